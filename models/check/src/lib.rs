@@ -1,0 +1,1 @@
+//! Runs scenarios on the curfew core and holds the results against the spec.

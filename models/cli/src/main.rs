@@ -1,0 +1,3 @@
+//! The `curfew` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The failure report that every curfew checker prints.

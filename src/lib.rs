@@ -1,0 +1,1 @@
+//! Shutdown hooks, signals and daemon threads.
