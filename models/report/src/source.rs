@@ -1,0 +1,88 @@
+//! A file's text, with a span underlined.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
+
+use crate::text::{Page, WIDTH, escape};
+
+/// A longer file is shown only around its underline.
+const WHOLE_FILE_LINES: usize = 60;
+
+/// A scenario or a trace, with the place at fault.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// What the user calls the file.
+    pub path: String,
+    /// All its text.
+    pub text: String,
+    /// The bytes to underline.
+    pub span: Option<Range<usize>>,
+    /// What to say beside the underline.
+    pub label: String,
+    /// Whether to show the underlined line alone.
+    pub excerpt: bool,
+}
+
+impl Source {
+    /// A file with nothing underlined.
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        let (path, text) = (path.into(), text.into());
+        Self { path, text, span: None, label: String::new(), excerpt: false }
+    }
+
+    /// Underlines a range of bytes.
+    #[must_use]
+    pub fn underline(self, span: Range<usize>, label: impl Into<String>) -> Self {
+        Self { span: Some(span), label: label.into(), ..self }
+    }
+
+    /// Underlines a line, counted from 1, without its indentation or its `#` comment.
+    #[must_use]
+    pub fn underline_line(self, number: usize, label: impl Into<String>) -> Self {
+        let mut lines = self.text.split_inclusive('\n');
+        let start: usize = lines.by_ref().take(number.saturating_sub(1)).map(str::len).sum();
+        let Some(code) = lines.next().and_then(|line| line.split('#').next()) else { return self };
+        let start = start + code.len() - code.trim_start().len();
+        let span = start..start + code.trim().len();
+        self.underline(span, label)
+    }
+
+    /// Shows the underlined line alone, as suits a syntax error.
+    #[must_use]
+    pub fn excerpt(self) -> Self {
+        Self { excerpt: true, ..self }
+    }
+
+    /// The text before, inside and after the underline.
+    pub fn split(&self) -> Option<[&str; 3]> {
+        let Range { start, end } = self.span.clone()?;
+        Some([self.text.get(..start)?, self.text.get(start..end)?, self.text.get(end..)?])
+    }
+
+    pub(crate) fn write(&self, page: &mut Page) {
+        let split = self.split();
+        let [before, inside, after] = split.unwrap_or([&self.text, "", ""]).map(printable);
+        let span = before.len()..before.len() + inside.len();
+        let text = before + &inside + &after;
+        let long = text.lines().count() > WHOLE_FILE_LINES;
+        let (path, label) = (escape(&self.path), escape(&self.label));
+        if split.is_none() && (long || self.excerpt) {
+            return page.line(&format!(" --> {path}"));
+        }
+        let underline = split.map(|_| AnnotationKind::Primary.span(span).label(&*label));
+        let snippet =
+            Snippet::source(&text).path(&*path).fold(long || self.excerpt).annotations(underline);
+        let renderer = if page.coloured { Renderer::styled() } else { Renderer::plain() };
+        let group = Group::with_level(Level::ERROR).element(snippet);
+        renderer.term_width(WIDTH).render(&[group]).lines().for_each(|line| page.line(line));
+    }
+}
+
+/// Keeps a file's lines and tabs, and escapes its other control characters.
+fn printable(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\t', "    ");
+    text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
+}
