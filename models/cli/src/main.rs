@@ -1,3 +1,63 @@
 //! The `curfew` command.
 
-fn main() {}
+#![allow(dead_code)]
+
+mod corpus;
+mod error;
+mod input;
+mod output;
+mod suite;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use error::{Result, Status};
+
+const AFTER_HELP: &str = "\
+Examples:
+  curfew check                             check the built-in corpus against the spec and the core
+  curfew new race.litmus                   write a starter scenario
+  curfew outcomes race.litmus              list what it may do
+  curfew conform --java \"$JAVA_HOME\"       hold a JVM against the spec
+  curfew fuzz --time 60s                   look for a scenario that breaks the core
+
+Exit status: 0 holds, 1 violation, 2 bad input or usage, 3 inconclusive.";
+
+/// Check JVM-style shutdown: a reference spec, a model-checked core, conformance tests and fuzzing
+#[derive(Parser)]
+#[command(name = "curfew", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+// Each command's help is the doc comment of its `Args`.
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(curfew completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+fn run(command: Command) -> Result<Status> {
+    match command {
+        Command::Completions { shell } => Ok(completions(shell)),
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "curfew", &mut script);
+    output::print(String::from_utf8_lossy(&script).trim_end());
+    Status::Holds
+}
+
+fn main() -> ExitCode {
+    let result = run(Cli::parse().command).and_then(|status| output::finish().map(|()| status));
+    let status = result.unwrap_or_else(|error| {
+        error.print();
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}

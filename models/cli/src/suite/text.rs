@@ -1,0 +1,122 @@
+//! A suite as text: entries, then failures in full, then the summary.
+
+use anstyle::Style;
+use curfew_report::escape;
+
+use super::rules::Matrix;
+use super::{Entry, OutcomeRow, Section, Suite, Verdict};
+use crate::error::Status;
+use crate::output::{BAD, BOLD, DIM, GOOD, WARN};
+
+/// A run of no more entries than this lists them all, with their histograms.
+const SHORT_RUN: usize = 10;
+const BAR: u64 = 16;
+const WIDEST_LABEL: usize = 44;
+
+pub fn render(suite: &Suite, verbose: bool) -> String {
+    let all = verbose || suite.entries.len() <= SHORT_RUN;
+    let several_targets = suite.entries.iter().any(|e| e.target != suite.entries[0].target);
+    let mut lines =
+        vec![format!("{BOLD}curfew {}{BOLD:#}: {}", suite.command, escape(&suite.subject))];
+    for entry in &suite.entries {
+        if all || !matches!(entry.verdict, Verdict::Pass | Verdict::Skipped) {
+            lines.push(heading(entry, several_targets));
+            if verbose || entry.outcomes.iter().any(|row| row.seen.is_some()) {
+                lines.extend(histogram(&entry.outcomes));
+            }
+        }
+    }
+    for entry in &suite.entries {
+        for report in &entry.reports {
+            let style = style(entry.verdict);
+            let name = name(entry, several_targets);
+            lines.push(format!("\n{style}── {}: {name} ──{style:#}", entry.verdict.name()));
+            lines.push(report.coloured());
+        }
+    }
+    if suite.rules_in_text {
+        lines.extend(rules(&Matrix::of(suite)));
+    }
+    lines.extend(suite.sections.iter().flat_map(section));
+    lines.push(last_line(suite, all));
+    lines.join("\n")
+}
+
+fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Pass => GOOD,
+        Verdict::Fail => BAD,
+        Verdict::Known | Verdict::Inconclusive => WARN,
+        Verdict::Skipped => DIM,
+    }
+}
+
+fn name(entry: &Entry, with_target: bool) -> String {
+    let name = escape(&entry.name);
+    if with_target { format!("{name} [{}]", escape(&entry.target)) } else { name.into() }
+}
+
+fn heading(entry: &Entry, with_target: bool) -> String {
+    let style = style(entry.verdict);
+    let separator = if entry.detail.is_empty() { "" } else { ": " };
+    let (name, detail) = (name(entry, with_target), escape(&entry.detail));
+    format!("{style}{:<7}{style:#} {name}{separator}{detail}", entry.verdict.name())
+}
+
+fn histogram(rows: &[OutcomeRow]) -> impl Iterator<Item = String> {
+    let most = rows.iter().filter_map(|row| row.seen).max().unwrap_or(0).max(1);
+    rows.iter().map(move |row| {
+        let outcome = escape(&row.outcome.to_string()).into_owned();
+        let flag = if row.allowed { String::new() } else { format!("{BAD}forbidden{BAD:#} ") };
+        match row.seen {
+            None => format!("        {flag}{outcome}"),
+            Some(0) => format!("{DIM}{:>7} {:16} {outcome}{DIM:#}", 0, "never seen"),
+            Some(n) => {
+                let bar = "█".repeat((n * BAR).div_ceil(most) as usize);
+                format!("{n:>7} {bar:16} {flag}{outcome}")
+            }
+        }
+    })
+}
+
+fn rules(matrix: &Matrix) -> Vec<String> {
+    if matrix.rows.is_empty() {
+        return Vec::new();
+    }
+    let name = matrix.rows.iter().map(|row| row.rule.len()).fold(6, usize::max);
+    let mut header = format!("{:name$}    authority", "Rule");
+    matrix.targets.iter().for_each(|target| header += &format!("  {:12}", escape(target)));
+    let mut lines = vec![format!("\n{BOLD}{}{BOLD:#}", header.trim_end())];
+    for row in &matrix.rows {
+        let mut line = format!("  {:name$}  {:9}", escape(&row.rule), row.authority);
+        let mut padding = 0;
+        for cell in &row.cells {
+            let (style, words) = (style(cell.verdict), cell.words());
+            line += &format!("{:padding$}  {style}{words}{style:#}", "");
+            padding = cell.target.chars().count().max(12).saturating_sub(words.len());
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+fn section(section: &Section) -> Vec<String> {
+    let labels = section.rows.iter().map(|(label, _)| label.chars().count());
+    let width = labels.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0);
+    let row = |(label, value): &(String, String)| {
+        format!("  {:width$}  {}", escape(label), escape(value)).trim_end().to_owned()
+    };
+    let title = format!("\n{BOLD}{}{BOLD:#}", escape(&section.title));
+    std::iter::once(title).chain(section.rows.iter().map(row)).collect()
+}
+
+fn last_line(suite: &Suite, listed_all: bool) -> String {
+    let style = match suite.status() {
+        Status::Holds => GOOD,
+        Status::Inconclusive => WARN,
+        Status::Violation | Status::BadInput => BAD,
+    };
+    let hidden = !listed_all && suite.count(Verdict::Skipped) > 0;
+    let hint = if hidden { " (--verbose says why)" } else { "" };
+    format!("\n{style}{}{style:#}: {}{hint}", suite.result(), suite.tally())
+}
