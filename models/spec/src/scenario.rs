@@ -1,0 +1,248 @@
+//! A parsed scenario, in which every name is a small index.
+
+use crate::{Actor, Dialect, Expectation, Line, Op, ParseError, Rule, Span};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $id:ident $all:ident $field:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(pub(crate) u8);
+
+        impl $id {
+            /// Its position among the scenario's names of this kind, counted from 0.
+            pub fn index(self) -> usize {
+                self.0.into()
+            }
+        }
+
+        impl Scenario {
+            #[doc = concat!("Every [`", stringify!($id), "`] of the scenario, by index.")]
+            pub fn $all(&self) -> impl DoubleEndedIterator<Item = $id> + ExactSizeIterator + Clone + use<> {
+                (0..self.$field.len() as u8).map($id)
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A thread of a scenario.
+    ThreadId threads threads,
+    /// A routine of a scenario.
+    RoutineId routines routines,
+    /// A thread group of a scenario.
+    GroupId groups groups,
+    /// A one-way flag of a scenario.
+    FlagId flags flags,
+    /// A re-entrant monitor of a scenario.
+    MonitorId monitors monitors,
+    /// A file of a scenario.
+    FileId files files,
+}
+
+impl ThreadId {
+    /// `main`, wherever it is declared.
+    pub const MAIN: ThreadId = ThreadId(0);
+}
+
+/// A thread or a routine.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Block {
+    /// The name as written.
+    pub name: String,
+    /// Whether it is a thread declared `daemon`.
+    pub daemon: bool,
+    /// The group that a thread is declared `in`.
+    pub group: Option<GroupId>,
+    /// The thread whose block has the `spawn` of this one.
+    pub spawner: Option<ThreadId>,
+    /// The operations. Step N is `ops[N - 1]`.
+    pub ops: Vec<Op>,
+    /// Where the declaration stands.
+    pub span: Span,
+    /// Where each operation stands.
+    pub op_spans: Vec<Span>,
+}
+
+/// A thread group.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Group {
+    /// The name as written.
+    pub name: String,
+    /// The enclosing group, which has a lower index.
+    pub parent: Option<GroupId>,
+    /// Where the declaration stands.
+    pub span: Span,
+}
+
+/// The `option` declarations of a scenario.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// `option deadline N`: the status with which a deadline may halt the process.
+    pub deadline: Option<i32>,
+    /// `option second-signal-halts`.
+    pub second_signal_halts: bool,
+}
+
+/// A tiny concurrent program about shutdown, with what is expected of it.
+///
+/// Only [`Scenario::parse`] makes one, so it is always well formed. Its `Display` form parses
+/// back to the same scenario, with the same ids. Methods that take an id panic if the id is out
+/// of this scenario's range.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) source: String,
+    pub(crate) description: String,
+    pub(crate) threads: Vec<Block>,
+    pub(crate) routines: Vec<Block>,
+    pub(crate) groups: Vec<Group>,
+    pub(crate) flags: Vec<String>,
+    pub(crate) monitors: Vec<String>,
+    pub(crate) files: Vec<String>,
+    pub(crate) options: Options,
+    pub(crate) option_span: Option<Span>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) dialects: Vec<Dialect>,
+    pub(crate) expectations: Vec<Expectation>,
+}
+
+impl Scenario {
+    /// Reads a scenario.
+    ///
+    /// # Errors
+    /// The first fault in the text, or the first of the [limits](crate::limits) that it passes.
+    pub fn parse(text: &str) -> Result<Scenario, ParseError> {
+        crate::parse::scenario(text)
+    }
+
+    /// The text that was parsed, which every span points into.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The comment lines that open the file, without their `#`.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// A thread's block.
+    pub fn thread(&self, id: ThreadId) -> &Block {
+        &self.threads[id.index()]
+    }
+
+    /// A routine's block.
+    pub fn routine(&self, id: RoutineId) -> &Block {
+        &self.routines[id.index()]
+    }
+
+    /// A group.
+    pub fn group(&self, id: GroupId) -> &Group {
+        &self.groups[id.index()]
+    }
+
+    /// A flag's name.
+    pub fn flag(&self, id: FlagId) -> &str {
+        &self.flags[id.index()]
+    }
+
+    /// A monitor's name.
+    pub fn monitor(&self, id: MonitorId) -> &str {
+        &self.monitors[id.index()]
+    }
+
+    /// A file's name, which is never a path.
+    pub fn file(&self, id: FileId) -> &str {
+        &self.files[id.index()]
+    }
+
+    /// The block whose operations an actor runs.
+    pub fn block(&self, actor: Actor) -> &Block {
+        match actor {
+            Actor::Thread(thread) => self.thread(thread),
+            Actor::Routine(routine) | Actor::Handler(routine, _) => self.routine(routine),
+        }
+    }
+
+    /// Every thread and routine, in the order of the text.
+    pub fn blocks(&self) -> Vec<Actor> {
+        let threads = self.threads().map(Actor::Thread);
+        let mut blocks: Vec<_> = threads.chain(self.routines().map(Actor::Routine)).collect();
+        blocks.sort_by_key(|&actor| self.block(actor).span.start);
+        blocks
+    }
+
+    /// The operations of all blocks.
+    pub fn ops(&self) -> impl Iterator<Item = Op> {
+        self.threads.iter().chain(&self.routines).flat_map(|block| block.ops.iter().copied())
+    }
+
+    /// The operation that a line reports on, if its block has that many.
+    pub fn op(&self, line: Line) -> Option<Op> {
+        self.block(line.actor).ops.get(usize::from(line.step).checked_sub(1)?).copied()
+    }
+
+    /// Whether a thread runs as a daemon, by declaration or by inheritance.
+    pub fn is_daemon(&self, thread: ThreadId) -> bool {
+        self.ancestor(thread).daemon
+    }
+
+    /// The group that a thread runs in, by declaration or by inheritance.
+    pub fn group_of(&self, thread: ThreadId) -> Option<GroupId> {
+        self.ancestor(thread).group
+    }
+
+    /// The block that a thread has its attributes from (rule `start-once`).
+    fn ancestor(&self, thread: ThreadId) -> &Block {
+        let mut block = self.thread(thread);
+        // Bounded, as threads that never run may spawn one another.
+        for _ in self.threads() {
+            let Some(spawner) = block.spawner else { break };
+            block = self.thread(spawner);
+        }
+        block
+    }
+
+    /// The `option` declarations.
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
+    /// The rules that the scenario says it demonstrates.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// Whether the scenario is meant for a dialect, and the dialect models it.
+    pub fn is_for(&self, dialect: Dialect) -> bool {
+        let by_default = self.dialects.is_empty() && dialect != Dialect::Android;
+        (by_default || self.dialects.contains(&dialect)) && dialect.models(self).is_ok()
+    }
+
+    /// The dialects that the scenario [is for](Self::is_for).
+    pub fn dialects(&self) -> Vec<Dialect> {
+        Dialect::ALL.iter().copied().filter(|&dialect| self.is_for(dialect)).collect()
+    }
+
+    /// The `always`, `sometimes` and `never` lines.
+    pub fn expectations(&self) -> &[Expectation] {
+        &self.expectations
+    }
+
+    /// The copy for adapters: portable names, no comments, no expectations, no indentation.
+    ///
+    /// Its [`source`](Self::source) is the file to write. Ids are unchanged, so a trace parsed
+    /// against the copy is a trace of `self`.
+    pub fn normalised(&self) -> Scenario {
+        crate::print::normalised(self)
+    }
+}
+
+impl std::str::FromStr for Scenario {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        Scenario::parse(text)
+    }
+}
