@@ -1,0 +1,155 @@
+#!/usr/bin/env python3
+"""Runs one curfew scenario on runtime.py and prints its trace."""
+
+import os
+import random
+import signal
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from runtime import ROOT, Group, Refused, Runtime, Thread
+
+CANNOT_EXPRESS = 77
+EXPECTATIONS = {"always", "sometimes", "never", "rules", "dialects"}
+#: The forms of the `curfew` dialect that runtime.py leaves out.
+EXTENSIONS = {"option", "request-exit", "process-exit", "await-shutdown", "shutting-down", "starve"}
+
+runtime = Runtime()
+blocks: dict[str, list[list[str]]] = {}
+threads: dict[str, Thread] = {}
+groups = {"default": ROOT}
+flags: defaultdict[str, threading.Event] = defaultdict(threading.Event)
+monitors: dict[str, threading.RLock] = {}
+seed = os.environ.get("CURFEW_SEED")
+dice = random.Random(seed)
+longest_pause = dice.choice([0, 0.002, 0.02]) if seed else 0
+
+
+def load(lines: list[list[str]]) -> None:
+    """Makes every object that the scenario names, before any thread could race to make it."""
+    block: list[list[str]] = []
+    for words in lines:
+        if words[0] in EXTENSIONS or words[0] == "add" and "stage" in words[2:]:
+            sys.exit(CANNOT_EXPRESS)
+        match words:
+            case ["group", name, *parent]:
+                groups[name] = Group(groups[parent[1]] if parent else ROOT)
+            case ["thread" | "routine", name, *_]:
+                block = blocks[name] = []
+            case ["set" | "await" | "get", name]:
+                flags[name].clear()
+                block.append(words)
+            case ["lock", name]:
+                monitors[name] = threading.RLock()
+                block.append(words)
+            case _:
+                block.append(words)
+    for name, *attributes in (words[1:] for words in lines if words[0] == "thread"):
+        group = groups[attributes[-1]] if "in" in attributes else ROOT
+        threads[name] = Thread(name, partial(run, name), attributes[:1] == ["daemon"], group)
+
+
+def pause() -> None:
+    """Lets other threads in, differently for each seed."""
+    if dice.random() < 0.5:
+        time.sleep(dice.uniform(0, longest_pause))
+
+
+def report(actor: str, step: int, result: str) -> None:
+    """Prints a trace line in one unbuffered write."""
+    pause()
+    os.write(1, f"{actor} {step} {result}\n".encode())
+
+
+def run(block: str, actor: str | None = None) -> None:
+    """Runs a block on the calling thread."""
+    run_steps(actor or block, enumerate(blocks[block], 1))
+
+
+def run_steps(actor: str, steps: Iterator[tuple[int, list[str]]]) -> int | None:
+    """Runs steps up to an unmatched `unlock`, and returns the number of that step."""
+    for step, words in steps:
+        pause()
+        if words[0] == "unlock":
+            return step
+        if words[0] == "lock":
+            with monitors[words[1]]:
+                report(actor, step, "ok")
+                unlock = run_steps(actor, steps)
+            if unlock is not None:
+                report(actor, unlock, "ok")
+            continue
+        try:
+            result = perform(words)
+        except Refused as refusal:
+            report(actor, step, str(refusal))
+        else:
+            report(actor, step, "ok" if result is None else str(result).lower())
+    return None
+
+
+def perform(words: list[str]) -> bool | None:
+    """Does one operation, and returns its answer if it is a question."""
+    match words:
+        case ["add", name]:
+            runtime.add(threads[name])
+        case ["remove", name]:
+            return runtime.remove(threads[name])
+        case ["start", name]:
+            threads[name].start()
+        case ["spawn", name]:
+            me = Thread.current()
+            Thread(name, partial(run, name), me.daemon, me.group).start()
+        case ["join", name]:
+            threads[name].join()
+        case ["interrupt", name]:
+            threads[name].interrupt()
+        case ["alive", name]:
+            return threads[name].alive
+        case ["exit", status]:
+            runtime.exit(int(status))
+        case ["halt", status]:
+            runtime.halt(int(status))
+        case ["signal", name]:
+            os.kill(os.getpid(), signal.Signals[f"SIG{name}"])
+        case ["throw"]:
+            raise RuntimeError("thrown by the scenario")
+        case ["mark"]:
+            pass
+        case ["sleep"]:
+            time.sleep(0.1)
+        case ["set", name]:
+            flags[name].set()
+        case ["await", name]:
+            flags[name].wait()
+        case ["get", name]:
+            return flags[name].is_set()
+        case ["slot", slot, routine, *late]:
+            runtime.claim_slot(int(slot), partial(run, routine), bool(late))
+        case ["delete-on-exit", path]:
+            runtime.delete_on_exit(path)
+        case ["exists", path]:
+            return os.path.exists(path)
+        case ["handler", name, routine]:
+            owner = threads.get(name) or groups[name]
+            owner.handler = lambda thread: run(routine, f"{routine}@{thread.name}")
+        case ["finalizer", routine]:
+            runtime.add_finalizer(partial(run, routine))
+        case ["finalizers-on-exit", switch]:
+            runtime.finalize_on_exit(switch == "on")
+        case ["deny", what]:
+            runtime.deny(what)
+        case _:
+            os.write(1, f"! unknown operation {' '.join(words)}\n".encode())
+    return None
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1], encoding="utf-8") as scenario:
+        every_line = [line.partition("#")[0].split() for line in scenario]
+    load([words for words in every_line if words and words[0] not in EXPECTATIONS])
+    runtime.run(threads["main"])
