@@ -3,6 +3,7 @@
 mod dialect;
 mod event;
 mod expect;
+pub mod generate;
 pub mod limits;
 mod op;
 mod parse;
