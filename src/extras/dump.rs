@@ -1,0 +1,100 @@
+//! The phase, the threads and their waits, in words.
+
+use crate::platform::{Identity, Platform};
+use crate::{Cause, Phase, Runtime};
+
+/// How many threads of one kind a dump lists. A longer one would be read by nobody.
+const LISTED: usize = 100;
+
+#[derive(Hash)]
+struct Snapshot {
+    phase: Phase,
+    first: Option<(Cause, Identity)>,
+    slots_reached: u8,
+    unstarted_hooks: Vec<Identity>,
+    running_hooks: Vec<Identity>,
+    other_threads: Vec<Identity>,
+}
+
+impl<P: Platform> Runtime<P> {
+    /// The phase, the hooks, and each live thread with what it waits for. The wording is for
+    /// people, and may change.
+    pub fn dump(&self) -> String {
+        let snapshot = self.snapshot();
+        let mut lines = snapshot.shutdown_lines();
+        list(&mut lines, &snapshot.other_threads, |thread| {
+            let kind = if thread.is_daemon() { "daemon thread" } else { "thread" };
+            format!("{kind} {}", chain_of_waits(thread))
+        });
+        lines.join("\n")
+    }
+
+    /// The part of the dump that holds shutdown up.
+    pub(crate) fn dump_stuck(&self) -> String {
+        self.snapshot().shutdown_lines().join("\n")
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        self.lock(|s| {
+            let alive = |hook: bool| {
+                let entries = s.threads.alive.values().filter(|entry| entry.hook == hook);
+                entries.map(|entry| entry.identity.clone()).collect()
+            };
+            let registered = s.hooks.registry.values().map(|(_, hook)| hook);
+            Snapshot {
+                phase: s.progress.phase,
+                first: s.progress.first.clone(),
+                slots_reached: s.slots.reached,
+                unstarted_hooks: registered.chain(&s.hooks.unstarted).cloned().collect(),
+                running_hooks: alive(true),
+                other_threads: alive(false),
+            }
+        })
+    }
+}
+
+impl Snapshot {
+    fn shutdown_lines(&self) -> Vec<String> {
+        let mut lines = vec![match &self.first {
+            None => format!("phase {:?}", self.phase),
+            Some((cause, runner)) => {
+                let slot = self.slots_reached.saturating_sub(1);
+                format!("phase {:?}, slot {slot}, begun by {cause} on {runner:?}", self.phase)
+            }
+        }];
+        if let (Some((_, runner)), []) = (&self.first, &*self.running_hooks) {
+            lines.push(format!("  sequence {}", chain_of_waits(runner)));
+        }
+        list(&mut lines, &self.running_hooks, |hook| format!("hook {}", chain_of_waits(hook)));
+        list(&mut lines, &self.unstarted_hooks, |hook| format!("hook {hook:?} has not started"));
+        lines
+    }
+}
+
+fn list(lines: &mut Vec<String>, threads: &[Identity], describe: impl Fn(&Identity) -> String) {
+    lines.extend(threads.iter().take(LISTED).map(|thread| format!("  {}", describe(thread))));
+    if threads.len() > LISTED {
+        lines.push(format!("  and {} more", threads.len() - LISTED));
+    }
+}
+
+/// Follows `thread` to whoever blocks it, and so on, until the chain ends or closes.
+fn chain_of_waits(thread: &Identity) -> String {
+    let mut text = String::new();
+    let mut chain = vec![thread.clone()];
+    while let Some(waiter) = chain.last() {
+        let Some(wait) = waiter.wait() else {
+            return text + &format!("{waiter:?} is running, or blocked outside curfew");
+        };
+        text += &format!("{waiter:?} waits for {}", wait.what);
+        text.extend(wait.at.map(|at| format!(" at {at}")));
+        let Some(blocker) = wait.blocker else { break };
+        text.extend(wait.held_at.map(|at| format!(", which {blocker:?} took at {at}")));
+        if chain.contains(&blocker) {
+            return text + &format!("\n    which leads back to {blocker:?}: a deadlock");
+        }
+        text += "\n    ";
+        chain.push(blocker);
+    }
+    text
+}

@@ -1,0 +1,129 @@
+//! The choices that are made once, before a runtime exists.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::Signal;
+use crate::platform::End;
+
+/// How to set a runtime up. The defaults are those of the spec's `curfew` dialect.
+///
+/// ```no_run
+/// use curfew::{AfterSignal, Options, Signal};
+///
+/// let rt = Options::new()
+///     .signals([Signal::INT, Signal::TERM])
+///     .after_signal(AfterSignal::Reraise)
+///     .second_signal_halts()
+///     .install()?;
+/// # Ok::<(), curfew::InstallError>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Options {
+    pub(crate) signals: Vec<Signal>,
+    pub(crate) dump_signal: Option<Signal>,
+    pub(crate) after_signal: AfterSignal,
+    pub(crate) second_signal_halts: bool,
+    pub(crate) policy: Option<Arc<dyn Fn(Action) -> bool + Send + Sync>>,
+}
+
+/// How the process ends once a signal's shutdown is done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AfterSignal {
+    /// Exit with 128 plus the signal's number, as the JVM does.
+    #[default]
+    Status128Plus,
+    /// Exit with this status.
+    Status(i32),
+    /// Die by the signal, which is what makes a shell stop a script at Ctrl-C.
+    Reraise,
+}
+
+/// What a [policy](Options::policy) is asked to allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Action {
+    /// Exit, halt, request an exit, or switch the finalizers.
+    Exit,
+    /// Add or remove a hook.
+    ChangeHooks,
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self {
+            signals: vec![Signal::HUP, Signal::INT, Signal::TERM],
+            dump_signal: Some(Signal::QUIT),
+            after_signal: AfterSignal::default(),
+            second_signal_halts: false,
+            policy: None,
+        }
+    }
+
+    /// The signals that begin shutdown, in place of HUP, INT and TERM. One that is ignored when
+    /// the runtime is installed, as HUP is under `nohup`, stays ignored.
+    pub fn signals(mut self, signals: impl IntoIterator<Item = Signal>) -> Self {
+        self.signals = signals.into_iter().collect();
+        self
+    }
+
+    /// The signal that writes a [dump](crate::Runtime::dump) to standard error, in place of QUIT.
+    /// A signal that begins shutdown does only that.
+    pub fn dump_signal(mut self, signal: Option<Signal>) -> Self {
+        self.dump_signal = signal;
+        self
+    }
+
+    /// How the process ends after a signal.
+    pub fn after_signal(mut self, after: AfterSignal) -> Self {
+        self.after_signal = after;
+        self
+    }
+
+    /// Lets a second signal, such as a second Ctrl-C, end the process without waiting for hooks.
+    pub fn second_signal_halts(mut self) -> Self {
+        self.second_signal_halts = true;
+        self
+    }
+
+    /// Refuses each action for which `allows` is false. It is asked on the acting thread, outside
+    /// the runtime's lock, and never about signals or [`std::process::exit`].
+    pub fn policy(mut self, allows: impl Fn(Action) -> bool + Send + Sync + 'static) -> Self {
+        self.policy = Some(Arc::new(allows));
+        self
+    }
+
+    /// `policy`
+    pub(crate) fn denies(&self, action: Action) -> bool {
+        self.policy.as_ref().is_some_and(|allows| !allows(action))
+    }
+}
+
+impl AfterSignal {
+    /// `signal-exits`
+    pub(crate) fn end(self, signal: Signal) -> End {
+        match self {
+            Self::Status128Plus => End::Status(signal.number().wrapping_add(128)),
+            Self::Status(status) => End::Status(status),
+            Self::Reraise => End::Killed(signal),
+        }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("signals", &self.signals)
+            .field("after_signal", &self.after_signal)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,121 @@
+//! The platform of real programs.
+
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::mem::ManuallyDrop;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+use std::{fs, io, thread};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::{ending, sys};
+use crate::platform::{End, Identity, Locked, Monitor, Platform};
+
+/// Operating-system threads and parking_lot's locks.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Native;
+
+/// The monitor of [`Native`].
+#[derive(Debug)]
+pub struct NativeMonitor<T> {
+    data: Mutex<T>,
+    changed: Condvar,
+}
+
+thread_local! {
+    /// With no destructor, so that it still works under `atexit`.
+    static ACTING_AS: ManuallyDrop<RefCell<Option<Identity>>> =
+        const { ManuallyDrop::new(RefCell::new(None)) };
+    static OUTSIDER: Identity =
+        Identity::hidden::<Native>(thread::current().name().unwrap_or("unnamed").to_owned());
+}
+
+impl Platform for Native {
+    type Monitor<T: Hash + Send + 'static> = NativeMonitor<T>;
+
+    fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        thread::Builder::new().name(name.replace('\0', "")).spawn(body).map(drop)
+    }
+
+    fn exit(end: End) -> ! {
+        ending::exit(end)
+    }
+
+    fn halt(end: End) -> ! {
+        ending::halt(end)
+    }
+
+    fn stall() -> ! {
+        loop {
+            thread::sleep(Duration::MAX);
+        }
+    }
+
+    fn sleep(duration: Duration) {
+        thread::sleep(duration);
+    }
+
+    fn pick(_count: usize) -> usize {
+        0
+    }
+
+    #[inline]
+    fn fresh_id() -> u64 {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        NEXT.fetch_add(1, Ordering::Relaxed)
+    }
+
+    fn current() -> Identity {
+        (ACTING_AS.with(|acting| acting.borrow().clone()))
+            .or_else(|| OUTSIDER.try_with(Identity::clone).ok())
+            .unwrap_or_else(|| Identity::hidden::<Self>("exiting thread"))
+    }
+
+    fn act_as<R>(thread: &Identity, body: impl FnOnce() -> R) -> R {
+        let outer = ACTING_AS.with(|acting| acting.replace(Some(thread.clone())));
+        let result = body();
+        ACTING_AS.with(|acting| acting.replace(outer));
+        result
+    }
+
+    fn delete(path: &Path) {
+        _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+    }
+
+    fn warn(message: impl FnOnce() -> String) {
+        sys::write_to_stderr(format!("curfew: {}\n", message()).as_bytes());
+    }
+}
+
+impl<T: Send> Monitor<T> for NativeMonitor<T> {
+    fn new(data: T) -> Self {
+        Self { data: Mutex::new(data), changed: Condvar::new() }
+    }
+
+    fn lock<R: Hash>(&self, section: impl FnOnce(&mut Locked<'_, T>) -> R) -> R {
+        self.run(&mut self.data.lock(), section)
+    }
+
+    fn wait<R: Hash>(&self, mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>) -> R {
+        let mut data = self.data.lock();
+        loop {
+            if let Some(result) = self.run(&mut data, &mut section) {
+                return result;
+            }
+            self.changed.wait(&mut data);
+        }
+    }
+}
+
+impl<T> NativeMonitor<T> {
+    fn run<R>(&self, data: &mut T, section: impl FnOnce(&mut Locked<'_, T>) -> R) -> R {
+        let (result, notified) = Locked::run(data, section);
+        if notified {
+            self.changed.notify_all();
+        }
+        result
+    }
+}

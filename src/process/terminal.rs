@@ -1,0 +1,25 @@
+//! A ready-made slot 0.
+
+use std::io;
+use std::os::fd::AsFd;
+
+use super::sys;
+use crate::Runtime;
+
+impl Runtime {
+    /// Remembers the present modes of `terminal`, such as echo and line editing, and fills slot 0
+    /// with a routine that puts them back before any hook runs. Call it before going raw.
+    ///
+    /// ```no_run
+    /// curfew::runtime().restore_terminal_on_exit(std::io::stdin())?;
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    ///
+    /// It fails if `terminal` is none, or with a [`SlotError`](crate::SlotError) inside the error.
+    pub fn restore_terminal_on_exit(&self, terminal: impl AsFd) -> io::Result<()> {
+        let terminal = terminal.as_fd().try_clone_to_owned()?;
+        let modes = sys::terminal_modes(terminal.as_fd())?;
+        self.set_slot(0, move || sys::set_terminal_modes(terminal.as_fd(), &modes))
+            .map_err(io::Error::other)
+    }
+}
