@@ -1,0 +1,3 @@
+import Curfew.Counterexamples
+import Curfew.Theorems
+import Curfew.Witnesses
