@@ -1,12 +1,14 @@
 import Curfew.Faults
 import Outcomes.Parse
+import Outcomes.Reduce
 import Outcomes.Search
 
 /-! # The program that lists a scenario's outcomes -/
 open Curfew Outcomes
 
-def usage := "usage: outcomes MAX-STATES [closes-late | abandons-join] < NORMALISED-SCENARIO
+def usage := "usage: outcomes MAX-STATES [reduced | closes-late | abandons-join] < SCENARIO
 
+The scenario is in normalised form. The last two systems have a wrong step on purpose.
 Prints one outcome a line: its sorted lines, then its end, joined by `; `.
 Exits with 2 on bad input, and with 3 if there are more states than MAX-STATES."
 
@@ -42,6 +44,7 @@ def showOutcome (names : Names) (outcome : Outcome) : String :=
 
 def systemNamed : List String → Option (Scenario → System)
   | [] => some curfew
+  | ["reduced"] => some reduced
   | ["closes-late"] => some closesLate
   | ["abandons-join"] => some abandonsJoin
   | _ => none

@@ -49,4 +49,31 @@ theorem natural_end_can_miss_a_late_thread : ∃ log s, (curfew daemonStartsThre
     ∃ next ∈ (curfew daemonStartsThread).next s, next.1 = .began .naturalEnd (.natural false) :=
   System.example [0, 0, 0, 0, 0, 1] (by decide +kernel)
 
+def finalizesItself : Scenario where
+  threads := [{ body := [.finalizersOnExit true, .finalizer 0, .exit 0] }]
+  routines := [[.finalizer 0]]
+
+private def finalizing (n : Nat) : State where
+  shared := { phase := .finalizers, nextSlot := 10, filesClosed := true, finalizeOnExit := true
+              finalizers := [(n, 0)], nextHidden := 1, nextObject := n + 1 }
+  threads := [(.naturalEnd, { pc := .watch }), (.deadline, {}),
+    (.named 0, { pc := .awaitFinalizers 0 0, role := .sequence, written := 2 }),
+    (.finalizer 0, { pc := .nextFinalizer, role := .finalizer, written := 1 })]
+
+/-- `finalizers-on-exit`: A finalizer that makes itself a finalizer again neither blocks nor exits,
+yet can run for ever. So progress needs its second condition. -/
+theorem self_finalizer_runs_for_ever : finalizesItself.calm ∧
+    ∀ bound, ∃ log s, (curfew finalizesItself).Run log s ∧ bound ≤ log.length := by
+  suffices ∀ n, ∃ log, (curfew finalizesItself).Run log (finalizing (n + 1)) ∧ n ≤ log.length from
+    ⟨by decide, fun n => (this n).imp fun _ h => ⟨_, h⟩⟩
+  intro n
+  induction n with
+  | zero =>
+    have ⟨log, _, run, eq⟩ : ∃ log s, (curfew finalizesItself).Run log s ∧ s = finalizing 1 :=
+      System.example [] (by decide +kernel)
+    exact ⟨log, eq ▸ run, Nat.zero_le _⟩
+  | succ n ih =>
+    obtain ⟨log, run, long⟩ := ih
+    exact ⟨_, (((run.step (.head _)).step (.head _)).step (.head _)).step (.head _), by simp; omega⟩
+
 end Curfew
