@@ -1,4 +1,5 @@
 import Curfew.Lemmas.Ends
+import Curfew.Lemmas.NaturalEnd
 import Curfew.Lemmas.Termination
 import Curfew.Lemmas.Unstuck
 
@@ -16,6 +17,12 @@ variable {sc : Scenario} {log : List Event} {s s' : State} {e : Event} {t : Tid}
 /-- `closed-registry`: No hook is added or removed after shutdown has begun. -/
 theorem closed_registry (sc : Scenario) : (curfew sc).ClosedRegistry :=
   fun _ _ => registry_closed
+
+/-- `closed-registry`: The events hide no change: until slot 1 is reached, the registry holds
+exactly the hooks that they show as accepted. -/
+theorem closed_registry_contents (run : (curfew sc).Run log s) (early : s.shared.nextSlot < 2) :
+    (hook, stage) ∈ s.shared.hooks ↔ Accepted log hook stage :=
+  ⟨(hooks run).registry _ _, registered_of_accepted run early⟩
 
 /-- `phases-forward` `sequence-runs-once`: Shutdown begins once, when the phase leaves `running`,
 and no thread but the one that it names runs the sequence or a slot. -/
@@ -91,11 +98,18 @@ theorem finalizers_on_exit (run : (curfew sc).Run log s) (object : Nat) :
   split at this <;> omega
 
 /-- `natural-end`: A natural end begins only after a state in which no non-daemon thread was
-alive. -/
+alive. Looking and beginning are two steps, and a daemon may start a thread between them. -/
 theorem natural_end {mainThrew} (run : (curfew sc).Run log s)
     (next : (.began t (.natural mainThrew), s') ∈ (curfew sc).next s) :
     (curfew sc).Once log s fun earlier => ∀ u, earlier.nonDaemonAlive sc u = false :=
   natural_began run next
+
+/-- `natural-end`: If no thread is a daemon, none is alive at the very step at which a natural end
+begins. -/
+theorem natural_end_without_daemons {mainThrew} (noDaemon : ∀ i, (sc.thread i).daemon = false)
+    (run : (curfew sc).Run log s) (next : (.began t (.natural mainThrew), s') ∈ (curfew sc).next s) :
+    ∀ i, (s.thread (.named i)).alive = false :=
+  natural_began_alone noDaemon run next
 
 /-- `exit-status`: The process ends with the status of the cause that began shutdown, or as a step
 that overrode it asked. -/
@@ -120,8 +134,8 @@ theorem deadline_halts {n} (deadline : sc.deadline = some n) (run : (curfew sc).
     ∃ e s', (e, s') ∈ (curfew sc).next s ∧ s'.shared.ended = some (.of n) :=
   deadline_fires deadline run begun going
 
-/-- If hooks, handlers, slots and finalizers neither block nor exit, no state is stuck between the
-beginning of shutdown and the end of the process. -/
+/-- `later-exit-stalls` `hooks-joined`: If hooks, handlers, slots and finalizers neither block nor
+exit, no state is stuck between the beginning of shutdown and the end of the process. -/
 theorem progress_never_stuck (calm : sc.calm) (run : (curfew sc).Run log s)
     (begun : s.shared.phase ≠ .running) (going : s.shared.ended = none) :
     (curfew sc).next s ≠ [] :=

@@ -26,7 +26,7 @@ def returns : Scenario := { threads := [{}], deadline := some 9 }
 
 private theorem busy_ends : ∃ log s, (curfew busy).Run log s ∧
     s.shared.ended = some (.exit 7) ∧ log.all (!· matches .overrode _) ∧
-    (.added 1 0 ∈ log ∧ .removed 1 ∉ log) ∧ .started 1 true ∈ log ∧ .slot (.named 0) 2 ∈ log ∧
+    (.added 1 0 ∈ log ∧ .removed 1 ∉ log) ∧ .started 1 true ∈ log ∧
     .finalized 0 ∈ log ∧ s.shared.world.deleted ≠ [] ∧
     log.filterMap Event.slotNumber = List.range 10 :=
   System.example [] (by decide +kernel)
@@ -35,6 +35,10 @@ private theorem busy_ends : ∃ log s, (curfew busy).Run log s ∧
 theorem closed_registry_witness : ∃ log s, (curfew busy).Run log s ∧
     [.added 3 0, .removed 3, .began (.named 0) (.exit 7),
       .line (.named 1) .own 0 2 .inProgress].Sublist log :=
+  System.example [] (by decide +kernel)
+
+theorem closed_registry_contents_witness : ∃ log s, (curfew busy).Run log s ∧
+    s.shared.phase = .hooks ∧ s.shared.nextSlot < 2 ∧ s.shared.hooks = [(2, 1), (1, 0)] :=
   System.example [] (by decide +kernel)
 
 /-- Two causes race: one runs the sequence and the other stalls. -/
@@ -58,10 +62,14 @@ theorem hook_stages_witness : ∃ log s, (curfew busy).Run log s ∧
     .added 1 0 ∈ log ∧ .added 2 1 ∈ log ∧ ∃ next ∈ (curfew busy).next s, next.1 = .started 2 true :=
   System.example [] (by decide +kernel)
 
-theorem hooks_joined_witness :
-    ∃ log s, (curfew busy).Run log s ∧ .slot (.named 0) 2 ∈ log ∧ Accepted log 1 0 :=
-  have ⟨log, s, run, _, _, kept, _, passed, _⟩ := busy_ends
-  ⟨log, s, run, passed, accepted_of_mem kept⟩
+/-- The hook interrupts the wait for it, which consumes the interrupt and goes on. -/
+theorem hooks_joined_witness : ∃ log s, (curfew busy).Run log s ∧ .slot (.named 0) 2 ∈ log ∧
+    Accepted log 1 0 ∧ .line (.named 1) .own 0 1 .ok ∈ log ∧ s.shared.interrupted = [] := by
+  have ⟨log, s, run, passed, kept, consumed⟩ : ∃ log s, (curfew busy).Run log s ∧
+      .slot (.named 0) 2 ∈ log ∧ (.added 1 0 ∈ log ∧ .removed 1 ∉ log) ∧
+      .line (.named 1) .own 0 1 .ok ∈ log ∧ s.shared.interrupted = [] :=
+    System.example [] (by decide +kernel)
+  exact ⟨log, s, run, passed, accepted_of_mem kept, consumed⟩
 
 theorem accepted_hook_runs_witness : ∃ log s, (curfew busy).Run log s ∧ s.shared.ended.isSome ∧
     (∀ e, .overrode e ∉ log) ∧ Accepted log 1 0 :=
@@ -71,21 +79,26 @@ theorem accepted_hook_runs_witness : ∃ log s, (curfew busy).Run log s ∧ s.sh
 
 theorem files_deleted_witness :
     ∃ log s, (curfew busy).Run log s ∧ s.shared.world.deleted ≠ [] ∧ Accepted log 1 0 :=
-  have ⟨log, s, run, _, _, kept, _, _, _, deleted, _⟩ := busy_ends
+  have ⟨log, s, run, _, _, kept, _, _, deleted, _⟩ := busy_ends
   ⟨log, s, run, deleted, accepted_of_mem kept⟩
 
 theorem slot_order_witness :
     ∃ log s, (curfew busy).Run log s ∧ log.filterMap Event.slotNumber = List.range 10 :=
-  have ⟨log, s, run, _, _, _, _, _, _, _, slots⟩ := busy_ends
+  have ⟨log, s, run, _, _, _, _, _, _, slots⟩ := busy_ends
   ⟨log, s, run, slots⟩
 
 theorem finalizers_on_exit_witness : ∃ log s, (curfew busy).Run log s ∧ .finalized 0 ∈ log :=
-  have ⟨log, s, run, _, _, _, _, _, finalized, _⟩ := busy_ends
+  have ⟨log, s, run, _, _, _, _, finalized, _⟩ := busy_ends
   ⟨log, s, run, finalized⟩
 
 theorem natural_end_witness : ∃ log s, (curfew returns).Run log s ∧
     ∃ next ∈ (curfew returns).next s, next.1 = .began .naturalEnd (.natural false) :=
   System.example [] (by decide +kernel)
+
+theorem natural_end_without_daemons_witness : (∀ i, (returns.thread i).daemon = false) ∧
+    ∃ log s, (curfew returns).Run log s ∧
+      ∃ next ∈ (curfew returns).next s, next.1 = .began .naturalEnd (.natural false) :=
+  ⟨fun | 0 | _ + 1 => rfl, natural_end_witness⟩
 
 theorem exit_status_witness : ∃ log s, (curfew busy).Run log s ∧ s.shared.ended = some (.exit 7) :=
   have ⟨log, s, run, ended, _⟩ := busy_ends

@@ -1,44 +1,9 @@
 import Curfew.Lemmas.Roles
 
-/-! # The natural end, and where the status comes from -/
+/-! # Where the status comes from -/
 namespace Curfew
 
 variable {sc : Scenario} {s s' : State} {t u : Tid} {me th : Thread} {m : Move} {log : List Event}
-
-private theorem Does.enters_natural {b} (d : Does sc s t me m) :
-    (m.me.pc = .enter (.natural b) → ∀ u, s.nonDaemonAlive sc u = false) ∧
-      ∀ u th, m.launch = some (u, th) → th.pc ≠ .enter (.natural b) := by
-  cases d
-  case watch none =>
-    refine ⟨fun _ u => Bool.eq_false_iff.2 fun alive => ?_, nofun⟩
-    refine List.any_eq_false.1 none (u, _) (Threads.mem_of_alive ?_) alive
-    cases u <;> simp_all [State.nonDaemonAlive, State.thread]
-  all_goals grind [Cause.isNatural]
-
-private theorem natural_saw {b} (run : (curfew sc).Run log s) :
-    ∀ t, (s.thread t).pc = .enter (.natural b) →
-      (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
-  induction run with
-  | nil => intro t; refine init_cases (sc := sc) t ?_ ?_ ?_ ?_ <;> grind
-  | @step log s e s' run next ih =>
-    intro u entering
-    have once : (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
-      obtain ⟨_, t, m, d, -, rfl⟩ := does_of_next next
-      revert entering
-      refine State.after_cases u ?_ ?_ ?_ (P := fun th => th.pc = .enter (.natural b) →
-        (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false)
-      · exact fun _ h => ⟨log, s, [], by simp, run, d.enters_natural.1 h, .nil⟩
-      · exact fun th h pc => absurd pc (d.enters_natural.2 u th h)
-      · exact fun _ _ => ih u
-    obtain ⟨before, mid, after, rfl, first, saw, second⟩ := once
-    exact ⟨before, mid, after ++ [e], by simp, first, saw, second.step next⟩
-
-theorem natural_began {b} (run : (curfew sc).Run log s)
-    (next : (.began t (.natural b), s') ∈ (curfew sc).next s) :
-    (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
-  obtain ⟨_, u, m, d, event, -⟩ := does_of_next next
-  cases d <;> cases event
-  exact natural_saw run _ ‹_›
 
 theorem overrode_cases {e} (next : (.overrode e, s') ∈ (curfew sc).next s) :
     ∃ t, Overrides sc s.shared (s.thread t) e := by

@@ -114,6 +114,16 @@ theorem hooks (run : (curfew sc).Run log s) :
     exact (step_ok d ih (fun h => ((slots run).running h).2) fun _ => d.stays_started).mono
       (fun _ => id) fun _ => d.stays_finished
 
+theorem registered_of_accepted {h n} (run : (curfew sc).Run log s) :
+    s.shared.nextSlot < 2 → Accepted log h n → (h, n) ∈ s.shared.hooks := by
+  apply run_induction run (by simp [Accepted])
+  intro log s t m run d ih
+  have := (slots run).inHooks
+  rw [accepted_snoc, State.after_shared]
+  cases d <;> simp only [reduceCtorEq, false_or, ne_eq, not_false_eq_true, and_true]
+  any_goals exact ih
+  all_goals grind [Work.inHooks]
+
 theorem finished_after_slot_one {h n} (run : (curfew sc).Run log s) (past : 3 ≤ s.shared.nextSlot)
     (accepted : Accepted log h n) : s.Finished h := by
   have := (hooks run).tracked h n accepted
