@@ -8,7 +8,7 @@ use std::{fmt, mem};
 
 use crate::identity::{Awaited, Body};
 use crate::platform::{Event, Identity, Native, Platform};
-use crate::runtime::Section;
+use crate::runtime::{Section, swallow};
 use crate::{Action, AddError, Cause, Phase, RemoveError, Runtime, Thread};
 
 /// A registered hook. Dropping this handle leaves the hook registered.
@@ -197,9 +197,10 @@ impl<P: Platform> Thread<P> {
 }
 
 impl<P: Platform> Hook<P> {
-    /// Removes the hook and drops its closure, on this thread. After an error the hook will run.
+    /// Removes the hook and drops its closure, on this thread. A panic in that drop goes no further.
+    /// After an error the hook will run.
     pub fn remove(self) -> Result<(), RemoveError> {
-        self.0.unregister().map(drop)
+        self.0.unregister().map(|_| swallow::<P>(|| drop(self)))
     }
 
     /// The hook's name.

@@ -113,6 +113,19 @@ impl Identity {
         Some(Wait { what, at, blocker, held_at })
     }
 
+    /// The hooks of the current stage, if this thread runs the sequence and waits for them.
+    pub(crate) fn awaited_hooks(&self) -> Option<Arc<[Identity]>> {
+        match &self.0.life.lock().waiting {
+            Some((Awaited::Hooks(hooks), _)) => Some(Arc::clone(hooks)),
+            _ => None,
+        }
+    }
+
+    /// Whether the thread is in an exit that came too late.
+    pub(crate) fn is_stalled(&self) -> bool {
+        matches!(self.0.life.lock().waiting, Some((Awaited::Sequence(_), _)))
+    }
+
     fn is_waiting(&self) -> bool {
         self.0.life.lock().waiting.is_some()
     }

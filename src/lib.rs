@@ -18,6 +18,9 @@
 //! and your own shutdown code with it.
 #![allow(clippy::needless_doctest_main)]
 
+#[cfg(not(unix))]
+compile_error!("curfew supports Unix only");
+
 mod cause;
 mod error;
 mod extras;
@@ -39,7 +42,7 @@ pub use error::{
     AddError, Denied, InProgress, InstallError, Interrupted, NoThread, RemoveError, RequestError,
     SlotError, StartError,
 };
-pub use extras::lock::{Lock, LockGuard};
+pub use extras::lock::LockGuard;
 pub use extras::watch::ShutdownBegun;
 pub use handlers::{Group, Panic};
 pub use hooks::Hook;
@@ -47,3 +50,12 @@ pub use options::{Action, AfterSignal, Options};
 pub use process::{install, run, runtime};
 pub use runtime::Runtime;
 pub use thread::{Thread, ThreadBuilder, ThreadState};
+
+/// A named mutex that deadlines and dumps can see into: a [`platform::Lock`] on real threads.
+///
+/// ```
+/// let config = curfew::Lock::new("config", 0);
+/// *config.lock() += 1;
+/// ```
+// An alias, because `Lock::new` could not infer a default type parameter.
+pub type Lock<T> = platform::Lock<T, platform::Native>;

@@ -14,6 +14,7 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 use std::time::Duration;
 
+pub use crate::extras::lock::Lock;
 pub use crate::identity::{Identity, Wait};
 pub use crate::process::native::{Native, NativeMonitor};
 use crate::{Cause, Phase, Signal};
@@ -140,8 +141,8 @@ pub enum Event<'a> {
     Slot(u8),
     /// A panic with this payload was caught.
     Panicked(&'a (dyn Any + Send)),
-    /// The [`Lock`](crate::Lock) of this name was taken.
+    /// The [`Lock`] of this name was taken.
     Locked(&'a str),
-    /// The [`Lock`](crate::Lock) of this name was released.
+    /// The [`Lock`] of this name was released.
     Unlocked(&'a str),
 }

@@ -1,6 +1,6 @@
 //! The phase, the threads and their waits, in words.
 
-use crate::platform::{Identity, Platform};
+use crate::platform::{Identity, Platform, Wait};
 use crate::{Cause, Phase, Runtime};
 
 /// How many threads of one kind a dump lists. A longer one would be read by nobody.
@@ -78,23 +78,54 @@ fn list(lines: &mut Vec<String>, threads: &[Identity], describe: impl Fn(&Identi
     }
 }
 
+/// Describes the first of `hooks` that waits, through joins and locks, for `runner`, which is
+/// waiting for the hooks.
+pub(crate) fn deadlock(runner: &Identity, hooks: &[Identity]) -> Option<String> {
+    hooks.iter().find_map(|hook| {
+        let links = follow_waits(hook);
+        let last = links.iter().position(|(_, wait)| wait.blocker.as_ref() == Some(runner))?;
+        // A hook that is itself in an exit has said so already.
+        (last > 0 || !hook.is_stalled()).then(|| {
+            let chain = describe(&links[..=last]).join("\n    ");
+            format!("shutdown is deadlocked:\n  hook {chain}\n    {runner:?} waits for the hooks")
+        })
+    })
+}
+
 /// Follows `thread` to whoever blocks it, and so on, until the chain ends or closes.
-fn chain_of_waits(thread: &Identity) -> String {
-    let mut text = String::new();
-    let mut chain = vec![thread.clone()];
-    while let Some(waiter) = chain.last() {
-        let Some(wait) = waiter.wait() else {
-            return text + &format!("{waiter:?} is running, or blocked outside curfew");
-        };
-        text += &format!("{waiter:?} waits for {}", wait.what);
-        text.extend(wait.at.map(|at| format!(" at {at}")));
-        let Some(blocker) = wait.blocker else { break };
-        text.extend(wait.held_at.map(|at| format!(", which {blocker:?} took at {at}")));
-        if chain.contains(&blocker) {
-            return text + &format!("\n    which leads back to {blocker:?}: a deadlock");
-        }
-        text += "\n    ";
-        chain.push(blocker);
+fn follow_waits(thread: &Identity) -> Vec<(Identity, Wait)> {
+    let mut links: Vec<(Identity, Wait)> = Vec::new();
+    let mut next = Some(thread.clone());
+    while let Some(waiter) = next.filter(|next| links.iter().all(|(seen, _)| seen != next)) {
+        let Some(wait) = waiter.wait() else { break };
+        next = wait.blocker.clone();
+        links.push((waiter, wait));
     }
-    text
+    links
+}
+
+fn describe(links: &[(Identity, Wait)]) -> Vec<String> {
+    let line = |(waiter, wait): &(Identity, Wait)| {
+        let mut line = format!("{waiter:?} waits for {}", wait.what);
+        line.extend(wait.at.map(|at| format!(" at {at}")));
+        if let (Some(holder), Some(at)) = (&wait.blocker, wait.held_at) {
+            line += &format!(", which {holder:?} took at {at}");
+        }
+        line
+    };
+    links.iter().map(line).collect()
+}
+
+fn chain_of_waits(thread: &Identity) -> String {
+    let links = follow_waits(thread);
+    let mut lines = describe(&links);
+    let end = links.last().map_or(Some(thread), |(_, wait)| wait.blocker.as_ref());
+    lines.extend(end.map(|end| {
+        if links.iter().any(|(waiter, _)| waiter == end) {
+            format!("which leads back to {end:?}: a deadlock")
+        } else {
+            format!("{end:?} is running, or blocked outside curfew")
+        }
+    }));
+    lines.join("\n    ")
 }

@@ -16,7 +16,7 @@ use crate::platform::{Event, Identity, Monitor, Native, Platform};
 /// A [deadline](crate::Runtime::set_deadline) or a [dump](crate::Runtime::dump) says who waits for
 /// it and who took it where, and `curfew-sim` explores every order in which it can be taken. That
 /// makes it slower than a plain mutex. It is not re-entrant, and a panic does not poison it.
-pub struct Lock<T, P: Platform = Native> {
+pub struct Lock<T, P: Platform> {
     gate: P::Monitor<Gate>,
     /// Only ever locked by whoever holds the gate.
     value: Mutex<T>,

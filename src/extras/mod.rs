@@ -1,6 +1,6 @@
 //! What is built on the core and changes none of its steps.
 
 mod deadline;
-mod dump;
+pub(crate) mod dump;
 pub(crate) mod lock;
 pub(crate) mod watch;

@@ -49,7 +49,10 @@ pub(super) fn exit(end: End) -> ! {
 }
 
 pub(super) fn halt(end: End) -> ! {
-    if let End::Killed(signal) = end {
+    // A container's first process is immune to its own signals, and would go on to `abort`.
+    if let End::Killed(signal) = end
+        && process::id() != 1
+    {
         _ = low_level::emulate_default_handler(signal.number());
     }
     low_level::exit(status(end))

@@ -8,10 +8,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use std::{fs, io, thread};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::{ending, sys};
+use crate::extras::dump;
 use crate::platform::{End, Identity, Locked, Monitor, Platform};
+
+/// How often a sequence that waits for its hooks looks whether they wait for it.
+const DEADLOCK_CHECK: Duration = Duration::from_millis(250);
 
 /// Operating-system threads and parking_lot's locks.
 #[derive(Clone, Copy, Debug)]
@@ -101,11 +105,22 @@ impl<T: Send> Monitor<T> for NativeMonitor<T> {
 
     fn wait<R: Hash>(&self, mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>) -> R {
         let mut data = self.data.lock();
+        let mut has_warned = false;
         loop {
             if let Some(result) = self.run(&mut data, &mut section) {
                 return result;
             }
-            self.changed.wait(&mut data);
+            let me = Native::current();
+            let Some(hooks) = me.awaited_hooks().filter(|_| !has_warned) else {
+                self.changed.wait(&mut data);
+                continue;
+            };
+            // A model reports a deadlock by itself. Here only the waiting sequence can.
+            if self.changed.wait_for(&mut data, DEADLOCK_CHECK).timed_out() {
+                has_warned = MutexGuard::unlocked(&mut data, || {
+                    dump::deadlock(&me, &hooks).map(|report| Native::warn(|| report)).is_some()
+                });
+            }
         }
     }
 }

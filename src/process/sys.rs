@@ -73,6 +73,13 @@ pub(super) fn terminal_modes(terminal: BorrowedFd<'_>) -> io::Result<libc::termi
     }
 }
 
+/// Whether `terminal` controls this process and another job has it.
+pub(super) fn is_in_background(terminal: BorrowedFd<'_>) -> bool {
+    // SAFETY: neither call touches memory.
+    let (foreground, own) = unsafe { (libc::tcgetpgrp(terminal.as_raw_fd()), libc::getpgrp()) };
+    foreground > 0 && foreground != own
+}
+
 /// It does not wait for output to drain, which a stopped terminal would never do.
 pub(super) fn set_terminal_modes(terminal: BorrowedFd<'_>, modes: &libc::termios) {
     // SAFETY: the call only reads the modes.
