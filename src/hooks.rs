@@ -1,10 +1,13 @@
 //! The hook registry, and slot 1, which starts the hooks and joins them.
 
 use std::borrow::Cow;
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::{fmt, mem};
+
+use rustc_hash::FxHashMap;
 
 use crate::identity::{Awaited, Body};
 use crate::platform::{Event, Identity, Native, Platform};
@@ -12,15 +15,20 @@ use crate::runtime::{Section, swallow};
 use crate::{Action, AddError, Cause, Phase, RemoveError, Runtime, Thread};
 
 /// A registered hook. Dropping this handle leaves the hook registered.
-pub struct Hook<P: Platform = Native>(Thread<P>);
+pub struct Hook<P: Platform = Native> {
+    runtime: Runtime<P>,
+    /// Not the identity, whose reference count would be a fifth of the cost of a hook.
+    id: u64,
+}
 
-/// A hook and its stage.
-pub(crate) type Registered = (i32, Identity);
+/// Each hook with its stage, by thread id.
+#[derive(Default)]
+pub(crate) struct Registry(FxHashMap<u64, (i32, Identity)>);
 
 #[derive(Default, Hash)]
 pub(crate) struct Hooks {
-    /// By thread id. It changes only in [`Phase::Running`], until slot 1 takes it.
-    pub registry: BTreeMap<u64, Registered>,
+    /// It changes only in [`Phase::Running`], until slot 1 takes it.
+    pub registry: Registry,
     /// The hooks of the current stage that no worker has taken yet.
     pub unstarted: VecDeque<Identity>,
     /// How many live threads the current stage waits for.
@@ -28,6 +36,21 @@ pub(crate) struct Hooks {
     /// A worker is on its way to `unstarted`. Unless threads cannot be created, one always is
     /// while any hook waits there, so no hook waits for another to end (`hooks-concurrent`).
     spare_worker: bool,
+}
+
+impl Registry {
+    /// By stage, and in an order that does not depend on how the table was filled.
+    pub fn in_order(&self) -> Vec<(i32, &Identity)> {
+        let mut hooks = Vec::from_iter(self.0.values().map(|(stage, hook)| (*stage, hook)));
+        hooks.sort_by_cached_key(|(stage, hook)| (*stage, hook.id()));
+        hooks
+    }
+}
+
+impl Hash for Registry {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.in_order().hash(state);
+    }
 }
 
 impl Hooks {
@@ -67,16 +90,53 @@ impl<P: Platform> Runtime<P> {
     ) -> Result<Hook<P>, AddError> {
         let body: Body = Box::new(|cause| hook(cause.expect("only shutdown can start a Hook")));
         let identity = Identity::new::<P>(name.into(), false, None, Some(body));
-        let thread = Thread { runtime: self.clone(), identity };
-        thread.register_in_stage(stage).map(|()| Hook(thread))
+        let id = identity.id();
+        self.register(stage, identity).map(|()| Hook { runtime: self.clone(), id })
+    }
+
+    fn register(&self, stage: i32, hook: Identity) -> Result<(), AddError> {
+        if self.options().denies(Action::ChangeHooks) {
+            return Err(AddError::Denied);
+        }
+        let verdict = self.lock(|s| {
+            // `closed-registry`: the check and the insertion are one step.
+            if s.progress.phase != Phase::Running {
+                return Err((AddError::InProgress, hook));
+            }
+            // `add-checks`
+            if s.threads.alive.contains_key(&hook.id()) {
+                return Err((AddError::Running, hook));
+            }
+            let Entry::Vacant(place) = s.hooks.registry.0.entry(hook.id()) else {
+                return Err((AddError::Duplicate, hook));
+            };
+            P::observe(Event::HookAdded(&hook));
+            place.insert((stage, hook));
+            Ok(())
+        });
+        verdict.map_err(|(refusal, _)| refusal)
+    }
+
+    fn unregister(&self, id: u64) -> Result<Option<Identity>, RemoveError> {
+        if self.options().denies(Action::ChangeHooks) {
+            return Err(RemoveError::Denied);
+        }
+        self.lock(|s| {
+            // `closed-registry`
+            if s.progress.phase != Phase::Running {
+                return Err(RemoveError::InProgress);
+            }
+            // `removed-hook-never-runs`
+            let removed = s.hooks.registry.0.remove(&id).map(|(_, hook)| hook);
+            Ok(removed.inspect(|hook| P::observe(Event::HookRemoved(hook))))
+        })
     }
 
     /// Slot 1.
-    pub(crate) fn run_hooks(&self, mut hooks: Vec<Registered>, cause: Cause) {
+    pub(crate) fn run_hooks(&self, registry: &Registry, cause: Cause) {
         // `hook-stages`
-        hooks.sort_by_key(|(stage, _)| *stage);
-        for stage in hooks.chunk_by(|a, b| a.0 == b.0) {
-            self.run_stage(stage.iter().map(|(_, hook)| hook.clone()).collect(), cause);
+        for stage in registry.in_order().chunk_by(|a, b| a.0 == b.0) {
+            self.run_stage(stage.iter().map(|&(_, hook)| hook.clone()).collect(), cause);
         }
     }
 
@@ -158,41 +218,12 @@ impl<P: Platform> Thread<P> {
 
     /// Makes this thread a hook that starts when every hook of the lower stages has ended.
     pub fn register_in_stage(&self, stage: i32) -> Result<(), AddError> {
-        if self.runtime.options().denies(Action::ChangeHooks) {
-            return Err(AddError::Denied);
-        }
-        self.runtime.lock(|s| {
-            // `closed-registry`: the check and the insertion are one step.
-            if s.progress.phase != Phase::Running {
-                return Err(AddError::InProgress);
-            }
-            // `add-checks`
-            if s.threads.alive.contains_key(&self.identity.id()) {
-                return Err(AddError::Running);
-            }
-            let Entry::Vacant(place) = s.hooks.registry.entry(self.identity.id()) else {
-                return Err(AddError::Duplicate);
-            };
-            place.insert((stage, self.identity.clone()));
-            P::observe(Event::HookAdded(&self.identity));
-            Ok(())
-        })
+        self.runtime.register(stage, self.identity.clone())
     }
 
     /// Makes sure that shutdown will not start this thread, and says whether it was a hook.
     pub fn unregister(&self) -> Result<bool, RemoveError> {
-        if self.runtime.options().denies(Action::ChangeHooks) {
-            return Err(RemoveError::Denied);
-        }
-        self.runtime.lock(|s| {
-            // `closed-registry`
-            if s.progress.phase != Phase::Running {
-                return Err(RemoveError::InProgress);
-            }
-            // `removed-hook-never-runs`. `self` keeps the closure alive until the lock is free.
-            let removed = s.hooks.registry.remove(&self.identity.id());
-            Ok(removed.inspect(|(_, hook)| P::observe(Event::HookRemoved(hook))).is_some())
-        })
+        self.runtime.unregister(self.identity.id()).map(|removed| removed.is_some())
     }
 }
 
@@ -200,17 +231,12 @@ impl<P: Platform> Hook<P> {
     /// Removes the hook and drops its closure, on this thread. A panic in that drop goes no further.
     /// After an error the hook will run.
     pub fn remove(self) -> Result<(), RemoveError> {
-        self.0.unregister().map(|_| swallow::<P>(|| drop(self)))
-    }
-
-    /// The hook's name.
-    pub fn name(&self) -> &str {
-        self.0.name()
+        self.runtime.unregister(self.id).map(|removed| swallow::<P>(|| drop(removed)))
     }
 }
 
 impl<P: Platform> fmt::Debug for Hook<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Hook").field(&self.name()).finish()
+        f.debug_struct("Hook").finish_non_exhaustive()
     }
 }

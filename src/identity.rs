@@ -66,6 +66,7 @@ pub struct Wait {
 }
 
 impl Identity {
+    #[inline]
     pub(crate) fn new<P: Platform>(
         name: Name,
         daemon: bool,
@@ -82,6 +83,7 @@ impl Identity {
     }
 
     /// The number that tells this thread from every other.
+    #[inline]
     pub fn id(&self) -> u64 {
         self.0.id
     }

@@ -97,6 +97,7 @@ impl Options {
     }
 
     /// `policy`
+    #[inline]
     pub(crate) fn denies(&self, action: Action) -> bool {
         self.policy.as_ref().is_some_and(|allows| !allows(action))
     }

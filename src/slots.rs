@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::hooks::Registered;
+use crate::hooks::Registry;
 use crate::platform::{Event, Platform};
 use crate::runtime::{Routine, Section, swallow};
 use crate::{Cause, Phase, Runtime, SlotError};
@@ -30,7 +30,7 @@ enum Slot {
 #[derive(Hash)]
 enum Work {
     Nothing,
-    Hooks(Vec<Registered>),
+    Hooks(Registry),
     Files,
     Routine(Routine),
 }
@@ -80,7 +80,7 @@ impl<P: Platform> Runtime<P> {
         while let Some(work) = self.lock(Self::reach_next_slot) {
             match work {
                 Work::Nothing => {}
-                Work::Hooks(hooks) => self.run_hooks(hooks, cause),
+                Work::Hooks(hooks) => self.run_hooks(&hooks, cause),
                 Work::Files => self.delete_files(),
                 Work::Routine(routine) => swallow::<P>(routine.value),
             }
@@ -93,7 +93,7 @@ impl<P: Platform> Runtime<P> {
         P::observe(Event::Slot(number));
         Some(match number {
             // The registry closed when shutdown began, so taking it needs no step of its own.
-            HOOKS => Work::Hooks(mem::take(&mut s.hooks.registry).into_values().collect()),
+            HOOKS => Work::Hooks(mem::take(&mut s.hooks.registry)),
             FILES => Work::Files,
             _ => s.slots.slots[usize::from(number)].spend().map_or(Work::Nothing, Work::Routine),
         })

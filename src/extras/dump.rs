@@ -40,7 +40,7 @@ impl<P: Platform> Runtime<P> {
                 let entries = s.threads.alive.values().filter(|entry| entry.hook == hook);
                 entries.map(|entry| entry.identity.clone()).collect()
             };
-            let registered = s.hooks.registry.values().map(|(_, hook)| hook);
+            let registered = s.hooks.registry.in_order().into_iter().map(|(_, hook)| hook);
             Snapshot {
                 phase: s.progress.phase,
                 first: s.progress.first.clone(),

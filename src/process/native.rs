@@ -1,6 +1,6 @@
 //! The platform of real programs.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -68,8 +68,16 @@ impl Platform for Native {
 
     #[inline]
     fn fresh_id() -> u64 {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        NEXT.fetch_add(1, Ordering::Relaxed)
+        // Each thread takes a block at a time, so that threads do not fight over the counter.
+        const BLOCK: u64 = 1024;
+        static NEXT_BLOCK: AtomicU64 = AtomicU64::new(0);
+        thread_local!(static NEXT: Cell<u64> = const { Cell::new(0) });
+        let id = match NEXT.get() {
+            next if next % BLOCK == 0 => NEXT_BLOCK.fetch_add(BLOCK, Ordering::Relaxed),
+            next => next,
+        };
+        NEXT.set(id + 1);
+        id
     }
 
     fn current() -> Identity {
