@@ -59,3 +59,7 @@ pub use thread::{Thread, ThreadBuilder, ThreadState};
 /// ```
 // An alias, because `Lock::new` could not infer a default type parameter.
 pub type Lock<T> = platform::Lock<T, platform::Native>;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Guide;

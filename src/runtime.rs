@@ -47,7 +47,8 @@ pub(crate) struct State {
 pub(crate) type Section<'a> = Locked<'a, State>;
 
 impl Runtime {
-    /// A runtime on real threads that no signal reaches. Its shutdown does end the process.
+    /// A runtime on real threads that no signal reaches. Its shutdown does end the process, without
+    /// running the hooks of any other runtime.
     pub fn new() -> Self {
         Self::with_options(Options::new())
     }

@@ -3,6 +3,7 @@
 mod ending;
 pub(crate) mod native;
 mod signals;
+mod stall;
 mod sys;
 mod terminal;
 

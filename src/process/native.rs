@@ -10,12 +10,8 @@ use std::{fs, io, thread};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{ending, sys};
-use crate::extras::dump;
+use super::{ending, stall, sys};
 use crate::platform::{End, Identity, Locked, Monitor, Platform};
-
-/// How often a sequence that waits for its hooks looks whether they wait for it.
-const DEADLOCK_CHECK: Duration = Duration::from_millis(250);
 
 /// Operating-system threads and parking_lot's locks.
 #[derive(Clone, Copy, Debug)]
@@ -113,7 +109,7 @@ impl<T: Send> Monitor<T> for NativeMonitor<T> {
 
     fn wait<R: Hash>(&self, mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>) -> R {
         let mut data = self.data.lock();
-        let mut has_warned = false;
+        let (mut waited, mut has_warned) = (Duration::ZERO, false);
         loop {
             if let Some(result) = self.run(&mut data, &mut section) {
                 return result;
@@ -123,10 +119,12 @@ impl<T: Send> Monitor<T> for NativeMonitor<T> {
                 self.changed.wait(&mut data);
                 continue;
             };
-            // A model reports a deadlock by itself. Here only the waiting sequence can.
-            if self.changed.wait_for(&mut data, DEADLOCK_CHECK).timed_out() {
+            if self.changed.wait_for(&mut data, stall::INTERVAL).timed_out() {
+                waited += stall::INTERVAL;
                 has_warned = MutexGuard::unlocked(&mut data, || {
-                    dump::deadlock(&me, &hooks).map(|report| Native::warn(|| report)).is_some()
+                    stall::report(&me, &hooks, waited)
+                        .map(|report| Native::warn(|| report))
+                        .is_some()
                 });
             }
         }
