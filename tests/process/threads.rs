@@ -1,0 +1,130 @@
+//! Threads, and the ways in which they learn of the shutdown.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::{Context, Wake, Waker};
+
+use curfew::{AddError, Lock, Phase, StartError, ThreadState};
+use nix::sys::signal::Signal::SIGINT;
+
+use crate::harness::{add_reporter, idle, pause, program, ready};
+
+tests![
+    the_natural_end_waits_for_workers_and_not_for_daemons,
+    a_thread_starts_once_and_its_join_can_be_interrupted,
+    a_thread_can_be_a_hook,
+    workers_ask_block_and_await,
+    a_dropped_future_lets_go_of_its_waker,
+    a_lock_excludes_and_waits_for_a_condition,
+];
+
+fn the_natural_end_waits_for_workers_and_not_for_daemons() {
+    let program = program(|_| {
+        curfew::run(|rt| {
+            add_reporter("hook");
+            rt.thread("daemon").daemon(true).spawn(|| idle()).unwrap();
+            let main = rt.current().unwrap();
+            let work = move || {
+                main.join().unwrap();
+                ready();
+                pause();
+                println!("{:?}", rt.phase());
+            };
+            rt.spawn("worker", work).unwrap();
+        })
+    });
+    let mut child = program.start("");
+    child.proceed();
+    child.end().is(0, "Running\nhook: natural end\n");
+}
+
+fn a_thread_starts_once_and_its_join_can_be_interrupted() {
+    let program = program(|_| {
+        let rt = curfew::runtime();
+        assert!(rt.current().is_none());
+        let sleeper = rt.spawn("a name with \0 in it", || idle()).unwrap();
+        let joiner = rt.thread("joiner").build(move || println!("{:?}", sleeper.join()));
+        assert_eq!(joiner.state(), ThreadState::New);
+        joiner.start().unwrap();
+        assert!(joiner.is_alive() && !joiner.is_daemon());
+        joiner.interrupt();
+        joiner.join().unwrap();
+        assert_eq!(joiner.state(), ThreadState::Finished);
+        assert!(matches!(joiner.start(), Err(StartError::AlreadyStarted)));
+    });
+    program.run("").is(0, "Err(Interrupted)\n");
+}
+
+fn a_thread_can_be_a_hook() {
+    let program = program(|_| {
+        let rt = curfew::runtime();
+        let say_name = || println!("{}", rt.current().unwrap().name());
+        let [kept, removed] = ["kept", "removed"].map(|name| rt.thread(name).build(say_name));
+        kept.register().unwrap();
+        assert_eq!(kept.register(), Err(AddError::Duplicate));
+        removed.register().unwrap();
+        assert_eq!([removed.unregister(), removed.unregister()], [Ok(true), Ok(false)]);
+        assert_eq!(rt.spawn("alive", || idle()).unwrap().register(), Err(AddError::Running));
+    });
+    program.run("").is(0, "kept\n");
+}
+
+fn workers_ask_block_and_await() {
+    let program = program(|_| {
+        let rt = curfew::runtime();
+        assert_eq!((rt.is_shutting_down(), rt.cause(), rt.phase()), (false, None, Phase::Running));
+        let blocker = rt.spawn("blocks", || println!("{}", rt.wait_for_shutdown())).unwrap();
+        let awaiter = rt.thread("awaits").build(|| {
+            let executor = tokio::runtime::Builder::new_current_thread().build().unwrap();
+            // The future is polled before the test sends its signal.
+            let both = async { tokio::join!(biased; rt.shutdown_begun(), async { ready() }) };
+            println!("{}", executor.block_on(both).0);
+        });
+        let workers = [blocker, awaiter.clone()];
+        let ask = move |_| {
+            workers.iter().for_each(|worker| worker.join().unwrap());
+            println!("{} {} {:?}", rt.is_shutting_down(), rt.cause().unwrap(), rt.phase());
+        };
+        rt.add_hook("asks", ask).unwrap();
+        awaiter.start().unwrap();
+        idle()
+    });
+    program.start("").end_by(SIGINT).is(130, "SIGINT\nSIGINT\ntrue SIGINT Hooks\n");
+}
+
+fn a_dropped_future_lets_go_of_its_waker() {
+    struct Loud;
+    impl Wake for Loud {
+        fn wake(self: Arc<Self>) {
+            println!("woken");
+        }
+    }
+    let program = program(|_| {
+        let loud = Arc::new(Loud);
+        {
+            let (mut begun, waker) =
+                (pin!(curfew::runtime().shutdown_begun()), Waker::from(Arc::clone(&loud)));
+            for _ in 0..3 {
+                assert!(begun.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+            }
+            println!("{}", Arc::strong_count(&loud));
+        }
+        println!("{}", Arc::strong_count(&loud));
+    });
+    program.run("").is(0, "3\n1\n");
+}
+
+fn a_lock_excludes_and_waits_for_a_condition() {
+    let program = program(|_| {
+        let count = Lock::new("count", 0);
+        std::thread::scope(|scope| {
+            for turn in 0..3 {
+                let count = &count;
+                let step = move |_| *count.lock_when(|count| count % 3 == turn) += 1;
+                scope.spawn(move || (0..100).for_each(step));
+            }
+        });
+        println!("{count:?} {:?} {:?}", count.lock(), curfew::runtime().shutdown_begun());
+    });
+    program.run("").is(0, "Lock(\"count\") 300 ShutdownBegun { .. }\n");
+}
