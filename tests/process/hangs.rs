@@ -137,7 +137,7 @@ fn an_exit_in_a_hook_says_why_it_stalls() {
         child.signal(SIGTERM);
         let message = without_positions(&child.stderr_until("request_exit"));
         assert!(message.starts_with(&format!("curfew: hook \"quitter\" stalls in {exit}")));
-        child.end_by(SIGKILL).is_killed(SIGKILL, "");
+        child.end_by(SIGKILL).died_by(SIGKILL, "");
     }
 }
 
@@ -197,7 +197,7 @@ fn a_hidden_deadlock_with_an_exit_is_suspected() {
         assert!(report.starts_with("curfew: still waiting for hooks after 5s; "), "{report}");
         assert!(report.contains(hint), "{report}");
     }
-    assert_eq!(signalled.end_by(SIGKILL).is_killed(SIGKILL, ""), "");
+    assert_eq!(signalled.end_by(SIGKILL).died_by(SIGKILL, ""), "");
 }
 
 fn a_slow_hook_is_not_called_a_deadlock() {

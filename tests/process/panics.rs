@@ -130,5 +130,5 @@ fn the_crash_handler_kills_as_android_does() {
         rt.spawn("worker", || panic!("crash")).unwrap();
         idle()
     });
-    assert!(program.run("").is_killed(SIGKILL, "").contains("crash"));
+    assert!(program.run("").died_by(SIGKILL, "").contains("crash"));
 }

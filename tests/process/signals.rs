@@ -34,7 +34,7 @@ fn hup_int_and_term_run_the_hooks_and_kill_does_not() {
     for (signal, status) in [(SIGHUP, 129), (SIGINT, 130), (SIGTERM, 143)] {
         assert_eq!(program.start("").end_by(signal).is(status, signal.as_str()), "");
     }
-    program.start("").end_by(SIGKILL).is_killed(SIGKILL, "");
+    program.start("").end_by(SIGKILL).died_by(SIGKILL, "");
 }
 
 fn the_set_can_be_chosen() {
@@ -49,9 +49,9 @@ fn the_set_can_be_chosen() {
     child.signal(SIGUSR2);
     child.stderr_until("phase Running");
     child.end_by(SIGUSR1).is(128 + SIGUSR1 as i32, "SIGUSR1");
-    program.start("usr").end_by(SIGTERM).is_killed(SIGTERM, "");
+    program.start("usr").end_by(SIGTERM).died_by(SIGTERM, "");
     assert_eq!(program.start("quit").end_by(SIGQUIT).is(131, "SIGQUIT"), "");
-    program.start("none").end_by(SIGINT).is_killed(SIGINT, "");
+    program.start("none").end_by(SIGINT).died_by(SIGINT, "");
 }
 
 fn a_signal_that_cannot_be_handled_is_refused() {
@@ -64,7 +64,7 @@ fn a_signal_that_cannot_be_handled_is_refused() {
         serve(Options::new().signals([Signal::TERM]))
     });
     program.start("").end_by(SIGTERM).is(143, "SIGTERM");
-    program.start("").end_by(SIGINT).is_killed(SIGINT, "");
+    program.start("").end_by(SIGINT).died_by(SIGINT, "");
 }
 
 fn a_signal_ignored_at_launch_stays_ignored() {
@@ -95,7 +95,7 @@ fn the_end_after_a_signal_can_be_chosen() {
     });
     program.start("0").end_by(SIGINT).is(0, "SIGINT");
     program.start("9").end_by(SIGINT).is(9, "SIGINT");
-    program.start("reraise").end_by(SIGINT).is_killed(SIGINT, "SIGINT");
+    program.start("reraise").end_by(SIGINT).died_by(SIGINT, "SIGINT");
     program.start("reraise").end_by(signal::SIGWINCH).is(128 + libc::SIGWINCH, "SIGWINCH");
 }
 

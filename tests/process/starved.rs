@@ -113,6 +113,6 @@ fn a_failed_install_leaves_signals_as_they_were() {
         ready();
         idle()
     });
-    program.start("give up").end_by(SIGTERM).is_killed(SIGTERM, "");
+    program.start("give up").end_by(SIGTERM).died_by(SIGTERM, "");
     program.start("retry").end_by(SIGTERM).is(143, "hook: SIGTERM\n");
 }

@@ -153,7 +153,7 @@ impl Ended {
     }
 
     #[track_caller]
-    pub fn is_killed(self, signal: Signal, stdout: &str) -> String {
+    pub fn died_by(self, signal: Signal, stdout: &str) -> String {
         self.has(Status::Killed(signal), stdout)
     }
 
