@@ -1,0 +1,4 @@
+//! The harness as a user meets it.
+
+mod classic_bugs;
+mod verdicts;

@@ -1,0 +1,150 @@
+//! A verdict is never stronger than its search.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use curfew_sim::{Lock, Model, Runtime, Signal, Strength, Verdict, record};
+
+fn workers(count: usize) -> impl Fn(&Runtime) + Copy {
+    move |rt| {
+        for n in 0..count {
+            rt.spawn("worker", move || record(n.to_string())).unwrap();
+        }
+    }
+}
+
+#[track_caller]
+fn assert_inconclusive(verdict: &Verdict, reason: &str) {
+    assert!(!verdict.passed() && verdict.strength().is_inconclusive(), "{verdict}");
+    assert!(verdict.to_string().contains(reason), "{verdict}");
+}
+
+#[test]
+fn each_engine_states_its_strength() {
+    let strength = |model: Model| model.check(workers(2)).strength().clone();
+    assert_eq!(strength(Model::exhaustive()), Strength::Exhaustive);
+    assert_eq!(strength(Model::loom()), Strength::Exhaustive);
+    assert_eq!(strength(Model::loom_bounded(1)), Strength::bounded("at most 1 preemptions"));
+    assert_eq!(strength(Model::pct(7, 0)), Strength::sampled(7));
+}
+
+#[test]
+fn the_exhaustive_engine_has_no_limit_of_five_threads_and_loom_admits_its_own() {
+    assert_eq!(Model::exhaustive().check(workers(5)).endings().len(), 120);
+    assert_inconclusive(&Model::loom().explore(workers(5)), "loom's 5 threads");
+}
+
+#[test]
+fn a_search_that_outgrows_its_budget_is_no_pass() {
+    for model in [Model::exhaustive(), Model::loom()] {
+        assert_inconclusive(&model.clone().max_executions(3).explore(workers(3)), "3 executions");
+        assert_inconclusive(&model.max_time(Duration::ZERO).explore(workers(3)), "more than 0ns");
+    }
+}
+
+#[test]
+#[should_panic = "no verdict"]
+fn check_panics_on_a_search_that_was_cut_short() {
+    Model::exhaustive().max_executions(1).check(workers(2));
+}
+
+#[test]
+fn polling_is_inconclusive() {
+    for model in [Model::exhaustive(), Model::loom()] {
+        assert_inconclusive(&model.explore(|rt| while !rt.is_shutting_down() {}), "polls");
+    }
+}
+
+#[test]
+fn a_program_that_does_not_repeat_itself_is_inconclusive() {
+    let runs = AtomicUsize::new(0);
+    let fickle = move |rt: &Runtime| {
+        if runs.fetch_add(1, Ordering::Relaxed) == 0 {
+            curfew_sim::raise(rt, Signal::TERM);
+        }
+        workers(2)(rt);
+    };
+    assert_inconclusive(&Model::exhaustive().explore(fickle), "did not repeat itself");
+}
+
+#[test]
+fn a_destructor_that_blocks_during_a_panic_is_inconclusive() {
+    struct Joins(curfew_sim::Thread);
+    impl Drop for Joins {
+        fn drop(&mut self) {
+            self.0.join().unwrap();
+        }
+    }
+    let verdict = Model::exhaustive().allow_panics().explore(|rt| {
+        let _joins = Joins(rt.spawn("worker", || {}).unwrap());
+        panic!("unwinding");
+    });
+    assert_inconclusive(&verdict, "a destructor blocked");
+}
+
+#[test]
+fn no_destructor_runs_when_the_process_ends() {
+    struct MustNotDrop;
+    impl Drop for MustNotDrop {
+        fn drop(&mut self) {
+            std::process::abort();
+        }
+    }
+    let verdict = Model::exhaustive().check(|rt| {
+        let _held = MustNotDrop;
+        rt.exit(2);
+    });
+    assert_eq!(verdict.endings()[0].status(), Some(2));
+}
+
+#[test]
+fn a_signal_arrives_at_every_point() {
+    for model in [Model::exhaustive(), Model::loom()] {
+        let verdict = model.signal(Signal::INT).check(|_| ["a", "b"].into_iter().for_each(record));
+        let mut seen: Vec<_> =
+            verdict.endings().iter().map(|e| (e.lines().len(), e.status())).collect();
+        seen.sort_unstable();
+        assert_eq!(seen, [(0, Some(130)), (1, Some(130)), (2, Some(0)), (2, Some(130))]);
+    }
+}
+
+#[test]
+fn states_that_differ_only_under_a_lock_are_not_merged() {
+    let verdict = Model::exhaustive().check(|rt| {
+        let text = Arc::new(Lock::new("text", String::new()));
+        for letter in ['a', 'b', 'c'] {
+            let text = Arc::clone(&text);
+            rt.spawn("writer", move || text.lock().push(letter)).unwrap();
+        }
+        rt.add_hook("reader", move |_| record(text.lock().clone())).unwrap();
+    });
+    assert_eq!(verdict.endings().len(), 6);
+}
+
+#[test]
+fn a_broken_claim_is_shown_with_the_fewest_switches() {
+    let model = Model::pct(200, 3).always("0 comes first", |ending| ending.lines()[0] == "0");
+    let verdict = model.explore(|rt| {
+        for n in ["0", "1"] {
+            rt.spawn(n, move || [n; 3].into_iter().for_each(record)).unwrap();
+        }
+    });
+    let report = verdict.report().unwrap();
+    assert!(report.verdict.contains("not always so that 0 comes first"), "{report}");
+    // main, 1, 0 and the natural end.
+    assert_eq!(report.interleaving.as_ref().unwrap().switches(), 3, "{report}");
+}
+
+#[test]
+fn a_token_for_another_program_is_refused() {
+    assert_inconclusive(
+        &Model::exhaustive().replay("s1-9").explore(workers(2)),
+        "different program",
+    );
+    assert_inconclusive(
+        &Model::loom().replay("l1-u-9999-").explore(workers(1)),
+        "different program",
+    );
+    assert_inconclusive(&Model::exhaustive().replay("?").explore(workers(2)), "not a replay token");
+}
