@@ -1,5 +1,6 @@
 //! Slot 2, which deletes files.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::mem;
 use std::path::PathBuf;
@@ -12,6 +13,16 @@ pub(crate) struct Files {
     /// Each path with its place in the order of requests.
     places: BTreeMap<PathBuf, usize>,
     closed: bool,
+}
+
+impl Files {
+    /// Refuses further requests, and gives the files, newest first.
+    pub fn close(&mut self) -> Vec<PathBuf> {
+        self.closed = true;
+        let mut files = Vec::from_iter(mem::take(&mut self.places));
+        files.sort_by_key(|(_, place)| Reverse(*place));
+        files.into_iter().map(|(path, _)| path).collect()
+    }
 }
 
 impl<P: Platform> Runtime<P> {
@@ -28,16 +39,5 @@ impl<P: Platform> Runtime<P> {
             s.files.places.entry(path).or_insert(next);
             Ok(())
         })
-    }
-
-    pub(crate) fn delete_files(&self) {
-        let mut files = Vec::from_iter(self.lock(|s| {
-            s.files.closed = true;
-            mem::take(&mut s.files.places)
-        }));
-        files.sort_by_key(|(_, place)| *place);
-        for (path, _) in files.iter().rev() {
-            P::delete(path);
-        }
     }
 }

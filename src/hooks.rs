@@ -136,7 +136,8 @@ impl<P: Platform> Runtime<P> {
     pub(crate) fn run_hooks(&self, registry: &Registry, cause: Cause) {
         // `hook-stages`
         for stage in registry.in_order().chunk_by(|a, b| a.0 == b.0) {
-            self.run_stage(stage.iter().map(|&(_, hook)| hook.clone()).collect(), cause);
+            let hooks = stage.iter().map(|&(_, hook)| hook.clone()).collect();
+            P::summarised(|| self.run_stage(hooks, cause));
         }
     }
 

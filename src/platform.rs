@@ -57,6 +57,18 @@ pub trait Platform: Sized + Send + Sync + 'static {
     /// Tells the operator, without waiting for any lock of the program's.
     fn warn(message: impl FnOnce() -> String);
 
+    /// Whether an empty system slot is made current in a step of its own. Only a late request for
+    /// a slot can tell, so a model of a program with none may spare itself those steps.
+    fn stops_at_empty_slots() -> bool {
+        true
+    }
+
+    /// Runs `body`, of which the core remembers only the result. A model can then take paths that
+    /// differ only inside it for one.
+    fn summarised<R: Hash>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
     /// Hears of an event as it happens, possibly inside a critical section.
     fn observe(_event: Event<'_>) {}
 }
@@ -139,6 +151,8 @@ pub enum Event<'a> {
     Phase(Phase),
     /// A system slot became the current one.
     Slot(u8),
+    /// A late request for a slot is about to be made.
+    LateSlot,
     /// A panic with this payload was caught.
     Panicked(&'a (dyn Any + Send)),
     /// The [`Lock`] of this name was taken.

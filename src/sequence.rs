@@ -219,17 +219,8 @@ impl<P: Platform> Runtime<P> {
     }
 
     /// `phases-forward`
-    fn advance(s: &mut Section, phase: Phase) {
+    pub(crate) fn advance(s: &mut Section, phase: Phase) {
         s.progress.phase = phase;
         P::observe(Event::Phase(phase));
-    }
-
-    fn run_sequence(&self, cause: Cause) {
-        self.run_slots(cause);
-        let finalize =
-            self.lock(|s| s.finalizers.switched_on.then(|| Self::advance(s, Phase::Finalizers)));
-        if finalize.is_some() {
-            self.run_finalizers();
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! The ten system slots, which are the shutdown sequence.
 
 use std::mem;
+use std::path::PathBuf;
 
 use crate::hooks::Registry;
 use crate::platform::{Event, Platform};
@@ -26,13 +27,14 @@ enum Slot {
     Spent,
 }
 
-/// What the current slot holds.
+/// What the sequence does next.
 #[derive(Hash)]
 enum Work {
     Nothing,
     Hooks(Registry),
-    Files,
+    Files(Vec<PathBuf>),
     Routine(Routine),
+    Finalizers,
 }
 
 impl<P: Platform> Runtime<P> {
@@ -57,6 +59,9 @@ impl<P: Platform> Runtime<P> {
 
     /// `late-slot`
     fn fill_slot(&self, number: u8, late: bool, routine: Routine) -> Result<(), SlotError> {
+        if late {
+            P::observe(Event::LateSlot);
+        }
         let verdict = self.lock(|s| {
             let is_ahead = number >= s.slots.reached.max(1);
             let is_open = s.progress.phase == Phase::Running || (late && is_ahead);
@@ -75,28 +80,43 @@ impl<P: Platform> Runtime<P> {
         verdict.map_err(|(refusal, _)| refusal)
     }
 
-    /// Runs the slots that have not been reached. An exit in a routine comes here again.
-    pub(crate) fn run_slots(&self, cause: Cause) {
-        while let Some(work) = self.lock(Self::reach_next_slot) {
+    /// Runs the slots that have not been reached, then the finalizers if they are on. An exit in a
+    /// routine comes here again.
+    pub(crate) fn run_sequence(&self, cause: Cause) {
+        while let Some(work) = self.lock(Self::next_work) {
             match work {
                 Work::Nothing => {}
                 Work::Hooks(hooks) => self.run_hooks(&hooks, cause),
-                Work::Files => self.delete_files(),
+                Work::Files(files) => files.iter().for_each(|path| P::delete(path)),
                 Work::Routine(routine) => swallow::<P>(routine.value),
+                Work::Finalizers => return self.run_finalizers(),
             }
         }
     }
 
-    fn reach_next_slot(s: &mut Section) -> Option<Work> {
-        let number = Some(s.slots.reached).filter(|number| *number < COUNT)?;
+    fn next_work(s: &mut Section) -> Option<Work> {
+        while s.slots.reached < COUNT {
+            match Self::reach_next_slot(s) {
+                Work::Nothing if !P::stops_at_empty_slots() => {}
+                work => return Some(work),
+            }
+        }
+        s.finalizers.switched_on.then(|| {
+            Self::advance(s, Phase::Finalizers);
+            Work::Finalizers
+        })
+    }
+
+    fn reach_next_slot(s: &mut Section) -> Work {
+        let number = s.slots.reached;
         s.slots.reached += 1;
         P::observe(Event::Slot(number));
-        Some(match number {
-            // The registry closed when shutdown began, so taking it needs no step of its own.
+        match number {
+            // Nobody can tell taking a registry from making its slot current, so they are one step.
             HOOKS => Work::Hooks(mem::take(&mut s.hooks.registry)),
-            FILES => Work::Files,
+            FILES => Work::Files(s.files.close()),
             _ => s.slots.slots[usize::from(number)].spend().map_or(Work::Nothing, Work::Routine),
-        })
+        }
     }
 }
 

@@ -47,4 +47,4 @@ pub type Thread = curfew::Thread<Sim>;
 /// [`curfew::Hook`] in a model.
 pub type Hook = curfew::Hook<Sim>;
 /// [`curfew::Lock`] in a model.
-pub type Lock<T> = curfew::Lock<T, Sim>;
+pub type Lock<T> = curfew::platform::Lock<T, Sim>;

@@ -85,6 +85,13 @@ impl Model {
         self
     }
 
+    /// Lets the program call [`set_slot_late`](curfew::Runtime::set_slot_late), at the price of a
+    /// step for each empty slot. Without this such a call makes the verdict inconclusive.
+    pub fn late_slots(mut self) -> Self {
+        self.search.late_slots = true;
+        self
+    }
+
     /// Makes it a failure if `holds` is false of any ending. `claim` says what it means.
     pub fn always(
         mut self,

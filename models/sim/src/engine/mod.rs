@@ -25,7 +25,7 @@ use curfew_report::Strength;
 pub use fingerprint::{Fingerprinter, fingerprint};
 pub use panic_hook::{PanicSite, panic_message, take_panic_site};
 pub use platform::{
-    fork_signal_thread, is_deleted, starve, summarised, with_probe, write_line, write_line_now,
+    fork_signal_thread, is_deleted, starve, with_probe, write_line, write_line_now,
 };
 pub use search::{Engine, Program, Search};
 pub use token::{Token, TokenError};

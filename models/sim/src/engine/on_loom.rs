@@ -111,6 +111,13 @@ impl Gate {
         with_gates(|gates| gates.gates.get(monitor).cloned())
     }
 
+    /// The mutex is held, so there is no other order for loom to try.
+    fn notify_all(&self) {
+        loom::stop_exploring();
+        self.changed.notify_all();
+        loom::explore();
+    }
+
     fn lock(&self) -> MutexGuard<'_, bool> {
         self.closed.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -130,7 +137,7 @@ pub(super) fn section(monitor: usize, attempt: &mut dyn FnMut() -> Attempt) -> b
         }
         let Attempt { done, notified } = attempt();
         if notified {
-            gate.changed.notify_all();
+            gate.notify_all();
         }
         if done {
             return true;
@@ -153,7 +160,7 @@ pub(super) fn owe(monitor: usize) {
 fn pay_what_is_owed() {
     while let Some(gate) = with_gates(|gates| gates.owed.pop()).and_then(Gate::of) {
         let _held = gate.lock();
-        gate.changed.notify_all();
+        gate.notify_all();
     }
 }
 
@@ -180,7 +187,7 @@ pub(super) fn end_process(end: impl FnOnce()) {
     if !*closed && !session::with(|session| session.world().over) {
         end();
         *closed = true;
-        gate.changed.notify_all();
+        gate.notify_all();
         drop(closed);
         close_from(1);
     }
@@ -194,7 +201,7 @@ fn close_from(first: usize) {
     for gate in (first..).map_while(Gate::of) {
         let mut closed = gate.lock();
         *closed = true;
-        gate.changed.notify_all();
+        gate.notify_all();
     }
     // The order in which threads leave changes nothing.
     loom::skip_branch();

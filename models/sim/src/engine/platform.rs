@@ -180,14 +180,33 @@ impl Platform for Sim {
 
     fn warn(_message: impl FnOnce() -> String) {}
 
+    fn stops_at_empty_slots() -> bool {
+        session::with(|session| session.search.late_slots)
+    }
+
+    fn summarised<R: Hash>(body: impl FnOnce() -> R) -> R {
+        let before = with_task(|world, task| world.tasks[task].history());
+        let result = body();
+        let learnt = fingerprint(&result);
+        with_task(|world, task| {
+            world.tasks[task].set_history(before);
+            world.tasks[task].learn(learnt);
+        });
+        result
+    }
+
     fn observe(event: Event<'_>) {
         with_task(|world, task| {
             if !world.tasks[task].leaving {
                 world.probe.observe(world.tasks[task].identity(), event);
             }
         });
-        if let Event::Panicked(_) = event {
-            take_panic_site();
+        match event {
+            Event::Panicked(_) => drop(take_panic_site()),
+            Event::LateSlot if !Self::stops_at_empty_slots() => session::with(|session| {
+                session.cut_short("`set_slot_late` needs a model with `late_slots`");
+            }),
+            _ => {}
         }
     }
 }
@@ -234,10 +253,8 @@ fn run_section(monitor: usize, attempt: &mut dyn FnMut() -> Attempt) {
     let mut step = || {
         with_task(|world, task| world.step(task, Some(monitor)));
         let attempt = attempt();
-        if attempt.notified {
-            with_task(|world, _| world.notify(monitor));
-        }
-        attempt
+        let notified = attempt.notified && with_task(|world, _| world.notify(monitor));
+        Attempt { notified, ..attempt }
     };
     // All tasks share one `panicking` flag, so a destructor's step is taken on the spot. That
     // loses nothing for the release of a lock, which is what destructors do.
@@ -293,19 +310,6 @@ pub fn with_probe<T: Probe>(use_it: impl FnOnce(&mut T, Option<&Identity>)) {
             use_it(probe, world.tasks[task].identity());
         }
     });
-}
-
-/// Runs `body`, of which the caller promises to remember only the result. Paths that differ only
-/// inside it then count as one.
-pub fn summarised<R: Hash>(body: impl FnOnce() -> R) -> R {
-    let before = with_task(|world, task| world.tasks[task].history());
-    let result = body();
-    let learnt = fingerprint(&result);
-    with_task(|world, task| {
-        world.tasks[task].set_history(before);
-        world.tasks[task].learn(learnt);
-    });
-    result
 }
 
 /// Takes a step that starts `body` on a thread of the system's, which never fails to appear.

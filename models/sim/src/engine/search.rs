@@ -43,6 +43,8 @@ pub struct Search {
     pub max_steps: usize,
     /// Whether each thread creation may fail.
     pub thread_faults: bool,
+    /// Whether the program may make a late request for a slot, which can see each empty one pass.
+    pub late_slots: bool,
     /// Whether threads unwind when the process ends, as under loom they must. Otherwise they leak.
     pub unwinds: bool,
 }
@@ -74,6 +76,7 @@ impl Default for Search {
             max_memory: 1 << 30,
             max_steps: 10_000,
             thread_faults: false,
+            late_slots: false,
             unwinds: true,
         }
     }

@@ -209,10 +209,10 @@ impl World {
         }
     }
 
-    pub fn notify(&mut self, monitor: usize) {
-        for task in self.tasks.iter_mut().filter(|task| task.status == Status::Waiting(monitor)) {
-            task.status = Status::Ready;
-        }
+    /// Wakes the monitor's waiters, and says whether it had any.
+    pub fn notify(&mut self, monitor: usize) -> bool {
+        let waiters = self.tasks.iter_mut().filter(|task| task.status == Status::Waiting(monitor));
+        waiters.map(|task| task.status = Status::Ready).count() > 0
     }
 
     pub fn end(&mut self, by: Identity, end: End, orderly: bool) {
