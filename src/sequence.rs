@@ -47,14 +47,23 @@ impl<P: Platform> Runtime<P> {
         });
         let me = Identity::hidden::<P>("natural end");
         P::act_as(&me, || {
-            // `natural-end`
-            me.awaiting(Awaited::NonDaemons, None, || {
-                self.wait(|s| (s.threads.non_daemons == 0).then(|| P::observe(Event::NoThreadLeft)))
-            });
-            // `exit-status`
-            let end = End::Status(main_panicked.into());
-            _ = self.shut_down(Cause::NaturalEnd { main_panicked }, end).map(|()| P::exit(end));
+            if me.awaiting(Awaited::NonDaemons, None, || self.wait(Self::is_natural_end)) {
+                // `exit-status`
+                let end = End::Status(main_panicked.into());
+                _ = self.shut_down(Cause::NaturalEnd { main_panicked }, end).map(|()| P::exit(end));
+            }
             P::stall()
+        })
+    }
+
+    /// `natural-end`. Undecided until the last non-daemon thread ends or another cause comes first.
+    fn is_natural_end(s: &mut Section) -> Option<bool> {
+        if s.progress.phase != Phase::Running {
+            return Some(false);
+        }
+        (s.threads.non_daemons == 0).then(|| {
+            P::observe(Event::NoThreadLeft);
+            true
         })
     }
 

@@ -187,21 +187,43 @@ fn a_thread_that_cannot_be_created_is_not_counted_and_can_be_tried_again() {
     );
 }
 
+/// A model in which any thread creation may fail, and each of `hooks` has to run once.
+fn losing_no_hook(hooks: &'static [&str], main: fn(&Runtime)) -> BTreeSet<u8> {
+    let all_ran = |ending: &Ending| hooks.iter().all(|hook| count(ending, hook) == 1);
+    let model = Model::exhaustive().thread_faults().always("each hook runs once", all_ran);
+    let verdict = model.check(move |rt| {
+        hooks.iter().for_each(|&name| _ = rt.add_hook(name, move |_| record(name)).unwrap());
+        main(rt);
+    });
+    verdict.endings().iter().filter_map(Ending::status).collect()
+}
+
 #[test]
 fn no_hook_is_lost_whichever_thread_creations_fail() {
-    let all_ran = |ending: &Ending| ["a", "b", "c"].iter().all(|hook| count(ending, hook) == 1);
-    let model = Model::exhaustive().thread_faults().always("each hook runs once", all_ran);
-    let verdict = model.check(|rt| {
-        for name in ["a", "b", "c"] {
-            rt.add_hook(name, move |_| record(name)).unwrap();
-        }
+    assert_eq!(losing_no_hook(&["a", "b", "c"], |_| {}), [0].into());
+}
+
+#[test]
+fn a_signal_and_an_exit_request_lose_no_hook_whichever_thread_creations_fail() {
+    let statuses = losing_no_hook(&["a", "b"], |rt| {
         raise(rt, Signal::TERM);
-        if let Err(RequestError::NoThread(_)) = rt.request_exit(5) {
-            record("refused");
-        }
+        assert!(matches!(rt.request_exit(5), Ok(()) | Err(RequestError::NoThread(_))));
     });
-    let statuses: BTreeSet<_> = verdict.endings().iter().filter_map(Ending::status).collect();
     assert_eq!(statuses, [0, 5, 143].into());
+}
+
+#[test]
+fn a_late_slot_that_races_the_sequence_is_refused_or_run() {
+    ends(Model::exhaustive().late_slots(), &["4 6: 0", "6: 0", "4: 0", ": 0"], |rt| {
+        let late = rt.clone();
+        let ask = move || {
+            for slot in [4, 6] {
+                _ = late.set_slot_late(slot, move || record(slot.to_string()));
+            }
+        };
+        rt.spawn("late", ask).unwrap();
+        rt.exit(0);
+    });
 }
 
 /// Calls into the runtime when it is dropped, which would deadlock under the core's lock, and
@@ -251,12 +273,15 @@ fn closures_that_the_core_lets_go_of_are_dropped_outside_its_lock() {
             finished.set_handler(move |_| _ = &bomb);
         },
     ];
+    let unharmed = |ending: &Ending| ending.has("kept") && ending.status() == Some(0);
+    let model = Model::exhaustive().allow_panics().always("the other hook runs", unharmed);
     for let_go in lets_go {
-        ends(Model::exhaustive().allow_panics(), &["boom kept: 0"], move |rt| {
+        let verdict = model.check(move |rt| {
             let inner = rt.clone();
             rt.add_hook("kept", |_| record("kept")).unwrap();
             rt.spawn("worker", move || let_go(&inner, Bomb(inner.clone()))).unwrap();
         });
+        assert!(verdict.endings().iter().any(|ending| ending.has("boom")));
     }
 }
 

@@ -128,7 +128,8 @@ impl Chooser {
 
 /// Whether no path came to this state, on this task, in as few switches.
 fn is_cheaper(seen: &mut HashMap<u128, u32>, world: &mut World) -> bool {
-    let key = fingerprint(&(world.fingerprint(), world.task_fingerprint(world.last_task)));
+    let last = (world.task_fingerprint(world.last_task), world.last_thread);
+    let key = fingerprint(&(world.fingerprint(), last));
     match seen.entry(key) {
         Entry::Occupied(known) if *known.get() <= world.switches => false,
         entry => {

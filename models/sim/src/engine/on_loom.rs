@@ -1,4 +1,4 @@
-//! Running on loom's threads, mutexes and condition variables.
+//! Running on loom's threads and mutexes.
 //!
 //! loom reorders only operations on the same object, so the end of the process has to touch every
 //! monitor: it closes them one by one, and a thread that finds one closed leaves.
@@ -9,7 +9,8 @@ use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 
 use corosensei::stack::DefaultStack;
-use loom::sync::{Condvar, Mutex, MutexGuard};
+use loom::sync::{Mutex, MutexGuard};
+use loom::thread::{self, Thread};
 
 use super::on_shuttle::STACK_BYTES;
 use super::platform::{self, Attempt};
@@ -29,7 +30,8 @@ pub(super) struct Gates {
 
 struct Gate {
     closed: Mutex<bool>,
-    changed: Condvar,
+    /// Parked. loom's condition variable would add branches that lead to no new order of steps.
+    waiters: RefCell<Vec<Thread>>,
 }
 
 /// Unwinds out of a loom search, which has no other early exit.
@@ -93,7 +95,7 @@ pub(super) fn current_task() -> usize {
 }
 
 pub(super) fn spawn(task: usize, body: impl FnOnce() + Send + 'static) {
-    let builder = loom::thread::Builder::new().stack_size(STACK_BYTES / size_of::<usize>());
+    let builder = thread::Builder::new().stack_size(STACK_BYTES / size_of::<usize>());
     let body = move || {
         TASK.with(|current| current.set(task));
         body();
@@ -102,7 +104,7 @@ pub(super) fn spawn(task: usize, body: impl FnOnce() + Send + 'static) {
 }
 
 pub(super) fn add_gate(closed: bool) {
-    let gate = Rc::new(Gate { closed: Mutex::new(closed), changed: Condvar::new() });
+    let gate = Rc::new(Gate { closed: Mutex::new(closed), waiters: RefCell::default() });
     with_gates(|gates| gates.gates.push(gate));
 }
 
@@ -111,11 +113,13 @@ impl Gate {
         with_gates(|gates| gates.gates.get(monitor).cloned())
     }
 
-    /// The mutex is held, so there is no other order for loom to try.
     fn notify_all(&self) {
-        loom::stop_exploring();
-        self.changed.notify_all();
-        loom::explore();
+        self.waiters.take().iter().for_each(Thread::unpark);
+    }
+
+    fn park(&self) {
+        self.waiters.borrow_mut().push(thread::current());
+        thread::park();
     }
 
     fn lock(&self) -> MutexGuard<'_, bool> {
@@ -147,7 +151,10 @@ pub(super) fn section(monitor: usize, attempt: &mut dyn FnMut() -> Attempt) -> b
             close_all();
             break;
         }
-        closed = gate.changed.wait(closed).unwrap_or_else(PoisonError::into_inner);
+        // A release is no branch, so nobody can notify between it and the parking.
+        drop(closed);
+        gate.park();
+        closed = gate.lock();
     }
     false
 }
@@ -170,6 +177,16 @@ fn block(status: Status) -> bool {
         world.tasks[task].status = status;
         world.end_if_hung()
     })
+}
+
+/// Blocks until the process has ended.
+pub(super) fn stall() {
+    pay_what_is_owed();
+    if block(Status::Stalled) {
+        close_all();
+    } else if !session::with(|session| session.world().over) {
+        Gate::of(0).expect("the process has a gate").park();
+    }
 }
 
 pub(super) fn finish_task() {

@@ -136,7 +136,7 @@ impl Platform for Sim {
 
     fn stall() -> ! {
         if is_on_loom() {
-            process().wait(|_| None::<()>);
+            on_loom::stall();
         } else {
             on_shuttle::pause(Status::Stalled);
         }

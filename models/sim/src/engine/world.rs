@@ -69,6 +69,8 @@ pub(super) struct World {
     pub steps: usize,
     /// The task that took the last step.
     pub last_task: usize,
+    /// The id of the thread that it carried. A hook worker's step belongs to the hook it starts.
+    pub last_thread: Option<u64>,
     pub switches: u32,
     pub finish: Option<Finish>,
     /// No more steps will be taken. With no `finish`, the execution was abandoned.
@@ -143,6 +145,7 @@ impl World {
             lines_written: 0,
             steps: 0,
             last_task: 0,
+            last_thread: None,
             switches: 0,
             finish: None,
             over: false,
@@ -198,8 +201,10 @@ impl World {
     /// `task` takes a step, on `monitor` if any.
     pub fn step(&mut self, task: usize, monitor: Option<usize>) {
         self.steps += 1;
-        self.switches += u32::from(self.last_task != task);
-        self.last_task = task;
+        let thread = self.tasks[task].identity().map(Identity::id);
+        let is_other_thread = self.last_thread.is_some() && self.last_thread != thread;
+        self.switches += u32::from(self.last_task != task || is_other_thread);
+        (self.last_task, self.last_thread) = (task, thread);
         self.tasks[task].status = Status::Running;
         for (_, line) in self.tasks[task].unsettled_lines.drain(..) {
             self.settled_lines = self.settled_lines.wrapping_add(line);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use curfew_sim::{Lock, Model, Runtime, Signal, raise};
 
 fn engines() -> [Model; 3] {
-    [Model::exhaustive(), Model::loom(), Model::pct(2_000, 1)]
+    // Unbounded, loom needs over 250,000 executions for the fixes with four threads.
+    [Model::exhaustive(), Model::loom_bounded(2), Model::pct(2_000, 1)]
 }
 
 /// Asserts that each engine's report of `buggy` has every one of `phrases`.

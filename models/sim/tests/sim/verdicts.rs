@@ -84,6 +84,13 @@ fn a_destructor_that_blocks_during_a_panic_is_inconclusive() {
 }
 
 #[test]
+fn a_late_slot_in_a_model_that_skips_empty_slots_is_inconclusive() {
+    let main = |rt: &Runtime| rt.set_slot_late(4, || {}).unwrap();
+    assert_inconclusive(&Model::exhaustive().explore(main), "late_slots");
+    Model::exhaustive().late_slots().check(main);
+}
+
+#[test]
 fn no_destructor_runs_when_the_process_ends() {
     struct MustNotDrop;
     impl Drop for MustNotDrop {
