@@ -163,7 +163,7 @@ impl Op {
 }
 
 /// Whose uncaught exceptions a handler takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Handled {
     /// One thread's.
     Thread(ThreadId),
