@@ -66,7 +66,8 @@ pub struct Wait {
 }
 
 impl Identity {
-    #[inline]
+    // Out of line, the record is built on the stack and copied, which adding a hook feels.
+    #[inline(always)]
     pub(crate) fn new<P: Platform>(
         name: Name,
         daemon: bool,

@@ -103,6 +103,7 @@ impl<T: Send> Monitor<T> for NativeMonitor<T> {
         Self { data: Mutex::new(data), changed: Condvar::new() }
     }
 
+    #[inline]
     fn lock<R: Hash>(&self, section: impl FnOnce(&mut Locked<'_, T>) -> R) -> R {
         self.run(&mut self.data.lock(), section)
     }
