@@ -1,0 +1,84 @@
+//! Events as the steps of a report.
+
+use curfew_report::{Interleaving, Step};
+use curfew_spec::{Event, Line, Op, Phase, Reply, Scenario, Starter, ThreadId, What};
+
+/// The steps of an execution, each with the phase and the registry after it.
+///
+/// The registry is the hooks that were accepted, and neither removed nor yet started by shutdown.
+pub fn timeline(scenario: &Scenario, events: &[Event]) -> Interleaving {
+    Interleaving::new(steps(scenario, events, None))
+}
+
+/// As [`timeline`], marking the step that holds the event at index `culprit`.
+pub(super) fn steps(scenario: &Scenario, events: &[Event], culprit: Option<usize>) -> Vec<Step> {
+    let mut view = View::default();
+    let mut steps: Vec<Step> = Vec::new();
+    let mut marked = false;
+    for (index, event) in events.iter().enumerate() {
+        view.follow(scenario, event.what);
+        marked |= culprit == Some(index);
+        if let Some(action) = action(scenario, events, index) {
+            let hooks = view.registry.iter().map(|&hook| &scenario.thread(hook).name);
+            let step = Step::new(scenario.show(&event.who), action);
+            steps.push(step.in_phase(view.phase()).with_registry(hooks));
+        }
+        if let Some(step) = steps.last_mut().filter(|_| marked) {
+            (step.culprit, marked) = (true, false);
+        }
+    }
+    steps
+}
+
+/// The words for one event, unless its neighbour says the same.
+fn action(scenario: &Scenario, events: &[Event], index: usize) -> Option<String> {
+    let Event { who, what } = events[index];
+    let (before, after) = (events[..index].iter().rev(), events[index + 1..].iter());
+    let is_start = |event: &&Event| matches!(event.what, What::Started(_, Starter::Hand));
+    match what {
+        What::Effect(line) => {
+            let op =
+                scenario.op(line).map_or_else(|| scenario.show(&line), |op| scenario.show(&op));
+            let next = after.clone().find(|event| !is_start(event));
+            let printed = next == Some(&Event { who, what: What::Wrote(line) });
+            let delay = if printed { "" } else { " (not yet printed)" };
+            Some(format!("{op} → {}{delay}", line.reply))
+        }
+        What::Wrote(line) => {
+            let previous = before.clone().find(|event| !is_start(event));
+            let merged = previous == Some(&Event { who, what: What::Effect(line) });
+            (!merged).then(|| format!("prints \"{}\"", scenario.show(&line)))
+        }
+        What::Started(_, Starter::Hand) | What::Phase(Phase::Hooks) => None,
+        _ => Some(scenario.show(&what)),
+    }
+}
+
+/// The state of the runtime, as far as events tell.
+#[derive(Default)]
+struct View {
+    phase: Phase,
+    ended: bool,
+    registry: Vec<ThreadId>,
+}
+
+impl View {
+    fn follow(&mut self, scenario: &Scenario, what: What) {
+        match what {
+            What::Effect(line @ Line { reply, .. }) => match (scenario.op(line), reply) {
+                (Some(Op::Add(hook, _)), Reply::Ok) => self.registry.push(hook),
+                (Some(Op::Remove(hook)), Reply::True) => self.registry.retain(|&h| h != hook),
+                _ => {}
+            },
+            What::Started(hook, Starter::Shutdown) => self.registry.retain(|&h| h != hook),
+            What::Began(_) => self.phase = Phase::Hooks,
+            What::Phase(phase) => self.phase = phase,
+            What::Ended(..) => self.ended = true,
+            _ => {}
+        }
+    }
+
+    fn phase(&self) -> String {
+        if self.ended { "ended".into() } else { self.phase.to_string().to_lowercase() }
+    }
+}
