@@ -1,3 +1,15 @@
 //! Runs scenarios on the curfew core and holds the results against the spec.
+//!
+//! This is the inside of the `curfew` command, and its API may change in any release.
 
+mod compare;
 pub mod explain;
+mod interpreter;
+mod model;
+mod native;
+mod recorder;
+
+pub use compare::{Agreement, Budget, Checked, Engine, MAX_EXHAUSTIVE_THREADS, check_core};
+pub use curfew_sim::engine::{Token, TokenError};
+pub use model::{Core, Execution, Exploration, Fault, Limits, Method};
+pub use native::{AdapterError, run_native};

@@ -1,0 +1,202 @@
+//! Holds the core's outcomes against the spec's.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+use curfew_report::{Report, Strength};
+use curfew_spec::{Outcome, Spec};
+
+use crate::explain::Explainer;
+use crate::{Core, Execution, Exploration, Fault, Limits, Method, Token};
+
+/// Up to this many threads, the exhaustive search has to finish. Beyond, it is only tried.
+pub const MAX_EXHAUSTIVE_THREADS: usize = 6;
+
+/// The bound under which loom takes what it cannot finish unbounded.
+const LOOM_PREEMPTIONS: u8 = 2;
+
+/// What runs the core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Engine {
+    /// The depth-first search that leaves out states it has seen.
+    Exhaustive,
+    /// loom.
+    Loom,
+    /// shuttle's PCT.
+    Shuttle,
+}
+
+/// How much each engine may spend on one scenario.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// For each search.
+    pub time: Option<Duration>,
+    /// Bytes of states, for each search.
+    pub memory: usize,
+    /// Executions for a search that need not finish: loom's, and that of a large scenario.
+    pub attempt_runs: u64,
+    /// Executions under PCT.
+    pub samples: u64,
+    /// PCT's seed.
+    pub seed: u64,
+}
+
+/// One engine's verdict on one scenario.
+#[derive(Debug)]
+pub struct Checked {
+    /// How the core and the spec compare.
+    pub agreement: Agreement,
+    /// What the search amounts to.
+    pub strength: Strength,
+    /// Why the search was less than exhaustive, for an engine that can be.
+    pub shortfall: Option<String>,
+    /// How many outcomes the core had.
+    pub outcomes: usize,
+    /// How many executions were begun.
+    pub runs: u64,
+}
+
+/// How the core's outcomes compare with the spec's.
+#[derive(Debug)]
+pub enum Agreement {
+    /// An exhaustive search found exactly the spec's outcomes.
+    Equal,
+    /// A bounded or sampled search found only outcomes of the spec's.
+    Subset,
+    /// The engine cannot run the scenario, which is no pass.
+    NotTaken,
+    /// A search that had to finish was cut short, with nothing wrong until then.
+    Inconclusive,
+    /// They disagree, or an invariant broke. The report lacks only its replay command.
+    Violation {
+        /// What is wrong.
+        report: Box<Report>,
+        /// The core's execution. An outcome that the core lacks has none.
+        token: Option<Token>,
+    },
+}
+
+impl Engine {
+    /// Every engine.
+    pub const ALL: [Self; 3] = [Self::Exhaustive, Self::Loom, Self::Shuttle];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exhaustive => "exhaustive",
+            Self::Loom => "loom",
+            Self::Shuttle => "shuttle",
+        }
+    }
+
+    /// Lists outcomes as completely as this engine can, for as long as time and memory last.
+    pub fn explore(self, core: &Core, budget: &Budget) -> Exploration {
+        let method = match self {
+            Self::Exhaustive => Method::Exhaustive,
+            Self::Loom => Method::Loom(None),
+            Self::Shuttle => Method::Pct { seed: budget.seed, runs: budget.samples },
+        };
+        core.explore(method, &budget.limits(u64::MAX))
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { time: None, memory: 1 << 30, attempt_runs: 3_000, samples: 500, seed: 0 }
+    }
+}
+
+impl Budget {
+    fn limits(&self, max_runs: u64) -> Limits {
+        Limits { max_runs, max_time: self.time, max_memory: self.memory, ..Limits::default() }
+    }
+}
+
+/// Runs the core under `engine` and compares it with `allowed`, which is every outcome of `spec`.
+/// `name` is what a report calls the scenario.
+pub fn check_core(
+    name: &str,
+    spec: &Spec,
+    allowed: &BTreeSet<Outcome>,
+    engine: Engine,
+    budget: &Budget,
+) -> Checked {
+    let core = Core::new(spec.scenario());
+    let is_clean = |found: &Exploration| {
+        found.faulty.is_none() && found.outcomes.keys().all(|outcome| allowed.contains(outcome))
+    };
+    let is_large = spec.scenario().threads().len() > MAX_EXHAUSTIVE_THREADS;
+    let attempt = |method| core.explore(method, &budget.limits(budget.attempt_runs));
+    let is_attempt = engine == Engine::Loom || (engine == Engine::Exhaustive && is_large);
+    let mut found = match engine {
+        Engine::Loom => attempt(Method::Loom(None)),
+        Engine::Exhaustive if is_large => attempt(Method::Exhaustive),
+        _ => engine.explore(&core, budget),
+    };
+    let shortfall = match &found.strength {
+        Strength::Inconclusive { reason, .. } => Some(reason.clone()),
+        _ => None,
+    };
+    if engine == Engine::Loom && shortfall.is_some() && !found.too_many_threads && is_clean(&found)
+    {
+        found = attempt(Method::Loom(Some(LOOM_PREEMPTIONS)));
+    }
+    if is_attempt && found.strength.is_inconclusive() && !found.too_many_threads {
+        found.strength = Strength::sampled(found.runs);
+    }
+    let agreement = compare(name, spec, allowed, engine, &core, &found);
+    let Exploration { strength, runs, outcomes, .. } = found;
+    Checked { agreement, strength, shortfall, outcomes: outcomes.len(), runs }
+}
+
+fn compare(
+    name: &str,
+    spec: &Spec,
+    allowed: &BTreeSet<Outcome>,
+    engine: Engine,
+    core: &Core,
+    found: &Exploration,
+) -> Agreement {
+    let explainer =
+        Explainer::new(spec, curfew_spec::Limits::default()).named(name).allowing(allowed);
+    let violation = |report: Report, token| {
+        let method = format!("the core under {engine}");
+        let report = Box::new(report.with_strength(found.strength.clone(), method));
+        Agreement::Violation { report, token }
+    };
+    let forbidden = found.outcomes.iter().find(|(outcome, _)| !allowed.contains(outcome));
+    if let Some(wrong) = found.faulty.as_ref().or(forbidden.map(|(_, execution)| execution)) {
+        let wrong = core.fewest_switches(wrong.clone());
+        return violation(wrong.report(&explainer), Some(wrong.token));
+    }
+    if found.too_many_threads {
+        Agreement::NotTaken
+    } else if found.strength.is_inconclusive() {
+        Agreement::Inconclusive
+    } else if !found.strength.is_exhaustive() {
+        Agreement::Subset
+    } else if let Some(missing) = allowed.iter().find(|o| !found.outcomes.contains_key(o)) {
+        violation(explainer.missing(missing), None)
+    } else {
+        Agreement::Equal
+    }
+}
+
+impl Execution {
+    /// Says what is wrong with an execution that has a fault, or that the spec refuses.
+    pub fn report(&self, explainer: &Explainer<'_>) -> Report {
+        match &self.fault {
+            Some(Fault::Breach(breach)) => explainer.breach(breach, &self.events),
+            Some(Fault::Panic(message)) => Report::new(format!("The core panicked: {message}"))
+                .with_interleaving(crate::explain::timeline(explainer.scenario(), &self.events)),
+            None => explainer.forbidden(&self.trace, &self.events),
+        }
+    }
+}

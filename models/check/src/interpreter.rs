@@ -1,0 +1,319 @@
+//! Runs a scenario through the core's public API, on any platform.
+
+use std::borrow::Cow;
+use std::hash::Hash;
+use std::panic;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use curfew::platform::{Monitor, Platform};
+use curfew::{
+    Action, AddError, Group, Options, Panic, RemoveError, RequestError, Runtime, SlotError,
+    StartError, Thread,
+};
+use curfew_spec::{
+    Actor, Denial, Handled, Line, MonitorId, Op, Reply, RoutineId, Scenario, Signal, ThreadId,
+};
+
+/// What a scenario needs from its surroundings, beyond the core.
+pub(crate) trait Host: Platform {
+    fn thread_name(scenario: &Scenario, thread: ThreadId) -> Cow<'static, str>;
+
+    /// Performs an operation.
+    fn perform<R: Hash>(operation: impl FnOnce() -> R) -> R;
+
+    fn write_line(scenario: &Scenario, line: Line);
+
+    fn send(runtime: &Runtime<Self>, signal: Signal);
+
+    fn exists(file: &str) -> bool;
+
+    fn process_exit(runtime: &Runtime<Self>, status: i32) -> !;
+
+    fn starve();
+
+    fn note(_progress: Progress) {}
+}
+
+/// What only the interpreter knows.
+#[derive(Clone, Copy)]
+pub(crate) enum Progress {
+    Entered(Actor),
+    /// An operation that may not return is about to be tried.
+    Trying(Actor, u16),
+    /// Nothing denies what the calling thread is trying.
+    Allowed,
+}
+
+/// The payload of `throw`.
+pub(crate) struct Thrown;
+
+/// How long `sleep` takes, and a deadline waits, in a real process.
+const NAP: Duration = Duration::from_millis(100);
+
+/// What has been denied so far, as `[exit, hooks]`.
+type Denials<H> = Arc<<H as Platform>::Monitor<[bool; 2]>>;
+
+/// The objects of one run. Closures hold it weakly, since the runtime in it holds them.
+struct Run<H: Host> {
+    scenario: Arc<Scenario>,
+    runtime: Runtime<H>,
+    denials: Option<Denials<H>>,
+    groups: Vec<Group>,
+    threads: Vec<OnceLock<Thread<H>>>,
+    flags: Vec<H::Monitor<bool>>,
+    /// Each with its owner and how often the owner holds it.
+    monitors: Vec<H::Monitor<Option<(u64, u32)>>>,
+}
+
+/// Runs `scenario` on the runtime that `build` makes from the options that the scenario needs.
+pub(crate) fn run<H: Host>(
+    scenario: &Arc<Scenario>,
+    build: impl FnOnce(Options) -> Runtime<H>,
+) -> ! {
+    let mut options = Options::new();
+    if scenario.options().second_signal_halts {
+        options = options.second_signal_halts();
+    }
+    // With no policy the check is no step, which keeps the search small.
+    let denies = scenario.ops().any(|op| matches!(op, Op::Deny(_)));
+    let denials: Option<Denials<H>> = denies.then(|| Arc::new(Monitor::new([false; 2])));
+    if let Some(denials) = denials.clone() {
+        options = options.policy(move |action| {
+            let allowed = !denials.lock(|denied| denied[usize::from(action != Action::Exit)]);
+            allowed.then(|| H::note(Progress::Allowed)).is_some()
+        });
+    }
+    let run = Arc::new(Run::new(scenario, build(options), denials));
+    run.runtime.run(|runtime| {
+        if let Some(status) = scenario.options().deadline {
+            runtime.set_deadline(2 * NAP, status).expect("nothing has starved yet");
+        }
+        for id in scenario.threads().filter(|id| scenario.thread(*id).spawner.is_none()) {
+            let thread = if id == ThreadId::MAIN { runtime.current() } else { Some(run.build(id)) };
+            run.threads[id.index()].get_or_init(|| thread.expect("main is the runtime's"));
+        }
+        run.block(Actor::Thread(ThreadId::MAIN));
+    })
+}
+
+impl<H: Host> Run<H> {
+    fn new(scenario: &Arc<Scenario>, runtime: Runtime<H>, denials: Option<Denials<H>>) -> Self {
+        let mut groups: Vec<Group> = Vec::new();
+        for group in scenario.groups().map(|id| scenario.group(id)) {
+            let parent = group.parent.map(|parent| &groups[parent.index()]);
+            groups.push(runtime.group(group.name.clone(), parent));
+        }
+        Self {
+            scenario: Arc::clone(scenario),
+            runtime,
+            denials,
+            groups,
+            threads: scenario.threads().map(|_| OnceLock::new()).collect(),
+            flags: scenario.flags().map(|_| Monitor::new(false)).collect(),
+            monitors: scenario.monitors().map(|_| Monitor::new(None)).collect(),
+        }
+    }
+
+    /// Constructs a thread here. A spawned one has no attributes, and so inherits them.
+    fn build(self: &Arc<Self>, id: ThreadId) -> Thread<H> {
+        let block = self.scenario.thread(id);
+        let mut builder = self.runtime.thread(H::thread_name(&self.scenario, id));
+        if block.daemon {
+            builder = builder.daemon(true);
+        }
+        if let Some(group) = block.group {
+            builder = builder.group(&self.groups[group.index()]);
+        }
+        builder.build(self.closure(Actor::Thread(id)))
+    }
+
+    fn closure(self: &Arc<Self>, actor: Actor) -> impl FnOnce() + Send + use<H> {
+        let run = Arc::downgrade(self);
+        // It is gone only when a model has unwound `main` out of a process that has ended.
+        move || run.upgrade().map_or((), |run| run.block(actor))
+    }
+
+    fn handler(self: &Arc<Self>, routine: RoutineId) -> impl Fn(&Panic) + Send + Sync + use<H> {
+        let run = Arc::downgrade(self);
+        move |panic| {
+            let Some(run) = run.upgrade() else { return };
+            let is_it = |id: &ThreadId| H::thread_name(&run.scenario, *id) == panic.thread_name();
+            let thread =
+                run.scenario.threads().find(is_it).expect("only its threads have handlers");
+            run.block(Actor::Handler(routine, thread));
+        }
+    }
+
+    fn thread(&self, id: ThreadId) -> &Thread<H> {
+        self.threads[id.index()].get().expect("no operation names a spawned thread")
+    }
+
+    fn block(self: &Arc<Self>, actor: Actor) {
+        if !matches!(actor, Actor::Thread(_)) {
+            H::note(Progress::Entered(actor));
+        }
+        let mut held = Vec::new();
+        let mut throws = false;
+        for (step, &op) in (1..).zip(&self.scenario.block(actor).ops) {
+            self.announce(actor, step, op);
+            throws = op == Op::Throw;
+            if throws {
+                break;
+            }
+            let reply = H::perform(|| self.operate(op, &mut held));
+            H::write_line(&self.scenario, Line { actor, step, reply });
+        }
+        for monitor in held.into_iter().rev() {
+            self.unlock(monitor);
+        }
+        if throws {
+            // Not `panic!`, which would print.
+            panic::resume_unwind(Box::new(Thrown));
+        }
+    }
+
+    fn announce(&self, actor: Actor, step: u16, op: Op) {
+        let asks_policy = match op {
+            Op::Exit(_) | Op::Halt(_) | Op::RequestExit(_) => self.denials.is_some(),
+            Op::Throw | Op::ProcessExit(_) => false,
+            _ => return,
+        };
+        H::note(Progress::Trying(actor, step));
+        if !asks_policy {
+            H::note(Progress::Allowed);
+        }
+    }
+
+    fn operate(self: &Arc<Self>, op: Op, held: &mut Vec<MonitorId>) -> Reply {
+        let runtime = &self.runtime;
+        match op {
+            Op::Add(hook, stage) => {
+                self.thread(hook).register_in_stage(stage.unwrap_or(0).into()).reply()
+            }
+            Op::Remove(hook) => self.thread(hook).unregister().reply(),
+            Op::Start(thread) => self.thread(thread).start().reply(),
+            Op::Spawn(thread) => self.build(thread).start().reply(),
+            Op::Join(thread) => self.thread(thread).join().map_err(|_| Reply::Interrupted).reply(),
+            Op::Interrupt(thread) => self.thread(thread).interrupt().reply(),
+            Op::Alive(thread) => self.thread(thread).is_alive().reply(),
+            Op::Exit(status) => runtime.try_exit(status).reply(),
+            Op::Halt(status) => runtime.try_halt(status).reply(),
+            Op::RequestExit(status) => runtime.request_exit(status).reply(),
+            Op::ProcessExit(status) => H::process_exit(runtime, status),
+            Op::Signal(signal) => H::send(runtime, signal).reply(),
+            Op::AwaitShutdown => {
+                runtime.wait_for_shutdown();
+                Reply::Ok
+            }
+            Op::ShuttingDown => runtime.is_shutting_down().reply(),
+            Op::Mark => Reply::Ok,
+            Op::Sleep => H::sleep(NAP).reply(),
+            Op::Starve => H::starve().reply(),
+            Op::Set(flag) => self.flags[flag.index()].lock(|flag| {
+                **flag = true;
+                flag.notify_all().reply()
+            }),
+            Op::Await(flag) => self.flags[flag.index()].wait(|flag| flag.then_some(Reply::Ok)),
+            Op::Get(flag) => self.flags[flag.index()].lock(|flag| **flag).reply(),
+            Op::Lock(monitor) => {
+                held.push(monitor);
+                self.lock(monitor).reply()
+            }
+            Op::Unlock(monitor) => {
+                held.pop();
+                self.unlock(monitor).reply()
+            }
+            Op::Slot { slot, routine, late } => {
+                let routine = self.closure(Actor::Routine(routine));
+                let set = if late { Runtime::set_slot_late } else { Runtime::set_slot };
+                set(runtime, slot, routine).reply()
+            }
+            Op::DeleteOnExit(file) => {
+                let asked = runtime.delete_on_exit(self.scenario.file(file));
+                asked.map_err(|_| Reply::InProgress).reply()
+            }
+            Op::Exists(file) => H::exists(self.scenario.file(file)).reply(),
+            Op::Handler(handled, routine) => self.set_handler(handled, routine).reply(),
+            Op::Finalizer(routine) => {
+                runtime.add_finalizer(self.closure(Actor::Routine(routine))).reply()
+            }
+            Op::FinalizersOnExit(on) => runtime.set_finalizers_on_exit(on).reply(),
+            Op::Deny(denial) => {
+                let denials = self.denials.as_ref().expect("a scenario that denies has a policy");
+                denials.lock(|denied| denied[usize::from(denial != Denial::Exit)] = true).reply()
+            }
+            // No dialect allows this, so an operation that is missing here cannot pass.
+            _ => Reply::Error,
+        }
+    }
+
+    fn set_handler(self: &Arc<Self>, handled: Handled, routine: RoutineId) {
+        let handler = self.handler(routine);
+        match handled {
+            Handled::Thread(thread) => self.thread(thread).set_handler(handler),
+            Handled::Group(id) => self.runtime.set_group_handler(&self.groups[id.index()], handler),
+            Handled::Default => self.runtime.set_default_handler(handler),
+        }
+    }
+
+    fn lock(&self, monitor: MonitorId) {
+        let me = H::current().id();
+        self.monitors[monitor.index()].wait(|monitor| {
+            let (owner, count) = monitor.get_or_insert((me, 0));
+            (*owner == me).then(|| *count += 1)
+        });
+    }
+
+    fn unlock(&self, monitor: MonitorId) {
+        self.monitors[monitor.index()].lock(|monitor| {
+            **monitor = monitor.map(|(owner, count)| (owner, count - 1)).filter(|held| held.1 > 0);
+            monitor.notify_all();
+        });
+    }
+}
+
+/// What a result of the core's is called in a trace.
+trait Replies {
+    fn reply(self) -> Reply;
+}
+
+macro_rules! replies {
+    ($($type:ty { $($pattern:pat => $reply:ident),* })*) => {$(
+        impl Replies for $type {
+            #[allow(unreachable_patterns, reason = "only some of the types are non-exhaustive")]
+            fn reply(self) -> Reply {
+                match self {
+                    $($pattern => Reply::$reply,)*
+                    _ => Reply::Error,
+                }
+            }
+        }
+    )*};
+}
+
+replies! {
+    () { () => Ok }
+    bool { true => True, false => False }
+    curfew::Denied { _ => Denied }
+    AddError {
+        Self::Denied => Denied, Self::InProgress => InProgress,
+        Self::Running => Running, Self::Duplicate => Duplicate
+    }
+    RemoveError { Self::Denied => Denied, Self::InProgress => InProgress }
+    SlotError { Self::Taken => Taken, Self::InProgress => InProgress }
+    StartError { Self::AlreadyStarted => AlreadyStarted, Self::NoThread(_) => NoThread }
+    RequestError { Self::Denied(_) => Denied, Self::NoThread(_) => NoThread }
+}
+
+impl Replies for Reply {
+    fn reply(self) -> Reply {
+        self
+    }
+}
+
+impl<T: Replies, E: Replies> Replies for Result<T, E> {
+    fn reply(self) -> Reply {
+        self.map_or_else(E::reply, T::reply)
+    }
+}

@@ -1,0 +1,151 @@
+//! A scenario on the simulated core.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use curfew::Runtime;
+use curfew_report::Strength;
+use curfew_sim::Sim;
+use curfew_sim::engine::{self, Program};
+pub use curfew_sim::engine::{Engine as Method, Search as Limits};
+use curfew_spec::{Breach, Event, Op, Outcome, Scenario, Trace, What};
+
+use crate::recorder::{Recorder, end_of};
+use crate::{Token, TokenError, interpreter};
+
+/// The shipped core, ready to run one scenario again and again.
+pub struct Core {
+    scenario: Arc<Scenario>,
+    program: Program<Recorder>,
+    /// What a search of this scenario needs, and no limit but the defaults.
+    limits: Limits,
+}
+
+/// One execution of the core.
+#[derive(Clone, Debug)]
+pub struct Execution {
+    /// What happened, in order.
+    pub events: Vec<Event>,
+    /// What it printed.
+    pub trace: Trace,
+    /// What went wrong, whatever the scenario expects.
+    pub fault: Option<Fault>,
+    /// What replays it.
+    pub token: Token,
+}
+
+/// What is wrong with an execution on its face.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// It broke an invariant.
+    Breach(Breach),
+    /// The core panicked, with this message.
+    Panic(String),
+}
+
+/// What a search of the core found.
+#[derive(Debug)]
+pub struct Exploration {
+    /// Each outcome, with an execution that has it.
+    pub outcomes: BTreeMap<Outcome, Execution>,
+    /// The execution with a fault, which stopped the search.
+    pub faulty: Option<Execution>,
+    /// What the search amounts to.
+    pub strength: Strength,
+    /// How many executions were begun.
+    pub runs: u64,
+    /// The scenario needs more threads than loom has.
+    pub too_many_threads: bool,
+}
+
+/// Enough to find the fewest switches in any scenario that a person would read.
+const SIMPLIFYING_RUNS: u64 = 20_000;
+
+impl Core {
+    /// Prepares `scenario`, in the `curfew` dialect.
+    pub fn new(scenario: &Scenario) -> Self {
+        let scenario = Arc::new(scenario.clone());
+        let (for_probe, for_main) = (Arc::clone(&scenario), Arc::clone(&scenario));
+        let program = Program::new(
+            move || Recorder::new(&for_probe),
+            move || interpreter::run(&for_main, Runtime::<Sim>::with_options),
+        );
+        let late_slots = scenario.ops().any(|op| matches!(op, Op::Slot { late: true, .. }));
+        Self { scenario, program, limits: Limits { late_slots, ..Limits::default() } }
+    }
+
+    /// Lists outcomes, with the invariants on.
+    pub fn explore(&self, method: Method, limits: &Limits) -> Exploration {
+        let late_slots = limits.late_slots || self.limits.late_slots;
+        let found = Limits { late_slots, ..limits.clone() }.explore(&self.program, method);
+        let mut executions: Vec<_> = found.executions.iter().map(|run| self.tell(run)).collect();
+        let faulty = found.failure.map(|index| executions.remove(index));
+        Exploration {
+            outcomes: executions.into_iter().rev().map(|run| (run.trace.outcome(), run)).collect(),
+            faulty,
+            strength: found.strength,
+            runs: found.runs,
+            too_many_threads: found.too_many_threads,
+        }
+    }
+
+    /// `runs` executions under PCT, or fewer if the last has a fault. The error says why an
+    /// execution could not be finished.
+    pub fn sample(&self, seed: u64, runs: u64) -> Result<Vec<Execution>, String> {
+        let found = self.limits.sample(&self.program, seed, runs);
+        match found.strength {
+            Strength::Inconclusive { reason, .. } => Err(reason),
+            _ => Ok(found.executions.iter().map(|run| self.tell(run)).collect()),
+        }
+    }
+
+    /// Exactly the execution that `token` names.
+    pub fn replay(&self, token: &Token) -> Result<Execution, TokenError> {
+        Ok(self.tell(&self.limits.replay(&self.program, token)?))
+    }
+
+    /// The execution that `choices` lead to. Any bytes are a schedule, and zeroes pre-empt nobody.
+    pub fn run_choices(&self, choices: &[u8]) -> Result<Execution, TokenError> {
+        Ok(self.tell(&self.limits.follow(&self.program, choices)?))
+    }
+
+    /// An execution with the same kind of fault or, with none, the same outcome, in the fewest
+    /// switches that a search of limited length finds. Its lines may come in another order.
+    pub fn fewest_switches(&self, execution: Execution) -> Execution {
+        let Ok(like) = self.limits.replay(&self.program, &execution.token) else {
+            return execution;
+        };
+        let limits = Limits { max_runs: SIMPLIFYING_RUNS, ..self.limits.clone() };
+        self.tell(&limits.simplest(&self.program, like))
+    }
+
+    fn tell(&self, run: &engine::Execution<Recorder>) -> Execution {
+        let mut events = Vec::with_capacity(run.probe.events.len());
+        let (mut lines, mut left) = (Vec::new(), Vec::from_iter(self.scenario.files()));
+        // A thread whose line was lost never got to what it seemed to do after it.
+        let (mut overtaken, mut written) = (Vec::new(), 0);
+        for &event in &run.probe.events {
+            match event.what {
+                What::Wrote(line) => {
+                    if run.lost_lines.contains(&written) {
+                        overtaken.push(event.who);
+                    } else {
+                        lines.push(line);
+                    }
+                    written += 1;
+                }
+                What::Deleted(file) => left.retain(|other| *other != file),
+                _ => {}
+            }
+            if !overtaken.contains(&event.who) {
+                events.push(event);
+            }
+        }
+        Execution {
+            events,
+            trace: Trace { lines, left, end: end_of(&run.finish) },
+            fault: run.probe.fault.clone(),
+            token: run.token.clone(),
+        }
+    }
+}
