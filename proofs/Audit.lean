@@ -21,7 +21,7 @@ def auditDeclaration (env : Environment) (module : Name) (info : ConstantInfo) :
   -- Otherwise the program could run code that the theorems do not speak of.
   if (Compiler.getImplementedBy? env name).isSome || isExtern env name then
     logError m!"{name} is compiled to other code than its definition"
-  if module == `Curfew.Theorems && info.isTheorem && name.getPrefix == `Curfew then
+  if module == `Curfew.Theorems && info.isTheorem && !name.isInternalDetail then
     unless env.contains (name.appendAfter "_witness") do logError m!"{name} has no witness"
 
 run_meta
