@@ -2,11 +2,20 @@
 
 #![allow(dead_code)]
 
+mod adapter;
+mod check;
 mod corpus;
 mod error;
 mod input;
+mod judge;
+mod list;
+mod new;
+mod outcomes;
 mod output;
+mod replay;
+mod search;
 mod suite;
+mod token;
 
 use std::process::ExitCode;
 
@@ -35,13 +44,29 @@ struct Cli {
 // Each command's help is the doc comment of its `Args`.
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
+    Outcomes(outcomes::Args),
+    Judge(judge::Args),
+    Replay(replay::Args),
+    Adapter(adapter::Args),
+    List(list::Args),
+    New(new::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(curfew completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 fn run(command: Command) -> Result<Status> {
     match command {
+        Command::Check(args) => check::run(&args),
+        Command::Outcomes(args) => outcomes::run(&args),
+        Command::Judge(args) => judge::run(&args),
+        Command::Replay(args) => replay::run(&args),
+        Command::Adapter(args) => adapter::run(&args),
+        Command::List(args) => list::run(&args),
+        Command::New(args) => new::run(&args),
         Command::Completions { shell } => Ok(completions(shell)),
     }
 }

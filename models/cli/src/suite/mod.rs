@@ -163,7 +163,7 @@ impl Suite {
 
     /// "12 passed, 1 failed", without the verdicts that no entry has.
     fn tally(&self) -> String {
-        let words = ["passed", "failed as declared", "failed", "inconclusive", "skipped"];
+        let words = ["passed", "known to deviate", "failed", "inconclusive", "skipped"];
         let counts = Verdict::ALL.map(|verdict| self.count(verdict)).into_iter().zip(words);
         let counts = counts.filter(|&(n, word)| n > 0 || word == "passed");
         counts.map(|(n, word)| format!("{n} {word}")).collect::<Vec<_>>().join(", ")

@@ -1,5 +1,7 @@
 //! A suite as text: entries, then failures in full, then the summary.
 
+use std::collections::BTreeSet;
+
 use anstyle::Style;
 use curfew_report::escape;
 
@@ -26,20 +28,36 @@ pub fn render(suite: &Suite, verbose: bool) -> String {
             }
         }
     }
-    for entry in &suite.entries {
-        for report in &entry.reports {
-            let style = style(entry.verdict);
-            let name = name(entry, several_targets);
-            lines.push(format!("\n{style}── {}: {name} ──{style:#}", entry.verdict.name()));
-            lines.push(report.coloured());
-        }
-    }
+    lines.extend(reports(suite, all, several_targets));
     if suite.rules_in_text {
         lines.extend(rules(&Matrix::of(suite)));
     }
     lines.extend(suite.sections.iter().flat_map(section));
     lines.push(last_line(suite, all));
     lines.join("\n")
+}
+
+/// Every failure in full. A long run shows one known failure for each rule.
+fn reports(suite: &Suite, all: bool, with_target: bool) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut known_rules = BTreeSet::new();
+    let mut left_out = 0;
+    for entry in &suite.entries {
+        for report in &entry.reports {
+            let rule = report.rule.as_ref().map(|rule| &rule.id);
+            if !all && entry.verdict == Verdict::Known && !known_rules.insert(rule) {
+                left_out += 1;
+                continue;
+            }
+            let (style, name) = (style(entry.verdict), name(entry, with_target));
+            lines.push(format!("\n{style}── {}: {name} ──{style:#}", entry.verdict.name()));
+            lines.push(report.coloured());
+        }
+    }
+    if left_out > 0 {
+        lines.push(format!("\n--verbose shows {left_out} more of these known failures."));
+    }
+    lines
 }
 
 fn style(verdict: Verdict) -> Style {
