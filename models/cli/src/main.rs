@@ -4,8 +4,11 @@
 
 mod adapter;
 mod check;
+mod conform;
 mod corpus;
 mod error;
+mod explain;
+mod export;
 mod input;
 mod judge;
 mod list;
@@ -51,6 +54,9 @@ enum Command {
     Adapter(adapter::Args),
     List(list::Args),
     New(new::Args),
+    Conform(conform::Args),
+    Explain(explain::Args),
+    Export(export::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(curfew completions bash)")]
     Completions {
@@ -67,6 +73,9 @@ fn run(command: Command) -> Result<Status> {
         Command::Adapter(args) => adapter::run(&args),
         Command::List(args) => list::run(&args),
         Command::New(args) => new::run(&args),
+        Command::Conform(args) => conform::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Export(args) => export::run(args),
         Command::Completions { shell } => Ok(completions(shell)),
     }
 }

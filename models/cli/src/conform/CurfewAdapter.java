@@ -1,0 +1,426 @@
+import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.security.Permission;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Runs one curfew scenario on the JVM and prints its trace. Java 8 and later.
+ *
+ * <p>It uses no shutdown hook, delete-on-exit or logger for its own ends, because each claims a
+ * system slot that scenarios can see. It uses no lambda, which would double the time of a run.
+ */
+@SuppressWarnings({"deprecation", "removal"}) // Finalizers and the security manager are under test.
+public final class CurfewAdapter {
+    private static final int CANNOT_EXPRESS = 77;
+    private static final List<String> EXPECTATIONS =
+            Arrays.asList("always", "sometimes", "never", "rules", "dialects");
+    private static final List<String> OPERATIONS = Arrays.asList(
+            "add", "remove", "start", "spawn", "join", "interrupt", "alive", "exit", "halt", "signal",
+            "throw", "mark", "sleep", "set", "await", "get", "lock", "unlock", "slot", "delete-on-exit",
+            "exists", "handler", "finalizer", "finalizers-on-exit", "deny");
+
+    private static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
+
+    // Filled before the first operation and only read afterwards.
+    private static final Map<String, List<String[]>> BLOCKS = new HashMap<>();
+    private static final Map<String, Thread> THREADS = new LinkedHashMap<>();
+    private static final Map<String, Group> GROUPS = new HashMap<>();
+    private static final Map<String, CountDownLatch> FLAGS = new HashMap<>();
+    private static final Map<String, Object> MONITORS = new HashMap<>();
+    private static Delays delays;
+    private static String pid;
+
+    private CurfewAdapter() {}
+
+    /** Runs {@code main} on the launcher's own thread, where a throw decides the exit status. */
+    public static void main(String[] args) {
+        try {
+            load(new File(args[0]));
+        } catch (IOException | RuntimeException e) {
+            fault(e);
+        }
+        new Actor("main", "main").run();
+    }
+
+    private static void load(File scenario) throws IOException {
+        List<String[]> threads = new ArrayList<>();
+        List<String[]> block = null;
+        int operations = 0;
+        for (String line : Files.readAllLines(scenario.toPath())) {
+            String[] words = line.split("#", -1)[0].trim().split(" ");
+            if (words[0].isEmpty() || EXPECTATIONS.contains(words[0])) {
+                continue;
+            }
+            if (words[0].equals("group")) {
+                GROUPS.put(words[1], new Group(groupOf(words), words[1]));
+            } else if (words[0].equals("thread") || words[0].equals("routine")) {
+                block = new ArrayList<>();
+                BLOCKS.put(words[1], block);
+                if (words[0].equals("thread")) {
+                    threads.add(words);
+                }
+            } else {
+                prepare(words);
+                block.add(words);
+                operations++;
+            }
+        }
+        delays = new Delays(System.getenv("CURFEW_SEED"), operations);
+        for (String[] declaration : threads) {
+            THREADS.put(declaration[1], declare(declaration));
+        }
+        delays.disturbHashes(new ArrayList<>(THREADS.values()));
+    }
+
+    private static void prepare(String[] op) throws IOException {
+        if (!OPERATIONS.contains(op[0]) || (op[0].equals("add") && op.length > 2)) {
+            Runtime.getRuntime().halt(CANNOT_EXPRESS);
+        } else if (op[0].equals("set") || op[0].equals("await") || op[0].equals("get")) {
+            FLAGS.put(op[1], new CountDownLatch(1));
+        } else if (op[0].equals("lock")) {
+            MONITORS.put(op[1], new Object());
+        } else if (op[0].equals("signal") && pid == null) {
+            // Java 8 has no call for its own process id.
+            byte[] answer = new byte[32];
+            int length = shell("echo $PPID").getInputStream().read(answer);
+            pid = new String(answer, 0, length, StandardCharsets.US_ASCII).trim();
+        }
+    }
+
+    private static Thread declare(String[] words) {
+        if (words[1].equals("main")) {
+            return Thread.currentThread();
+        }
+        Thread thread = new Thread(groupOf(words), new Actor(words[1], words[1]), words[1]);
+        thread.setDaemon(words.length > 2 && words[2].equals("daemon"));
+        return thread;
+    }
+
+    private static ThreadGroup groupOf(String[] words) {
+        boolean named = words.length > 3 && words[words.length - 2].equals("in");
+        return named ? GROUPS.get(words[words.length - 1]) : Thread.currentThread().getThreadGroup();
+    }
+
+    private static Process shell(String command) throws IOException {
+        return new ProcessBuilder("/bin/sh", "-c", command).start();
+    }
+
+    private static void print(String line) {
+        try {
+            OUT.write((line + "\n").getBytes(StandardCharsets.UTF_8));
+        } catch (IOException e) {
+            e.printStackTrace();
+        }
+    }
+
+    private static void fault(Throwable cause) {
+        print("! " + cause);
+        Runtime.getRuntime().halt(2);
+    }
+
+    /** Waits for the flag or the time, whichever comes first, and keeps any interrupt for later. */
+    private static void waitFor(CountDownLatch flag, long nanos) {
+        long start = System.nanoTime();
+        boolean interrupted = false;
+        while (true) {
+            try {
+                flag.await(nanos - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
+                break;
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static void sleepMicros(long micros) {
+        waitFor(new CountDownLatch(1), micros * 1000);
+    }
+
+    /** One block, run under the name that its lines carry. */
+    private static final class Actor implements Runnable {
+        private final String name;
+        private final List<String[]> ops;
+
+        Actor(String name, String block) {
+            this.name = name;
+            this.ops = BLOCKS.get(block);
+        }
+
+        @Override
+        public void run() {
+            runFrom(0);
+            delays.pause();
+        }
+
+        /** Runs up to the next unmatched {@code unlock} or the block's end, and returns its index. */
+        private int runFrom(int first) {
+            int at = first;
+            for (; at < ops.size(); at++) {
+                String[] op = ops.get(at);
+                delays.pause();
+                if (op[0].equals("unlock")) {
+                    break;
+                } else if (op[0].equals("throw")) {
+                    throw new RuntimeException("thrown by " + name);
+                } else if (op[0].equals("lock")) {
+                    synchronized (MONITORS.get(op[1])) {
+                        report(at, "ok");
+                        at = runFrom(at + 1);
+                    }
+                    if (at == ops.size()) {
+                        break;
+                    }
+                    report(at, "ok");
+                } else {
+                    report(at, attempt(op));
+                }
+            }
+            return at;
+        }
+
+        private void report(int at, String result) {
+            delays.pause();
+            print(name + " " + (at + 1) + " " + result);
+        }
+    }
+
+    private static String attempt(String[] op) {
+        try {
+            return perform(op);
+        } catch (InvocationTargetException e) {
+            return refusal(op[0], e.getCause());
+        } catch (Throwable e) {
+            return refusal(op[0], e);
+        }
+    }
+
+    private static String perform(String[] op) throws Exception {
+        Runtime runtime = Runtime.getRuntime();
+        switch (op[0]) {
+            case "add": runtime.addShutdownHook(THREADS.get(op[1])); break;
+            case "remove": return String.valueOf(runtime.removeShutdownHook(THREADS.get(op[1])));
+            case "start": THREADS.get(op[1]).start(); break;
+            case "spawn": new Thread(new Actor(op[1], op[1]), op[1]).start(); break;
+            case "join": THREADS.get(op[1]).join(); break;
+            case "interrupt": THREADS.get(op[1]).interrupt(); break;
+            case "alive": return String.valueOf(THREADS.get(op[1]).isAlive());
+            case "exit": System.exit(Integer.parseInt(op[1])); return "error";
+            case "halt": runtime.halt(Integer.parseInt(op[1])); return "error";
+            case "signal": new Sender(op[1]).start(); break;
+            case "mark": break;
+            case "sleep": sleepMicros(100_000); break;
+            case "set": FLAGS.get(op[1]).countDown(); break;
+            case "await": waitFor(FLAGS.get(op[1]), Long.MAX_VALUE); break;
+            case "get": return String.valueOf(FLAGS.get(op[1]).getCount() == 0);
+            case "slot": claimSlot(Integer.parseInt(op[1]), op.length > 3, new Actor(op[2], op[2])); break;
+            case "delete-on-exit": new File(op[1]).deleteOnExit(); break;
+            case "exists": return String.valueOf(new File(op[1]).exists());
+            case "handler": setHandler(op[1], new Handler(op[2])); break;
+            case "finalizer": Finalizable.REACHABLE.add(new Finalizable(new Actor(op[1], op[1]))); break;
+            case "finalizers-on-exit":
+                Runtime.class.getMethod("runFinalizersOnExit", boolean.class).invoke(null, op[1].equals("on"));
+                break;
+            case "deny": Policy.deny(op[1]); break;
+            default: throw new AssertionError(op[0]);
+        }
+        return "ok";
+    }
+
+    /** Names what an operation threw. The judge decides whether the operation may give that result. */
+    private static String refusal(String op, Throwable e) {
+        String message = String.valueOf(e.getMessage());
+        if (e instanceof SecurityException) {
+            return "denied";
+        } else if (e instanceof InterruptedException) {
+            return "interrupted";
+        } else if (e instanceof IllegalThreadStateException) {
+            return "already-started";
+        } else if (e instanceof IllegalStateException) {
+            return "in-progress";
+        } else if (e instanceof IllegalArgumentException && message.contains("running")) {
+            return "running";
+        } else if (e instanceof IllegalArgumentException && message.contains("registered")) {
+            return "duplicate";
+        } else if (e instanceof UnsupportedOperationException || e instanceof NoSuchMethodException) {
+            return "unsupported";
+        } else if (e instanceof InternalError && op.equals("slot")) {
+            return "taken";
+        } else if (e instanceof InternalError || e instanceof LinkageError) {
+            return "init-failed"; // A registry claims its slot in a class initialiser.
+        }
+        e.printStackTrace();
+        return "error";
+    }
+
+    private static void claimSlot(int slot, boolean late, Runnable routine) throws Exception {
+        String internals = System.getProperty("curfew.internals");
+        Method access = Class.forName(internals + ".SharedSecrets").getMethod("getJavaLangAccess");
+        access.getReturnType()
+                .getMethod("registerShutdownHook", int.class, boolean.class, Runnable.class)
+                .invoke(access.invoke(null), slot, late, routine);
+    }
+
+    private static void setHandler(String target, Handler handler) {
+        if (target.equals("default")) {
+            Thread.setDefaultUncaughtExceptionHandler(handler);
+        } else if (GROUPS.containsKey(target)) {
+            GROUPS.get(target).handler = handler;
+        } else {
+            THREADS.get(target).setUncaughtExceptionHandler(handler);
+        }
+    }
+
+    private static final class Handler implements Thread.UncaughtExceptionHandler {
+        private final String routine;
+
+        Handler(String routine) {
+            this.routine = routine;
+        }
+
+        @Override
+        public void uncaughtException(Thread thread, Throwable thrown) {
+            new Actor(routine + "@" + thread.getName(), routine).run();
+        }
+    }
+
+    private static final class Group extends ThreadGroup {
+        volatile Handler handler;
+
+        Group(ThreadGroup parent, String name) {
+            super(parent, name);
+        }
+
+        @Override
+        public void uncaughtException(Thread thread, Throwable thrown) {
+            Handler own = handler;
+            if (own == null) {
+                super.uncaughtException(thread, thrown);
+            } else {
+                own.uncaughtException(thread, thrown);
+            }
+        }
+    }
+
+    private static final class Finalizable {
+        static final List<Finalizable> REACHABLE = Collections.synchronizedList(new ArrayList<Finalizable>());
+        private final Actor routine;
+
+        Finalizable(Actor routine) {
+            this.routine = routine;
+        }
+
+        @Override
+        protected void finalize() {
+            routine.run();
+        }
+    }
+
+    private static final class Policy extends SecurityManager {
+        private static final Set<String> DENIED = Collections.synchronizedSet(new HashSet<String>());
+
+        static synchronized void deny(String what) {
+            DENIED.add(what);
+            if (System.getSecurityManager() == null) {
+                System.setSecurityManager(new Policy());
+            }
+        }
+
+        @Override
+        public void checkExit(int status) {
+            if (DENIED.contains("exit")) {
+                throw new SecurityException("deny exit");
+            }
+        }
+
+        @Override
+        public void checkPermission(Permission permission) {
+            if (permission.getName().equals("shutdownHooks") && DENIED.contains("hooks")) {
+                throw new SecurityException("deny hooks");
+            }
+        }
+
+        @Override
+        public void checkPermission(Permission permission, Object context) {
+            checkPermission(permission);
+        }
+    }
+
+    /** Has another process send the signal: Java's own raise reaches neither QUIT nor KILL. */
+    private static final class Sender extends Thread {
+        private final String signal;
+
+        Sender(String signal) {
+            this.signal = signal;
+            setDaemon(true);
+        }
+
+        @Override
+        public void run() {
+            delays.pause();
+            try {
+                shell("kill -s " + signal + " " + pid);
+            } catch (IOException | RuntimeException e) {
+                fault(e);
+            }
+        }
+    }
+
+    /** Seeded pauses between steps: many short ones, and at most two that outlast a JVM's exit path. */
+    private static final class Delays {
+        private static final int[] SHORT_MICROS = {0, 300, 4_000};
+        private static final int[] LONG_MICROS = {0, 30_000, 200_000, 200_000};
+
+        private final AtomicInteger longLeft = new AtomicInteger(2);
+        private final Random random;
+        private final int shortMicros;
+        private final int longMicros;
+        private final int operations;
+
+        Delays(String seed, int operations) {
+            // Random's first draws differ little between neighbouring seeds unless these are spread.
+            random = new Random(seed == null ? 0 : Long.parseLong(seed) * 0x9E3779B97F4A7C15L);
+            shortMicros = seed == null ? 0 : SHORT_MICROS[random.nextInt(SHORT_MICROS.length)];
+            longMicros = seed == null ? 0 : LONG_MICROS[random.nextInt(LONG_MICROS.length)];
+            this.operations = operations;
+        }
+
+        void pause() {
+            if (longMicros > 0 && random.nextInt(operations + 1) == 0 && longLeft.getAndDecrement() > 0) {
+                sleepMicros(longMicros / 2 + random.nextInt(longMicros / 2));
+            } else if (shortMicros > 0 && random.nextBoolean()) {
+                sleepMicros(random.nextInt(shortMicros));
+            }
+        }
+
+        /** Hooks start in the order of their identity hashes, which are the same in every run. */
+        void disturbHashes(List<Thread> threads) {
+            for (Thread thread : threads) {
+                for (int skip = random.nextInt(64); skip > 0; skip--) {
+                    System.identityHashCode(new Object());
+                }
+                System.identityHashCode(thread);
+            }
+        }
+    }
+}

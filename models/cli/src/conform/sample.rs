@@ -1,0 +1,131 @@
+//! Runs every scenario several times, in parallel, and keeps the distinct results.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use curfew_spec::{Dialect, End, Spec, Trace, Verdict};
+use rayon::prelude::*;
+
+use super::target::hang_is_final;
+use super::{Args, Fault, Run, Target, Trial, judge_limits};
+use crate::corpus::Case;
+use crate::error::{Error, Result};
+use crate::output;
+
+const JOBS_PER_CORE: usize = 4;
+const MOST_JOBS: usize = 32;
+
+/// The runs that printed one trace.
+pub(super) struct Seen {
+    /// The one with the lowest seed.
+    pub run: Run,
+    pub seed: u64,
+    pub count: u64,
+}
+
+/// What the runs of one scenario gave.
+pub(super) struct Sample<'a> {
+    pub case: &'a Case,
+    /// The scenario in each dialect that is to judge it. With none, it is not run.
+    pub specs: Vec<Spec>,
+    pub seen: BTreeMap<Trace, Seen>,
+    /// The first fault, with its seed.
+    pub fault: Option<(Fault, u64)>,
+    /// Runs that timed out, and then did not on their second try.
+    pub recovered: u64,
+    pub time: Duration,
+    /// More runs would only cost time: it is skipped, has faulted, or has timed out twice.
+    pub finished: bool,
+}
+
+impl Sample<'_> {
+    /// The text of each distinct trace.
+    pub fn traces(&self) -> BTreeSet<String> {
+        self.seen.keys().map(|trace| self.case.scenario.show(trace)).collect()
+    }
+
+    fn add(&mut self, trial: Trial, seed: u64) {
+        match trial {
+            Trial::Skipped => self.finished = true,
+            Trial::Fault(fault) => {
+                self.fault.get_or_insert((fault, seed));
+                self.finished = true;
+            }
+            Trial::Ran(run) => {
+                let hung = run.trace.end == End::Hang;
+                self.finished |= run.retried && hung && !hang_is_final(&self.specs, &run.trace);
+                self.recovered += u64::from(run.retried && !hung);
+                let earlier = self.seen.remove(&run.trace);
+                let count = earlier.as_ref().map_or(0, |seen| seen.count) + 1;
+                let first =
+                    earlier.filter(|seen| seen.seed < seed).unwrap_or(Seen { run, seed, count });
+                self.seen.insert(first.run.trace.clone(), Seen { count, ..first });
+            }
+        }
+    }
+}
+
+pub(super) fn collect<'a>(
+    args: &Args,
+    target: &Target,
+    cases: &'a [Case],
+    dialects: &[Dialect],
+) -> Result<Vec<Sample<'a>>> {
+    let specs: Vec<_> = cases.iter().map(|case| specs(args, case, dialects)).collect();
+    let samples: Vec<_> = (cases.iter().zip(&specs))
+        .map(|(case, specs)| Sample {
+            case,
+            specs: specs.clone(),
+            seen: BTreeMap::new(),
+            fault: None,
+            recovered: 0,
+            time: Duration::ZERO,
+            finished: specs.is_empty(),
+        })
+        .map(Mutex::new)
+        .collect();
+
+    let progress = output::progress("running", Some(args.runs * cases.len() as u64));
+    let try_once = |(round, index): (u64, usize)| {
+        let seed = (args.seed + round) % (1 << 63);
+        if !target.is_stopped() && !lock(&samples[index]).finished {
+            progress.set_message(curfew_report::escape(&cases[index].file.name).into_owned());
+            let start = Instant::now();
+            let trial = match target.trial(&specs[index], seed) {
+                Ok(trial) => trial,
+                // Only the first error is a cause. The others come of stopping.
+                Err(error) => return if target.stop() { Err(error) } else { Ok(()) },
+            };
+            if args.fail_fast && fails(args, &specs[index][0], &trial) {
+                target.stop();
+            }
+            let mut sample = lock(&samples[index]);
+            sample.time += start.elapsed();
+            sample.add(trial, seed);
+        }
+        progress.inc(1);
+        Ok(())
+    };
+    // Round by round, so that a scenario is known to be finished before its next run starts.
+    let work = (0..args.runs).flat_map(|round| (0..cases.len()).map(move |index| (round, index)));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = args.jobs.map_or((cores * JOBS_PER_CORE).min(MOST_JOBS), usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(Error::new)?;
+    pool.install(|| work.par_bridge().try_for_each(try_once))?;
+    Ok(samples.into_iter().map(|sample| sample.into_inner().expect("no run panicked")).collect())
+}
+
+fn fails(args: &Args, spec: &Spec, trial: &Trial) -> bool {
+    let Trial::Ran(run) = trial else { return matches!(trial, Trial::Fault(_)) };
+    matches!(spec.judge(&run.trace, &judge_limits()), Verdict::Refused(why) if !args.waives(&why))
+}
+
+fn specs(args: &Args, case: &Case, dialects: &[Dialect]) -> Vec<Spec> {
+    let judges = dialects.iter().filter(|&&dialect| args.skip_reason(case, dialect).is_none());
+    judges.filter_map(|&dialect| Spec::new(&case.scenario, dialect).ok()).collect()
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no run panicked")
+}
