@@ -20,7 +20,7 @@ fn spec_of(scenario: &Scenario) -> Spec {
 /// The core's outcomes, if a search of limited length finds them all.
 fn all_outcomes(core: &Core, method: Method) -> Option<BTreeSet<Outcome>> {
     let found = core.explore(method, &Limits { max_runs: 2_000, ..Limits::default() });
-    assert!(found.faulty.is_none(), "{:?}", found.faulty);
+    assert!(found.faulty.is_none(), "{:?}", found.faulty.map(|execution| execution.fault));
     found.strength.is_exhaustive().then(|| found.outcomes.into_keys().collect())
 }
 

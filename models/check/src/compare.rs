@@ -140,13 +140,11 @@ pub fn check_core(
         Engine::Exhaustive if is_large => attempt(Method::Exhaustive),
         _ => engine.explore(&core, budget),
     };
-    let shortfall = match &found.strength {
-        Strength::Inconclusive { reason, .. } => Some(reason.clone()),
-        _ => None,
-    };
+    let mut shortfall = why_cut_short(&found);
     if engine == Engine::Loom && shortfall.is_some() && !found.too_many_threads && is_clean(&found)
     {
         found = attempt(Method::Loom(Some(LOOM_PREEMPTIONS)));
+        shortfall = why_cut_short(&found).or(shortfall);
     }
     if is_attempt && found.strength.is_inconclusive() && !found.too_many_threads {
         found.strength = Strength::sampled(found.runs);
@@ -154,6 +152,13 @@ pub fn check_core(
     let agreement = compare(name, spec, allowed, engine, &core, &found);
     let Exploration { strength, runs, outcomes, .. } = found;
     Checked { agreement, strength, shortfall, outcomes: outcomes.len(), runs }
+}
+
+fn why_cut_short(found: &Exploration) -> Option<String> {
+    match &found.strength {
+        Strength::Inconclusive { reason, .. } => Some(reason.clone()),
+        _ => None,
+    }
 }
 
 fn compare(

@@ -26,6 +26,8 @@ pub(super) struct Gates {
     gates: Vec<Rc<Gate>>,
     /// Monitors that a thread changed while unwinding, which loom has yet to hear of.
     owed: Vec<usize>,
+    /// The threads that wait to unwind, or `None` once every monitor is closed.
+    leavers: Option<Vec<Thread>>,
 }
 
 struct Gate {
@@ -43,7 +45,7 @@ loom::thread_local! {
 
 impl Gates {
     pub fn new(preemptions: Option<u8>) -> Self {
-        Self { preemptions, gates: Vec::new(), owed: Vec::new() }
+        Self { preemptions, gates: Vec::new(), owed: Vec::new(), leavers: Some(Vec::new()) }
     }
 }
 
@@ -117,11 +119,6 @@ impl Gate {
         self.waiters.take().iter().for_each(Thread::unpark);
     }
 
-    fn park(&self) {
-        self.waiters.borrow_mut().push(thread::current());
-        thread::park();
-    }
-
     fn lock(&self) -> MutexGuard<'_, bool> {
         self.closed.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -153,7 +150,8 @@ pub(super) fn section(monitor: usize, attempt: &mut dyn FnMut() -> Attempt) -> b
         }
         // A release is no branch, so nobody can notify between it and the parking.
         drop(closed);
-        gate.park();
+        gate.waiters.borrow_mut().push(thread::current());
+        thread::park();
         closed = gate.lock();
     }
     false
@@ -179,20 +177,19 @@ fn block(status: Status) -> bool {
     })
 }
 
-/// Blocks until the process has ended.
-pub(super) fn stall() {
+/// The calling task takes no further step.
+pub(super) fn retire(status: Status) {
     pay_what_is_owed();
-    if block(Status::Stalled) {
+    if block(status) {
         close_all();
-    } else if !session::with(|session| session.world().over) {
-        Gate::of(0).expect("the process has a gate").park();
     }
 }
 
-pub(super) fn finish_task() {
-    pay_what_is_owed();
-    if block(Status::Finished) {
-        close_all();
+/// Blocks until every monitor is closed. Any sooner, unwinding would release locks to the others.
+pub(super) fn wait_to_leave() {
+    let me = thread::current();
+    if with_gates(|gates| gates.leavers.as_mut().map(|leavers| leavers.push(me))).is_some() {
+        thread::park();
     }
 }
 
@@ -222,4 +219,5 @@ fn close_from(first: usize) {
     }
     // The order in which threads leave changes nothing.
     loom::skip_branch();
+    with_gates(|gates| gates.leavers.take()).iter().flatten().for_each(Thread::unpark);
 }

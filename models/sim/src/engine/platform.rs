@@ -63,6 +63,9 @@ fn leave() -> ! {
         eprintln!("curfew-sim: under loom, a destructor must not block once the process has ended");
         process::abort();
     }
+    if is_on_loom() {
+        on_loom::wait_to_leave();
+    }
     with_task(|world, task| world.tasks[task].leaving = true);
     panic::resume_unwind(Box::new(Leave))
 }
@@ -79,7 +82,7 @@ fn run_task(body: impl FnOnce()) {
         Sim::observe(Event::Panicked(&*payload));
     }
     if is_on_loom() {
-        on_loom::finish_task();
+        on_loom::retire(Status::Finished);
     } else {
         with_task(|world, task| world.tasks[task].status = Status::Finished);
     }
@@ -136,7 +139,7 @@ impl Platform for Sim {
 
     fn stall() -> ! {
         if is_on_loom() {
-            on_loom::stall();
+            on_loom::retire(Status::Stalled);
         } else {
             on_shuttle::pause(Status::Stalled);
         }

@@ -106,6 +106,19 @@ fn no_destructor_runs_when_the_process_ends() {
 }
 
 #[test]
+fn unwinding_out_of_an_ended_process_releases_no_lock_to_another_thread() {
+    Model::loom().check(|rt| {
+        let lock = Arc::new(Lock::new("lock", ()));
+        let (wanted, halter) = (Arc::clone(&lock), rt.clone());
+        let _held = lock.lock();
+        rt.spawn("waiter", move || panic!("it took {:?}", wanted.lock())).unwrap();
+        rt.spawn("halter", move || halter.halt(0)).unwrap();
+        record("still held");
+        rt.halt(1);
+    });
+}
+
+#[test]
 fn a_signal_arrives_at_every_point() {
     for model in [Model::exhaustive(), Model::loom()] {
         let verdict = model.signal(Signal::INT).check(|_| ["a", "b"].into_iter().for_each(record));
