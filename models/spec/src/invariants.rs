@@ -1,5 +1,6 @@
 //! The rules that hold of every execution, checked event by event.
 
+use crate::search::Swap;
 use crate::set::Set;
 use crate::{
     Cause, Ending, Event, Line, Op, Phase, Reply, Rule, Scenario, Starter, ThreadId, What, Who,
@@ -88,6 +89,18 @@ impl Invariants {
             What::Ended(_, Ending::Orderly) => self.pass_hooks(scenario, event.who),
             _ => Ok(()),
         }
+    }
+
+    pub(crate) fn swap(&mut self, swap: Swap) {
+        let Invariants {
+            slot, stages, hooks, started, started_as_hook, alive, interrupted, ..
+        } = self;
+        for set in [hooks, started, started_as_hook, alive, interrupted] {
+            set.swap(swap.0.index(), swap.1.index());
+        }
+        *slot = slot.map(|(slot, runner)| (slot, swap.who(runner)));
+        stages.iter_mut().for_each(|(hook, _)| *hook = swap.id(*hook));
+        stages.sort_unstable();
     }
 
     fn effect(&mut self, scenario: &Scenario, line: Line) -> Checked {

@@ -17,6 +17,12 @@ impl Set {
         self.0 &= !(1 << index);
     }
 
+    pub fn swap(&mut self, one: usize, other: usize) {
+        if self.has(one) != self.has(other) {
+            self.0 ^= 1 << one | 1 << other;
+        }
+    }
+
     pub fn and(self, other: Set) -> Set {
         Set(self.0 & other.0)
     }

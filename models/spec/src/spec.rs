@@ -1,7 +1,9 @@
 //! The spec of one scenario in one dialect.
 
+use std::sync::{Arc, Mutex};
+
 use crate::machine::Machine;
-use crate::search::Facts;
+use crate::search::{Automaton, Facts};
 use crate::{Dialect, Event, NotModelled, Scenario, State, Switch};
 
 /// What a dialect allows a scenario to do.
@@ -23,6 +25,7 @@ pub struct Spec {
     pub(crate) machine: Machine,
     /// What the reductions go by, unless they are off.
     pub(crate) facts: Option<Facts>,
+    pub(crate) automaton: Arc<Mutex<Automaton>>,
 }
 
 impl Spec {
@@ -36,14 +39,14 @@ impl Spec {
     }
 
     fn of(machine: Machine, dialect: Dialect) -> Spec {
-        Spec { dialect, facts: Some(Facts::new(&machine)), machine }
+        Spec { dialect, facts: Some(Facts::new(&machine)), machine, automaton: Arc::default() }
     }
 
     /// The same spec, searched one atomic step at a time in every order. It gives the same
     /// answers far more slowly, and exists to check the reductions.
     #[must_use]
     pub fn unreduced(&self) -> Spec {
-        Spec { dialect: self.dialect, machine: self.machine.clone(), facts: None }
+        Spec { facts: None, ..self.clone() }
     }
 
     pub(crate) fn flipped(&self, switch: Switch) -> Spec {

@@ -39,17 +39,21 @@ pub struct Refusal {
     pub reason: String,
 }
 
-/// The verdict is in before blame is sought, so each search for that is kept short.
-const STATES_FOR_BLAME: usize = 100_000;
-
 type Ending<'a> = Option<(&'a [FileId], End)>;
 
 impl Spec {
     /// Whether some execution prints exactly this trace.
     ///
+    /// A spec that has judged many traces keeps some megabytes of states, and gets faster.
+    ///
     /// # Errors
     /// If the search ended before it could tell.
     pub fn allows(&self, trace: &Trace, limits: &Limits) -> Result<bool, CutShort> {
+        // A thread that finds the automaton in use is better off searching than waiting.
+        let automaton = self.facts.as_ref().and_then(|_| self.automaton.try_lock().ok());
+        if automaton.is_some_and(|mut automaton| automaton.accepts(self, trace)) {
+            return Ok(true);
+        }
         self.prints(&trace.lines, Some((&trace.left, trace.end)), limits.start())
     }
 
@@ -57,9 +61,7 @@ impl Spec {
     pub fn judge(&self, trace: &Trace, limits: &Limits) -> Verdict {
         match self.allows(trace, limits) {
             Ok(true) => Verdict::Allowed,
-            Ok(false) => {
-                Verdict::Refused(self.refusal(trace, limits.start().at_most(STATES_FOR_BLAME)))
-            }
+            Ok(false) => Verdict::Refused(self.refusal(trace, self.budget_for_blame(limits))),
             Err(why) => Verdict::Inconclusive(why),
         }
     }
@@ -70,12 +72,17 @@ impl Spec {
         let (lines, ending) = if self.allows(trace, limits).ok()? {
             (&trace.lines[..], Some((&trace.left[..], trace.end)))
         } else {
-            let (count, _) =
-                self.longest_start(&trace.lines, limits.start().at_most(STATES_FOR_BLAME));
+            let (count, _) = self.longest_start(&trace.lines, self.budget_for_blame(limits));
             (&trace.lines[..count], None)
         };
         let run = Script::ordered(self.scenario(), lines).perform(self, ending, limits.start())?;
         Some(run.into_execution())
+    }
+
+    /// The verdict is in before blame is sought, so each search for that is kept short. A state
+    /// costs about the square of the number of threads.
+    fn budget_for_blame(&self, limits: &Limits) -> Budget {
+        limits.start().at_most(500 + 1_000_000 / self.scenario().threads().len().pow(2))
     }
 
     /// Whether some execution starts with these lines and, if `ending` is given, then ends so.
@@ -106,8 +113,7 @@ impl Spec {
 
         // Everything that can follow those lines: another line, or the files left and an end.
         let (mut sequels, mut state) = (BTreeSet::new(), None);
-        let mut search =
-            Search::new(self, Script::ordered(scenario, &trace.lines[..count]), budget);
+        let mut search = Search::new(self, Script::survey(scenario, &trace.lines[..count]), budget);
         let surveyed = search.explore(|search, node, end| {
             if search.watcher.is_met(node, end, None) {
                 let lines = node.state.threads.iter().filter_map(|thread| thread.line());

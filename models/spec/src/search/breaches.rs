@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::simplest::simplest;
+use super::symmetry::Symmetry;
 use super::{Budget, CutShort, Limits, Moves, Node, Search, Watcher};
 use crate::{Breach, Deviation, Event, Execution, Invariants, Line, Rule, Scenario, Spec};
 
@@ -36,6 +37,7 @@ struct Auditor<'a> {
     broken: BTreeSet<Rule>,
     /// The notes say whether this one has been broken.
     wanted: Option<Rule>,
+    symmetry: Symmetry,
 }
 
 impl Watcher for Auditor<'_> {
@@ -57,35 +59,46 @@ impl Watcher for Auditor<'_> {
             node.notes.1 |= self.wanted == Some(rule);
         }
     }
+
+    fn canonicalise(&self, node: &mut Node<Self::Notes>) {
+        self.symmetry.canonicalise(&mut node.state, &mut node.notes.0);
+    }
 }
 
 impl Spec {
     /// Checks the [`Invariants`] on every execution.
     pub fn breaches(&self, limits: &Limits) -> Breaches {
-        let mut search = Search::new(self, self.auditor(None), limits.start());
+        let symmetry = self.facts.as_ref().map(|_| Symmetry::new(self.scenario()));
+        let auditor = Auditor { symmetry: symmetry.unwrap_or_default(), ..self.auditor(None) };
+        let mut search = Search::new(self, auditor, limits.start());
         let mut cut_short = search.explore(|_, _, _| Ok(false)).err();
-        let shown = search.watcher.broken.iter().map(|&rule| self.breach_of(rule, limits.start()));
-        let found: Vec<_> = shown.flatten().collect();
-        if found.len() < search.watcher.broken.len() {
-            cut_short.get_or_insert(CutShort::States);
+        let mut found = Vec::new();
+        for &rule in &search.watcher.broken {
+            match self.breach_of(rule, limits.start()) {
+                Ok(breached) => found.push(breached),
+                Err(why) => cut_short = cut_short.or(Some(why)),
+            }
         }
         Breaches { found, cut_short, states: search.states() }
     }
 
-    fn breach_of(&self, rule: Rule, budget: Budget) -> Option<Breached> {
-        let mut run = simplest(self, self.auditor(Some(rule)), budget, |node, _| node.notes.1)?;
+    /// Searches again, since an execution cannot be read off states whose threads were swapped.
+    fn breach_of(&self, rule: Rule, budget: Budget) -> Result<Breached, CutShort> {
+        let run = simplest(self, self.auditor(Some(rule)), budget, |node, _| node.notes.1)?;
+        let mut run = run.expect("the first search met the breach");
         run.run_on(|_| true);
         let mut invariants = Invariants::new(self.scenario());
         let mut breaches =
             run.events.iter().filter_map(|&e| invariants.observe(self.scenario(), e).err());
-        Some(Breached {
-            breach: breaches.find(|breach| breach.rule == rule)?,
+        Ok(Breached {
+            breach: breaches.find(|breach| breach.rule == rule).expect("the execution has it"),
             execution: run.into_execution(),
             deviation: self.dialect().deviations().into_iter().find(|stated| stated.rule == rule),
         })
     }
 
     fn auditor(&self, wanted: Option<Rule>) -> Auditor<'_> {
-        Auditor { scenario: self.scenario(), broken: BTreeSet::new(), wanted }
+        let (broken, symmetry) = Default::default();
+        Auditor { scenario: self.scenario(), broken, wanted, symmetry }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{CutShort, Moves, Node, Search, Stop, Watcher};
 use crate::machine::Pc;
-use crate::{Awaited, End};
+use crate::{Awaited, End, Reply};
 
 /// A node whose successors are being searched.
 struct Frame<Notes> {
@@ -59,6 +59,24 @@ impl<W: Watcher> Search<'_, W> {
                 }
                 self.spare.push(node);
             }
+        }
+    }
+
+    /// Shows `visit` what [`explore`](Self::explore) would come to next from one node.
+    pub(super) fn expand(
+        &mut self,
+        node: Node<W::Notes>,
+        mut visit: impl FnMut(&Node<W::Notes>, Option<End>),
+    ) {
+        let mut frame = Frame { node, favourite: 0, threads: 0, ways: 0, has_moved: false };
+        while let Some(mut next) = self.successor(&mut frame) {
+            if self.settle(&mut next) && next.state.beyond().is_none() {
+                visit(&next, next.state.end());
+            }
+            self.spare.push(next);
+        }
+        if !frame.has_moved && self.drain(&mut frame.node) {
+            visit(&frame.node, Some(End::Hang));
         }
     }
 
@@ -163,7 +181,7 @@ impl<W: Watcher> Search<'_, W> {
     }
 
     /// Takes every step that can be taken at once. Says whether all had the right results.
-    fn settle(&mut self, node: &mut Node<W::Notes>) -> bool {
+    pub(super) fn settle(&mut self, node: &mut Node<W::Notes>) -> bool {
         let (mut thread, mut idle) = (0, 0);
         while self.facts.is_some() && idle < node.state.threads.len() && !node.is_over() {
             let stepped = match self.moves(node, thread) {
@@ -194,10 +212,9 @@ impl<W: Watcher> Search<'_, W> {
         };
         if me.pc == Pc::Next && self.machine.security_check(op).is_some() {
             // Denials only grow, so a check that must pass had best pass now.
-            let passes =
-                self.watcher.expected(actor, step).is_some_and(|r| r != crate::Reply::Denied);
+            let passes = self.watcher.expected(actor, step).is_some_and(|r| r != Reply::Denied);
             return passes && self.step(node, thread, 0).is_ok();
-        } else if !self.watcher.may_hurry(actor, step) {
+        } else if !self.watcher.may_hurry(&node.state, op, actor, step) {
             return false;
         }
         let mut tried = self.duplicate(node);

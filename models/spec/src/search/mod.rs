@@ -3,6 +3,7 @@
 //! They share one way of stepping (here) and two orders: depth first with the reductions
 //! (`explore`), and fewest switches first (`simplest`). A [`Watcher`] says what each is after.
 
+mod automaton;
 mod breaches;
 mod budget;
 mod commute;
@@ -11,10 +12,12 @@ mod outcomes;
 mod script;
 mod seen;
 mod simplest;
+mod symmetry;
 mod walk;
 
 use std::hash::Hash;
 
+pub(crate) use automaton::Automaton;
 pub use breaches::{Breached, Breaches};
 pub(crate) use budget::Budget;
 pub use budget::{CutShort, Limits};
@@ -23,10 +26,11 @@ use commute::Moves;
 pub use outcomes::Outcomes;
 pub(crate) use script::Script;
 use seen::Seen;
+pub(crate) use symmetry::Swap;
 
 use crate::execution::Run;
 use crate::machine::{Hook, Machine, Pc, State};
-use crate::{Actor, Awaited, Event, Line, Reply, Spec};
+use crate::{Actor, Awaited, Event, Line, Op, Reply, Spec};
 
 /// Follows executions on behalf of a search, and may rule some out.
 pub(crate) trait Watcher {
@@ -49,7 +53,7 @@ pub(crate) trait Watcher {
     }
 
     /// Whether an operation that can have its expected result now loses nothing by having it.
-    fn may_hurry(&self, _actor: Actor, _step: u16) -> bool {
+    fn may_hurry(&self, _state: &State, _op: Op, _actor: Actor, _step: u16) -> bool {
         false
     }
 

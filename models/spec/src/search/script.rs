@@ -5,8 +5,10 @@ use foldhash::HashMap;
 use super::simplest::simplest;
 use super::{Budget, Limits, Moves, Node, Watcher};
 use crate::execution::Run;
-use crate::machine::State;
-use crate::{Actor, End, Event, Execution, FileId, Line, Op, Outcome, Reply, Scenario, Spec, What};
+use crate::machine::{Pc, State};
+use crate::{
+    Actor, End, Event, Execution, FileId, FlagId, Line, Op, Outcome, Reply, Scenario, Spec, What,
+};
 
 #[derive(Clone)]
 pub(crate) struct Script<'a> {
@@ -17,6 +19,10 @@ pub(crate) struct Script<'a> {
     replies: HashMap<(Actor, u16), Reply>,
     /// The hooks that no operation can see added, or removed, too early.
     private_adds: Vec<bool>,
+    /// Each `get` that may have to find its flag down, with its block and its step.
+    early_gets: Vec<(FlagId, Actor, u16)>,
+    /// Whether the results of operations that the lines leave out are wanted.
+    is_survey: bool,
 }
 
 /// How many lines have been written. With no order to keep, also which routines' lines.
@@ -31,27 +37,49 @@ fn may_repeat(actor: Actor) -> bool {
     matches!(actor, Actor::Routine(_))
 }
 
+/// Whether an operation of a thread's own block has taken effect, or never will.
+fn is_past(state: &State, actor: Actor, step: u16) -> bool {
+    let Actor::Thread(id) = actor else { return false };
+    let thread = &state.threads[id.index()];
+    let has_left = thread.pc != Pc::Unstarted && thread.actor != Some(actor);
+    has_left || thread.lines + u16::from(thread.line().is_some()) >= step
+}
+
 impl<'a> Script<'a> {
     pub fn ordered(scenario: &'a Scenario, lines: &'a [Line]) -> Self {
+        Script::new(scenario, lines, false)
+    }
+
+    /// As [`ordered`](Self::ordered), for a search of every line that can come next.
+    pub fn survey(scenario: &'a Scenario, lines: &'a [Line]) -> Self {
+        Script::new(scenario, lines, true)
+    }
+
+    fn new(scenario: &'a Scenario, lines: &'a [Line], is_survey: bool) -> Self {
         let once = lines.iter().rev().filter(|line| !may_repeat(line.actor));
         let replies: HashMap<_, _> =
             once.map(|line| ((line.actor, line.step), line.reply)).collect();
         // One point is for a hook with one add, which runs once, and no remove that may miss it.
         let mut points = vec![0_usize; scenario.threads().len()];
+        let mut early_gets = Vec::new();
         let threads = scenario.threads().map(Actor::Thread);
         for actor in threads.chain(scenario.routines().map(Actor::Routine)) {
             for (&op, step) in scenario.block(actor).ops.iter().zip(1..) {
-                let misses = || matches!(replies.get(&(actor, step)), None | Some(Reply::False));
+                let misses = || match replies.get(&(actor, step)) {
+                    Some(&reply) => reply == Reply::False,
+                    None => is_survey || may_repeat(actor) || matches!(op, Op::Remove(_)),
+                };
                 match op {
                     Op::Add(hook, _) if !may_repeat(actor) => points[hook.index()] += 1,
                     Op::Add(hook, _) => points[hook.index()] += 2,
                     Op::Remove(hook) if misses() => points[hook.index()] += 2,
+                    Op::Get(flag) if misses() => early_gets.push((flag, actor, step)),
                     _ => {}
                 }
             }
         }
         let private_adds = points.into_iter().map(|points| points == 1).collect();
-        Script { scenario, lines, is_ordered: true, replies, private_adds }
+        Script { scenario, lines, is_ordered: true, replies, private_adds, early_gets, is_survey }
     }
 
     /// Whether a node has written every line and, if `ending` is given, has ended so.
@@ -80,7 +108,8 @@ impl<'a> Script<'a> {
         budget: Budget,
     ) -> Option<Run<'s>> {
         let mut run =
-            simplest(spec, self.clone(), budget, |node, end| self.is_met(node, end, ending))?;
+            simplest(spec, self.clone(), budget, |node, end| self.is_met(node, end, ending))
+                .ok()??;
         if ending.is_some() {
             // Before a hang, there may be steps left that do not matter.
             run.run_on(|_| true);
@@ -123,19 +152,24 @@ impl Watcher for Script<'_> {
         self.replies.get(&(actor, step)).copied()
     }
 
-    /// With these results an operation changes nothing, or only what slot 1 reads. That comes after
-    /// the registry has closed, and so after any add or remove that succeeds.
-    fn may_hurry(&self, actor: Actor, step: u16) -> bool {
-        let Some(reply) = self.expected(actor, step) else { return false };
-        match (self.scenario.block(actor).ops[usize::from(step) - 1], reply) {
-            (Op::Add(hook, _), Reply::Ok) | (Op::Remove(hook), Reply::True) => {
+    fn may_hurry(&self, state: &State, op: Op, actor: Actor, step: u16) -> bool {
+        match (op, self.expected(actor, step)) {
+            // Only slot 1 can see these, and it comes after any add or remove that succeeds.
+            (Op::Add(hook, _), Some(Reply::Ok)) | (Op::Remove(hook), Some(Reply::True)) => {
                 self.private_adds[hook.index()]
             }
-            (Op::Get(_) | Op::Exists(_) | Op::Alive(_) | Op::ShuttingDown | Op::Remove(_), _) => {
-                true
+            (Op::Set(flag), _) => {
+                let mut gets = self.early_gets.iter().filter(|get| get.0 == flag);
+                gets.all(|&(_, actor, step)| is_past(state, actor, step))
             }
-            (Op::Join(_), _) => reply == Reply::Ok,
-            (Op::Add(..) | Op::Start(_) | Op::Slot { .. }, _) => reply != Reply::Ok,
+            // The rest change nothing.
+            (Op::Get(_) | Op::Exists(_) | Op::Alive(_) | Op::ShuttingDown, reply) => {
+                reply.is_some() || !(self.is_survey || may_repeat(actor))
+            }
+            (Op::Join(_), Some(Reply::Ok)) => true,
+            (Op::Add(..) | Op::Remove(_) | Op::Start(_) | Op::Slot { .. }, Some(reply)) => {
+                reply != Reply::Ok
+            }
             _ => false,
         }
     }

@@ -42,6 +42,10 @@ impl<T: Clone + Eq + Hash> Numbering<T> {
         &self.values[number as usize]
     }
 
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
     /// Twice the values' own size, to allow for the short lists that they point to.
     pub fn bytes(&self) -> usize {
         self.values.capacity() * size_of::<T>() * 2 + self.table.allocation_size()

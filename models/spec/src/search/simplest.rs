@@ -14,14 +14,14 @@ pub(super) fn simplest<'a, W: Watcher + Clone>(
     watcher: W,
     budget: Budget,
     is_goal: impl Fn(&Node<W::Notes>, Option<End>) -> bool,
-) -> Option<Run<'a>> {
+) -> Result<Option<Run<'a>>, CutShort> {
     let mut any = Search::new(spec, watcher.clone(), budget).recording();
-    let found = any.explore(|_, node, end| Ok(is_goal(node, end))).ok()??;
+    let Some(found) = any.explore(|_, node, end| Ok(is_goal(node, end)))? else { return Ok(None) };
     let mut best = Search::new(spec, watcher, budget.at_most(MOST_STATES)).recording();
-    Some(match best.fewest_switches(&is_goal) {
+    Ok(Some(match best.fewest_switches(&is_goal) {
         Ok(Some(node)) => best.replay(&node),
         _ => any.replay(&found),
-    })
+    }))
 }
 
 impl<W: Watcher> Search<'_, W> {

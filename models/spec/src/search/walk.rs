@@ -16,26 +16,23 @@ impl Spec {
             draws += 1;
             (hasher.hash_one(draws) % bound as u64) as usize
         };
-        // Some races need a thread to run undisturbed for long, and others need many switches.
+        // Some races need a thread to run undisturbed for long, others need many switches, and
+        // others again need a thread to be held up, as one is whose line is lost.
         let patience = 1 << below(5);
         let mut run = Run::new(&self.machine, self.machine.start());
-        let (mut thread, mut untried) = (0, Vec::new());
+        let (mut thread, mut held_up, mut tried) = (0, None, self.machine.start());
         while !run.is_over() {
-            untried.clear();
-            untried.extend(0..run.state.threads.len());
+            let count = run.state.threads.len();
             if below(patience) == 0 {
-                thread = below(untried.len());
+                held_up = if below(8) == 0 { Some(thread) } else { held_up };
+                thread = below(count);
             }
-            let ways = loop {
-                match self.machine.step(&mut run.state.clone(), thread, 0, &mut Vec::new()) {
-                    Ok(ways) => break ways,
-                    Err(_) if untried.is_empty() => break 0,
-                    Err(_) => thread = untried.swap_remove(below(untried.len())),
-                }
-            };
-            if ways == 0 {
-                break;
-            }
+            let others = (0..count).map(|n| (thread + n) % count).filter(|&t| Some(t) != held_up);
+            tried.clone_from(&run.state);
+            let can_move =
+                |t| Some((t, self.machine.step(&mut tried, t, 0, &mut Vec::new()).ok()?));
+            let Some((next, ways)) = others.chain(held_up).find_map(can_move) else { break };
+            thread = next;
             run.step(thread, below(ways)).expect("the thread can move");
         }
         let trace = run.state.beyond().map_or_else(|| Ok(run.trace()), Err)?;

@@ -1,12 +1,19 @@
 //! The spec: held against real JVMs, against the corpus, and against its own plain search.
 
+mod blame;
 mod corpus;
+mod crowds;
+mod dialects;
+mod input;
+mod invariants;
 mod reductions;
+mod searches;
 mod traces;
 
 use std::path::{Path, PathBuf};
 
-use curfew_spec::{Dialect, Scenario, Spec};
+use curfew_spec::{Dialect, Scenario, Spec, Trace};
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 
 /// Every file below a folder of the repository's `tests`, with its name.
 fn files(folder: &str) -> Vec<(String, String)> {
@@ -35,4 +42,16 @@ fn litmus() -> std::collections::BTreeMap<String, Scenario> {
 /// `;` stands for a line break.
 fn spec(text: &str, dialect: Dialect) -> Spec {
     Spec::new(&Scenario::parse(&text.replace(';', "\n")).unwrap(), dialect).unwrap()
+}
+
+fn trace(spec: &Spec, text: &str) -> Trace {
+    Trace::parse(spec.scenario(), &text.replace(';', "\n")).unwrap()
+}
+
+/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another run.
+fn config() -> ProptestConfig {
+    let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    let rng_seed =
+        if config.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { config.rng_seed };
+    ProptestConfig { rng_seed, ..config }
 }

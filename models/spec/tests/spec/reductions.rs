@@ -6,17 +6,6 @@ use curfew_spec::generate::{Settings, Size};
 use curfew_spec::{Dialect, End, Limits, Rule, Scenario, Spec, Trace, Verdict, What};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
-
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or another run.
-pub fn config() -> ProptestConfig {
-    let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-    let is_unset = config.rng_seed == RngSeed::Random;
-    ProptestConfig {
-        rng_seed: if is_unset { RngSeed::Fixed(1) } else { config.rng_seed },
-        ..config
-    }
-}
 
 /// A scenario's text, which reads better in a failure than its structure does.
 fn cases() -> impl Strategy<Value = (Dialect, String)> {
@@ -31,7 +20,7 @@ fn broken_rules(spec: &Spec, limits: &Limits) -> Option<BTreeSet<Rule>> {
 }
 
 /// Says whether the plain search was small enough to compare with.
-pub fn same_outcomes_and_breaches(spec: &Spec) -> bool {
+fn same_outcomes_and_breaches(spec: &Spec) -> bool {
     let (plain, limits) = (spec.unreduced(), Limits::default().with_states(30_000));
     let all = plain.outcomes(&limits);
     if all.is_complete() {
@@ -48,7 +37,7 @@ pub fn same_outcomes_and_breaches(spec: &Spec) -> bool {
 }
 
 /// A real trace, and some that are one edit away from it.
-fn near_misses(scenario: &Scenario, trace: &Trace, seed: usize) -> Vec<Trace> {
+pub fn near_misses(scenario: &Scenario, trace: &Trace, seed: usize) -> Vec<Trace> {
     let mut traces = vec![trace.clone(); 8];
     traces[1].end = End::Hang;
     traces[2].end = End::Exit([0, 1, 3, 143][seed % 4]);
@@ -64,19 +53,81 @@ fn near_misses(scenario: &Scenario, trace: &Trace, seed: usize) -> Vec<Trace> {
     traces
 }
 
+/// A scenario in which `main` starts two copies of one crew, so that symmetry has work.
+fn with_crews() -> impl Strategy<Value = (Dialect, String)> {
+    const LEADERS: &[&str] = &[
+        "add H",
+        "add H;start H",
+        "add H;remove H",
+        "lock m;add H",
+        "start H;join H",
+        "add H;exit 2",
+    ];
+    const MEMBERS: &[&str] = &["", "await never", "interrupt main", "throw", "lock m", "exit 4"];
+    const MAINS: &[&str] = &["", "exit 3", "signal TERM", "interrupt main;exit 0", "lock m;exit 1"];
+    let parts = (select(LEADERS), select(MEMBERS), select(MAINS), select(&["", "daemon"]));
+    (select(Dialect::ALL), parts).prop_map(|(dialect, (leader, member, main, daemon))| {
+        let crew = |n| {
+            format!(";thread t{n} {daemon};{leader};thread H;{member}")
+                .replace('H', &format!("h{n}"))
+        };
+        (dialect, format!("thread main;start t1;start t2;{main}{}{}", crew(1), crew(2)))
+    })
+}
+
+#[test]
+fn the_corpus_has_the_outcomes_and_breaches_of_the_plain_search() {
+    let corpus = crate::litmus();
+    let specs =
+        corpus.values().flat_map(|s| s.dialects().into_iter().map(|d| Spec::new(s, d).unwrap()));
+    let compared: Vec<_> = specs.map(|spec| same_outcomes_and_breaches(&spec)).collect();
+    let too_large = compared.iter().filter(|&&compared| !compared).count();
+    assert!(too_large * 20 < compared.len(), "{too_large} of {} were not compared", compared.len());
+}
+
+#[test]
+fn a_spec_that_keeps_its_states_gives_the_verdicts_of_a_fresh_one() {
+    let limits = Limits::default();
+    for (seed, &dialect) in (0..24).zip(Dialect::ALL.iter().cycle()) {
+        let scenario = Settings::new(dialect, Size::Medium).scenario(seed);
+        let kept = Spec::new(&scenario, dialect).unwrap();
+        for (seed, (_, real)) in (0..60).filter_map(|seed| kept.walk(seed).ok()).enumerate() {
+            for trace in near_misses(&scenario, &real, seed) {
+                let fresh = Spec::new(&scenario, dialect).unwrap().allows(&trace, &limits);
+                assert_eq!(
+                    kept.allows(&trace, &limits),
+                    fresh,
+                    "{scenario}{}",
+                    scenario.show(&trace)
+                );
+            }
+        }
+    }
+}
+
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(ProptestConfig { cases: crate::config().cases / 8, ..crate::config() })]
+
+    #[test]
+    fn like_crews_break_the_rules_that_the_plain_search_finds((dialect, text) in with_crews()) {
+        let (spec, limits) = (crate::spec(&text, dialect), Limits::default());
+        prop_assert_eq!(broken_rules(&spec, &limits), broken_rules(&spec.unreduced(), &limits));
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::config())]
 
     #[test]
     fn outcomes_and_breaches_are_those_of_the_plain_search((dialect, text) in cases()) {
-        same_outcomes_and_breaches(&crate::spec(&text, dialect));
+        prop_assume!(same_outcomes_and_breaches(&crate::spec(&text, dialect)));
     }
 
     #[test]
     fn verdicts_are_those_of_the_plain_search((dialect, text) in cases(), seed: u32) {
-        let (spec, limits) = (crate::spec(&text, dialect), Limits::default().with_states(30_000));
+        let (spec, limits) = (crate::spec(&text, dialect), Limits::default().with_states(3_000));
         let plain = spec.unreduced();
-        for seed in (0..3).map(|n| u64::from(seed) + n) {
+        for seed in [u64::from(seed), u64::from(seed) + 1] {
             let Ok((_, real)) = spec.walk(seed) else { continue };
             prop_assert_eq!(spec.allows(&real, &limits), Ok(true), "{}", spec.scenario().show(&real));
             for trace in near_misses(spec.scenario(), &real, seed as usize) {
