@@ -9,6 +9,7 @@ mod corpus;
 mod error;
 mod explain;
 mod export;
+mod fuzz;
 mod input;
 mod judge;
 mod list;
@@ -52,6 +53,7 @@ enum Command {
     Judge(judge::Args),
     Replay(replay::Args),
     Adapter(adapter::Args),
+    Fuzz(fuzz::Args),
     List(list::Args),
     New(new::Args),
     Conform(conform::Args),
@@ -71,6 +73,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Judge(args) => judge::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Adapter(args) => adapter::run(&args),
+        Command::Fuzz(args) => fuzz::run(&args),
         Command::List(args) => list::run(&args),
         Command::New(args) => new::run(&args),
         Command::Conform(args) => conform::run(args),

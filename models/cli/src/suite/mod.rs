@@ -152,7 +152,7 @@ impl Suite {
     }
 
     /// The status in words.
-    fn result(&self) -> &'static str {
+    pub fn result(&self) -> &'static str {
         match self.status() {
             Status::Holds => "holds",
             Status::Violation => "violation",
