@@ -1,7 +1,7 @@
 "use strict";
 
 const STEPS = JSON.parse(document.getElementById("steps").dataset.table).map(
-  ([thread, action, phase, registry, culprit]) => ({ thread, action, phase, registry, culprit }),
+  ([thread, action, phase, registry, culprit, blocked]) => ({ thread, action, phase, registry, culprit, blocked }),
 );
 
 // Strings among the children become text nodes, never markup.
@@ -16,11 +16,11 @@ function lanes(steps) {
   const head = ["", "phase", ...threads].map((name) => element("th", { scope: "col" }, name));
   const rows = steps.map((step, index) => {
     const phase = step.phase === steps[index - 1]?.phase ? "" : step.phase;
-    const className = step.culprit ? "step culprit" : "step";
+    const className = step.culprit || step.blocked ? "step culprit" : "step";
     const cells = threads.map((thread) =>
       thread === step.thread ? element("td", { className }, step.action) : element("td", {}),
     );
-    return element("tr", {}, element("td", {}, index + 1), element("td", {}, phase), ...cells);
+    return element("tr", {}, element("td", {}, step.blocked ? "x" : index + 1), element("td", {}, phase), ...cells);
   });
   const thead = element("thead", {}, element("tr", {}, ...head));
   return element("table", { className: "lanes" }, thead, element("tbody", {}, ...rows));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{BAD, PLAIN, Page};
+use crate::text::{BAD, DIM, PLAIN, Page};
 
 /// One thread's reason for standing still. A thread that waits for several has one for each.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,6 +119,9 @@ impl Hang {
 
     pub(crate) fn write(&self, page: &mut Page) {
         page.heading(&self.title());
+        if self.timeout_ms.is_some() && !self.waits.is_empty() {
+            page.paragraph("  ", "inferred from the lines that were printed:", DIM);
+        }
         self.waits.iter().for_each(|wait| page.paragraph("  ", &wait.to_string(), PLAIN));
         if let Some(shape) = self.shape() {
             page.paragraph("  ", &shape, BAD);

@@ -26,6 +26,9 @@ pub struct Step {
     pub registry: Vec<String>,
     /// Whether this is the step at fault.
     pub culprit: bool,
+    /// Whether the thread blocks here for good, in which case this counts as no step and no switch.
+    #[serde(default)]
+    pub blocked: bool,
 }
 
 impl Step {
@@ -44,6 +47,12 @@ impl Step {
     #[must_use]
     pub fn with_registry(self, hooks: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { registry: hooks.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Marks the step as one that the thread can never take.
+    #[must_use]
+    pub fn blocked(self) -> Self {
+        Self { blocked: true, ..self }
     }
 
     /// Marks the step as the one at fault.
@@ -87,13 +96,17 @@ impl Interleaving {
 
     /// How often a step belongs to another thread than the one before.
     pub fn switches(&self) -> usize {
-        self.steps.windows(2).filter(|pair| pair[0].thread != pair[1].thread).count()
+        self.taken().zip(self.taken().skip(1)).filter(|(a, b)| a.thread != b.thread).count()
+    }
+
+    fn taken(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| !step.blocked)
     }
 
     /// A heading that gives the size, and says if the steps are inferred.
     pub fn title(&self) -> String {
         let count = |n, one, many| format!("{n} {}", if n == 1 { one } else { many });
-        let steps = count(self.steps.len(), "step", "steps");
+        let steps = count(self.taken().count(), "step", "steps");
         let switches = count(self.switches(), "switch", "switches");
         let origin = if self.inferred { " inferred from the trace, not observed" } else { "" };
         format!("Interleaving{origin} ({steps}, {switches})")
@@ -170,7 +183,8 @@ impl Interleaving {
         self.steps.iter().enumerate().map(move |(index, step)| {
             let mark = if step.culprit { '>' } else { ' ' };
             let new = index == 0 || self.steps[index - 1].phase != step.phase;
-            (step, format!("{mark} {:>digits$}", index + 1), if new { &*step.phase } else { "" })
+            let number = if step.blocked { "x".into() } else { (index + 1).to_string() };
+            (step, format!("{mark} {number:>digits$}"), if new { &*step.phase } else { "" })
         })
     }
 }

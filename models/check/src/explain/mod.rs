@@ -3,6 +3,7 @@
 //! The caller knows how it searched and how to search again, so it adds the strength and the
 //! replay command.
 
+mod hang;
 mod standstill;
 mod timeline;
 
@@ -12,10 +13,9 @@ use std::time::Duration;
 use curfew_report::{self as report, Hang, Interleaving, Report, Source, Unexplained};
 use curfew_spec::{
     Actor, Breach, Breached, End, Event, Execution, Expectation, Invariants, Item, Limits, Outcome,
-    Quantifier, Refusal, Rule, Scenario, Span, Spec, Trace, Verdict, Wait, What,
+    Quantifier, Refusal, Rule, Scenario, Span, Spec, Starter, Trace, Verdict, What,
 };
 
-use standstill::Stuck;
 pub use timeline::timeline;
 
 /// An outcome, in words.
@@ -62,7 +62,7 @@ impl<'a> Explainer<'a> {
 
     /// One way in which the spec reaches an outcome.
     pub fn witness(&self, outcome: &Outcome) -> Option<Interleaving> {
-        Some(timeline(self.scenario(), &self.spec.witness(outcome, &self.limits)?.events))
+        self.witnessed(Report::default(), outcome).interleaving
     }
 
     /// One way in which the spec prints a trace, or as much of it as it can.
@@ -78,16 +78,24 @@ impl<'a> Explainer<'a> {
     /// As [`refusal`](Self::refusal), where `end hang` means that `limit` had passed.
     pub fn timed_out(&self, trace: &Trace, refusal: &Refusal, limit: Duration) -> Report {
         let mut report = self.refused(trace, refusal);
-        let events =
-            self.spec.explain(trace, &self.limits).map_or(Vec::new(), |found| found.events);
+        let events = self.spec.explain(trace, &self.limits).map_or(Vec::new(), evident);
         report.interleaving = self.guessed(&events);
-        report.hang = (trace.end == End::Hang).then(|| Hang::timeout(limit, self.waits(&events)));
+        if let Some(interleaving) = &mut report.interleaving {
+            interleaving.steps.extend(timeline::refused(self.scenario(), &events, refusal));
+        }
+        // After any other refusal, the events stop short of where the threads stood.
+        let waits = if refusal.item == Item::End(End::Hang) {
+            self.inferred_waits(&events)
+        } else {
+            vec![]
+        };
+        report.hang = (trace.end == End::Hang).then(|| Hang::timeout(limit, waits));
         report
     }
 
     /// An execution of a model whose trace or outcome the spec does not allow.
     pub fn forbidden(&self, trace: &Trace, events: &[Event]) -> Report {
-        let (mut report, culprit) = match self.spec.judge(trace, &self.limits) {
+        let (report, culprit) = match self.spec.judge(trace, &self.limits) {
             Verdict::Refused(refusal) => (self.refused(trace, &refusal), printer(events, &refusal)),
             _ => {
                 let verdict = format!("the {} dialect lacks this outcome", self.spec.dialect());
@@ -95,17 +103,14 @@ impl<'a> Explainer<'a> {
                 (self.compared(report, &trace.outcome(), |_| true), None)
             }
         };
-        report.hang = (trace.end == End::Hang).then(|| Hang::deadlock(self.waits(events)));
-        report.with_interleaving(self.marked(events, culprit))
+        self.observed(report, trace.end, events, culprit)
     }
 
     /// An execution of a model with nothing wrong in it.
     pub fn execution(&self, verdict: String, trace: &Trace, events: &[Event]) -> Report {
-        let mut report = Report::new(verdict).with_source(self.source(None));
-        report.hang = (trace.end == End::Hang).then(|| Hang::deadlock(self.waits(events)));
-        report
-            .with_outcome(outcome(self.scenario(), &trace.outcome()), None)
-            .with_interleaving(self.marked(events, None))
+        let report = Report::new(verdict).with_source(self.source(None));
+        let report = report.with_outcome(outcome(self.scenario(), &trace.outcome()), None);
+        self.observed(report, trace.end, events, None)
     }
 
     /// An execution that breaks an invariant.
@@ -224,34 +229,30 @@ impl<'a> Explainer<'a> {
         report.with_outcome(seen, nearest)
     }
 
-    fn witnessed(&self, mut report: Report, outcome: &Outcome) -> Report {
+    fn witnessed(&self, report: Report, outcome: &Outcome) -> Report {
         let Some(Execution { events, waits, .. }) = self.spec.witness(outcome, &self.limits) else {
             return report.with_note("a limit cut short the search for an interleaving");
         };
-        if outcome.end() == End::Hang {
-            let told = |&Wait { who, on, holder, at, .. }| {
-                self.wait(Stuck { who, on: self.scenario().show(&on), holder, at })
-            };
-            report = report.with_hang(Hang::deadlock(waits.iter().map(told)));
+        let report = report.with_interleaving(timeline(self.scenario(), &events));
+        match outcome.end() {
+            End::Hang => hang::deadlocked(report, self.stated_waits(&waits)),
+            _ => report,
         }
-        report.with_interleaving(timeline(self.scenario(), &events))
     }
 
-    fn wait(&self, wait: Stuck) -> report::Wait {
-        let scenario = self.scenario();
-        let mut told = report::Wait::new(scenario.show(&wait.who), wait.on);
-        told.holder = wait.holder.map(|holder| scenario.show(&holder));
-        told.location = wait.at.and_then(|(actor, step)| self.place(actor, step)).map(|span| {
-            format!("{}:{}", self.path, 1 + scenario.source()[..span.start].matches('\n').count())
-        });
-        told
-    }
-
-    fn waits(&self, events: &[Event]) -> Vec<report::Wait> {
-        standstill::stuck(self.scenario(), events)
-            .into_iter()
-            .map(|stuck| self.wait(stuck))
-            .collect()
+    /// Adds an execution of a model that is not the spec.
+    fn observed(
+        &self,
+        report: Report,
+        end: End,
+        events: &[Event],
+        culprit: Option<usize>,
+    ) -> Report {
+        let report = report.with_interleaving(self.marked(events, culprit));
+        match end {
+            End::Hang => hang::deadlocked(report, self.inferred_waits(events)),
+            _ => report,
+        }
     }
 
     fn guessed(&self, events: &[Event]) -> Option<Interleaving> {
@@ -286,6 +287,15 @@ impl<'a> Explainer<'a> {
             _ => None,
         }
     }
+}
+
+/// Leaves out the operations after the last line, of which a trace says nothing.
+fn evident(Execution { mut events, .. }: Execution) -> Vec<Event> {
+    let printed = events.iter().rposition(|event| matches!(event.what, What::Wrote(_)));
+    let start = printed.map_or(0, |index| index + 1);
+    let is_unseen = |event: &Event| matches!(event.what, What::Effect(_) | What::Started(_, Starter::Hand));
+    events.truncate(events[start..].iter().position(is_unseen).map_or(events.len(), |at| start + at));
+    events
 }
 
 /// The index of the event that printed the refused line, or that ended the process.

@@ -1,7 +1,9 @@
 //! Events as the steps of a report.
 
 use curfew_report::{Interleaving, Step};
-use curfew_spec::{Event, Line, Op, Phase, Reply, Scenario, Starter, ThreadId, What};
+use curfew_spec::{
+    Actor, Event, Item, Line, Op, Phase, Refusal, Reply, Scenario, Starter, ThreadId, What,
+};
 
 /// The steps of an execution, each with the phase and the registry after it.
 ///
@@ -18,7 +20,8 @@ pub(super) fn steps(scenario: &Scenario, events: &[Event], culprit: Option<usize
     for (index, event) in events.iter().enumerate() {
         view.follow(scenario, event.what);
         marked |= culprit == Some(index);
-        if let Some(action) = action(scenario, events, index) {
+        let shown = marked || !is_idle_slot(&events[index..]);
+        if let Some(action) = action(scenario, events, index).filter(|_| shown) {
             let hooks = view.registry.iter().map(|&hook| &scenario.thread(hook).name);
             let step = Step::new(scenario.show(&event.who), action);
             steps.push(step.in_phase(view.phase()).with_registry(hooks));
@@ -28,6 +31,22 @@ pub(super) fn steps(scenario: &Scenario, events: &[Event], culprit: Option<usize
         }
     }
     steps
+}
+
+/// The step that printed a refused line, if the line says which thread took it.
+pub(super) fn refused(scenario: &Scenario, before: &[Event], refusal: &Refusal) -> Option<Step> {
+    let Item::Line(line) = refusal.item else { return None };
+    let (Actor::Thread(thread) | Actor::Handler(_, thread)) = line.actor else { return None };
+    let mut step = steps(scenario, before, None).pop()?;
+    step.thread.clone_from(&scenario.thread(thread).name);
+    step.action = format!("prints \"{}\"", scenario.show(&line));
+    Some(step.culprit())
+}
+
+/// Whether the first event reaches a slot at which nothing happens.
+fn is_idle_slot(events: &[Event]) -> bool {
+    let [Event { who, what: What::Slot(_) }, next, ..] = events else { return false };
+    next.who == *who && matches!(next.what, What::Slot(_) | What::Phase(_) | What::Ended(..))
 }
 
 /// The words for one event, unless its neighbour says the same.

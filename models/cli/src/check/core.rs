@@ -84,7 +84,10 @@ pub(super) fn check(subject: &Subject<'_>, engine: Engine, args: &Args, findings
             Kind::Violation
         }
     };
-    let strength = (agreement != Kind::NotTaken).then_some(checked.strength);
+    let (strength, shortfall) = match (agreement, checked.strength) {
+        (Kind::NotTaken, Strength::Inconclusive { reason }) => (None, Some(reason)),
+        (_, strength) => (Some(strength), checked.shortfall),
+    };
     if let Some(strength) = &strength {
         findings.searched(search::core_evidence(engine, strength.clone(), checked.runs));
     }
@@ -92,7 +95,7 @@ pub(super) fn check(subject: &Subject<'_>, engine: Engine, args: &Args, findings
         engine: engine.name(),
         agreement,
         strength,
-        shortfall: checked.shortfall,
+        shortfall,
         outcomes: checked.outcomes,
         executions: checked.runs,
     });

@@ -66,6 +66,8 @@ pub struct Args {
 struct Findings {
     entry: Entry,
     expectations_held: usize,
+    /// Kept apart, since beside a failure they would read as further failures.
+    deviations: Vec<Report>,
     /// The spec's outcomes, if their search was complete.
     outcomes: Option<usize>,
     /// Empty if the core was not run.
@@ -93,7 +95,8 @@ impl Findings {
 
     fn found(&mut self, verdict: Verdict, report: Report) {
         self.reach(verdict);
-        self.entry.reports.push(report);
+        let known = verdict == Verdict::Known;
+        if known { &mut self.deviations } else { &mut self.entry.reports }.push(report);
     }
 
     fn reach(&mut self, verdict: Verdict) {
@@ -172,6 +175,9 @@ fn check(case: &Case, dialect: Dialect, args: &Args) -> Findings {
             core::check(&subject, engine, args, &mut findings);
         }
         findings.entry.extra.insert("core".into(), serde_json::json!(findings.engines));
+    }
+    if findings.entry.verdict != Verdict::Fail {
+        findings.entry.reports = std::mem::take(&mut findings.deviations);
     }
     findings.entry.outcomes = rows(&subject, &args.formats);
     findings.entry.detail = findings.detail();

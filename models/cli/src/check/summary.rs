@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use curfew_check::Engine;
+use curfew_spec::Dialect;
 
 use super::Findings;
 use super::core::{Compared, Kind};
@@ -42,8 +43,13 @@ fn under<'a>(checked: &[&'a Findings], engine: Engine) -> Vec<(&'a str, &'a Comp
 
 fn core(checked: &[&Findings]) -> Section {
     if checked.iter().all(|findings| findings.engines.is_empty()) {
-        let why = "it takes the curfew dialect, an engine, and all of the spec's outcomes";
-        return Section::new("The core was not run", [(why, "")]);
+        let of_core = checked.iter().filter(|f| f.entry.target == Dialect::Curfew.name());
+        let why = match of_core.map(|findings| findings.outcomes.is_some()).max() {
+            None => "it has only the curfew dialect",
+            Some(false) => "the spec's outcomes, which it is held against, are incomplete",
+            Some(true) => "--engine leaves it out",
+        };
+        return Section::new("The core was not run", [("", why)]);
     }
     let row = |engine| {
         let (mut kinds, mut executions) = (BTreeMap::<_, usize>::new(), 0);

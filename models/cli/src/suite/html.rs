@@ -36,7 +36,8 @@ impl Page<'_> {
     fn numbers(&self, timeline: &Interleaving) -> String {
         let mut known = self.steps.borrow_mut();
         let numbers = timeline.steps.iter().map(|s| {
-            let json = serde_json::json!([s.thread, s.action, s.phase, s.registry, s.culprit]);
+            let json =
+                serde_json::json!([s.thread, s.action, s.phase, s.registry, s.culprit, s.blocked]);
             let next = known.len();
             known.entry(json.to_string()).or_insert(next).to_string()
         });

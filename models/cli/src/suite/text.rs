@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anstyle::Style;
 use curfew_report::escape;
+use textwrap::{Options, WordSplitter};
 
 use super::rules::Matrix;
 use super::{Entry, OutcomeRow, Section, Suite, Verdict};
@@ -12,6 +13,7 @@ use crate::output::{BAD, BOLD, DIM, GOOD, WARN};
 
 /// A run of no more entries than this lists them all, with their histograms.
 const SHORT_RUN: usize = 10;
+const WIDTH: usize = 100;
 const BAR: u64 = 16;
 const WIDEST_LABEL: usize = 44;
 
@@ -122,7 +124,13 @@ fn section(section: &Section) -> Vec<String> {
     let labels = section.rows.iter().map(|(label, _)| label.chars().count());
     let width = labels.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0);
     let row = |(label, value): &(String, String)| {
-        format!("  {:width$}  {}", escape(label), escape(value)).trim_end().to_owned()
+        let margin = if width == 0 { 2 } else { width + 4 };
+        let label = format!("  {}", escape(label));
+        let gap = if label.chars().count() > margin { "  " } else { "" };
+        // Names have hyphens, and must stay whole to be pasted.
+        let options = Options::new(WIDTH - margin).word_splitter(WordSplitter::NoHyphenation);
+        let value = textwrap::wrap(&escape(value), options.break_words(false)).join(&format!("\n{:margin$}", ""));
+        format!("{label:margin$}{gap}{value}").trim_end().to_owned()
     };
     let title = format!("\n{BOLD}{}{BOLD:#}", escape(&section.title));
     std::iter::once(title).chain(section.rows.iter().map(row)).collect()

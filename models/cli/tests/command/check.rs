@@ -77,6 +77,22 @@ fn fail_fast_skips_what_follows_a_violation() {
 }
 
 #[test]
+fn an_execution_of_the_core_is_replayed_before_any_dialect() {
+    let folder = Folder::new().with("a", "thread main\nslot 1 r\nroutine r\n");
+    folder.run("curfew replay a s1-", 0).says("slot 1 r → taken");
+    let refused = folder.run("curfew replay a s1- --dialect jdk17", 1);
+    insta::assert_snapshot!(refused.stdout);
+    assert_eq!(folder.run(refused.replay(), 1).stdout, refused.stdout);
+}
+
+#[test]
+fn a_deadlock_of_the_core_shows_its_cycle() {
+    let folder = Folder::new().with("a", DEADLOCK);
+    let run = folder.run("curfew replay a s1-", 0);
+    run.says("h waits for monitor m, held by main (at a:10)").says("cycle: main → h → main");
+}
+
+#[test]
 fn a_bad_token_is_bad_input() {
     for token in
         ["''", "spec1.", "spec1.jdk17.nonsense", "s1-zzzz", "spec9.curfew.closed-registry", "é"]

@@ -38,6 +38,13 @@ fn a_hang_in_a_trace_is_a_time_out_and_no_proven_deadlock() {
 }
 
 #[test]
+fn a_time_out_shows_the_chain_of_waits_that_its_lines_imply() {
+    let scenario = "thread main\nadd h\nexit 0\nthread h\nmark\nadd g\nthread g\n";
+    let folder = Folder::new().with("a", scenario).with("t", "main 1 ok\nh 1 ok\nend hang\n");
+    insta::assert_snapshot!(folder.run("curfew judge a t", 1).stdout);
+}
+
+#[test]
 fn a_refusal_names_the_dialects_that_allow_the_trace() {
     let folder = Folder::new().with("a.litmus", "thread main\ndeny exit\n");
     let run =
