@@ -293,8 +293,10 @@ impl<'a> Explainer<'a> {
 fn evident(Execution { mut events, .. }: Execution) -> Vec<Event> {
     let printed = events.iter().rposition(|event| matches!(event.what, What::Wrote(_)));
     let start = printed.map_or(0, |index| index + 1);
-    let is_unseen = |event: &Event| matches!(event.what, What::Effect(_) | What::Started(_, Starter::Hand));
-    events.truncate(events[start..].iter().position(is_unseen).map_or(events.len(), |at| start + at));
+    let is_unseen =
+        |event: &Event| matches!(event.what, What::Effect(_) | What::Started(_, Starter::Hand));
+    events
+        .truncate(events[start..].iter().position(is_unseen).map_or(events.len(), |at| start + at));
     events
 }
 

@@ -129,7 +129,8 @@ fn section(section: &Section) -> Vec<String> {
         let gap = if label.chars().count() > margin { "  " } else { "" };
         // Names have hyphens, and must stay whole to be pasted.
         let options = Options::new(WIDTH - margin).word_splitter(WordSplitter::NoHyphenation);
-        let value = textwrap::wrap(&escape(value), options.break_words(false)).join(&format!("\n{:margin$}", ""));
+        let value = textwrap::wrap(&escape(value), options.break_words(false))
+            .join(&format!("\n{:margin$}", ""));
         format!("{label:margin$}{gap}{value}").trim_end().to_owned()
     };
     let title = format!("\n{BOLD}{}{BOLD:#}", escape(&section.title));

@@ -5,6 +5,7 @@ mod check;
 mod formats;
 mod input;
 mod judge;
+mod manual;
 mod outcomes;
 mod signals;
 mod terminal;
