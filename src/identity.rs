@@ -36,6 +36,8 @@ struct Life {
     body: Option<Body>,
     /// For reports alone: no decision rests on it.
     waiting: Option<(Awaited, Option<Site>)>,
+    /// Where it called exit, which is the place of the sequence's waits.
+    exit_site: Option<Site>,
 }
 
 /// What a blocked thread needs.
@@ -74,7 +76,8 @@ impl Identity {
         group: Option<Group>,
         body: Option<Body>,
     ) -> Self {
-        let life = Mutex::new(Life { started: body.is_none(), body, waiting: None });
+        let life =
+            Mutex::new(Life { started: body.is_none(), body, waiting: None, exit_site: None });
         Self(Arc::new(Record { id: P::fresh_id(), name, daemon, group, life }))
     }
 
@@ -149,9 +152,14 @@ impl Identity {
                 drop(stale);
             }
         }
+        let at = at.or(self.0.life.lock().exit_site);
         self.0.life.lock().waiting = Some((awaited, at));
         let _noted = Noted(self);
         wait()
+    }
+
+    pub(crate) fn note_exit(&self, at: Option<Site>) {
+        self.0.life.lock().exit_site = at;
     }
 
     pub(crate) fn is_daemon(&self) -> bool {

@@ -160,6 +160,7 @@ impl<P: Platform> Runtime<P> {
     /// `later-exit-stalls`
     fn shut_down_or_stall(&self, cause: Cause, status: i32, at: Option<Site>) {
         let me = P::current();
+        me.note_exit(at);
         // Pinned, because under `atexit` the platform may no longer remember the thread.
         let Err((runner, in_hook)) = P::act_as(&me, || self.shut_down(cause, End::Status(status)))
         else {
@@ -175,7 +176,7 @@ impl<P: Platform> Runtime<P> {
                 )
             });
         }
-        me.awaiting(Awaited::Sequence(runner), at, || P::stall())
+        me.awaiting(Awaited::Sequence(runner), None, || P::stall())
     }
 
     /// Returns `Ok` when all that is left is to end the process.

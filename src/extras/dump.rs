@@ -82,12 +82,13 @@ fn list(lines: &mut Vec<String>, threads: &[Identity], describe: impl Fn(&Identi
 /// waiting for the hooks.
 pub(crate) fn deadlock(runner: &Identity, hooks: &[Identity]) -> Option<String> {
     hooks.iter().find_map(|hook| {
-        let links = follow_waits(hook);
+        let mut links = follow_waits(hook);
         let last = links.iter().position(|(_, wait)| wait.blocker.as_ref() == Some(runner))?;
         // A hook that is itself in an exit has said so already.
         (last > 0 || !hook.is_stalled()).then(|| {
-            let chain = describe(&links[..=last]).join("\n    ");
-            format!("shutdown is deadlocked:\n  hook {chain}\n    {runner:?} waits for the hooks")
+            links.truncate(last + 1);
+            links.extend(runner.wait().map(|wait| (runner.clone(), wait)));
+            format!("shutdown is deadlocked:\n  hook {}", describe(&links).join("\n    "))
         })
     })
 }

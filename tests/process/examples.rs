@@ -86,7 +86,7 @@ fn deadline() {
     let expected = r#"curfew: shutdown took over 200ms; halting with status 70
 phase Hooks, slot 1, begun by exit(2) on "main"
   hook "save" waits for lock "config" at examples/deadline.rs, which "main" took at examples/deadline.rs
-    "main" waits for the hooks
+    "main" waits for the hooks at examples/deadline.rs
     which leads back to "save": a deadlock
 "#;
     assert!(report.contains(expected), "{report}");

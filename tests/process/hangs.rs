@@ -156,20 +156,19 @@ fn a_deadlock_with_an_exit_is_reported_unasked() {
             rt.exit(3)
         })
     });
-    let late = "the end of \"main\" at HERE
-    \"main\" waits for the shutdown already under way at HERE
-    \"exit request\"";
-    for (how, chain) in [
-        ("lock", "lock \"config\" at HERE, which \"main\" took at HERE\n    \"main\""),
-        ("join", "the end of \"main\" at HERE\n    \"main\""),
-        ("late exit", late),
+    let exiting = "\"main\" waits for the hooks at HERE";
+    let late = "\"main\" waits for the shutdown already under way at HERE
+    \"exit request\" waits for the hooks";
+    for (how, awaited, chain) in [
+        ("lock", "lock \"config\" at HERE, which \"main\" took at HERE", exiting),
+        ("join", "the end of \"main\" at HERE", exiting),
+        ("late exit", "the end of \"main\" at HERE", late),
     ] {
         let child = Child::spawn(&mut program.command(how));
         assert_eq!(
             without_positions(&child.stderr_until("waits for the hooks")),
             format!(
-                "curfew: shutdown is deadlocked:\n  hook \"save\" waits for {chain} waits for the \
-                 hooks\n"
+                "curfew: shutdown is deadlocked:\n  hook \"save\" waits for {awaited}\n    {chain}\n"
             )
         );
     }

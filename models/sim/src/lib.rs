@@ -11,7 +11,7 @@
 //!     let _editing = config.lock();
 //!     rt.exit(1);
 //! });
-//! assert!(verdict.report().unwrap().to_string().contains("waits for lock \"config\""));
+//! assert!(verdict.report().unwrap().to_string().contains("cycle: main → save → main"));
 //! ```
 //!
 //! In a test, call [`Model::check`], which panics with that report. To run the code that you ship,

@@ -152,8 +152,12 @@ fn hang_report(blocked: &[(Identity, Option<Wait>)]) -> Report {
 }
 
 fn describe((thread, wait): (&Identity, &Wait)) -> curfew_report::Wait {
-    let taken = wait.held_at.map(|at| format!(" (taken at {at})")).unwrap_or_default();
-    let mut described = curfew_report::Wait::new(thread.name(), format!("{}{taken}", wait.what));
+    let what = match (&wait.blocker, wait.held_at) {
+        (Some(holder), Some(at)) => format!("{}, which {} took at {at}", wait.what, holder.name()),
+        (Some(blocker), None) => format!("{}, so {} has to move", wait.what, blocker.name()),
+        (None, _) => wait.what.clone(),
+    };
+    let mut described = curfew_report::Wait::new(thread.name(), what);
     described.holder = wait.blocker.as_ref().map(|blocker| blocker.name().into());
     described.location = wait.at.map(ToString::to_string);
     described

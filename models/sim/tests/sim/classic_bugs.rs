@@ -39,8 +39,9 @@ fn exit_while_holding_a_lock_that_a_hook_needs() {
         |rt| fail_under_a_lock(rt, |rt| rt.exit(1)),
         |rt| fail_under_a_lock(rt, |rt| rt.request_exit(1).unwrap()),
         &[
-            "save waits for lock \"config\" (taken at",
-            "main waits for the hooks",
+            "for lock \"config\", which main took at",
+            "for the hooks, so save has to move",
+            "cycle: main → save → main",
             "classic_bugs.rs:",
         ],
     );
@@ -59,7 +60,7 @@ fn a_hook_that_joins_the_exiting_worker() {
     finds_then_passes(
         |rt| drain_a_failing_worker(rt, |rt| rt.exit(1)),
         |rt| drain_a_failing_worker(rt, |rt| rt.request_exit(1).unwrap()),
-        &["drain waits for the end of \"worker\"", "worker waits for the hooks"],
+        &["for the end of \"worker\"", "for the hooks, so drain has to move"],
     );
 }
 
