@@ -63,3 +63,11 @@ pub type Lock<T> = platform::Lock<T, platform::Native>;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/model-checking.md")]
+struct ModelCheckingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
