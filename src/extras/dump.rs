@@ -85,7 +85,7 @@ pub(crate) fn deadlock(runner: &Identity, hooks: &[Identity]) -> Option<String> 
         let mut links = follow_waits(hook);
         let last = links.iter().position(|(_, wait)| wait.blocker.as_ref() == Some(runner))?;
         // A hook that is itself in an exit has said so already.
-        (last > 0 || !hook.is_stalled()).then(|| {
+        (!hook.is_stalled()).then(|| {
             links.truncate(last + 1);
             links.extend(runner.wait().map(|wait| (runner.clone(), wait)));
             format!("shutdown is deadlocked:\n  hook {}", describe(&links).join("\n    "))
