@@ -134,8 +134,8 @@ theorem deadline_halts {n} (deadline : sc.deadline = some n) (run : (curfew sc).
     ∃ e s', (e, s') ∈ (curfew sc).next s ∧ s'.shared.ended = some (.of n) :=
   deadline_fires deadline run begun going
 
-/-- `later-exit-stalls` `hooks-joined`: If hooks, handlers, slots and finalizers neither block nor
-exit, no state is stuck between the beginning of shutdown and the end of the process. -/
+/-- `hooks-joined`: If hooks, handlers, slots and finalizers neither block nor exit, no state is
+stuck between the beginning of shutdown and the end of the process. -/
 theorem progress_never_stuck (calm : sc.calm) (run : (curfew sc).Run log s)
     (begun : s.shared.phase ≠ .running) (going : s.shared.ended = none) :
     (curfew sc).next s ≠ [] :=
@@ -147,8 +147,8 @@ theorem progress_bounded (acyclic : sc.FinalizersAcyclic) :
   have ⟨b⟩ := bounds acyclic
   ⟨_, fun _ _ run => Nat.le_of_add_right_le (length_le_weight b run)⟩
 
-/-- Under both conditions, once shutdown has begun the process ends in finitely many steps, under
-any scheduler. -/
+/-- `hooks-joined`: Under both conditions, once shutdown has begun the process ends in finitely
+many steps, whatever the scheduler and the other threads do. -/
 theorem progress (calm : sc.calm) (acyclic : sc.FinalizersAcyclic) (run : (curfew sc).Run log s)
     (begun : s.shared.phase ≠ .running) : (curfew sc).MustEnd s := by
   have ⟨b⟩ := bounds acyclic

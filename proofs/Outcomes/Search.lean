@@ -17,12 +17,16 @@ instance : Hashable Thread := ⟨fun th => mixHash (hash th.pc) (hash th.written
 
 /-- A state with the lines written on the way to it. -/
 structure Node where
+  /-- Kept, so that growing the table and comparing unequal nodes are quick. -/
+  digest : UInt64
   lines : List Event
   state : State
   deriving DecidableEq
 
-instance : Hashable Node :=
-  ⟨fun n => mixHash (hash n.lines) (mixHash (hash n.state.shared) (hash n.state.threads))⟩
+instance : Hashable Node := ⟨(·.digest)⟩
+
+def Node.of (lines : List Event) (state : State) : Node :=
+  ⟨mixHash (hash lines) (mixHash (hash state.shared) (hash state.threads)), lines, state⟩
 
 /-- Keeps lines in an order of their own, so that paths that differ in line order meet. -/
 private def record (line : Event) : List Event → List Event
@@ -39,17 +43,17 @@ structure Outcome where
 
 /-- Every outcome of `sys`, or `none` if it has more than `maxStates` states. -/
 def search (sys : System) (maxStates : Nat) : Option (List Outcome) := Id.run do
-  let mut todo : Array Node := #[⟨[], sys.init⟩]
+  let mut todo : Array Node := #[.of [] sys.init]
   let mut seen : Std.HashSet Node := {}
   let mut outcomes : Std.HashSet Outcome := {}
   for _ in [:maxStates] do
-    let some { lines, state } := todo.back? | return outcomes.toList
+    let some { lines, state, .. } := todo.back? | return outcomes.toList
     todo := todo.pop
     let successors := sys.next state
     if successors.isEmpty then
       outcomes := outcomes.insert ⟨lines, state.shared.world.deleted, state.shared.ended⟩
     for (event, state) in successors do
-      let node : Node := ⟨if event matches .line .. then record event lines else lines, state⟩
+      let node := Node.of (if event matches .line .. then record event lines else lines) state
       let (known, more) := seen.containsThenInsert node
       seen := more
       unless known do todo := todo.push node

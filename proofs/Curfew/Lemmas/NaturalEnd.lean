@@ -10,10 +10,11 @@ private theorem Does.enters_natural {b} (d : Does sc s t me m) :
       ∀ u th, m.launch = some (u, th) → th.pc ≠ .enter (.natural b) := by
   cases d
   case watch none =>
-    refine ⟨fun _ u => Bool.eq_false_iff.2 fun alive => ?_, nofun⟩
+    refine ⟨fun _ u => Bool.eq_false_iff.2 fun alive => ?_, fun _ _ h => by cases h⟩
     refine List.any_eq_false.1 none (u, _) (Threads.mem_of_alive ?_) alive
     cases u <;> simp_all [State.nonDaemonAlive, State.thread]
-  all_goals grind [Cause.isNatural]
+  all_goals refine ⟨fun h => ?_, fun _ _ h => by cases h <;> intro pc <;> cases pc⟩
+  all_goals first | (cases h; done) | grind [Cause.isNatural]
 
 private theorem natural_saw {b} (run : (curfew sc).Run log s) :
     ∀ t, (s.thread t).pc = .enter (.natural b) →
@@ -49,7 +50,9 @@ private theorem Does.early (d : Does sc s t me m) (running : m.shared.phase = .r
     (outside : me.role ≠ .sequence) :
     (me.pc.early → m.me.pc.early ∧ m.launch = none) ∧
       ∀ u th, m.launch = some (u, th) → (∃ i, u = .named i) ∨ th.pc.early := by
-  cases d <;> refine ⟨?_, fun _ _ h => ?_⟩ <;> first
+  cases d <;> refine ⟨fun h => ?_, fun _ _ h => ?_⟩ <;> first
+    | (rw [‹me.pc = _›] at h; cases h; done)
+    | exact ⟨rfl, rfl⟩
     | (cases h; done)
     | (cases running; done)
     | (cases h; first | exact .inl ⟨_, rfl⟩ | exact .inr rfl)
