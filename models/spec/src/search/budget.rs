@@ -68,7 +68,7 @@ pub enum CutShort {
     HiddenThreads,
 }
 
-/// Limits whose clock runs. The searches that make up one answer share its deadline.
+/// Limits whose clock runs. Its copies share the deadline.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     states: usize,
