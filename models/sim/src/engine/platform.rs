@@ -189,6 +189,11 @@ impl Platform for Sim {
 
     fn summarised<R: Hash>(body: impl FnOnce() -> R) -> R {
         let before = with_task(|world, task| world.tasks[task].history());
+        // Results of different types can hash alike, and a state inside must never pass for the
+        // state after.
+        with_task(|world, task| {
+            world.tasks[task].set_history((before.0.wrapping_add(1), before.1));
+        });
         let result = body();
         let learnt = fingerprint(&result);
         with_task(|world, task| {
