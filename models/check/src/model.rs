@@ -99,6 +99,17 @@ impl Core {
         }
     }
 
+    /// Runs the schedules of [`sample`](Self::sample) with nothing recorded or checked, as a
+    /// baseline for benchmarks, and says how many that was.
+    pub fn run_unwatched(&self, seed: u64, runs: u64) -> u64 {
+        let (for_probe, for_main) = (Arc::clone(&self.scenario), Arc::clone(&self.scenario));
+        let program = Program::new(
+            move || Recorder::off(&for_probe),
+            move || interpreter::run(&for_main, Runtime::<Sim>::with_options),
+        );
+        self.limits.explore(&program, Method::Pct { seed, runs }).runs
+    }
+
     /// Exactly the execution that `token` names.
     pub fn replay(&self, token: &Token) -> Result<Execution, TokenError> {
         Ok(self.tell(&self.limits.replay(&self.program, token)?))

@@ -28,6 +28,8 @@ pub(crate) struct Recorder {
     trying: Vec<(Who, Actor, u16)>,
     /// Hooks are started on its behalf.
     runner: Who,
+    /// It records and checks nothing.
+    is_off: bool,
 }
 
 /// The core's names for a scenario's threads. No hidden thread's name is a number.
@@ -105,10 +107,18 @@ impl Recorder {
             hidden: Vec::new(),
             trying: Vec::new(),
             runner: Who::NaturalEnd,
+            is_off: false,
         }
     }
 
+    pub fn off(scenario: &Arc<Scenario>) -> Self {
+        Self { is_off: true, ..Self::new(scenario) }
+    }
+
     fn record(&mut self, who: Who, what: What) {
+        if self.is_off {
+            return;
+        }
         let event = Event { who, what };
         self.events.push(event);
         if self.fault.is_none() {
@@ -202,6 +212,9 @@ pub(crate) fn end_of(finish: &Finish) -> End {
 
 impl Probe for Recorder {
     fn observe(&mut self, thread: Option<&Identity>, event: core::Event<'_>) {
+        if self.is_off {
+            return;
+        }
         let who = self.who(thread);
         if let Some(what) = self.translate(who, event) {
             self.record(who, what);

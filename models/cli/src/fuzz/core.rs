@@ -184,8 +184,12 @@ impl<'a> Search<'a> {
             .into_iter()
             .chain(found.outcomes.into_values())
             .find_map(|run| self.check(run));
-        self.tally =
-            Tally { compared: complete.into(), compared_in_part: (!complete).into(), ..sampled };
+        self.tally = Tally {
+            compared: complete.into(),
+            compared_in_part: (!complete).into(),
+            comparing_runs: found.runs,
+            ..sampled
+        };
         failure.or_else(|| {
             let outcome = missing?;
             let (lines, left) = (outcome.lines().to_vec(), outcome.left().to_vec());

@@ -205,6 +205,8 @@ fn occurs_in_phase(dialect: Dialect, step: &str, result: &str, phase: Phase) -> 
     let (running, hooks) = (phase == Phase::Running, phase == Phase::Hooks);
     match (step, result) {
         (_, "denied" | "init-failed" | "taken") => true,
+        // The request has begun shutdown by the time that it returns.
+        ("exists", "false") | ("request-exit", "ok") => !running,
         (_, "in-progress") | ("await-shutdown", _) | ("shutting-down", "true") => !running,
         ("add" | "remove", _) => running || hooks && !dialect.has(Switch::EntryCloses),
         ("slot" | "delete-on-exit", _) => running || hooks,

@@ -110,6 +110,9 @@ pub struct Tally {
     pub compared: u64,
     /// Cases in which a limit cut that comparison short.
     pub compared_in_part: u64,
+    /// Executions that those comparisons began.
+    #[serde(default)]
+    pub comparing_runs: u64,
 }
 
 impl AddAssign for Tally {
@@ -120,5 +123,6 @@ impl AddAssign for Tally {
         self.skipped += other.skipped;
         self.compared += other.compared;
         self.compared_in_part += other.compared_in_part;
+        self.comparing_runs += other.comparing_runs;
     }
 }

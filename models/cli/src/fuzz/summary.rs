@@ -161,6 +161,7 @@ fn totals(total: Tally, parts: &[Part], all: &BTreeSet<Point>, never: &[Point]) 
         ("sampled runs, too large to judge", total.unjudged),
         ("cases compared exhaustively", total.compared),
         ("comparisons cut short", total.compared_in_part),
+        ("executions in comparisons", total.comparing_runs),
         ("cases that it cannot express", total.skipped),
     ];
     rows.extend(
