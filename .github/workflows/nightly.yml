@@ -1,0 +1,82 @@
+name: Nightly campaign
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  CARGO_PROFILE: release
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    timeout-minutes: 80
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/cache/restore@v4
+        with:
+          path: target/campaign/corpus
+          key: corpus-${{ github.run_id }}
+          restore-keys: corpus-
+      - run: ci/campaign shard ${{ matrix.shard }}/${{ strategy.job-total }} --time 1h --seed ${{ github.run_id }}
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard }}
+          path: target/campaign/shards
+          overwrite: true
+
+  merge:
+    needs: shard
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: shard-*
+          path: target/campaign/shards
+          merge-multiple: true
+      - run: ci/campaign merge
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: findings
+          path: target/campaign/merged
+          overwrite: true
+      - uses: actions/cache/save@v4
+        if: always()
+        with:
+          path: target/campaign/corpus
+          key: corpus-${{ github.run_id }}-${{ github.run_attempt }}
+
+  fuzz-target:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [scenario_parser, trace_parser, schedule]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/cache@v4
+        with:
+          path: tests/fuzz/corpus
+          key: libfuzzer-${{ matrix.target }}-${{ github.run_id }}
+          restore-keys: libfuzzer-${{ matrix.target }}-
+      - run: ci/fuzz-targets 600 ${{ matrix.target }}
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: crash-${{ matrix.target }}
+          path: tests/fuzz/artifacts
+          overwrite: true
