@@ -1,7 +1,5 @@
 //! The `curfew` command.
 
-#![allow(dead_code)]
-
 mod adapter;
 mod check;
 mod conform;

@@ -8,6 +8,7 @@ use curfew_check::{Core, Engine};
 use curfew_report::{Evidence, Report, escape};
 use curfew_spec::{Dialect, Outcome, Spec};
 use rayon::prelude::*;
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::check::Subject;
@@ -176,25 +177,50 @@ fn print_evidence(columns: &[Column]) {
     }
 }
 
-fn to_json(case: &Case, columns: &[Column], outcomes: &BTreeSet<&Outcome>) -> serde_json::Value {
-    let outcome = |outcome: &&Outcome| {
-        let having = columns.iter().filter(|column| column.outcomes.contains_key(outcome));
-        json!({
-            "lines": outcome.text_lines(&case.scenario),
-            "end": outcome.end().to_string(),
-            "dialects": having.map(|column| column.dialect.name()).collect::<Vec<_>>(),
-            "token": token(columns, outcome),
-        })
-    };
+#[derive(Serialize)]
+struct Json<'a> {
+    version: u32,
+    scenario: &'a str,
+    complete: bool,
+    outcomes: Listing<'a>,
+    searches: Vec<serde_json::Value>,
+}
+
+/// Puts one outcome at a time into words, which take far more memory than the search did.
+struct Listing<'a> {
+    case: &'a Case,
+    columns: &'a [Column],
+    outcomes: &'a BTreeSet<&'a Outcome>,
+}
+
+impl Serialize for Listing<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.outcomes.iter().map(|outcome| {
+            let having = self.columns.iter().filter(|column| column.outcomes.contains_key(outcome));
+            json!({
+                "lines": outcome.text_lines(&self.case.scenario),
+                "end": outcome.end().to_string(),
+                "dialects": having.map(|column| column.dialect.name()).collect::<Vec<_>>(),
+                "token": token(self.columns, outcome),
+            })
+        }))
+    }
+}
+
+fn to_json<'a>(
+    case: &'a Case,
+    columns: &'a [Column],
+    outcomes: &'a BTreeSet<&Outcome>,
+) -> Json<'a> {
     let search = |column: &Column| {
         let Column { dialect, evidence, violation, .. } = column;
         json!({"dialect": dialect.name(), "evidence": evidence, "violation": violation})
     };
-    json!({
-        "version": JSON_VERSION,
-        "scenario": case.file.path,
-        "complete": columns.iter().all(|column| column.evidence.strength.is_exhaustive()),
-        "outcomes": outcomes.iter().map(outcome).collect::<Vec<_>>(),
-        "searches": columns.iter().map(search).collect::<Vec<_>>(),
-    })
+    Json {
+        version: JSON_VERSION,
+        scenario: &case.file.path,
+        complete: columns.iter().all(|column| column.evidence.strength.is_exhaustive()),
+        outcomes: Listing { case, columns, outcomes },
+        searches: columns.iter().map(search).collect(),
+    }
 }

@@ -41,9 +41,14 @@ pub fn eprint(line: impl Display) {
 
 /// Prints a value as JSON.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value).map_err(Error::new)?;
-    // Printing strips DEL, which JSON leaves bare.
-    print(json.replace('\x7f', "\\u007f"));
+    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    let written = match serde_json::to_writer_pretty(&mut stdout, value) {
+        Err(error) if !error.is_io() => return Err(Error::new(error)),
+        written => written.map_err(io::Error::from),
+    };
+    if let Err(failure) = written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()) {
+        FAILURE.get_or_init(|| failure);
+    }
     Ok(())
 }
 

@@ -27,9 +27,10 @@ function lanes(steps) {
 }
 
 function describe(steps, index) {
+  const taken = steps.filter((step) => !step.blocked).length;
   const fact = (className, text) => element("span", {}, `${className} `, element("b", { className }, text));
   return [
-    fact("step", `${index + 1} of ${steps.length}`),
+    fact("step", steps[index].blocked ? "blocked for good" : `${index + 1} of ${taken}`),
     fact("phase", steps[index].phase || "unknown"),
     fact("registry", steps[index].registry.join(", ") || "empty"),
   ];

@@ -3,6 +3,7 @@
 //! The caller knows how it searched and how to search again, so it adds the strength and the
 //! replay command.
 
+mod expectation;
 mod hang;
 mod standstill;
 mod timeline;
@@ -12,8 +13,8 @@ use std::time::Duration;
 
 use curfew_report::{self as report, Hang, Interleaving, Report, Source, Unexplained};
 use curfew_spec::{
-    Actor, Breach, Breached, End, Event, Execution, Expectation, Invariants, Item, Limits, Outcome,
-    Quantifier, Refusal, Rule, Scenario, Span, Spec, Starter, Trace, Verdict, What,
+    Actor, Breach, Breached, End, Event, Execution, Invariants, Item, Limits, Outcome, Refusal,
+    Rule, Scenario, Span, Spec, Starter, Trace, Verdict, What,
 };
 
 pub use timeline::timeline;
@@ -153,46 +154,6 @@ impl<'a> Explainer<'a> {
             .with_outcome(self::outcome(self.scenario(), outcome), None)
     }
 
-    /// An `always` or a `never` that an outcome of the spec breaks.
-    pub fn broken(&self, expectation: &Expectation, outcome: &Outcome) -> Report {
-        let always = expectation.quantifier == Quantifier::Always;
-        let label = if always { "false of the outcome below" } else { "true of the outcome below" };
-        let meets = |other: &Outcome| expectation.condition.holds(other) == always;
-        let report = self.unmet(expectation, "has an outcome that breaks", label);
-        self.witnessed(self.compared(report, outcome, meets), outcome)
-    }
-
-    /// A `sometimes` that no outcome of the spec meets.
-    pub fn never_met(&self, expectation: &Expectation) -> Report {
-        const LISTED: usize = 8;
-        let report = self.unmet(expectation, "has no outcome that meets", "true of no outcome");
-        let Some(allowed) = self.allowed else { return report };
-        let mut note = String::from("the outcomes are");
-        for outcome in allowed.iter().take(LISTED) {
-            note += &format!("\n{}", self::outcome(self.scenario(), outcome));
-        }
-        if allowed.len() > LISTED {
-            note += &format!("\nand {} more", allowed.len() - LISTED);
-        }
-        report.with_note(note)
-    }
-
-    fn unmet(&self, expectation: &Expectation, how: &str, label: &str) -> Report {
-        let (dialect, shown) = (self.spec.dialect(), self.scenario().show(expectation));
-        let mut report = Report::new(format!("the {dialect} dialect {how} `{shown}`"))
-            .with_source(self.source(Some((expectation.span.clone(), label))));
-        // With several rules, nothing says which of them the expectation is about.
-        match self.scenario().rules() {
-            [] => {}
-            [only] => report.rule = Some(rule(*only)),
-            rules => {
-                let named = rules.iter().map(|rule| format!("{rule}, {}", rule.authority()));
-                report.verdict += &format!(" (rules {})", named.collect::<Vec<_>>().join("; "));
-            }
-        }
-        report
-    }
-
     fn refused(&self, trace: &Trace, refusal: &Refusal) -> Report {
         let scenario = self.scenario();
         let show = |items: &[Item]| items.iter().map(|i| scenario.show(i)).collect::<Vec<_>>();
@@ -201,7 +162,9 @@ impl<'a> Explainer<'a> {
         let mut blamed = rule(refusal.rule);
         blamed.authority = refusal.authority.to_string();
         // An end has no line of its own, so point at what should have come first.
-        let due = refusal.allowed.iter().find_map(|&item| self.place_of_item(item));
+        let named = |item: &&Item| refusal.reason.contains(&format!("`{}`", scenario.show(*item)));
+        let mut due = refusal.allowed.iter().filter(named).chain(&refusal.allowed);
+        let due = due.find_map(|&item| self.place_of_item(item));
         let place =
             self.place_of_item(refusal.item).map(|span| (span, format!("printed `{line}`")));
         let place = place.or(due.map(|span| (span, format!("had not printed before `{line}`"))));
@@ -222,7 +185,20 @@ impl<'a> Explainer<'a> {
         seen: &Outcome,
         filter: impl Fn(&Outcome) -> bool,
     ) -> Report {
-        let allowed = self.allowed.into_iter().flatten().filter(|other| filter(other));
+        // There may be millions, so only the likeliest are put into words and aligned.
+        const SHORTLIST: usize = 200;
+        let distance = |other: &&Outcome| {
+            let shared = seen.lines().iter().filter(|&&line| other.has(Item::Line(line))).count();
+            let lines =
+                seen.lines().len().max(other.lines().len()) - shared.min(other.lines().len());
+            lines
+                + usize::from(seen.end() != other.end())
+                + usize::from(seen.left() != other.left())
+        };
+        let mut allowed: Vec<_> =
+            self.allowed.into_iter().flatten().filter(|o| filter(o)).collect();
+        allowed.sort_by_cached_key(distance);
+        let allowed = allowed.into_iter().take(SHORTLIST);
         let allowed: Vec<_> = allowed.map(|other| outcome(self.scenario(), other)).collect();
         let seen = outcome(self.scenario(), seen);
         let nearest = seen.nearest(&allowed).cloned();

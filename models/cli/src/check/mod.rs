@@ -22,6 +22,9 @@ use crate::suite::{Entry, Formats, OutcomeRow, Suite, Verdict};
 
 pub use spec::Subject;
 
+/// The most outcomes of one scenario that a report lists. All are checked.
+const LISTED_OUTCOMES: usize = 1000;
+
 /// Check scenarios: their expectations against the spec, and the core against the spec
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -181,16 +184,22 @@ fn check(case: &Case, dialect: Dialect, args: &Args) -> Findings {
     }
     findings.entry.outcomes = rows(&subject, &args.formats);
     findings.entry.detail = findings.detail();
+    if subject.outcomes.set.len() > LISTED_OUTCOMES {
+        findings.entry.detail += &format!("; only {LISTED_OUTCOMES} outcomes are listed");
+    }
     findings.entry.seconds = started.elapsed().as_secs_f64();
     findings
 }
 
+/// The first outcomes, with as many timelines as one search has time for.
 fn rows(subject: &Subject<'_>, formats: &Formats) -> Vec<OutcomeRow> {
+    let started = Instant::now();
+    let has_time = || formats.wants_timelines() && started.elapsed() < subject.budget.time;
     let row = |outcome| OutcomeRow {
         outcome: explain::outcome(&subject.case.scenario, outcome),
         allowed: true,
         seen: None,
-        timeline: formats.wants_timelines().then(|| subject.explainer().witness(outcome)).flatten(),
+        timeline: has_time().then(|| subject.explainer().witness(outcome)).flatten(),
     };
-    subject.outcomes.set.iter().map(row).collect()
+    subject.outcomes.set.iter().take(LISTED_OUTCOMES).map(row).collect()
 }

@@ -76,10 +76,10 @@ struct Chart<'a> {
 impl<'a> Chart<'a> {
     fn of(coverage: &'a Coverage) -> Option<Self> {
         let x_max = coverage.points.iter().map(|point| point.0).reduce(f64::max)?;
-        let y_max = coverage.points.iter().map(|point| point.1).max()?;
+        let y_max = coverage.points.iter().map(|point| point.1).max().filter(|&most| most > 0)?;
         let stair = |&(x, y): &(f64, u64)| {
             let x = if x_max > 0.0 { 100.0 * x / x_max } else { 0.0 };
-            format!("H{x:.2}V{:.2}", 100.0 - 100.0 * y as f64 / y_max.max(1) as f64)
+            format!("H{x:.2}V{:.2}", 100.0 - 100.0 * y as f64 / y_max as f64)
         };
         let path = format!("M0 100{}H100", coverage.points.iter().map(stair).collect::<String>());
         Some(Self { coverage, path, x_max, y_max })

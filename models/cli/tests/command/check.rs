@@ -93,6 +93,19 @@ fn a_deadlock_of_the_core_shows_its_cycle() {
 }
 
 #[test]
+fn every_outcome_is_checked_though_only_some_are_listed() {
+    let starts = (0..10).map(|n| format!("start t{n}\n")).collect::<String>();
+    let threads = (0..10).map(|n| format!("thread t{n}\nmark\n")).collect::<String>();
+    let all = (0..10).map(|n| format!("t{n} 1 ok")).collect::<Vec<_>>().join(" and ");
+    let folder =
+        Folder::new().with("a", format!("thread main\n{starts}halt 1\n{threads}never {all}"));
+    let entry = &folder.run("curfew check a --engine spec --json", 1).json()["entries"][0];
+    assert_eq!(entry["outcomes"].as_array().unwrap().len(), 1000);
+    assert!(entry["detail"].as_str().unwrap().starts_with("1024 outcomes"));
+    assert_eq!(entry["reports"][0]["comparison"]["nearest"]["lines"].as_array().unwrap().len(), 19);
+}
+
+#[test]
 fn a_bad_token_is_bad_input() {
     for token in
         ["''", "spec1.", "spec1.jdk17.nonsense", "s1-zzzz", "spec9.curfew.closed-registry", "é"]
