@@ -41,7 +41,8 @@ impl Wait {
 
 impl std::fmt::Display for Wait {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} waits for {}", self.thread, self.waits_for)?;
+        let at = self.location.as_ref().map(|at| format!(" at {at}")).unwrap_or_default();
+        write!(f, "{} waits{at} for {}", self.thread, self.waits_for)?;
         // "waits for h to end" names its holder already.
         let unnamed = |holder: &&String| {
             !self.waits_for.split(['`', ' ']).any(|word| word == *holder)
@@ -50,7 +51,7 @@ impl std::fmt::Display for Wait {
         if let Some(holder) = self.holder.as_ref().filter(unnamed) {
             write!(f, ", held by {holder}")?;
         }
-        self.location.iter().try_for_each(|location| write!(f, " (at {location})"))
+        Ok(())
     }
 }
 

@@ -89,7 +89,7 @@ fn an_execution_of_the_core_is_replayed_before_any_dialect() {
 fn a_deadlock_of_the_core_shows_its_cycle() {
     let folder = Folder::new().with("a", DEADLOCK);
     let run = folder.run("curfew replay a s1-", 0);
-    run.says("h waits for monitor m, held by main (at a:10)").says("cycle: main → h → main");
+    run.says("h waits at a:10 for monitor m, held by main").says("cycle: main → h → main");
 }
 
 #[test]
