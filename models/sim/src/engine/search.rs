@@ -152,6 +152,8 @@ impl Search {
                 "it needs more than loom's {} threads",
                 on_loom::MAX_THREADS
             )),
+            // Every path ends somewhere, so two states must have been taken for one.
+            (None, _) if found.is_empty() => Strength::inconclusive("no execution came to an end"),
             (Some(Stop::Found), _) | (None, Engine::Pct { .. }) => Strength::sampled(runs),
             (None, Engine::Loom(Some(bound))) => {
                 Strength::bounded(format!("at most {bound} preemptions"))
