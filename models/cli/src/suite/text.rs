@@ -14,6 +14,7 @@ use crate::output::{BAD, BOLD, DIM, GOOD, WARN};
 /// A run of no more entries than this lists them all, with their histograms.
 const SHORT_RUN: usize = 10;
 const WIDTH: usize = 100;
+const MOST_UNSEEN: usize = 12;
 const BAR: u64 = 16;
 const WIDEST_LABEL: usize = 44;
 
@@ -26,7 +27,7 @@ pub fn render(suite: &Suite, verbose: bool) -> String {
         if all || !matches!(entry.verdict, Verdict::Pass | Verdict::Skipped) {
             lines.push(heading(entry, several_targets));
             if verbose || entry.outcomes.iter().any(|row| row.seen.is_some()) {
-                lines.extend(histogram(&entry.outcomes));
+                lines.extend(histogram(&entry.outcomes, verbose));
             }
         }
     }
@@ -83,9 +84,13 @@ fn heading(entry: &Entry, with_target: bool) -> String {
     format!("{style}{:<7}{style:#} {name}{separator}{detail}", entry.verdict.name())
 }
 
-fn histogram(rows: &[OutcomeRow]) -> impl Iterator<Item = String> {
+fn histogram(rows: &[OutcomeRow], verbose: bool) -> impl Iterator<Item = String> {
+    // A crowded race allows hundreds of outcomes, and those never seen come last.
+    let unseen = rows.iter().rev().take_while(|row| row.seen == Some(0)).count();
+    let hidden = if verbose { 0 } else { unseen.saturating_sub(MOST_UNSEEN) };
+    let rest = format!("{DIM}{:>7} {hidden} more never seen (--verbose lists them){DIM:#}", 0);
     let most = rows.iter().filter_map(|row| row.seen).max().unwrap_or(0).max(1);
-    rows.iter().map(move |row| {
+    let shown = rows[..rows.len() - hidden].iter().map(move |row| {
         let outcome = escape(&row.outcome.to_string()).into_owned();
         let flag = if row.allowed { String::new() } else { format!("{BAD}forbidden{BAD:#} ") };
         match row.seen {
@@ -96,7 +101,8 @@ fn histogram(rows: &[OutcomeRow]) -> impl Iterator<Item = String> {
                 format!("{n:>7} {bar:16} {flag}{outcome}")
             }
         }
-    })
+    });
+    shown.chain((hidden > 0).then_some(rest))
 }
 
 fn rules(matrix: &Matrix) -> Vec<String> {

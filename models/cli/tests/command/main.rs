@@ -2,6 +2,7 @@
 
 mod adapter;
 mod check;
+mod conform;
 mod formats;
 mod input;
 mod judge;
