@@ -4,6 +4,7 @@ mod adapter;
 mod check;
 mod conform;
 mod formats;
+mod fuzz;
 mod input;
 mod judge;
 mod manual;
