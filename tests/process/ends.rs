@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::{Arc, Barrier};
+use std::time::Duration;
 use std::{process, thread};
 
 use curfew::{Action, AddError, InstallError, Options, RemoveError, RequestError, Runtime};
@@ -17,6 +18,7 @@ tests![
     a_late_add_or_remove_is_refused,
     racing_exits_give_the_status_of_the_first,
     a_main_that_returns_waits_for_the_shutdown_under_way,
+    an_exit_that_a_signal_overtakes_gives_the_signals_status,
     a_held_standard_output_does_not_block_the_end,
     the_c_librarys_exit_work_still_happens,
     a_policy_denies_what_it_chooses,
@@ -148,6 +150,25 @@ fn a_main_that_returns_waits_for_the_shutdown_under_way() {
     child.expect("inside exit");
     child.proceed();
     child.end().is(143, "finishedbuffered by C\n");
+}
+
+fn an_exit_that_a_signal_overtakes_gives_the_signals_status() {
+    // It is registered after curfew's, so it runs first.
+    extern "C" fn linger() {
+        ready();
+        pause();
+    }
+    let program = program(|_| {
+        curfew::runtime().set_slot(9, || println!("last slot")).unwrap();
+        c_library::at_exit(linger);
+    });
+    let mut child = program.start("");
+    child.signal(SIGTERM);
+    child.expect("last slot");
+    // Either order must pass. This favours the sequence ending before curfew sees the exit.
+    thread::sleep(Duration::from_millis(50));
+    child.proceed();
+    child.end().is(143, "");
 }
 
 fn a_held_standard_output_does_not_block_the_end() {

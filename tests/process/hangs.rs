@@ -36,6 +36,13 @@ pub fn without_positions(report: &str) -> String {
     Vec::from_iter(parts).join(".rs").replace(file!(), "HERE")
 }
 
+/// In a child: only a dump shows that a thread has begun to wait.
+fn await_dump(is_wanted: fn(&str) -> bool) {
+    while !is_wanted(&curfew::runtime().dump()) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
 fn a_deadline_names_the_stuck_hooks_only() {
     let program = program(|_| {
         let rt = curfew::runtime();
@@ -44,7 +51,7 @@ fn a_deadline_names_the_stuck_hooks_only() {
         rt.add_hook("joiner", move |_| worker.join().unwrap()).unwrap();
         rt.add_hook("sleeper", |_| idle()).unwrap();
         let arm = || {
-            while !rt.dump().contains("\"joiner\" waits") || rt.dump().contains("not started") {}
+            await_dump(|dump| dump.contains("\"joiner\" waits") && !dump.contains("not started"));
             rt.set_deadline(Duration::MAX, 71).unwrap();
             rt.set_deadline(Duration::from_millis(1), 70).unwrap();
         };
@@ -147,6 +154,10 @@ fn a_deadlock_with_an_exit_is_reported_unasked() {
             let (main, joins) = (rt.current().unwrap(), how != "lock");
             let bystander = rt.spawn("bystander", || idle()).unwrap();
             rt.add_hook("innocent", move |_| bystander.join().unwrap()).unwrap();
+            // It has a message of its own, and must not hide the other hook's.
+            if how == "join" {
+                rt.add_hook("quitter", |_| rt.exit(4)).unwrap();
+            }
             let save = move |_| if joins { main.join().unwrap() } else { drop(CONFIG.lock()) };
             rt.add_hook("save", save).unwrap();
             let _config = CONFIG.lock();
@@ -165,8 +176,9 @@ fn a_deadlock_with_an_exit_is_reported_unasked() {
         ("late exit", "the end of \"main\" at HERE", late),
     ] {
         let child = Child::spawn(&mut program.command(how));
+        let stderr = without_positions(&child.stderr_until("waits for the hooks"));
         assert_eq!(
-            without_positions(&child.stderr_until("waits for the hooks")),
+            stderr[stderr.find("curfew: shutdown").unwrap()..],
             format!(
                 "curfew: shutdown is deadlocked:\n  hook \"save\" waits for {awaited}\n    {chain}\n"
             )
@@ -248,8 +260,7 @@ fn quit_dumps_and_the_process_lives_on() {
             let main = rt.current().unwrap();
             let twin = rt.spawn("twin", move || main.join().unwrap()).unwrap();
             let announce = || {
-                while ["a change", "a deadlock"].iter().any(|text| !rt.dump().contains(text)) {}
-                while rt.dump().contains("is running") {}
+                await_dump(|dump| dump.contains("a change") && !dump.contains("is running"));
                 ready();
             };
             std::thread::spawn(announce);

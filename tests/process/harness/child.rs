@@ -43,9 +43,12 @@ pub fn command(path: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(path);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command.env("RUST_BACKTRACE", "0");
-    // SAFETY: `signal` and `sigprocmask` are async-signal-safe, and no handler is installed.
+    // SAFETY: these are bare system calls, and no handler is installed.
     unsafe {
         command.pre_exec(|| {
+            // Or a child that hangs on purpose would outlive a cancelled run.
+            #[cfg(target_os = "linux")]
+            nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
             Signal::iterator().for_each(|each| _ = signal::signal(each, SigHandler::SigDfl));
             Ok(SigSet::empty().thread_set_mask()?)
         });
