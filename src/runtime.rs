@@ -127,3 +127,27 @@ pub(crate) fn swallow<P: Platform>(code: impl FnOnce()) {
         mem::forget(catch::<P>(|| drop(payload)));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+    use std::hash::{BuildHasher, RandomState};
+
+    use super::Runtime;
+
+    /// A model takes states with one hash for the same state.
+    #[test]
+    fn the_hash_of_the_state_tells_one_hook_or_handler_from_another() {
+        let (rt, hasher, mut seen) = (Runtime::new(), RandomState::new(), HashSet::new());
+        let mut is_new = || seen.insert(rt.lock(|s| hasher.hash_one(&**s)));
+        for _ in 0..2 {
+            let hook = rt.add_hook("hook", |_| {}).unwrap();
+            assert!(is_new());
+            hook.remove().unwrap();
+        }
+        for _ in 0..2 {
+            rt.set_default_handler(|_| {});
+            assert!(is_new());
+        }
+    }
+}
