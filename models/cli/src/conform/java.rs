@@ -46,7 +46,8 @@ impl Version {
             (8, ..472) | (9 | 10, _) => Dialect::Jdk8u192,
             (..17, _) => Dialect::Jdk11,
             (..21, _) => Dialect::Jdk17,
-            (..25, _) => Dialect::Jdk21,
+            (..24, _) => Dialect::Jdk21,
+            // 24 is where the security manager went.
             _ => Dialect::Jdk25,
         }
     }
@@ -62,11 +63,11 @@ impl Version {
             _ => "jdk.internal.access",
         };
         let mut flags = Vec::from(QUICK.map(String::from));
-        // Both keep other text out of the trace: QUIT's thread dump, and the complaint of a spawn
-        // helper whose JVM has ended.
+        // QUIT's thread dump must stay out of the trace.
         flags.extend(
             ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DisplayVMOutputToStderr"].map(String::from),
         );
+        // So must the complaint of a spawn helper whose JVM has ended.
         flags.push("-Djdk.lang.Process.launchMechanism=FORK".into());
         flags.push(format!("-Dcurfew.internals={internals}"));
         if self.feature >= 9 {
