@@ -310,3 +310,55 @@ fn phases_move_forward_as_an_onlooker_sees_them() {
         rt.exit(0);
     });
 }
+
+#[test]
+fn only_a_non_zero_exit_request_changes_the_finalizer_switch() {
+    for (on, status, end) in [(true, 0, "finalized: 0"), (true, 5, ": 5"), (false, 0, ": 0")] {
+        ends(Model::exhaustive(), &[end], move |rt| {
+            rt.set_finalizers_on_exit(on).unwrap();
+            rt.add_finalizer(|| record("finalized"));
+            rt.request_exit(status).unwrap();
+        });
+    }
+}
+
+#[test]
+fn an_exit_0_on_another_thread_does_not_cut_a_finalizer_short() {
+    ends(Model::exhaustive(), &["finalized: 0"], |rt| {
+        let (finalizer, late) = (rt.clone(), rt.clone());
+        rt.set_finalizers_on_exit(true).unwrap();
+        rt.add_finalizer(move || {
+            finalizer.spawn("late", move || late.exit(0)).unwrap();
+            record("finalized");
+        });
+    });
+}
+
+#[test]
+fn a_hang_is_blamed_on_the_stuck_hook_and_not_on_one_that_waited_before() {
+    for stuck in ["a", "b"] {
+        let verdict = Model::exhaustive().explore(move |rt| {
+            for name in ["a", "b"] {
+                let lock = Lock::new("never true", false);
+                rt.add_hook(name, move |_| drop(lock.lock_when(|_| name != stuck))).unwrap();
+            }
+            rt.exit(0);
+        });
+        assert!(verdict.to_string().contains(&format!("chain: main → {stuck}")), "{verdict}");
+    }
+}
+
+#[test]
+fn a_report_shows_a_lock_taken_and_released_but_not_one_only_looked_at() {
+    let verdict = Model::exhaustive().explore(|rt| {
+        let lock = Arc::new(Lock::new("jobs", 0));
+        drop(lock.lock());
+        rt.add_hook("stuck", move |_| drop(lock.lock_when(|jobs| *jobs > 0))).unwrap();
+    });
+    let text = verdict.to_string();
+    assert_eq!(
+        [" locks jobs", "unlocks jobs"].map(|step| text.matches(step).count()),
+        [1, 1],
+        "{text}"
+    );
+}
