@@ -111,7 +111,7 @@ fn measure(question: Question) -> Result<()> {
         for adders in (1..=MOST_ADDERS).filter(|&n| n <= 12 || n % 10 == 0 || n == MOST_ADDERS) {
             let mut child = Command::new("prlimit")
                 .args([
-                    format!("--cpu={}", MINUTE.as_secs()),
+                    format!("--cpu={}", MINUTE.as_secs() + 15),
                     format!("--as={MEMORY}"),
                     "--core=0".into(),
                 ])

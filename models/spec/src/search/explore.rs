@@ -11,7 +11,7 @@ use crate::{Awaited, End, Reply};
 struct Frame<Notes> {
     node: Node<Notes>,
     favourite: usize,
-    /// How many threads have been tried, and how many ways of the next.
+    /// How many threads have been tried, in two rounds, and how many ways of the next.
     threads: usize,
     ways: usize,
     has_moved: bool,
@@ -87,10 +87,13 @@ impl<W: Watcher> Search<'_, W> {
 
     fn successor(&mut self, frame: &mut Frame<W::Notes>) -> Option<Node<W::Notes>> {
         let count = frame.node.state.threads.len();
-        while frame.threads < count {
+        while frame.threads < 2 * count {
+            let is_second_round = frame.threads >= count;
             let (thread, way) = ((frame.favourite + frame.threads) % count, frame.ways);
             (frame.threads, frame.ways) = (frame.threads + 1, 0);
-            if self.moves(&frame.node, thread) == Moves::Away {
+            if self.watcher.is_unlikely(&frame.node.state.threads[thread]) != is_second_round
+                || self.moves(&frame.node, thread) == Moves::Away
+            {
                 continue;
             }
             let mut node = self.duplicate(&frame.node);

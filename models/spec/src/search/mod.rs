@@ -29,7 +29,7 @@ use seen::Seen;
 pub(crate) use symmetry::Swap;
 
 use crate::execution::Run;
-use crate::machine::{Hook, Machine, Pc, State};
+use crate::machine::{Hook, Machine, Pc, State, Thread};
 use crate::{Actor, Awaited, Event, Line, Op, Reply, Spec};
 
 /// Follows executions on behalf of a search, and may rule some out.
@@ -60,6 +60,11 @@ pub(crate) trait Watcher {
     /// The thread to try first.
     fn favourite(&self, _notes: &Self::Notes) -> usize {
         0
+    }
+
+    /// Whether to try a thread only after the others.
+    fn is_unlikely(&self, _thread: &Thread) -> bool {
+        false
     }
 
     /// Replaces a node by one that it stands for.

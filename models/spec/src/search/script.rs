@@ -5,9 +5,10 @@ use foldhash::HashMap;
 use super::simplest::simplest;
 use super::{Budget, Limits, Moves, Node, Watcher};
 use crate::execution::Run;
-use crate::machine::{Pc, State};
+use crate::machine::{Pc, State, Thread};
 use crate::{
-    Actor, End, Event, Execution, FileId, FlagId, Line, Op, Outcome, Reply, Scenario, Spec, What,
+    Actor, End, Event, Execution, FileId, FlagId, Line, Op, Outcome, Reply, Scenario, Spec,
+    ThreadId, What,
 };
 
 #[derive(Clone)]
@@ -37,6 +38,31 @@ fn may_repeat(actor: Actor) -> bool {
     matches!(actor, Actor::Routine(_))
 }
 
+/// The adds that succeeded though their lines were lost: nothing else can have started their hooks.
+fn implied_adds(
+    scenario: &Scenario,
+    replies: &HashMap<(Actor, u16), Reply>,
+) -> Vec<((Actor, u16), Reply)> {
+    let mut implied = Vec::new();
+    for actor in scenario.threads().map(Actor::Thread) {
+        for (&op, step) in scenario.block(actor).ops.iter().zip(1..) {
+            if let Op::Add(hook, _) = op
+                && hook != ThreadId::MAIN
+                && !replies.contains_key(&(actor, step))
+                && replies.contains_key(&(Actor::Thread(hook), 1))
+                && scenario
+                    .ops()
+                    .filter(|&op| matches!(op, Op::Add(t, _) | Op::Start(t) if t == hook))
+                    .count()
+                    == 1
+            {
+                implied.push(((actor, step), Reply::Ok));
+            }
+        }
+    }
+    implied
+}
+
 /// Whether an operation of a thread's own block has taken effect, or never will.
 fn is_past(state: &State, actor: Actor, step: u16) -> bool {
     let Actor::Thread(id) = actor else { return false };
@@ -57,8 +83,9 @@ impl<'a> Script<'a> {
 
     fn new(scenario: &'a Scenario, lines: &'a [Line], is_survey: bool) -> Self {
         let once = lines.iter().rev().filter(|line| !may_repeat(line.actor));
-        let replies: HashMap<_, _> =
+        let mut replies: HashMap<_, _> =
             once.map(|line| ((line.actor, line.step), line.reply)).collect();
+        replies.extend(implied_adds(scenario, &replies));
         // One point is for a hook with one add, which runs once, and no remove that may miss it.
         let mut points = vec![0_usize; scenario.threads().len()];
         let mut early_gets = Vec::new();
@@ -134,7 +161,7 @@ impl Watcher for Script<'_> {
         } else if may_repeat(line.actor) {
             times(&written.by_routines) < times(self.lines)
         } else {
-            self.expected(line.actor, line.step) == Some(line.reply)
+            self.lines.contains(&line)
         };
         is_due.then_some(if may_repeat(line.actor) { Moves::Not } else { Moves::Freely })
     }
@@ -172,6 +199,14 @@ impl Watcher for Script<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Most adds and removes that have no line never took effect.
+    fn is_unlikely(&self, thread: &Thread) -> bool {
+        let Some((Op::Add(..) | Op::Remove(_), actor, step)) = thread.op(self.scenario) else {
+            return false;
+        };
+        !may_repeat(actor) && self.expected(actor, step).is_none()
     }
 
     fn favourite(&self, written: &Written) -> usize {

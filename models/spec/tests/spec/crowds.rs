@@ -62,3 +62,15 @@ fn the_most_threads_that_a_scenario_may_have_can_all_be_hooks() {
     let outcomes = spec.outcomes(&Limits::default().with_states(20_000));
     assert_eq!((outcomes.cut_short, outcomes.set.len()), (None, 1));
 }
+
+#[test]
+fn adders_that_lose_their_lines_do_not_slow_the_judge() {
+    let (count, each, last, blocks) = CROWDS[0];
+    for dialect in [Dialect::Curfew, Dialect::Jdk17] {
+        let spec = crowd(count, each, last, blocks, dialect);
+        let main = (1..=count + 1).map(|step| format!("main {step} ok;"));
+        let hooks = (0..count).step_by(2).map(|n| format!("h{n} 1 ok;"));
+        let trace = crate::trace(&spec, &(main.chain(hooks).collect::<String>() + "end exit 143"));
+        assert_eq!(spec.allows(&trace, &Limits::default().with_states(1_000)), Ok(true));
+    }
+}
