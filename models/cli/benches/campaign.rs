@@ -16,7 +16,6 @@ use serde_json::Value;
 
 /// No case up to here is a mutant, so the plan alone gives its scenario.
 const CASES: u64 = 256;
-const SEEDS: u64 = 4;
 
 /// What `work` gives, and the CPU seconds that it costs `who`.
 fn timed<T>(who: UsageWho, work: impl FnOnce() -> T) -> (T, f64) {
@@ -28,27 +27,34 @@ fn timed<T>(who: UsageWho, work: impl FnOnce() -> T) -> (T, f64) {
     (work(), now() - start)
 }
 
-/// The totals of a campaign with the default settings.
-fn campaign(seed: u64) -> Value {
+/// The totals of a campaign.
+fn campaign(seed: u64, runs: u64) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_curfew"));
-    command.args(format!("fuzz --json --jobs 1 --seed {seed} --cases {CASES}").split(' '));
+    let words = format!("fuzz --json --jobs 1 --seed {seed} --cases {CASES} --runs {runs}");
+    command.args(words.split(' '));
     let output = command.current_dir(&folder).output().unwrap();
     assert!(output.status.success(), "the campaign failed");
     serde_json::from_slice::<Value>(&output.stdout).unwrap()["total"].take()
 }
 
 fn main() {
+    println!("| runs a case | what | schedules | a CPU second | ratio |\n|--:|---|--:|--:|--:|");
+    // The default, and then so many that the exhaustive searches matter little.
+    compare(100, 4);
+    compare(1000, 1);
+}
+
+fn compare(runs: u64, seeds: u64) {
     let (mut judged, mut comparing, mut bare) = (0, 0, 0);
     let (mut campaign_seconds, mut bare_seconds) = (0.0, 0.0);
-    for seed in 1..=SEEDS {
-        let (total, seconds) = timed(UsageWho::RUSAGE_CHILDREN, || campaign(seed));
-        let runs = total["runs"].as_u64().unwrap();
-        judged += runs;
+    for seed in 1..=seeds {
+        let (total, seconds) = timed(UsageWho::RUSAGE_CHILDREN, || campaign(seed, runs));
+        judged += total["runs"].as_u64().unwrap();
         comparing += total["comparing_runs"].as_u64().unwrap();
         campaign_seconds += seconds;
 
-        let (subject, starters, runs) = (String::new(), Vec::new(), runs / CASES);
+        let (subject, starters) = (String::new(), Vec::new());
         let (dialect, shard) = (Dialect::Curfew, Shard::WHOLE);
         let plan = Plan { subject, dialect, seed, shard, runs: runs as u32, starters };
         for case in 0..CASES {
@@ -60,7 +66,6 @@ fn main() {
         }
     }
     assert_eq!(judged, bare);
-    println!("| what | schedules | a CPU second | ratio |\n|---|--:|--:|--:|");
     for (what, schedules, seconds) in [
         ("bare shuttle", bare, bare_seconds),
         ("campaign, judged samples only", judged, campaign_seconds),
@@ -68,6 +73,6 @@ fn main() {
     ] {
         let rate = schedules as f64 / seconds;
         let ratio = rate / (bare as f64 / bare_seconds);
-        println!("| {what} | {schedules} | {rate:.0} | {ratio:.2} |");
+        println!("| {runs} | {what} | {schedules} | {rate:.0} | {ratio:.2} |");
     }
 }
