@@ -7,13 +7,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use curfew::platform::{Monitor, Platform};
-use curfew::{
-    Action, AddError, Group, Options, Panic, RemoveError, RequestError, Runtime, SlotError,
-    StartError, Thread,
-};
+use curfew::{Action, Group, Options, Panic, Runtime, Thread};
 use curfew_spec::{
     Actor, Denial, Handled, Line, MonitorId, Op, Reply, RoutineId, Scenario, Signal, ThreadId,
 };
+
+use crate::replies::Replies;
 
 /// What a scenario needs from its surroundings, beyond the core.
 pub(crate) trait Host: Platform {
@@ -194,58 +193,59 @@ impl<H: Host> Run<H> {
             Op::Remove(hook) => self.thread(hook).unregister().reply(),
             Op::Start(thread) => self.thread(thread).start().reply(),
             Op::Spawn(thread) => self.build(thread).start().reply(),
-            Op::Join(thread) => self.thread(thread).join().map_err(|_| Reply::Interrupted).reply(),
-            Op::Interrupt(thread) => self.thread(thread).interrupt().reply(),
+            Op::Join(thread) => self.thread(thread).join().reply(),
             Op::Alive(thread) => self.thread(thread).is_alive().reply(),
             Op::Exit(status) => runtime.try_exit(status).reply(),
             Op::Halt(status) => runtime.try_halt(status).reply(),
             Op::RequestExit(status) => runtime.request_exit(status).reply(),
             Op::ProcessExit(status) => H::process_exit(runtime, status),
-            Op::Signal(signal) => H::send(runtime, signal).reply(),
-            Op::AwaitShutdown => {
-                runtime.wait_for_shutdown();
-                Reply::Ok
-            }
             Op::ShuttingDown => runtime.is_shutting_down().reply(),
-            Op::Mark => Reply::Ok,
-            Op::Sleep => H::sleep(NAP).reply(),
-            Op::Starve => H::starve().reply(),
-            Op::Set(flag) => self.flags[flag.index()].lock(|flag| {
-                **flag = true;
-                flag.notify_all().reply()
-            }),
-            Op::Await(flag) => self.flags[flag.index()].wait(|flag| flag.then_some(Reply::Ok)),
             Op::Get(flag) => self.flags[flag.index()].lock(|flag| **flag).reply(),
-            Op::Lock(monitor) => {
-                held.push(monitor);
-                self.lock(monitor).reply()
-            }
-            Op::Unlock(monitor) => {
-                held.pop();
-                self.unlock(monitor).reply()
-            }
             Op::Slot { slot, routine, late } => {
                 let routine = self.closure(Actor::Routine(routine));
                 let set = if late { Runtime::set_slot_late } else { Runtime::set_slot };
                 set(runtime, slot, routine).reply()
             }
-            Op::DeleteOnExit(file) => {
-                let asked = runtime.delete_on_exit(self.scenario.file(file));
-                asked.map_err(|_| Reply::InProgress).reply()
-            }
+            Op::DeleteOnExit(file) => runtime.delete_on_exit(self.scenario.file(file)).reply(),
             Op::Exists(file) => H::exists(self.scenario.file(file)).reply(),
-            Op::Handler(handled, routine) => self.set_handler(handled, routine).reply(),
-            Op::Finalizer(routine) => {
-                runtime.add_finalizer(self.closure(Actor::Routine(routine))).reply()
-            }
             Op::FinalizersOnExit(on) => runtime.set_finalizers_on_exit(on).reply(),
+            _ => self.act(op, held),
+        }
+    }
+
+    /// The operations whose only result is `ok`.
+    fn act(self: &Arc<Self>, op: Op, held: &mut Vec<MonitorId>) -> Reply {
+        let runtime = &self.runtime;
+        match op {
+            Op::Interrupt(thread) => self.thread(thread).interrupt(),
+            Op::Signal(signal) => H::send(runtime, signal),
+            Op::AwaitShutdown => _ = runtime.wait_for_shutdown(),
+            Op::Mark => {}
+            Op::Sleep => H::sleep(NAP),
+            Op::Starve => H::starve(),
+            Op::Set(flag) => self.flags[flag.index()].lock(|flag| {
+                **flag = true;
+                flag.notify_all();
+            }),
+            Op::Await(flag) => self.flags[flag.index()].wait(|flag| flag.then_some(())),
+            Op::Lock(monitor) => {
+                held.push(monitor);
+                self.lock(monitor);
+            }
+            Op::Unlock(monitor) => {
+                held.pop();
+                self.unlock(monitor);
+            }
+            Op::Handler(handled, routine) => self.set_handler(handled, routine),
+            Op::Finalizer(routine) => runtime.add_finalizer(self.closure(Actor::Routine(routine))),
             Op::Deny(denial) => {
                 let denials = self.denials.as_ref().expect("a scenario that denies has a policy");
-                denials.lock(|denied| denied[usize::from(denial != Denial::Exit)] = true).reply()
+                denials.lock(|denied| denied[usize::from(denial != Denial::Exit)] = true);
             }
             // No dialect allows this, so an operation that is missing here cannot pass.
-            _ => Reply::Error,
+            _ => return Reply::Error,
         }
+        Reply::Ok
     }
 
     fn set_handler(self: &Arc<Self>, handled: Handled, routine: RoutineId) {
@@ -270,50 +270,5 @@ impl<H: Host> Run<H> {
             **monitor = monitor.map(|(owner, count)| (owner, count - 1)).filter(|held| held.1 > 0);
             monitor.notify_all();
         });
-    }
-}
-
-/// What a result of the core's is called in a trace.
-trait Replies {
-    fn reply(self) -> Reply;
-}
-
-macro_rules! replies {
-    ($($type:ty { $($pattern:pat => $reply:ident),* })*) => {$(
-        impl Replies for $type {
-            #[allow(unreachable_patterns, reason = "only some of the types are non-exhaustive")]
-            fn reply(self) -> Reply {
-                match self {
-                    $($pattern => Reply::$reply,)*
-                    _ => Reply::Error,
-                }
-            }
-        }
-    )*};
-}
-
-replies! {
-    () { () => Ok }
-    bool { true => True, false => False }
-    curfew::Denied { _ => Denied }
-    AddError {
-        Self::Denied => Denied, Self::InProgress => InProgress,
-        Self::Running => Running, Self::Duplicate => Duplicate
-    }
-    RemoveError { Self::Denied => Denied, Self::InProgress => InProgress }
-    SlotError { Self::Taken => Taken, Self::InProgress => InProgress }
-    StartError { Self::AlreadyStarted => AlreadyStarted, Self::NoThread(_) => NoThread }
-    RequestError { Self::Denied(_) => Denied, Self::NoThread(_) => NoThread }
-}
-
-impl Replies for Reply {
-    fn reply(self) -> Reply {
-        self
-    }
-}
-
-impl<T: Replies, E: Replies> Replies for Result<T, E> {
-    fn reply(self) -> Reply {
-        self.map_or_else(E::reply, T::reply)
     }
 }

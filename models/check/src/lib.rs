@@ -8,6 +8,7 @@ mod interpreter;
 mod model;
 mod native;
 mod recorder;
+mod replies;
 
 pub use compare::{Agreement, Budget, Checked, Engine, MAX_EXHAUSTIVE_THREADS, check_core};
 pub use curfew_sim::engine::{Token, TokenError};
