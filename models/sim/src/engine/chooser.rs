@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
-use shuttle::scheduler::{PctScheduler, Scheduler, Task, TaskId};
+use shuttle::scheduler::Task;
 
 use super::dfs::Dfs;
 use super::fingerprint;
+use super::pct::Pct;
 use super::world::World;
 
 pub(super) enum Chooser {
@@ -23,33 +24,11 @@ pub(super) enum Chooser {
     LoomPicks(Dfs),
 }
 
-pub(super) struct Pct {
-    scheduler: PctScheduler,
-    /// PCT's change points need a first run with a real choice, and it panics without one.
-    had_choice: bool,
-    seed: u64,
-    depth: usize,
-}
-
 /// Why a path is not followed further.
 pub(super) enum Refusal {
     Pruned,
     /// The same choices led somewhere else than before.
     Nondeterministic,
-}
-
-impl Pct {
-    pub fn new(seed: u64, depth: usize) -> Self {
-        let scheduler = PctScheduler::new_from_seed(seed, depth.max(1), usize::MAX);
-        Self { scheduler, had_choice: false, seed, depth }
-    }
-
-    fn begin(&mut self) {
-        if !self.had_choice {
-            *self = Self::new(fingerprint(&self.seed) as u64, self.depth);
-        }
-        self.scheduler.new_execution();
-    }
 }
 
 impl Chooser {
@@ -59,7 +38,7 @@ impl Chooser {
         match self {
             Self::Exhaustive { dfs, .. } | Self::Simplest { dfs, .. } => is_first || dfs.advance(),
             Self::Pct(pct, runs) => {
-                pct.begin();
+                pct.begin(runs_so_far);
                 runs_so_far < *runs
             }
             Self::Follow(_) => is_first,
@@ -99,14 +78,7 @@ impl Chooser {
             Self::Simplest { dfs, seen, best } if dfs.is_at_frontier() => {
                 world.switches < *best && is_cheaper(seen, world)
             }
-            Self::Pct(pct, _) => {
-                pct.had_choice |= ready.len() > 1;
-                let is_ready = |task: &&Task| ready.contains(&task.id().into());
-                let tasks: Vec<&Task> = tasks.iter().copied().filter(is_ready).collect();
-                let last = Some(TaskId::from(world.last_task));
-                let chosen = pct.scheduler.next_task(&tasks, last, false).map(usize::from);
-                return Ok(ready.iter().position(|task| Some(*task) == chosen).unwrap_or(0));
-            }
+            Self::Pct(pct, _) => return Ok(pct.next_task(world.last_task, ready, tasks)),
             _ => true,
         };
         if is_new { self.pick(ready.len()) } else { Err(Refusal::Pruned) }
@@ -119,7 +91,7 @@ impl Chooser {
                 dfs.choose(ways).ok_or(Refusal::Nondeterministic)?
             }
             _ if ways == 1 => 0,
-            Self::Pct(pct, _) => (pct.scheduler.next_u64() % ways as u64) as usize,
+            Self::Pct(pct, _) => pct.pick(ways),
             Self::Follow(choices) => usize::from(choices.pop_front().unwrap_or(0)) % ways,
             Self::LoomPicks(dfs) => dfs.choose_among_up_to(ways),
         })

@@ -9,6 +9,7 @@ mod fingerprint;
 mod on_loom;
 mod on_shuttle;
 mod panic_hook;
+mod pct;
 pub(crate) mod platform;
 mod search;
 mod session;

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use curfew_report::Strength;
 
-use super::chooser::{Chooser, Pct};
+use super::chooser::Chooser;
 use super::dfs::Dfs;
 use super::on_loom::{self, Gates};
+use super::pct::Pct;
 use super::session::{Goal, Session, Stop};
 use super::{Execution, Exploration, Probe, Token, TokenError, on_shuttle};
 
@@ -54,9 +55,6 @@ pub struct Program<T> {
     main: Arc<dyn Fn() + Send + Sync>,
     new_probe: Arc<dyn Fn() -> T + Send + Sync>,
 }
-
-/// PCT finds bugs that need up to this many orderings to go wrong.
-const PCT_DEPTH: usize = 3;
 
 impl<T> Program<T> {
     /// Each execution gets a new probe and runs `main`, which must end the process or block.
@@ -141,9 +139,7 @@ impl Search {
             Engine::Exhaustive => (Chooser::Exhaustive { dfs, seen }, None),
             Engine::Unpruned => (Chooser::Exhaustive { dfs, seen: None }, None),
             Engine::Loom(bound) => (Chooser::LoomPicks(dfs), Some(Gates::new(bound))),
-            Engine::Pct { seed, runs } => {
-                (Chooser::Pct(Box::new(Pct::new(seed, PCT_DEPTH)), runs), None)
-            }
+            Engine::Pct { seed, runs } => (Chooser::Pct(Box::new(Pct::new(seed)), runs), None),
         };
         let Session { found, stop, runs, .. } = self.run(program, chooser, goal, gates);
         let strength = match (&stop, engine) {

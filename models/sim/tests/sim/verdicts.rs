@@ -168,3 +168,17 @@ fn a_token_for_another_program_is_refused() {
     );
     assert_inconclusive(&Model::exhaustive().replay("?").explore(workers(2)), "not a replay token");
 }
+
+#[test]
+fn pct_can_starve_a_thread_for_the_whole_of_the_longest_execution() {
+    let verdict = Model::pct(100, 0).check(|rt| {
+        let runtime = rt.clone();
+        let work = move || {
+            (0..50).for_each(|_| _ = runtime.is_shutting_down());
+            runtime.halt(0)
+        };
+        rt.spawn("worker", work).unwrap();
+        record("main went on");
+    });
+    assert!(verdict.endings().iter().any(|end| !end.has("main went on")));
+}
