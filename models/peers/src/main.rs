@@ -1,4 +1,4 @@
-//! Holds the spec against stateright and Spin. `ci/bench-spec` runs it.
+//! Holds the spec against stateright and Spin. `ci/bench` runs it.
 
 mod on_spin;
 mod on_stateright;
