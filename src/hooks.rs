@@ -41,9 +41,10 @@ pub(crate) struct Hooks {
 impl Registry {
     /// By stage, and in an order that does not depend on how the table was filled.
     pub fn in_order(&self) -> Vec<(i32, &Identity)> {
-        let mut hooks = Vec::from_iter(self.0.values().map(|(stage, hook)| (*stage, hook)));
-        hooks.sort_by_cached_key(|(stage, hook)| (*stage, hook.id()));
-        hooks
+        let mut hooks =
+            Vec::from_iter(self.0.iter().map(|(id, (stage, hook))| (*stage, *id, hook)));
+        hooks.sort_unstable_by_key(|&(stage, id, _)| (stage, id));
+        hooks.into_iter().map(|(stage, _, hook)| (stage, hook)).collect()
     }
 }
 
@@ -133,10 +134,14 @@ impl<P: Platform> Runtime<P> {
     }
 
     /// Slot 1.
-    pub(crate) fn run_hooks(&self, registry: &Registry, cause: Cause) {
+    pub(crate) fn run_hooks(&self, registry: Registry, cause: Cause) {
+        let stages: Vec<Arc<[Identity]>> = (registry.in_order().chunk_by(|a, b| a.0 == b.0))
+            .map(|stage| stage.iter().map(|&(_, hook)| hook.clone()).collect())
+            .collect();
+        // The stages then free the hooks oldest first, which is far faster than the table's order.
+        drop(registry);
         // `hook-stages`
-        for stage in registry.in_order().chunk_by(|a, b| a.0 == b.0) {
-            let hooks = stage.iter().map(|&(_, hook)| hook.clone()).collect();
+        for hooks in stages {
             P::summarised(|| self.run_stage(hooks, cause));
         }
     }
@@ -167,8 +172,12 @@ impl<P: Platform> Runtime<P> {
     /// Says whether a worker is now on its way.
     fn ensure_spare_worker(&self, s: &mut Section, cause: Cause) -> bool {
         if !s.hooks.spare_worker {
-            let runtime = self.clone();
-            s.hooks.spare_worker = P::spawn("hooks", move || runtime.work(true, cause)).is_ok();
+            let (runtime, backlog) = (self.clone(), s.hooks.unstarted.len());
+            let work = move || {
+                P::hang_back(backlog, || runtime.lock(|s| s.hooks.unstarted.len()));
+                runtime.work(true, cause);
+            };
+            s.hooks.spare_worker = P::spawn("hooks", work).is_ok();
         }
         s.hooks.spare_worker
     }

@@ -39,6 +39,10 @@ pub trait Platform: Sized + Send + Sync + 'static {
     /// Lets `duration` pass. In a model it may have passed at any later step.
     fn sleep(duration: Duration);
 
+    /// Delays the calling thread for as long as `backlog`, which was `before` and only reads, keeps
+    /// shrinking. A model tries every delay anyway.
+    fn hang_back(_before: usize, _backlog: impl FnMut() -> usize) {}
+
     /// Any index below `count`, where the spec leaves the choice open. A model tries them all.
     fn pick(count: usize) -> usize;
 

@@ -86,7 +86,7 @@ impl<P: Platform> Runtime<P> {
         while let Some(work) = self.lock(Self::next_work) {
             match work {
                 Work::Nothing => {}
-                Work::Hooks(hooks) => self.run_hooks(&hooks, cause),
+                Work::Hooks(hooks) => self.run_hooks(hooks, cause),
                 Work::Files(files) => files.iter().for_each(|path| P::delete(path)),
                 Work::Routine(routine) => swallow::<P>(routine.value),
                 Work::Finalizers => return self.run_finalizers(),

@@ -58,6 +58,19 @@ impl Platform for Native {
         thread::sleep(duration);
     }
 
+    fn hang_back(mut before: usize, mut backlog: impl FnMut() -> usize) {
+        // About what a thread costs to create. Workers that are faster than that need no help.
+        const PAUSE: Duration = Duration::from_micros(100);
+        loop {
+            let now = backlog();
+            if now >= before {
+                return;
+            }
+            before = now;
+            thread::sleep(PAUSE);
+        }
+    }
+
     fn pick(_count: usize) -> usize {
         0
     }
@@ -139,5 +152,19 @@ impl<T> NativeMonitor<T> {
             self.changed.notify_all();
         }
         result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Native, Platform};
+
+    #[test]
+    fn a_thread_hangs_back_exactly_until_the_backlog_stops_shrinking() {
+        for backlogs in [&[6][..], &[9], &[5, 3, 3], &[5, 0, 2]] {
+            let mut left = backlogs.iter();
+            Native::hang_back(6, || *left.next().expect("it should have gone ahead"));
+            assert_eq!(left.len(), 0, "{backlogs:?}");
+        }
     }
 }

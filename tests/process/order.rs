@@ -12,6 +12,7 @@ use crate::harness::{add_reporter, program};
 tests![
     stages_run_in_order_and_each_at_once,
     many_hooks_each_run_once,
+    hooks_can_wait_for_each_other_among_many_short_ones,
     slots_surround_the_hooks_and_finalizers_come_last,
     files_outlast_the_hooks,
     an_exit_in_a_slot_carries_on_under_process_exit,
@@ -48,6 +49,19 @@ fn many_hooks_each_run_once() {
         rt.add_hook_in_stage(1, "sum", |_| println!("{}", SUM.load(Relaxed))).unwrap();
     });
     program.run("").is(0, "5000050000\n");
+}
+
+fn hooks_can_wait_for_each_other_among_many_short_ones() {
+    let program = program(|_| {
+        let (rt, barrier) = (curfew::runtime(), Arc::new(Barrier::new(10)));
+        for _ in 0..10 {
+            (0..2000).for_each(|_| drop(rt.add_hook("short", |_| {}).unwrap()));
+            let barrier = Arc::clone(&barrier);
+            rt.add_hook("meet", move |_| _ = barrier.wait()).unwrap();
+        }
+        rt.add_hook_in_stage(1, "last", |_| println!("all met")).unwrap();
+    });
+    program.run("").is(0, "all met\n");
 }
 
 fn slots_surround_the_hooks_and_finalizers_come_last() {
