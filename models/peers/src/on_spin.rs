@@ -15,7 +15,8 @@ fn run(folder: &Path, words: &str) -> Result<String> {
         Command::new(program).args(arguments.split_whitespace()).current_dir(folder).output();
     let output = output.with_context(|| format!("cannot run {program}"))?;
     let text = String::from_utf8([output.stdout, output.stderr].concat())?;
-    ensure!(output.status.success(), "`{words}` ends with {}:\n{text}", output.status);
+    let last = text.lines().last().unwrap_or_default();
+    ensure!(output.status.success(), "`{words}` ends with {}: {last}", output.status);
     Ok(text)
 }
 
