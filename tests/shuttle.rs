@@ -352,13 +352,15 @@ fn a_hang_is_blamed_on_the_stuck_hook_and_not_on_one_that_waited_before() {
 fn a_report_shows_a_lock_taken_and_released_but_not_one_only_looked_at() {
     let verdict = Model::exhaustive().explore(|rt| {
         let lock = Arc::new(Lock::new("jobs", 0));
+        // Twice, so that the counts tell these from the one look.
+        drop(lock.lock());
         drop(lock.lock());
         rt.add_hook("stuck", move |_| drop(lock.lock_when(|jobs| *jobs > 0))).unwrap();
     });
     let text = verdict.to_string();
     assert_eq!(
         [" locks jobs", "unlocks jobs"].map(|step| text.matches(step).count()),
-        [1, 1],
+        [2, 2],
         "{text}"
     );
 }

@@ -85,3 +85,16 @@ pub(super) fn set_terminal_modes(terminal: BorrowedFd<'_>, modes: &libc::termios
     // SAFETY: the call only reads the modes.
     unsafe { libc::tcsetattr(terminal.as_raw_fd(), libc::TCSANOW, modes) };
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsFd;
+
+    #[test]
+    fn a_terminal_that_no_job_has_puts_nobody_in_the_background() {
+        // Linux gives group 0 for the master, and an error for the slave.
+        let pty = nix::pty::openpty(None, None).unwrap();
+        assert!(!super::is_in_background(pty.master.as_fd()));
+        assert!(!super::is_in_background(pty.slave.as_fd()));
+    }
+}
