@@ -74,6 +74,7 @@ impl Panic {
 impl<P: Platform> Runtime<P> {
     /// Makes a thread group.
     pub fn group(&self, name: impl Into<Cow<'static, str>>, parent: Option<&Group>) -> Group {
+        Self::before_use();
         let (name, parent) = (name.into(), parent.cloned());
         Group(Arc::new(GroupRecord { id: P::fresh_id(), name, parent }))
     }

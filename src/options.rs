@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use signal_hook::consts::FORBIDDEN;
+
 use crate::Signal;
-use crate::platform::End;
+use crate::platform::{End, Reaction};
 
 /// How to set a runtime up. The defaults are those of the spec's `curfew` dialect.
 ///
@@ -94,6 +96,20 @@ impl Options {
     pub fn policy(mut self, allows: impl Fn(Action) -> bool + Send + Sync + 'static) -> Self {
         self.policy = Some(Arc::new(allows));
         self
+    }
+
+    /// What the installed runtime does with `signal`.
+    #[doc(hidden)]
+    pub fn reaction(&self, signal: Signal) -> Reaction {
+        if FORBIDDEN.contains(&signal.number()) {
+            Reaction::Default
+        } else if self.signals.contains(&signal) {
+            Reaction::ShutDown
+        } else if self.dump_signal == Some(signal) {
+            Reaction::Dump
+        } else {
+            Reaction::Default
+        }
     }
 
     /// `policy`

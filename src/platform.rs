@@ -17,6 +17,8 @@ use std::time::Duration;
 pub use crate::extras::lock::Lock;
 pub use crate::identity::{Identity, Wait};
 pub use crate::process::native::{Native, NativeMonitor};
+#[doc(hidden)]
+pub use crate::process::refusal::refuse_real_use;
 use crate::{Cause, Phase, Signal};
 
 /// Threads, monitors and the end of the process.
@@ -38,6 +40,20 @@ pub trait Platform: Sized + Send + Sync + 'static {
 
     /// Lets `duration` pass. In a model it may have passed at any later step.
     fn sleep(duration: Duration);
+
+    /// As [`Monitor::wait`], but gives `None` once `limit` has passed. Every wait with a limit
+    /// comes here, so that a model can make the time-out a choice.
+    fn wait_for<T: Hash + Send + 'static, R: Hash>(
+        monitor: &Self::Monitor<T>,
+        limit: Duration,
+        mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>,
+    ) -> Option<R> {
+        if let Some(result) = monitor.lock(&mut section) {
+            return Some(result);
+        }
+        Self::sleep(limit);
+        monitor.lock(section)
+    }
 
     /// Delays the calling thread for as long as `backlog`, which was `before` and only reads, keeps
     /// shrinking. A model tries every delay anyway.
@@ -75,6 +91,10 @@ pub trait Platform: Sized + Send + Sync + 'static {
 
     /// Hears of an event as it happens, possibly inside a critical section.
     fn observe(_event: Event<'_>) {}
+
+    /// Hears that the program is about to use `what`, which the real platform refuses in a model.
+    #[doc(hidden)]
+    fn before_use(_what: &'static str) {}
 }
 
 /// A lock and a condition variable around some data.
@@ -133,6 +153,18 @@ pub enum End {
     Killed(Signal),
 }
 
+/// What the process's runtime does when a signal arrives.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reaction {
+    /// It begins shutdown.
+    ShutDown,
+    /// It writes a dump, and the program goes on.
+    Dump,
+    /// Nothing, so the signal has its default action.
+    Default,
+}
+
 /// Something that the core did, on the calling thread.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -163,4 +195,6 @@ pub enum Event<'a> {
     Locked(&'a str),
     /// The [`Lock`] of this name was released.
     Unlocked(&'a str),
+    /// Shutdown has begun, and a deadline's thread is about to sleep until its limit.
+    DeadlineArmed,
 }

@@ -58,18 +58,26 @@ impl<P: Platform> Runtime<P> {
     /// A runtime on the platform `P`, which no signal reaches but through
     /// [`exit_by_signal`](Self::exit_by_signal).
     pub fn with_options(options: Options) -> Self {
+        Self::before_use();
         Self(Arc::new(Shared { options, state: Monitor::new(State::default()) }))
     }
 
+    pub(crate) fn before_use() {
+        P::before_use("a real `curfew::Runtime`");
+    }
+
     pub(crate) fn options(&self) -> &Options {
+        Self::before_use();
         &self.0.options
     }
 
     pub(crate) fn lock<R: Hash>(&self, section: impl FnOnce(&mut Section) -> R) -> R {
+        Self::before_use();
         self.0.state.lock(section)
     }
 
     pub(crate) fn wait<R: Hash>(&self, section: impl FnMut(&mut Section) -> Option<R>) -> R {
+        Self::before_use();
         self.0.state.wait(section)
     }
 }

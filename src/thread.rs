@@ -78,6 +78,7 @@ impl Threads {
 impl<P: Platform> Runtime<P> {
     /// Begins to make a thread, with the daemon status and group of the calling thread.
     pub fn thread(&self, name: impl Into<Cow<'static, str>>) -> ThreadBuilder<'_, P> {
+        Self::before_use();
         // `start-once`: these come from the thread that constructs, not the one that starts.
         let parent = P::current();
         let (daemon, group) = (parent.is_daemon(), parent.group().cloned());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::platform::{End, Identity, Platform};
+use crate::platform::{End, Event, Identity, Platform};
 use crate::{NoThread, Runtime};
 
 impl<P: Platform> Runtime<P> {
@@ -16,6 +16,7 @@ impl<P: Platform> Runtime<P> {
         let watch = move || {
             P::act_as(&me, || {
                 runtime.wait_for_shutdown();
+                P::observe(Event::DeadlineArmed);
                 P::sleep(limit);
                 P::warn(|| {
                     let stuck = runtime.dump_stuck();

@@ -55,6 +55,7 @@ pub(crate) struct LockNote {
 impl<T, P: Platform> Lock<T, P> {
     /// Wraps `value`.
     pub fn new(name: impl Into<Cow<'static, str>>, value: T) -> Self {
+        P::before_use("a real `curfew::Lock`");
         Self {
             gate: Monitor::new(Gate { held: false, version: 0 }),
             value: Mutex::new(value),
@@ -71,6 +72,7 @@ impl<T, P: Platform> Lock<T, P> {
     /// Takes the lock once `ready` holds for its value, as one would with a condition variable.
     #[track_caller]
     pub fn lock_when(&self, mut ready: impl FnMut(&T) -> bool) -> LockGuard<'_, T, P> {
+        P::before_use("a real `curfew::Lock`");
         let mut stale = None;
         loop {
             let mut guard = self.take(stale, Location::caller());

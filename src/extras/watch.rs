@@ -60,6 +60,7 @@ impl<P: Platform> Runtime<P> {
 
     /// [`wait_for_shutdown`](Self::wait_for_shutdown) as a future, for any executor.
     pub fn shutdown_begun(&self) -> ShutdownBegun<P> {
+        Self::before_use();
         ShutdownBegun { runtime: self.clone(), key: None }
     }
 }

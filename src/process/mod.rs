@@ -2,6 +2,7 @@
 
 mod ending;
 pub(crate) mod native;
+pub(crate) mod refusal;
 mod signals;
 mod stall;
 mod sys;
@@ -22,6 +23,7 @@ static RUNTIME: OnceLock<Runtime> = OnceLock::new();
 ///
 /// As [`runtime`] does.
 pub fn run(main: impl FnOnce(&'static Runtime)) -> ! {
+    refusal::check("`curfew::run()`");
     let runtime = runtime();
     runtime.run(|_| main(runtime))
 }
@@ -38,6 +40,7 @@ pub fn install() -> Result<&'static Runtime, InstallError> {
 ///
 /// If it has to be installed and the system refuses. [`install`] returns that as an error.
 pub fn runtime() -> &'static Runtime {
+    refusal::check("`curfew::runtime()`");
     RUNTIME.get().unwrap_or_else(|| match install() {
         Ok(_) | Err(InstallError::AlreadyInstalled) => RUNTIME.wait(),
         Err(error) => panic!("{error}"),
@@ -50,6 +53,7 @@ impl Options {
     /// waits for no thread when it returns, as ever in Rust.
     pub fn install(self) -> Result<&'static Runtime, InstallError> {
         static INSTALLING: Mutex<()> = Mutex::new(());
+        refusal::check("`curfew::install()`");
         let _installing = INSTALLING.lock();
         if RUNTIME.get().is_some() {
             return Err(InstallError::AlreadyInstalled);

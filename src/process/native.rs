@@ -5,12 +5,12 @@ use std::hash::Hash;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{ending, stall, sys};
+use super::{ending, refusal, stall, sys};
 use crate::platform::{End, Identity, Locked, Monitor, Platform};
 
 /// Operating-system threads and parking_lot's locks.
@@ -37,14 +37,17 @@ impl Platform for Native {
     type Monitor<T: Hash + Send + 'static> = NativeMonitor<T>;
 
     fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        refusal::check("a real thread");
         thread::Builder::new().name(name.replace('\0', "")).spawn(body).map(drop)
     }
 
     fn exit(end: End) -> ! {
+        refusal::check("an exit of the real process");
         ending::exit(end)
     }
 
     fn halt(end: End) -> ! {
+        refusal::check("a halt of the real process");
         ending::halt(end)
     }
 
@@ -56,6 +59,25 @@ impl Platform for Native {
 
     fn sleep(duration: Duration) {
         thread::sleep(duration);
+    }
+
+    fn wait_for<T: Hash + Send + 'static, R: Hash>(
+        monitor: &NativeMonitor<T>,
+        limit: Duration,
+        mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>,
+    ) -> Option<R> {
+        let Some(deadline) = Instant::now().checked_add(limit) else {
+            return Some(monitor.wait(section));
+        };
+        let mut data = monitor.data.lock();
+        loop {
+            if let Some(result) = monitor.run(&mut data, &mut section) {
+                return Some(result);
+            }
+            if monitor.changed.wait_until(&mut data, deadline).timed_out() {
+                return monitor.run(&mut data, &mut section);
+            }
+        }
     }
 
     fn hang_back(mut before: usize, mut backlog: impl FnMut() -> usize) {
@@ -108,6 +130,11 @@ impl Platform for Native {
 
     fn warn(message: impl FnOnce() -> String) {
         sys::write_to_stderr(format!("curfew: {}\n", message()).as_bytes());
+    }
+
+    #[inline]
+    fn before_use(what: &'static str) {
+        refusal::check(what);
     }
 }
 

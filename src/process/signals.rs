@@ -8,7 +8,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::sys;
-use crate::platform::{Native, Platform};
+use crate::platform::{Native, Platform, Reaction};
 use crate::{InstallError, Runtime, Signal};
 
 /// Queued, so that two quick presses of Ctrl-C count as two.
@@ -54,7 +54,7 @@ fn listen(runtime: &Runtime, queue: &Queue) {
     // A closure, so that the queue is unlocked while the signal is acted on.
     let next = || queue.lock().forever().next().map(|info| Signal::from_number(info.si_signo));
     while let Some(signal) = next() {
-        if runtime.options().signals.contains(&signal) {
+        if runtime.options().reaction(signal) == Reaction::ShutDown {
             runtime.exit_by_signal(signal);
         } else {
             Native::warn(|| runtime.dump());
