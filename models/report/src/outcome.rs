@@ -1,5 +1,8 @@
 //! What was seen, set against what is allowed.
 
+use std::borrow::Borrow;
+use std::collections::{HashMap, VecDeque};
+
 use serde::{Deserialize, Serialize};
 
 use crate::text::{BAD, DIM, GOOD, PLAIN, Page, WIDTH, escape, width};
@@ -25,29 +28,96 @@ impl Outcome {
 
     /// The one of `candidates` that differs from this outcome in the fewest rows.
     pub fn nearest<'a>(&self, candidates: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
-        let distance = |other| self.align(other).iter().filter(|[a, b]| a != b).count();
-        candidates.into_iter().min_by_key(|other| (distance(other), *other))
+        self.nearest_of(candidates)
+    }
+
+    /// As [`nearest`](Self::nearest), for candidates that may be made one at a time. It keeps only
+    /// the best so far, and each costs time in proportion to its own length.
+    pub fn nearest_of<C: Borrow<Self>>(
+        &self,
+        candidates: impl IntoIterator<Item = C>,
+    ) -> Option<C> {
+        let ours = Tally::of(self);
+        let ranked = candidates.into_iter().map(|candidate| {
+            let distance = ours.distance(&Tally::of(candidate.borrow()));
+            (distance, candidate)
+        });
+        let best =
+            ranked.min_by(|(a, one), (b, other)| (a, one.borrow()).cmp(&(b, other.borrow())));
+        best.map(|(_, candidate)| candidate)
     }
 
     /// Pairs equal lines, then lines that differ only in their last word. A missing line is empty.
     fn align(&self, other: &Self) -> Vec<[String; 2]> {
-        fn subject(line: &str) -> &str {
-            line.rsplit_once(' ').map_or(line, |(subject, _)| subject)
+        let mut partners = vec![None; self.lines.len()];
+        let mut unpaired: Vec<_> = other.lines.iter().map(|line| Some(line.as_str())).collect();
+        pair_up(&self.lines, &mut partners, &mut unpaired, |line| line);
+        pair_up(&self.lines, &mut partners, &mut unpaired, subject);
+
+        let mut rows = Vec::with_capacity(self.lines.len() + 1);
+        for (line, partner) in self.lines.iter().zip(partners) {
+            rows.push([line.clone(), partner.unwrap_or_default().to_owned()]);
         }
-        let mut rest: Vec<&String> = other.lines.iter().collect();
-        let mut take = |matches: &dyn Fn(&str) -> bool| {
-            rest.iter().position(|line| matches(line)).map(|at| rest.remove(at).clone())
-        };
-        let equal: Vec<_> = self.lines.iter().map(|line| take(&|other| other == line)).collect();
-        let mut rows = Vec::new();
-        for (line, equal) in self.lines.iter().zip(equal) {
-            let partner = equal.or_else(|| take(&|other| subject(other) == subject(line)));
-            rows.push([line.clone(), partner.unwrap_or_default()]);
-        }
-        rows.extend(rest.into_iter().map(|line| [String::new(), line.clone()]));
+        rows.extend(unpaired.into_iter().flatten().map(|line| [String::new(), line.to_owned()]));
         rows.sort_by(|[a, b], [c, d]| a.max(b).cmp(c.max(d)));
         rows.push([format!("end {}", self.end), format!("end {}", other.end)]);
         rows
+    }
+}
+
+/// A line without its last word, which is its result.
+fn subject(line: &str) -> &str {
+    line.rsplit_once(' ').map_or(line, |(subject, _)| subject)
+}
+
+/// Gives each line that lacks a partner the first of the `unpaired` that has the same key.
+fn pair_up<'a>(
+    lines: &[String],
+    partners: &mut [Option<&'a str>],
+    unpaired: &mut [Option<&'a str>],
+    mut key: impl FnMut(&str) -> &str,
+) {
+    let mut places: HashMap<&str, VecDeque<usize>> = HashMap::new();
+    for (place, line) in unpaired.iter().enumerate() {
+        if let Some(line) = *line {
+            places.entry(key(line)).or_default().push_back(place);
+        }
+    }
+    for (line, partner) in lines.iter().zip(partners) {
+        if partner.is_none()
+            && let Some(place) = places.get_mut(key(line)).and_then(VecDeque::pop_front)
+        {
+            *partner = unpaired[place].take();
+        }
+    }
+}
+
+/// How often an outcome has each line and each subject.
+struct Tally<'a> {
+    outcome: &'a Outcome,
+    lines: HashMap<&'a str, usize>,
+    subjects: HashMap<&'a str, usize>,
+}
+
+impl<'a> Tally<'a> {
+    fn of(outcome: &'a Outcome) -> Self {
+        let mut tally = Tally { outcome, lines: HashMap::new(), subjects: HashMap::new() };
+        for line in &outcome.lines {
+            *tally.lines.entry(line).or_default() += 1;
+            *tally.subjects.entry(subject(line)).or_default() += 1;
+        }
+        tally
+    }
+
+    /// How many rows of [`Outcome::align`] would differ. It goes through `other` alone.
+    fn distance(&self, other: &Tally<'_>) -> usize {
+        let shared = |ours: &HashMap<&str, usize>, theirs: &HashMap<&str, usize>| -> usize {
+            theirs.iter().map(|(key, &times)| times.min(*ours.get(key).unwrap_or(&0))).sum()
+        };
+        let pairs = shared(&self.subjects, &other.subjects);
+        let rows = self.outcome.lines.len() + other.outcome.lines.len() - pairs;
+        let equal_rows = shared(&self.lines, &other.lines);
+        rows - equal_rows + usize::from(self.outcome.end != other.outcome.end)
     }
 }
 
@@ -133,5 +203,45 @@ impl Unexplained {
         page.paragraph(&format!("> {number:>3}  "), &self.line, BAD);
         let allowed = if self.allowed.is_empty() { "nothing" } else { &self.allowed.join(", ") };
         page.paragraph("  allowed there: ", allowed, GOOD);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every outcome of up to three lines, out of four.
+    fn small_outcomes() -> Vec<Outcome> {
+        let choices = [None, Some("a 1 ok"), Some("a 1 denied"), Some("a 2 ok"), Some("left f")];
+        let lines = |n: usize| [n % 5, n / 5 % 5, n / 25].into_iter().filter_map(|i| choices[i]);
+        (0..125).map(|n| Outcome::new(lines(n), ["hang", "exit 0"][n % 2])).collect()
+    }
+
+    #[test]
+    fn the_distance_is_the_number_of_rows_that_differ() {
+        let outcomes = small_outcomes();
+        for one in &outcomes {
+            for other in &outcomes {
+                let differing = one.align(other).iter().filter(|[a, b]| a != b).count();
+                assert_eq!(
+                    Tally::of(one).distance(&Tally::of(other)),
+                    differing,
+                    "{one} | {other}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn pairing_looks_at_each_line_once() {
+        let lines = |actor| (0..5_000).map(|step| format!("{actor} {step} ok")).collect::<Vec<_>>();
+        let (ours, theirs) = (lines("a"), lines("b"));
+        let mut unpaired: Vec<_> = theirs.iter().map(|line| Some(line.as_str())).collect();
+        let mut looks = 0;
+        pair_up(&ours, &mut vec![None; ours.len()], &mut unpaired, |line| {
+            looks += 1;
+            line
+        });
+        assert_eq!(looks, ours.len() + theirs.len());
     }
 }

@@ -1,7 +1,12 @@
 //! One execution of the spec, and who waits for whom if it hangs.
 
+use crate::budget::Pace;
+use crate::heap::OnHeap;
 use crate::machine::{Machine, Pc, State};
-use crate::{Actor, End, Event, FlagId, MonitorId, Scenario, Show, ThreadId, Trace, What, Who};
+use crate::{
+    Actor, CutShort, End, Event, FlagId, Limits, MonitorId, Scenario, Show, ThreadId, Trace, What,
+    Who,
+};
 
 /// One interleaving of the spec's steps.
 #[derive(Clone, Debug)]
@@ -87,16 +92,31 @@ impl<'a> Run<'a> {
         self.state.end().is_some() || self.state.beyond().is_some()
     }
 
+    /// Counts the events three times, for the moment at which their buffer doubles.
+    pub fn bytes(&self) -> usize {
+        self.state.heap_bytes() + 3 * size_of_val(&self.events[..])
+    }
+
     /// Runs each thread for as long as it can go and `may_move`, until none can.
-    pub fn run_on(&mut self, may_move: impl Fn(Pc) -> bool) {
+    pub fn run_on(
+        &mut self,
+        limits: &Limits,
+        may_move: impl Fn(Pc) -> bool,
+    ) -> Result<(), CutShort> {
+        let mut pace = Pace::with_grace();
         let (mut thread, mut idle) = (0, 0);
         while !self.is_over() && idle < self.state.threads.len() {
             if may_move(self.state.threads[thread].pc) && self.step(thread, 0).is_ok() {
                 idle = 0;
+                if pace.is_due_after(1) {
+                    limits.check(self.bytes())?;
+                }
             } else {
-                (thread, idle) = ((thread + 1) % self.state.threads.len(), idle + 1);
+                idle += 1;
+                thread = (thread + 1) % self.state.threads.len();
             }
         }
+        Ok(())
     }
 
     /// Only for a run that is over or hangs.

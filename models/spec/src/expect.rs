@@ -1,6 +1,7 @@
 //! What a scenario expects of its outcomes.
 
-use crate::{Dialect, Item, Outcome, Span};
+use crate::budget::Pace;
+use crate::{CutShort, Dialect, Item, Limits, Outcome, Span};
 
 /// Of how many outcomes a condition is expected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +36,15 @@ impl Condition {
             Condition::Not(inner) => !inner.holds(outcome),
             Condition::And(all) => all.iter().all(|part| part.holds(outcome)),
             Condition::Or(any) => any.iter().any(|part| part.holds(outcome)),
+        }
+    }
+
+    /// How many trace lines it is made of.
+    fn size(&self) -> usize {
+        match self {
+            Condition::Has(_) => 1,
+            Condition::Not(inner) => inner.size(),
+            Condition::And(parts) | Condition::Or(parts) => parts.iter().map(Condition::size).sum(),
         }
     }
 }
@@ -86,6 +96,32 @@ impl Expectation {
             (_, None) if !complete => Finding::Undecided,
             (Quantifier::Sometimes, None) => Finding::NeverMet,
             (_, None) => Finding::Holds,
+        }
+    }
+
+    /// As [`evaluate`](Self::evaluate), for as long as the limits last.
+    ///
+    /// # Errors
+    /// If they end before an outcome decides the matter or all have been looked at.
+    pub fn evaluate_within<'a>(
+        &self,
+        outcomes: impl IntoIterator<Item = &'a Outcome>,
+        complete: bool,
+        limits: &Limits,
+    ) -> Result<Finding<'a>, CutShort> {
+        let (limits, size) = (limits.started(), self.condition.size());
+        let mut pace = Pace::with_grace();
+        let mut cut_short = None;
+        let in_time = outcomes.into_iter().take_while(|_| {
+            if pace.is_due_after(size) {
+                cut_short = limits.check(0).err();
+            }
+            cut_short.is_none()
+        });
+        let finding = self.evaluate(in_time, complete);
+        match cut_short {
+            Some(why) => Err(why),
+            None => Ok(finding),
         }
     }
 }

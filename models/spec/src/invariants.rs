@@ -1,5 +1,6 @@
 //! The rules that hold of every execution, checked event by event.
 
+use crate::heap::OnHeap;
 use crate::search::Swap;
 use crate::set::Set;
 use crate::{
@@ -34,6 +35,12 @@ pub struct Invariants {
     started_as_hook: Set,
     alive: Set,
     interrupted: Set,
+}
+
+impl OnHeap for Invariants {
+    fn heap_bytes(&self) -> usize {
+        self.stages.heap_bytes()
+    }
 }
 
 type Checked = Result<(), Breach>;

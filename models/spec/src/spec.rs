@@ -3,8 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use crate::machine::Machine;
-use crate::search::{Automaton, Facts};
-use crate::{Dialect, Event, NotModelled, Scenario, State, Switch};
+use crate::search::{self, Automaton, Finish, Script, Space};
+use crate::{
+    Breaches, CutShort, Dialect, Event, Execution, Limits, NotModelled, Outcome, Outcomes,
+    Scenario, State, Trace,
+};
 
 /// What a dialect allows a scenario to do.
 ///
@@ -22,9 +25,7 @@ use crate::{Dialect, Event, NotModelled, Scenario, State, Switch};
 #[derive(Clone, Debug)]
 pub struct Spec {
     dialect: Dialect,
-    pub(crate) machine: Machine,
-    /// What the reductions go by, unless they are off.
-    pub(crate) facts: Option<Facts>,
+    pub(crate) space: Space,
     pub(crate) automaton: Arc<Mutex<Automaton>>,
 }
 
@@ -35,27 +36,20 @@ impl Spec {
     /// If the scenario uses a form to which the dialect gives no meaning.
     pub fn new(scenario: &Scenario, dialect: Dialect) -> Result<Spec, NotModelled> {
         dialect.models(scenario)?;
-        Ok(Spec::of(Machine::new(scenario.clone(), dialect), dialect))
-    }
-
-    fn of(machine: Machine, dialect: Dialect) -> Spec {
-        Spec { dialect, facts: Some(Facts::new(&machine)), machine, automaton: Arc::default() }
+        let space = Space::new(Machine::new(scenario.clone(), dialect));
+        Ok(Spec { dialect, space, automaton: Arc::default() })
     }
 
     /// The same spec, searched one atomic step at a time in every order. It gives the same
     /// answers far more slowly, and exists to check the reductions.
     #[must_use]
     pub fn unreduced(&self) -> Spec {
-        Spec { facts: None, ..self.clone() }
-    }
-
-    pub(crate) fn flipped(&self, switch: Switch) -> Spec {
-        Spec::of(self.machine.flipped(switch), self.dialect)
+        Spec { space: self.space.unreduced(), ..self.clone() }
     }
 
     /// The scenario.
     pub fn scenario(&self) -> &Scenario {
-        &self.machine.scenario
+        &self.space.machine.scenario
     }
 
     /// The dialect.
@@ -63,9 +57,36 @@ impl Spec {
         self.dialect
     }
 
+    /// Lists every outcome.
+    pub fn outcomes(&self, limits: &Limits) -> Outcomes {
+        search::outcomes(&self.space, limits)
+    }
+
+    /// Checks the [`Invariants`](crate::Invariants) on every execution.
+    pub fn breaches(&self, limits: &Limits) -> Breaches {
+        search::breaches(&self.space, self.dialect, limits)
+    }
+
+    /// An execution with this outcome, unless there is none or the limits end the search.
+    ///
+    /// It has the fewest switches between threads, if a search of 30,000 states can tell.
+    pub fn witness(&self, outcome: &Outcome, limits: &Limits) -> Option<Execution> {
+        let finish = Finish { left: outcome.left(), end: outcome.end() };
+        let script = Script::unordered(self.scenario(), outcome);
+        Some(script.perform(&self.space, Some(finish), limits)?.into_execution())
+    }
+
+    /// A random execution with its trace. A seed gives the same one each time in one release.
+    ///
+    /// # Errors
+    /// If it passes a bound of the model.
+    pub fn walk(&self, seed: u64) -> Result<(Execution, Trace), CutShort> {
+        search::walk(&self.space.machine, seed)
+    }
+
     /// The state before the first step.
     pub fn start(&self) -> State {
-        self.machine.start()
+        self.space.machine.start()
     }
 
     /// The step function, for other model checkers: shows `visit` the result of every atomic step
@@ -78,7 +99,7 @@ impl Spec {
         for thread in 0..state.threads.len() {
             let (mut way, mut ways) = (0, 1);
             while way < ways
-                && let Ok(all) = self.machine.step(&mut next, thread, way, &mut events)
+                && let Ok(all) = self.space.machine.step(&mut next, thread, way, &mut events)
             {
                 visit(std::mem::replace(&mut next, state.clone()), &events);
                 events.clear();

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::heap::OnHeap;
 use crate::{FileId, ParseError, RoutineId, Scenario, Signal, Span, ThreadId};
 
 /// Whose operation a line reports.
@@ -195,6 +196,12 @@ pub struct Outcome {
     end: End,
     lines: Vec<Line>,
     left: Vec<FileId>,
+}
+
+impl OnHeap for Outcome {
+    fn heap_bytes(&self) -> usize {
+        self.lines.heap_bytes() + self.left.heap_bytes()
+    }
 }
 
 impl Outcome {

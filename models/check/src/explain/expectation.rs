@@ -1,18 +1,88 @@
 //! Reports about a scenario's `always`, `sometimes` and `never` lines.
 
 use curfew_report::Report;
-use curfew_spec::{Expectation, Outcome, Quantifier};
+use curfew_spec::{CutShort, Expectation, Finding, Outcome, Outcomes, Quantifier};
 
-use super::{Explainer, rule};
+use super::explainer::Explainer;
+use super::words::{self, bytes_of_report, rule};
+
+/// Each report holds the scenario's text, so without a bound they would grow with its square.
+const MOST_REPORTS: usize = 100;
+/// The reports may take one part in so many of the memory, since each is copied when it is printed.
+const SHARE_OF_MEMORY: usize = 8;
+
+/// How all of a scenario's expectations fare in one dialect.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Expectations<'a> {
+    /// How many are met.
+    pub held: usize,
+    /// The first of those that are not.
+    pub unmet: Vec<Unmet<'a>>,
+    /// How many more are not, for which there was no time or room to make a report.
+    pub unreported: usize,
+    /// Why some were not looked at, if any were not.
+    pub cut_short: Option<CutShort>,
+}
+
+/// An expectation that is not met.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Unmet<'a> {
+    /// The outcome that breaks an `always` or a `never`. A `sometimes` has none.
+    pub outcome: Option<&'a Outcome>,
+    /// What is wrong.
+    pub report: Report,
+}
 
 impl Explainer<'_> {
+    /// Holds each expectation that is for the dialect against the spec's outcomes.
+    ///
+    /// The limits bound all of it together. The first that is unmet always gets a report, and at
+    /// most a hundred do.
+    pub fn expectations<'o>(&self, outcomes: &'o Outcomes) -> Expectations<'o> {
+        let this = self.started();
+        let mut found = Expectations::default();
+        let mut report_bytes: usize = 0;
+        let mut failures = Vec::new();
+        let all = self.scenario().expectations().iter();
+        for expectation in all.filter(|expectation| expectation.applies_to(self.spec.dialect())) {
+            match expectation.evaluate_within(&outcomes.set, outcomes.is_complete(), &this.limits) {
+                Ok(Finding::Holds) => found.held += 1,
+                Ok(Finding::Undecided) => {}
+                Ok(Finding::BrokenBy(outcome)) => failures.push((expectation, Some(outcome))),
+                Ok(Finding::NeverMet) => failures.push((expectation, None)),
+                Err(why) => found.cut_short = Some(why),
+            }
+        }
+        // Only now, so that a slow report cannot keep an expectation from being judged.
+        for &(expectation, outcome) in failures.iter().take(MOST_REPORTS) {
+            let has_room = this.limits.check(report_bytes.saturating_mul(SHARE_OF_MEMORY)).is_ok();
+            if !has_room && !found.unmet.is_empty() {
+                break;
+            }
+            let report = match outcome {
+                Some(outcome) => this.broken(expectation, outcome),
+                None => this.never_met(expectation),
+            };
+            report_bytes += bytes_of_report(&report);
+            found.unmet.push(Unmet { outcome, report });
+        }
+        found.unreported = failures.len() - found.unmet.len();
+        found
+    }
+
     /// An `always` or a `never` that an outcome of the spec breaks.
     pub fn broken(&self, expectation: &Expectation, outcome: &Outcome) -> Report {
         let always = expectation.quantifier == Quantifier::Always;
         let label = if always { "false of the outcome below" } else { "true of the outcome below" };
-        let meets = |other: &Outcome| expectation.condition.holds(other) == always;
+        let this = self.started();
+        // A condition can be long enough for the limits to matter between two outcomes.
+        let meets = |other: &Outcome| {
+            expectation.evaluate_within([other], true, &this.limits) == Ok(Finding::Holds)
+        };
         let report = self.unmet(expectation, "has an outcome that breaks", label);
-        self.witnessed(self.compared(report, outcome, meets), outcome)
+        this.witnessed(this.compared(report, outcome, meets), outcome)
     }
 
     /// A `sometimes` that no outcome of the spec meets.
@@ -22,7 +92,7 @@ impl Explainer<'_> {
         let Some(allowed) = self.allowed else { return report };
         let mut note = String::from("the outcomes are");
         for outcome in allowed.iter().take(LISTED) {
-            note += &format!("\n{}", super::outcome(self.scenario(), outcome));
+            note += &format!("\n{}", words::outcome(self.scenario(), outcome));
         }
         if allowed.len() > LISTED {
             note += &format!("\nand {} more", allowed.len() - LISTED);

@@ -1,34 +1,49 @@
 //! The parts of a report that say who waits for whom.
 
 use curfew_report::{self as report, Hang, Interleaving, Report, Step};
-use curfew_spec::{Event, Wait};
+use curfew_spec::{Actor, Event, Scenario, Span, Wait};
 
-use super::Explainer;
 use super::standstill::{self, Stuck};
 
-impl Explainer<'_> {
-    /// The waits that the spec gives for an execution of its own.
-    pub(super) fn stated_waits(&self, waits: &[Wait]) -> Vec<report::Wait> {
-        let stuck = |&Wait { who, on, holder, at, .. }| {
-            self.wait(Stuck { who, on: self.scenario().show(&on), holder, at })
-        };
-        waits.iter().map(stuck).collect()
-    }
+/// Where a block's step stands in the scenario's text.
+pub(super) fn place(scenario: &Scenario, actor: Actor, step: u16) -> Option<Span> {
+    scenario.block(actor).op_spans.get(usize::from(step).checked_sub(1)?).cloned()
+}
 
-    /// The waits that follow from where each thread stands after `events`.
-    pub(super) fn inferred_waits(&self, events: &[Event]) -> Vec<report::Wait> {
-        standstill::stuck(self.scenario(), events).into_iter().map(|s| self.wait(s)).collect()
-    }
+/// The waits that the spec gives for an execution of its own.
+pub(super) fn stated_waits(scenario: &Scenario, path: &str, waits: &[Wait]) -> Vec<report::Wait> {
+    let stuck = |wait: &Wait| Stuck {
+        who: wait.who,
+        on: scenario.show(&wait.on),
+        holder: wait.holder,
+        at: wait.at,
+    };
+    in_words(scenario, path, waits.iter().map(stuck).collect())
+}
 
-    fn wait(&self, stuck: Stuck) -> report::Wait {
-        let scenario = self.scenario();
+/// The waits that follow from where each thread stands after `events`.
+pub(super) fn inferred_waits(
+    scenario: &Scenario,
+    path: &str,
+    events: &[Event],
+) -> Vec<report::Wait> {
+    in_words(scenario, path, standstill::stuck(scenario, events))
+}
+
+fn in_words(scenario: &Scenario, path: &str, all: Vec<Stuck>) -> Vec<report::Wait> {
+    let line_ends: Vec<_> = scenario.source().match_indices('\n').map(|(at, _)| at).collect();
+    let location = |span: Span| {
+        let line = 1 + line_ends.partition_point(|&end| end < span.start);
+        format!("{path}:{line}")
+    };
+    let wait = |stuck: Stuck| {
         let mut wait = report::Wait::new(scenario.show(&stuck.who), stuck.on);
         wait.holder = stuck.holder.map(|holder| scenario.show(&holder));
-        wait.location = stuck.at.and_then(|(actor, step)| self.place(actor, step)).map(|span| {
-            format!("{}:{}", self.path, 1 + scenario.source()[..span.start].matches('\n').count())
-        });
+        wait.location =
+            stuck.at.and_then(|(actor, step)| place(scenario, actor, step)).map(location);
         wait
-    }
+    };
+    all.into_iter().map(wait).collect()
 }
 
 /// Adds a proven deadlock, and shows each wait at the foot of its thread's column.

@@ -2,42 +2,65 @@
 
 use curfew_report::{Interleaving, Step};
 use curfew_spec::{
-    Actor, Event, Item, Line, Op, Phase, Refusal, Reply, Scenario, Starter, ThreadId, What,
+    Actor, CutShort, Event, Item, Limits, Line, Op, Phase, Refusal, Reply, Scenario, Starter,
+    ThreadId, What,
 };
+
+use super::words::bytes_of_step;
+
+/// The limits are checked after so many steps.
+const STEPS_BETWEEN_CHECKS: usize = 128;
 
 /// The steps of an execution, each with the phase and the registry after it.
 ///
 /// The registry is the hooks that were accepted, and neither removed nor yet started by shutdown.
 pub fn timeline(scenario: &Scenario, events: &[Event]) -> Interleaving {
-    Interleaving::new(steps(scenario, events, None))
+    let unlimited = Limits::default().with_memory(usize::MAX);
+    Interleaving::new(steps(scenario, events, None, &unlimited).expect("there is no limit"))
 }
 
 /// As [`timeline`], marking the step that holds the event at index `culprit`.
-pub(super) fn steps(scenario: &Scenario, events: &[Event], culprit: Option<usize>) -> Vec<Step> {
+///
+/// Each step lists the registry, so the steps can take a hundred times the memory of the events.
+pub(super) fn steps(
+    scenario: &Scenario,
+    events: &[Event],
+    culprit: Option<usize>,
+    limits: &Limits,
+) -> Result<Vec<Step>, CutShort> {
     let mut view = View::default();
+    let mut bytes = size_of_val(events);
     let mut steps: Vec<Step> = Vec::new();
     let mut marked = false;
     for (index, event) in events.iter().enumerate() {
         view.follow(scenario, event.what);
-        marked |= culprit == Some(index);
+        if culprit == Some(index) {
+            marked = true;
+        }
         let shown = marked || !is_idle_slot(&events[index..]);
         if let Some(action) = action(scenario, events, index).filter(|_| shown) {
             let hooks = view.registry.iter().map(|&hook| &scenario.thread(hook).name);
             let step = Step::new(scenario.show(&event.who), action);
-            steps.push(step.in_phase(view.phase()).with_registry(hooks));
+            let step = step.in_phase(view.phase()).with_registry(hooks);
+            bytes += bytes_of_step(&step);
+            steps.push(step);
+            if steps.len().is_multiple_of(STEPS_BETWEEN_CHECKS) {
+                limits.check(bytes)?;
+            }
         }
-        if let Some(step) = steps.last_mut().filter(|_| marked) {
-            (step.culprit, marked) = (true, false);
+        if marked && let Some(step) = steps.last_mut() {
+            step.culprit = true;
+            marked = false;
         }
     }
-    steps
+    Ok(steps)
 }
 
 /// The step that printed a refused line, if the line says which thread took it.
-pub(super) fn refused(scenario: &Scenario, before: &[Event], refusal: &Refusal) -> Option<Step> {
+pub(super) fn refused(scenario: &Scenario, before: &[Step], refusal: &Refusal) -> Option<Step> {
     let Item::Line(line) = refusal.item else { return None };
     let (Actor::Thread(thread) | Actor::Handler(_, thread)) = line.actor else { return None };
-    let mut step = steps(scenario, before, None).pop()?;
+    let mut step = before.last()?.clone();
     step.thread.clone_from(&scenario.thread(thread).name);
     step.action = format!("prints \"{}\"", scenario.show(&line));
     Some(step.culprit())

@@ -4,8 +4,9 @@ mod blame;
 
 use std::collections::BTreeSet;
 
-use crate::search::{Budget, Script, Search};
-use crate::{Authority, CutShort, End, Execution, FileId, Item, Limits, Line, Rule, Spec, Trace};
+use crate::heap::OnHeap;
+use crate::search::{Finish, Script, Search};
+use crate::{Authority, CutShort, Execution, Item, Limits, Line, Rule, Spec, State, Trace};
 
 /// What the spec says of a trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,8 +40,6 @@ pub struct Refusal {
     pub reason: String,
 }
 
-type Ending<'a> = Option<(&'a [FileId], End)>;
-
 impl Spec {
     /// Whether some execution prints exactly this trace.
     ///
@@ -49,19 +48,25 @@ impl Spec {
     /// # Errors
     /// If the search ended before it could tell.
     pub fn allows(&self, trace: &Trace, limits: &Limits) -> Result<bool, CutShort> {
+        let mut limits = limits.started();
         // A thread that finds the automaton in use is better off searching than waiting.
-        let automaton = self.facts.as_ref().and_then(|_| self.automaton.try_lock().ok());
-        if automaton.is_some_and(|mut automaton| automaton.accepts(self, trace)) {
-            return Ok(true);
+        if self.space.is_reduced()
+            && let Ok(mut automaton) = self.automaton.try_lock()
+        {
+            if automaton.accepts(&self.space, trace, &limits) {
+                return Ok(true);
+            }
+            limits = automaton.leaves(limits);
         }
-        self.prints(&trace.lines, Some((&trace.left, trace.end)), limits.start())
+        self.space.prints(&trace.lines, Some(Finish::of(trace)), &limits)
     }
 
     /// As [`allows`](Self::allows), and says what is wrong with a trace that is refused.
     pub fn judge(&self, trace: &Trace, limits: &Limits) -> Verdict {
-        match self.allows(trace, limits) {
+        let limits = limits.started();
+        match self.allows(trace, &limits) {
             Ok(true) => Verdict::Allowed,
-            Ok(false) => Verdict::Refused(self.refusal(trace, self.budget_for_blame(limits))),
+            Ok(false) => Verdict::Refused(self.refusal(trace, &self.limits_for_blame(limits))),
             Err(why) => Verdict::Inconclusive(why),
         }
     }
@@ -69,78 +74,100 @@ impl Spec {
     /// An execution that prints the trace or, if it is refused, as many of its lines as can be.
     /// `None` if the limits end the search.
     pub fn explain(&self, trace: &Trace, limits: &Limits) -> Option<Execution> {
-        let (lines, ending) = if self.allows(trace, limits).ok()? {
-            (&trace.lines[..], Some((&trace.left[..], trace.end)))
+        let limits = limits.started();
+        let (lines, finish) = if self.allows(trace, &limits).ok()? {
+            (&trace.lines[..], Some(Finish::of(trace)))
         } else {
-            let (count, _) = self.longest_start(&trace.lines, self.budget_for_blame(limits));
+            let (count, _) = self.longest_start(&trace.lines, &self.limits_for_blame(limits));
             (&trace.lines[..count], None)
         };
-        let run = Script::ordered(self.scenario(), lines).perform(self, ending, limits.start())?;
+        let run = Script::ordered(self.scenario(), lines).perform(&self.space, finish, &limits)?;
         Some(run.into_execution())
     }
 
     /// The verdict is in before blame is sought, so each search for that is kept short. A state
     /// costs about the square of the number of threads.
-    fn budget_for_blame(&self, limits: &Limits) -> Budget {
-        limits.start().at_most(500 + 1_000_000 / self.scenario().threads().len().pow(2))
-    }
-
-    /// Whether some execution starts with these lines and, if `ending` is given, then ends so.
-    fn prints(&self, lines: &[Line], ending: Ending<'_>, budget: Budget) -> Result<bool, CutShort> {
-        let mut search = Search::new(self, Script::ordered(self.scenario(), lines), budget);
-        Ok(search
-            .explore(|search, node, end| Ok(search.watcher.is_met(node, end, ending)))?
-            .is_some())
+    fn limits_for_blame(&self, limits: Limits) -> Limits {
+        limits.with_no_more_states_than(500 + 1_000_000 / self.scenario().threads().len().pow(2))
     }
 
     /// How many of the lines some execution starts with, and whether it is sure that none has more.
-    fn longest_start(&self, lines: &[Line], budget: Budget) -> (usize, bool) {
+    fn longest_start(&self, lines: &[Line], limits: &Limits) -> (usize, bool) {
         let (mut possible, mut too_many, mut is_sure) = (0, lines.len() + 1, true);
         let mut count = lines.len();
         while possible + 1 < too_many {
-            match self.prints(&lines[..count], None, budget) {
+            match self.space.prints(&lines[..count], None, limits) {
                 Ok(true) => possible = count,
-                printed => (too_many, is_sure) = (count, printed.is_ok()),
+                Ok(false) => (too_many, is_sure) = (count, true),
+                Err(CutShort::Time | CutShort::Cancelled) => return (possible, false),
+                Err(_) => (too_many, is_sure) = (count, false),
             }
             count = possible.midpoint(too_many);
         }
         (possible, is_sure)
     }
 
-    fn refusal(&self, trace: &Trace, budget: Budget) -> Refusal {
-        let (scenario, items) = (self.scenario(), trace.items(self.scenario()));
-        let (count, is_sure) = self.longest_start(&trace.lines, budget);
-
-        // Everything that can follow those lines: another line, or the files left and an end.
-        let (mut sequels, mut state) = (BTreeSet::new(), None);
-        let mut search = Search::new(self, Script::survey(scenario, &trace.lines[..count]), budget);
+    fn sequels(&self, lines: &[Line], limits: &Limits) -> Sequels {
+        let scenario = self.scenario();
+        let (mut all, mut state) = (BTreeSet::new(), None);
+        let mut search = Search::new(&self.space, Script::survey(scenario, lines), limits);
         let surveyed = search.explore(|search, node, end| {
-            if search.watcher.is_met(node, end, None) {
-                let lines = node.state.threads.iter().filter_map(|thread| thread.line());
-                sequels.extend(lines.map(|line| vec![Item::Line(line)]));
-                let ending =
-                    |end| Trace { lines: Vec::new(), left: node.state.left(scenario), end };
-                sequels.extend(end.map(|end| ending(end).items(scenario)));
-                state.get_or_insert_with(|| node.state.clone());
+            if !search.watcher.is_met(node, end, None) {
+                return Ok(false);
             }
+            let next_lines = node.state.threads.iter().filter_map(|thread| thread.line());
+            let finish = end.map(|end| {
+                Trace { lines: Vec::new(), left: node.state.left(scenario), end }.items(scenario)
+            });
+            for sequel in next_lines.map(|line| vec![Item::Line(line)]).chain(finish) {
+                let bytes = 2 * size_of_val(&sequel) + sequel.heap_bytes();
+                if all.insert(sequel) {
+                    search.collected_bytes += bytes;
+                }
+            }
+            state.get_or_insert_with(|| node.state.clone());
             Ok(false)
         });
-        let rest = &items[count..items.len() - 1];
-        let agreed =
-            |sequel: &Vec<Item>| sequel.iter().zip(rest).take_while(|(a, b)| a == b).count();
-        let is_ending = |sequel: &&Vec<Item>| !matches!(sequel[0], Item::Line(_));
-        let extra = sequels.iter().filter(is_ending).map(agreed).max().unwrap_or(0);
-        let rivals = sequels.iter().filter(|sequel| extra == 0 || agreed(sequel) == extra);
-        let allowed: BTreeSet<_> = rivals.map(|sequel| sequel[extra]).collect();
+        Sequels { all, is_complete: surveyed.is_ok(), state: state.unwrap_or_else(|| self.start()) }
+    }
 
-        let (index, allowed) = (count + extra, Vec::from_iter(allowed));
-        let state = state.unwrap_or_else(|| self.start());
-        let case = blame::Case::new(self, trace, index, &allowed, state);
-        let (rule, authority, mut reason) = case.blame(budget);
-        let is_exact = is_sure && surveyed.is_ok();
+    fn refusal(&self, trace: &Trace, limits: &Limits) -> Refusal {
+        let items = trace.items(self.scenario());
+        let (lines_explained, is_sure) = self.longest_start(&trace.lines, limits);
+        let sequels = self.sequels(&trace.lines[..lines_explained], limits);
+        let (files_explained, allowed) =
+            sequels.part_from(&items[lines_explained..items.len() - 1]);
+        let index = lines_explained + files_explained;
+        let item = items[index];
+
+        let case = blame::Case::new(self, trace, index, item, &allowed, sequels.state);
+        let (rule, authority, mut reason) = case.blame(limits);
+        let is_exact = is_sure && sequels.is_complete;
         if !is_exact {
             reason += " (a limit cut short the search for the first such line)";
         }
-        Refusal { index, item: items[index], allowed, is_exact, rule, authority, reason }
+        Refusal { index, item, allowed, is_exact, rule, authority, reason }
+    }
+}
+
+/// What can follow some lines.
+struct Sequels {
+    /// Each is one more line, or the files left and an end.
+    all: BTreeSet<Vec<Item>>,
+    is_complete: bool,
+    /// One state in which the lines have been written.
+    state: State,
+}
+
+impl Sequels {
+    /// How many of the `left` lines that open `seen` some sequel has, and what can come after them.
+    fn part_from(&self, seen: &[Item]) -> (usize, Vec<Item>) {
+        let agreed =
+            |sequel: &Vec<Item>| sequel.iter().zip(seen).take_while(|(a, b)| a == b).count();
+        let finishes = self.all.iter().filter(|sequel| !matches!(sequel[0], Item::Line(_)));
+        let most = finishes.map(agreed).max().unwrap_or(0);
+        let rivals = self.all.iter().filter(|sequel| most == 0 || agreed(sequel) == most);
+        let allowed: BTreeSet<_> = rivals.map(|sequel| sequel[most]).collect();
+        (most, Vec::from_iter(allowed))
     }
 }

@@ -10,6 +10,8 @@ mod state;
 pub use state::State;
 pub(crate) use state::{Hook, Occupant, Pc, Registry, Shared, Thread};
 
+use std::sync::Arc;
+
 use crate::{
     Actor, Awaited, CutShort, Dialect, End, Ending, Event, Handled, Line, Op, Reply, Scenario,
     Signal, Starter, Switch, ThreadId, What, Who, limits,
@@ -18,8 +20,14 @@ use crate::{
 /// A scenario with the switches of a dialect.
 #[derive(Clone, Debug)]
 pub(crate) struct Machine {
-    pub scenario: Scenario,
+    pub scenario: Arc<Scenario>,
     switches: u32,
+}
+
+#[cfg(test)]
+thread_local! {
+    /// By this, tests measure work without a clock.
+    pub(crate) static STEPS_TRIED: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
 /// A step was taken, or nothing changed because the thread waits.
@@ -28,7 +36,10 @@ type Stepped = Result<(), Awaited>;
 impl Machine {
     pub fn new(scenario: Scenario, dialect: Dialect) -> Machine {
         let on = Switch::ALL.iter().filter(|&&switch| dialect.has(switch));
-        Machine { scenario, switches: on.map(|&switch| 1 << switch as u32).sum() }
+        Machine {
+            scenario: Arc::new(scenario),
+            switches: on.map(|&switch| 1 << switch as u32).sum(),
+        }
     }
 
     pub fn has(&self, switch: Switch) -> bool {
@@ -66,6 +77,8 @@ impl Machine {
         way: usize,
         events: &mut Vec<Event>,
     ) -> Result<usize, Awaited> {
+        #[cfg(test)]
+        STEPS_TRIED.set(STEPS_TRIED.get() + 1);
         let mut turn = Turn { machine: self, state, index: thread, way, ways: 1, events };
         turn.step()?;
         Ok(turn.ways)

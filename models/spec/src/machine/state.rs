@@ -1,5 +1,6 @@
 //! Everything that a step can read or change.
 
+use crate::heap::OnHeap;
 use crate::set::Set;
 use crate::{
     Actor, Cause, CutShort, End, Ending, FileId, Handled, Line, MonitorId, Op, Reply, RoutineId,
@@ -221,5 +222,26 @@ impl Clone for State {
     fn clone_from(&mut self, source: &State) {
         self.shared.clone_from(&source.shared);
         self.threads.clone_from(&source.threads);
+    }
+}
+
+impl OnHeap for State {
+    fn heap_bytes(&self) -> usize {
+        self.shared.heap_bytes() + self.threads.heap_bytes()
+    }
+}
+
+impl OnHeap for Shared {
+    fn heap_bytes(&self) -> usize {
+        self.files.heap_bytes()
+            + self.finalizers.heap_bytes()
+            + self.locks.heap_bytes()
+            + self.handlers.heap_bytes()
+    }
+}
+
+impl OnHeap for Thread {
+    fn heap_bytes(&self) -> usize {
+        0
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::words::{self, BYTE_ORDER_MARK, Word, Words};
 use super::{ParseError, Result, condition, ops, quote};
-use crate::limits::{MAX_NAMES, MAX_THREADS};
+use crate::limits::{MAX_NAMES, MAX_OPS, MAX_THREADS};
 use crate::{Actor, Block, Group, GroupId, Options, RoutineId, Scenario, ThreadId};
 
 /// What a name in the blocks' namespace stands for.
@@ -132,7 +132,10 @@ impl<'a> Reader<'a> {
                         };
                         return Err(first.error(place, "put it under a `thread` or a `routine`"));
                     };
-                    deferred.ops.push((actor, line));
+                    // The first that is past the limit is refused, so the rest need no room.
+                    if deferred.ops.len() <= MAX_OPS {
+                        deferred.ops.push((actor, line));
+                    }
                 }
             }
         }

@@ -1,13 +1,20 @@
 //! Holding every execution of the spec to the invariants.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::commute::Moves;
 use super::simplest::simplest;
+use super::space::Space;
+use super::stepper::Search;
 use super::symmetry::Symmetry;
-use super::{Budget, CutShort, Limits, Moves, Node, Search, Watcher};
-use crate::{Breach, Deviation, Event, Execution, Invariants, Line, Rule, Scenario, Spec};
+use super::watcher::{Node, Watcher};
+use crate::heap::OnHeap;
+use crate::{
+    Breach, CutShort, Deviation, Dialect, Event, Execution, Invariants, Limits, Line, Rule,
+    Scenario,
+};
 
-/// What [`Spec::breaches`] found.
+/// What [`Spec::breaches`](crate::Spec::breaches) found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Breaches {
@@ -65,40 +72,75 @@ impl Watcher for Auditor<'_> {
     }
 }
 
-impl Spec {
-    /// Checks the [`Invariants`] on every execution.
-    pub fn breaches(&self, limits: &Limits) -> Breaches {
-        let symmetry = self.facts.as_ref().map(|_| Symmetry::new(self.scenario()));
-        let auditor = Auditor { symmetry: symmetry.unwrap_or_default(), ..self.auditor(None) };
-        let mut search = Search::new(self, auditor, limits.start());
-        let mut cut_short = search.explore(|_, _, _| Ok(false)).err();
-        let mut found = Vec::new();
-        for &rule in &search.watcher.broken {
-            match self.breach_of(rule, limits.start()) {
-                Ok(breached) => found.push(breached),
-                Err(why) => cut_short = cut_short.or(Some(why)),
+impl<'a> Auditor<'a> {
+    fn new(scenario: &'a Scenario, wanted: Option<Rule>) -> Self {
+        Auditor { scenario, broken: BTreeSet::new(), wanted, symmetry: Symmetry::default() }
+    }
+}
+
+pub(crate) fn breaches(space: &Space, dialect: Dialect, limits: &Limits) -> Breaches {
+    let (scenario, limits) = (&space.machine.scenario, limits.started());
+    let mut auditor = Auditor::new(scenario, None);
+    if space.is_reduced() {
+        auditor.symmetry = Symmetry::new(scenario);
+    }
+
+    // A breach gets its execution as soon as it is met, so that it is kept if time then runs out.
+    let mut shown: BTreeMap<Rule, Result<Breached, CutShort>> = BTreeMap::new();
+    let mut search = Search::new(space, auditor, &limits);
+    let searched = search.explore(|search, node, _| {
+        if search.watcher.broken.len() > shown.len() {
+            for &rule in &search.watcher.broken {
+                let limits = limits.holding(search.bytes(node));
+                shown.entry(rule).or_insert_with(|| show(space, dialect, rule, &limits));
+                search.collected_bytes = shown.values().flatten().map(Breached::bytes).sum();
             }
         }
-        Breaches { found, cut_short, states: search.states() }
-    }
+        Ok(false)
+    });
+    let (states, broken) = (search.states(), std::mem::take(&mut search.watcher.broken));
+    let mut limits = limits.holding(search.collected_bytes);
+    drop(search);
 
-    /// Searches again, since an execution cannot be read off states whose threads were swapped.
-    fn breach_of(&self, rule: Rule, budget: Budget) -> Result<Breached, CutShort> {
-        let run = simplest(self, self.auditor(Some(rule)), budget, |node, _| node.notes.1)?;
-        let mut run = run.expect("the first search met the breach");
-        run.run_on(|_| true);
-        let mut invariants = Invariants::new(self.scenario());
-        let mut breaches =
-            run.events.iter().filter_map(|&e| invariants.observe(self.scenario(), e).err());
-        Ok(Breached {
-            breach: breaches.find(|breach| breach.rule == rule).expect("the execution has it"),
-            execution: run.into_execution(),
-            deviation: self.dialect().deviations().into_iter().find(|stated| stated.rule == rule),
-        })
+    let mut breaches = Breaches { found: Vec::new(), cut_short: searched.err(), states };
+    for rule in broken {
+        let breached = match shown.remove(&rule) {
+            // There is more memory now.
+            None | Some(Err(CutShort::Memory)) => show(space, dialect, rule, &limits)
+                .inspect(|breached| limits = limits.holding(breached.bytes())),
+            Some(breached) => breached,
+        };
+        match breached {
+            Ok(breached) => breaches.found.push(breached),
+            Err(why) => breaches.cut_short = breaches.cut_short.or(Some(why)),
+        }
     }
+    breaches
+}
 
-    fn auditor(&self, wanted: Option<Rule>) -> Auditor<'_> {
-        let (broken, symmetry) = Default::default();
-        Auditor { scenario: self.scenario(), broken, wanted, symmetry }
+impl Breached {
+    fn bytes(&self) -> usize {
+        self.execution.events.heap_bytes()
     }
+}
+
+/// Searches again, since an execution cannot be read off states whose threads were swapped.
+fn show(
+    space: &Space,
+    dialect: Dialect,
+    rule: Rule,
+    limits: &Limits,
+) -> Result<Breached, CutShort> {
+    let scenario = &space.machine.scenario;
+    let run = simplest(space, Auditor::new(scenario, Some(rule)), limits, |node, _| node.notes.1)?;
+    let mut run = run.expect("the first search met the breach");
+    run.run_on(limits, |_| true)?;
+    let mut invariants = Invariants::new(scenario);
+    let mut breaches =
+        run.events.iter().filter_map(|&event| invariants.observe(scenario, event).err());
+    Ok(Breached {
+        breach: breaches.find(|breach| breach.rule == rule).expect("the execution has it"),
+        execution: run.into_execution(),
+        deviation: dialect.deviations().into_iter().find(|stated| stated.rule == rule),
+    })
 }

@@ -2,11 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use super::seen::{Numbering, Rows};
-use super::{CutShort, Limits, Moves, Node, Search, Watcher};
-use crate::{End, Event, FileId, Line, Outcome, Spec, What};
+use super::commute::Moves;
+use super::space::Space;
+use super::stepper::Search;
+use super::tables::{Numbering, Rows};
+use super::watcher::{Node, Watcher};
+use crate::heap::{self, OnHeap};
+use crate::{CutShort, End, Event, FileId, Limits, Line, Outcome, What};
 
-/// What [`Spec::outcomes`] found.
+/// What an outcome takes in a B-tree, whose nodes are about six tenths full.
+const BYTES_IN_SET: usize = size_of::<Outcome>() * 7 / 4;
+
+/// What [`Spec::outcomes`](crate::Spec::outcomes) found.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcomes {
@@ -16,6 +23,8 @@ pub struct Outcomes {
     pub cut_short: Option<CutShort>,
     /// How many states it stored.
     pub states: usize,
+    /// The memory that the set takes. See [`Limits::holding`].
+    pub bytes: usize,
 }
 
 impl Outcomes {
@@ -25,18 +34,44 @@ impl Outcomes {
     }
 }
 
+pub(crate) fn outcomes(space: &Space, limits: &Limits) -> Outcomes {
+    let mut search = Search::new(space, Logs::default(), limits);
+    let mut listing = Listing::default();
+    let searched = search.explore(|search, node, end| {
+        if let Some(end) = end {
+            listing.add(search, node, end)?;
+        }
+        Ok(false)
+    });
+    Outcomes {
+        set: listing.set,
+        cut_short: searched.err(),
+        states: search.states(),
+        bytes: listing.set_bytes,
+    }
+}
+
 /// Numbers what each thread has written. Log 0 is empty, and any other is a log and one more line.
 #[derive(Default)]
 struct Logs(Numbering<(u32, Line)>);
 
 impl Logs {
-    fn last(&self, log: u32) -> Option<(u32, Line)> {
+    /// A log without its last line, and that line.
+    fn split_last(&self, log: u32) -> Option<(u32, Line)> {
         Some(*self.0.get(log.checked_sub(1)?))
     }
 
-    fn lines(&self, log: u32) -> impl Iterator<Item = Line> {
-        std::iter::successors(self.last(log), |&(before, _)| self.last(before))
-            .map(|(_, line)| line)
+    /// Puts the lines of all the logs into `lines`, in order.
+    fn read(&self, logs: &[u32], lines: &mut Vec<Line>) {
+        lines.clear();
+        for &log in logs.iter().rev() {
+            let mut unread = log;
+            while let Some((before, line)) = self.split_last(unread) {
+                lines.push(line);
+                unread = before;
+            }
+        }
+        lines.reverse();
     }
 }
 
@@ -57,17 +92,30 @@ impl Watcher for Logs {
             *log = self.0.number(&(*log, line)) + 1;
         }
     }
+
+    fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+}
+
+/// What one thread may have written when the process ends: any log from the one to the other.
+#[derive(Clone, Copy)]
+struct LogRange {
+    shortest: u32,
+    longest: u32,
 }
 
 /// The outcomes so far.
 #[derive(Default)]
 struct Listing {
-    outcomes: Vec<Outcome>,
+    set: BTreeSet<Outcome>,
+    set_bytes: usize,
     endings: Numbering<(Vec<FileId>, End)>,
-    /// An ending with each thread's shortest and longest log, and one with each thread's log.
-    ranges: Rows,
-    listed: Rows,
-    bytes: usize,
+    /// Each thread's range of logs, with an ending.
+    ranges_listed: Rows,
+    /// Each thread's log, with an ending.
+    logs_listed: Rows,
+    lines: Vec<Line>,
 }
 
 impl Listing {
@@ -78,53 +126,76 @@ impl Listing {
         node: &Node<()>,
         end: End,
     ) -> Result<(), CutShort> {
-        let left = node.state.left(&search.machine.scenario);
+        let left = node.state.left(&search.space.machine.scenario);
         let ending = self.endings.number(&(left.clone(), end));
-        let mut ranges = Vec::with_capacity(node.state.threads.len());
-        for (index, thread) in node.state.threads.iter().enumerate() {
-            let mut longest = thread.log;
-            if thread.line().is_some() {
-                let mut ahead = search.duplicate(node);
-                // Wherever it stops, it has written all that it could.
-                let _ = search.catch_up(&mut ahead, index);
-                longest = ahead.state.threads[index].log;
-                search.spare.push(ahead);
-            }
-            ranges.extend((longest > 0).then_some([thread.log, longest]));
-        }
-        if !self.ranges.insert(ranges.iter().flatten().copied().chain([ending])) {
+        let ranges = log_ranges(search, node)?;
+        let bounds = ranges.iter().flat_map(|range| [range.shortest, range.longest]);
+        if !self.ranges_listed.insert(bounds.chain([ending])) {
             return Ok(());
         }
-        let mut logs: Vec<_> = ranges.iter().map(|&[_, longest]| longest).collect();
+        let mut logs: Vec<_> = ranges.iter().map(|range| range.longest).collect();
         loop {
-            if self.listed.insert(logs.iter().copied().filter(|&log| log > 0).chain([ending])) {
-                let lines: Vec<_> =
-                    logs.iter().flat_map(|&log| search.watcher.lines(log)).collect();
-                self.bytes += 3 * size_of::<Outcome>() + lines.capacity() * size_of::<Line>();
-                self.outcomes.push(Outcome::new(lines, left.clone(), end));
+            let mut work = 1 + logs.len();
+            let written = logs.iter().copied().filter(|&log| log > 0);
+            if self.logs_listed.insert(written.chain([ending])) {
+                search.watcher.read(&logs, &mut self.lines);
+                work += self.lines.len();
+                self.insert(Outcome::new(self.lines.clone(), left.clone(), end));
             }
-            search.held =
-                self.bytes + self.ranges.bytes().max(self.listed.bytes()).min(1 << 40) * 2;
-            search.budget.check(self.outcomes.len(), search.held)?;
-            // Count down, as an odometer does.
-            let Some(turning) = (0..logs.len()).find(|&i| logs[i] != ranges[i][0]) else {
+            search.collected_bytes = self.bytes();
+            search.limits.check_states(self.logs_listed.len())?;
+            search.spend(work, node)?;
+            if !count_down(&mut logs, &ranges, &search.watcher) {
                 return Ok(());
-            };
-            logs[turning] = search.watcher.last(logs[turning]).map_or(0, |(before, _)| before);
-            (0..turning).for_each(|i| logs[i] = ranges[i][1]);
+            }
         }
+    }
+
+    fn insert(&mut self, outcome: Outcome) {
+        let bytes = BYTES_IN_SET + outcome.heap_bytes();
+        if self.set.insert(outcome) {
+            self.set_bytes += bytes;
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        heap::total([
+            self.set_bytes,
+            self.endings.bytes(),
+            self.ranges_listed.bytes(),
+            self.logs_listed.bytes(),
+            self.lines.heap_bytes(),
+        ])
     }
 }
 
-impl Spec {
-    /// Lists every outcome.
-    pub fn outcomes(&self, limits: &Limits) -> Outcomes {
-        let mut search = Search::new(self, Logs::default(), limits.start());
-        let mut listing = Listing::default();
-        let searched = search.explore(|search, node, end| {
-            end.map_or(Ok(()), |end| listing.add(search, node, end)).map(|()| false)
-        });
-        let set = listing.outcomes.into_iter().collect();
-        Outcomes { set, cut_short: searched.err(), states: search.states() }
+/// One for each thread that can have written something.
+fn log_ranges(search: &mut Search<'_, Logs>, node: &Node<()>) -> Result<Vec<LogRange>, CutShort> {
+    let mut ranges = Vec::with_capacity(node.state.threads.len());
+    for (index, thread) in node.state.threads.iter().enumerate() {
+        let mut longest = thread.log;
+        if thread.line().is_some() {
+            let mut ahead = search.duplicate(node);
+            // Wherever it stops, it has written all that it could.
+            search.catch_up(&mut ahead, index)?;
+            longest = ahead.state.threads[index].log;
+            search.recycle(ahead);
+        }
+        if longest > 0 {
+            ranges.push(LogRange { shortest: thread.log, longest });
+        }
     }
+    Ok(ranges)
+}
+
+/// Moves to the next choice of logs, as an odometer that runs backwards. Says whether there is one.
+fn count_down(logs: &mut [u32], ranges: &[LogRange], table: &Logs) -> bool {
+    for (log, range) in logs.iter_mut().zip(ranges) {
+        if *log != range.shortest {
+            *log = table.split_last(*log).map_or(0, |(before, _)| before);
+            return true;
+        }
+        *log = range.longest;
+    }
+    false
 }

@@ -2,19 +2,37 @@
 
 use foldhash::HashMap;
 
+use super::commute::Moves;
 use super::simplest::simplest;
-use super::{Budget, Limits, Moves, Node, Watcher};
+use super::space::Space;
+use super::stepper::Search;
+use super::watcher::{Node, Watcher};
 use crate::execution::Run;
+use crate::heap::OnHeap;
 use crate::machine::{Pc, State, Thread};
 use crate::{
-    Actor, End, Event, Execution, FileId, FlagId, Line, Op, Outcome, Reply, Scenario, Spec,
-    ThreadId, What,
+    Actor, CutShort, End, Event, FileId, FlagId, Limits, Line, Op, Outcome, Reply, Scenario,
+    ThreadId, Trace, What,
 };
+
+/// How a run finishes: the files that it leaves, and its end.
+#[derive(Clone, Copy)]
+pub(crate) struct Finish<'a> {
+    pub left: &'a [FileId],
+    pub end: End,
+}
+
+impl<'a> Finish<'a> {
+    pub fn of(trace: &'a Trace) -> Self {
+        Finish { left: &trace.left, end: trace.end }
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Script<'a> {
     scenario: &'a Scenario,
     lines: &'a [Line],
+    /// If not, the lines are sorted.
     is_ordered: bool,
     /// The results of the operations that can run only once.
     replies: HashMap<(Actor, u16), Reply>,
@@ -30,7 +48,32 @@ pub(crate) struct Script<'a> {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Written {
     pub count: usize,
-    by_routines: Vec<Line>,
+    /// Each line with how often it was written. Sorted.
+    by_routines: Vec<(Line, usize)>,
+}
+
+impl Written {
+    fn times(&self, line: Line) -> usize {
+        let found = self.by_routines.binary_search_by_key(&line, |&(known, _)| known);
+        found.map_or(0, |index| self.by_routines[index].1)
+    }
+
+    fn add_by_routine(&mut self, line: Line) {
+        match self.by_routines.binary_search_by_key(&line, |&(known, _)| known) {
+            Ok(index) => self.by_routines[index].1 += 1,
+            Err(index) => self.by_routines.insert(index, (line, 1)),
+        }
+    }
+}
+
+impl OnHeap for Written {
+    fn heap_bytes(&self) -> usize {
+        self.by_routines.heap_bytes()
+    }
+}
+
+fn times_in(sorted: &[Line], line: Line) -> usize {
+    sorted.partition_point(|&other| other <= line) - sorted.partition_point(|&other| other < line)
 }
 
 /// A slot's or a finalizer's routine may run many times, and on several threads at once.
@@ -43,6 +86,12 @@ fn implied_adds(
     scenario: &Scenario,
     replies: &HashMap<(Actor, u16), Reply>,
 ) -> Vec<((Actor, u16), Reply)> {
+    let mut ways_to_start = vec![0_usize; scenario.threads().len()];
+    for op in scenario.ops() {
+        if let Op::Add(thread, _) | Op::Start(thread) = op {
+            ways_to_start[thread.index()] += 1;
+        }
+    }
     let mut implied = Vec::new();
     for actor in scenario.threads().map(Actor::Thread) {
         for (&op, step) in scenario.block(actor).ops.iter().zip(1..) {
@@ -50,11 +99,7 @@ fn implied_adds(
                 && hook != ThreadId::MAIN
                 && !replies.contains_key(&(actor, step))
                 && replies.contains_key(&(Actor::Thread(hook), 1))
-                && scenario
-                    .ops()
-                    .filter(|&op| matches!(op, Op::Add(t, _) | Op::Start(t) if t == hook))
-                    .count()
-                    == 1
+                && ways_to_start[hook.index()] == 1
             {
                 implied.push(((actor, step), Reply::Ok));
             }
@@ -76,15 +121,21 @@ impl<'a> Script<'a> {
         Script::new(scenario, lines, false)
     }
 
+    pub fn unordered(scenario: &'a Scenario, outcome: &'a Outcome) -> Self {
+        Script { is_ordered: false, ..Script::new(scenario, outcome.lines(), false) }
+    }
+
     /// As [`ordered`](Self::ordered), for a search of every line that can come next.
     pub fn survey(scenario: &'a Scenario, lines: &'a [Line]) -> Self {
         Script::new(scenario, lines, true)
     }
 
     fn new(scenario: &'a Scenario, lines: &'a [Line], is_survey: bool) -> Self {
-        let once = lines.iter().rev().filter(|line| !may_repeat(line.actor));
-        let mut replies: HashMap<_, _> =
-            once.map(|line| ((line.actor, line.step), line.reply)).collect();
+        let mut replies = HashMap::default();
+        replies.reserve(lines.len().min(crate::limits::MAX_OPS));
+        for line in lines.iter().filter(|line| !may_repeat(line.actor)) {
+            replies.entry((line.actor, line.step)).or_insert(line.reply);
+        }
         replies.extend(implied_adds(scenario, &replies));
         // One point is for a hook with one add, which runs once, and no remove that may miss it.
         let mut points = vec![0_usize; scenario.threads().len()];
@@ -109,16 +160,10 @@ impl<'a> Script<'a> {
         Script { scenario, lines, is_ordered: true, replies, private_adds, early_gets, is_survey }
     }
 
-    /// Whether a node has written every line and, if `ending` is given, has ended so.
-    pub fn is_met(
-        &self,
-        node: &Node<Written>,
-        end: Option<End>,
-        ending: Option<(&[FileId], End)>,
-    ) -> bool {
+    /// Whether a node has written every line and, if `finish` is given, has finished so.
+    pub fn is_met(&self, node: &Node<Written>, end: Option<End>, finish: Option<Finish>) -> bool {
         node.notes.count == self.lines.len()
-            && ending
-                .is_none_or(|(left, wanted)| end == Some(wanted) && self.leaves(&node.state, left))
+            && finish.is_none_or(|due| end == Some(due.end) && self.leaves(&node.state, due.left))
     }
 
     fn leaves(&self, state: &State, left: &[FileId]) -> bool {
@@ -127,19 +172,19 @@ impl<'a> Script<'a> {
             .all(|file| state.shared.deleted.has(file.index()) != left.contains(&file))
     }
 
-    /// One execution that meets the script.
+    /// One execution that meets the script, unless there is none or the limits end the search.
     pub fn perform<'s>(
         self,
-        spec: &'s Spec,
-        ending: Option<(&[FileId], End)>,
-        budget: Budget,
+        space: &'s Space,
+        finish: Option<Finish>,
+        limits: &Limits,
     ) -> Option<Run<'s>> {
-        let mut run =
-            simplest(spec, self.clone(), budget, |node, end| self.is_met(node, end, ending))
-                .ok()??;
-        if ending.is_some() {
+        let limits = limits.started();
+        let is_goal = |node: &Node<Written>, end| self.is_met(node, end, finish);
+        let mut run = simplest(space, self.clone(), &limits, is_goal).ok()??;
+        if finish.is_some() {
             // Before a hang, there may be steps left that do not matter.
-            run.run_on(|_| true);
+            run.run_on(&limits, |_| true).ok()?;
         }
         Some(run)
     }
@@ -155,13 +200,12 @@ impl Watcher for Script<'_> {
 
     /// A line that has to be written, and that only this thread can write, may as well be now.
     fn writing(&self, written: &Written, line: Line) -> Option<Moves> {
-        let times = |lines: &[Line]| lines.iter().filter(|&&other| other == line).count();
         let is_due = if self.is_ordered {
             self.lines.get(written.count) == Some(&line)
         } else if may_repeat(line.actor) {
-            times(&written.by_routines) < times(self.lines)
+            written.times(line) < times_in(self.lines, line)
         } else {
-            self.lines.contains(&line)
+            self.lines.binary_search(&line).is_ok()
         };
         is_due.then_some(if may_repeat(line.actor) { Moves::Not } else { Moves::Freely })
     }
@@ -170,9 +214,12 @@ impl Watcher for Script<'_> {
         let What::Wrote(line) = event.what else { return };
         node.notes.count += 1;
         if !self.is_ordered && may_repeat(line.actor) {
-            node.notes.by_routines.push(line);
-            node.notes.by_routines.sort_unstable();
+            node.notes.add_by_routine(line);
         }
+    }
+
+    fn bytes(&self) -> usize {
+        self.replies.heap_bytes()
     }
 
     fn expected(&self, actor: Actor, step: u16) -> Option<Reply> {
@@ -217,14 +264,17 @@ impl Watcher for Script<'_> {
     }
 }
 
-impl Spec {
-    /// An execution with this outcome, unless there is none or the limits end the search.
-    ///
-    /// It has the fewest switches between threads, if a search of 30,000 states can tell.
-    pub fn witness(&self, outcome: &Outcome, limits: &Limits) -> Option<Execution> {
-        let script =
-            Script { is_ordered: false, ..Script::ordered(self.scenario(), outcome.lines()) };
-        let run = script.perform(self, Some((outcome.left(), outcome.end())), limits.start())?;
-        Some(run.into_execution())
+impl Space {
+    /// Whether some execution starts with these lines and, if `finish` is given, then finishes so.
+    pub fn prints(
+        &self,
+        lines: &[Line],
+        finish: Option<Finish>,
+        limits: &Limits,
+    ) -> Result<bool, CutShort> {
+        let mut search = Search::new(self, Script::ordered(&self.machine.scenario, lines), limits);
+        let found =
+            search.explore(|search, node, end| Ok(search.watcher.is_met(node, end, finish)))?;
+        Ok(found.is_some())
     }
 }

@@ -1,8 +1,14 @@
 //! The search for an execution that is easy to read.
 
-use super::{Budget, CutShort, Moves, Node, Search, Stop, Watcher};
+use std::collections::VecDeque;
+
+use super::commute::Moves;
+use super::space::Space;
+use super::stepper::{Attempt, Search};
+use super::watcher::{Node, Watcher};
 use crate::execution::{Run, hangs};
-use crate::{End, Spec};
+use crate::heap::{OnHeap, allocation};
+use crate::{CutShort, End, Limits};
 
 /// Past this many states, any execution will do.
 const MOST_STATES: usize = 30_000;
@@ -10,18 +16,24 @@ const MOST_STATES: usize = 30_000;
 /// An execution that reaches a goal: one with the fewest switches between threads or, if that
 /// takes too long to find, any.
 pub(super) fn simplest<'a, W: Watcher + Clone>(
-    spec: &'a Spec,
+    space: &'a Space,
     watcher: W,
-    budget: Budget,
+    limits: &Limits,
     is_goal: impl Fn(&Node<W::Notes>, Option<End>) -> bool,
 ) -> Result<Option<Run<'a>>, CutShort> {
-    let mut any = Search::new(spec, watcher.clone(), budget).recording();
-    let Some(found) = any.explore(|_, node, end| Ok(is_goal(node, end)))? else { return Ok(None) };
-    let mut best = Search::new(spec, watcher, budget.at_most(MOST_STATES)).recording();
-    Ok(Some(match best.fewest_switches(&is_goal) {
-        Ok(Some(node)) => best.replay(&node),
-        _ => any.replay(&found),
-    }))
+    let limits = limits.started();
+    let mut search = Search::new(space, watcher.clone(), &limits).recording();
+    let Some(found) = search.explore(|_, node, end| Ok(is_goal(node, end)))? else {
+        return Ok(None);
+    };
+    let any = search.replay(&found)?;
+
+    let limits = limits.holding(any.bytes()).with_no_more_states_than(MOST_STATES);
+    let mut search = Search::new(space, watcher, &limits).recording();
+    match search.fewest_switches(&is_goal) {
+        Ok(Some(found)) => Ok(Some(search.replay(&found).unwrap_or(any))),
+        Ok(None) | Err(_) => Ok(Some(any)),
+    }
 }
 
 impl<W: Watcher> Search<'_, W> {
@@ -30,35 +42,43 @@ impl<W: Watcher> Search<'_, W> {
         &mut self,
         is_goal: &impl Fn(&Node<W::Notes>, Option<End>) -> bool,
     ) -> Result<Option<Node<W::Notes>>, CutShort> {
-        let mut queue = std::collections::VecDeque::from([self.root()]);
+        // Boxed, so that the queue's own buffer stays small when it doubles.
+        let boxed_bytes = |node: &Node<W::Notes>| allocation(size_of_val(node)) + node.heap_bytes();
+        let mut queue = VecDeque::from([Box::new(self.root())]);
+        self.waiting_bytes += boxed_bytes(&queue[0]);
         while let Some(from) = queue.pop_front() {
+            self.waiting_bytes -= boxed_bytes(&from);
             if is_goal(&from, None) {
-                return Ok(Some(from));
+                return Ok(Some(*from));
             }
-            for thread in
-                (0..from.state.threads.len()).filter(|&t| from.state.threads[t].is_alive())
-            {
-                let mut runs = vec![(from.clone(), 0)];
-                while let Some((before, way)) = runs.pop() {
-                    self.check_budget(&from, queue.len())?;
+            let threads = 0..from.state.threads.len();
+            for thread in threads.filter(|&thread| from.state.threads[thread].is_alive()) {
+                let mut to_try = vec![(Node::clone(&from), 0)];
+                while let Some((before, way)) = to_try.pop() {
+                    self.spend_on_storing(&before)?;
                     let mut node = before.clone();
-                    let stepped = self.step(&mut node, thread, way);
-                    if matches!(stepped, Ok(ways) | Err(Stop::Wrong(ways)) if way + 1 < ways) {
-                        runs.push((before, way + 1));
+                    let attempt = self.step(&mut node, thread, way)?;
+                    if attempt.has_way_after(way) {
+                        to_try.push((before, way + 1));
                     }
-                    if stepped.is_err() || !self.run_freely(&mut node, thread) {
+                    if !attempt.is_taken() || !self.run_freely(&mut node, thread)? {
                         continue;
                     }
-                    let is_hang =
-                        || is_goal(&node, Some(End::Hang)) && hangs(self.machine, &node.state);
-                    if is_goal(&node, node.state.end()) || !node.is_over() && is_hang() {
+                    if is_goal(&node, node.state.end()) {
                         return Ok(Some(node));
-                    } else if !node.is_over() {
-                        if self.seen.insert(&node.state, &node.notes) {
-                            queue.push_back(node.clone());
-                        }
-                        runs.push((node, 0));
                     }
+                    if node.is_over() {
+                        continue;
+                    }
+                    if is_goal(&node, Some(End::Hang)) && hangs(&self.space.machine, &node.state) {
+                        return Ok(Some(node));
+                    }
+                    if self.seen.insert(&node.state, &node.notes) {
+                        let queued = Box::new(node.clone());
+                        self.waiting_bytes += boxed_bytes(&queued);
+                        queue.push_back(queued);
+                    }
+                    to_try.push((node, 0));
                 }
             }
         }
@@ -66,14 +86,14 @@ impl<W: Watcher> Search<'_, W> {
     }
 
     /// No switch is ever needed before a step that moves freely. Says whether the node is of use.
-    fn run_freely(&mut self, node: &mut Node<W::Notes>, thread: usize) -> bool {
+    fn run_freely(&mut self, node: &mut Node<W::Notes>, thread: usize) -> Result<bool, CutShort> {
         while !node.is_over() && self.moves(node, thread) == Moves::Freely {
-            match self.step(node, thread, 0) {
-                Ok(_) => {}
-                Err(Stop::Wrong(_)) => return false,
-                Err(_) => break,
+            match self.step(node, thread, 0)? {
+                Attempt::Taken { .. } => {}
+                Attempt::Wrong { .. } => return Ok(false),
+                Attempt::Blocked(_) | Attempt::Early => break,
             }
         }
-        node.state.beyond().is_none()
+        Ok(node.state.beyond().is_none())
     }
 }

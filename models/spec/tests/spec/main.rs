@@ -1,6 +1,7 @@
 //! The spec: held against real JVMs, against the corpus, and against its own plain search.
 
 mod blame;
+mod budgets;
 mod corpus;
 mod crowds;
 mod dialects;

@@ -8,9 +8,10 @@ mod lines;
 
 use crate::execution::{Run, wait};
 use crate::machine::{Pc, State, Thread};
-use crate::search::Budget;
+use crate::search::{Finish, Space};
 use crate::{
-    Actor, Authority, Awaited, Item, Line, Op, Rule, Scenario, Spec, Switch, ThreadId, Trace,
+    Actor, Authority, Awaited, Item, Limits, Line, Op, Rule, Scenario, Spec, Switch, ThreadId,
+    Trace,
 };
 
 type Blame = (Rule, Authority, String);
@@ -41,19 +42,21 @@ impl<'a> Case<'a> {
         spec: &'a Spec,
         trace: &'a Trace,
         index: usize,
+        item: Item,
         allowed: &'a [Item],
         state: State,
     ) -> Self {
-        let mut run = Run::new(&spec.machine, state);
-        run.run_on(|pc| !matches!(pc, Pc::Write(_) | Pc::End(_) | Pc::Kill(_)));
+        let mut run = Run::new(&spec.space.machine, state);
+        // No thread gets past its next line, so this is brief, and needs no limits.
+        let is_silent = |pc| !matches!(pc, Pc::Write(_) | Pc::End(_) | Pc::Kill(_));
+        run.run_on(&Limits::default(), is_silent).expect("a few steps of each thread fit");
         let (scenario, before) = (spec.scenario(), &trace.lines[..index.min(trace.lines.len())]);
-        let item = trace.items(scenario)[index];
         Case { spec, scenario, trace, before, item, allowed, state: run.state }
     }
 
-    pub fn blame(&self, budget: Budget) -> Blame {
+    pub fn blame(&self, limits: &Limits) -> Blame {
         let is_end = |item: &Item| matches!(item, Item::End(_));
-        self.by_switch(budget).unwrap_or_else(|| match self.item {
+        self.by_switch(limits).unwrap_or_else(|| match self.item {
             Item::Line(line) => self.wrong_result(line).unwrap_or_else(|| self.untimely(line)),
             _ if self.allowed.iter().all(|item| matches!(item, Item::Line(_))) => self.unfinished(),
             Item::End(end) if self.allowed.iter().any(is_end) => self.wrong_end(end),
@@ -71,18 +74,19 @@ impl<'a> Case<'a> {
         })
     }
 
-    fn by_switch(&self, budget: Budget) -> Option<Blame> {
-        let Trace { lines, left, end } = self.trace;
-        let (lines, ending) = match self.item {
+    fn by_switch(&self, limits: &Limits) -> Option<Blame> {
+        let lines = &self.trace.lines;
+        let (lines, finish) = match self.item {
             Item::Line(_) => (&lines[..=self.before.len()], None),
-            _ => (&lines[..], Some((&left[..], *end))),
+            _ => (&lines[..], Some(Finish::of(self.trace))),
         };
-        let machine = &self.spec.machine;
+        let machine = &self.spec.space.machine;
         // Android's ways would explain any trace that loses its hooks.
         let androids = [Switch::UncaughtKills, Switch::BareNaturalEnd, Switch::SignalsKill];
         let switches = Switch::ALL.iter().filter(|s| machine.has(**s) || !androids.contains(s));
         let explains = |&&switch: &&Switch| {
-            self.spec.flipped(switch).prints(lines, ending, budget) == Ok(true)
+            limits.check(0).is_ok()
+                && Space::new(machine.flipped(switch)).prints(lines, finish, limits) == Ok(true)
         };
         let &switch = switches.into_iter().find(explains)?;
         let (dialect, shown) = (self.spec.dialect(), self.scenario.show(&self.item));
@@ -102,7 +106,7 @@ impl<'a> Case<'a> {
     /// The rule that keeps a thread where it is, and what it is doing there.
     fn holds_back(&self, index: usize) -> (Rule, String) {
         let (thread, show) = (&self.state.threads[index], |who| self.scenario.show(&who));
-        let Some(wait) = wait(&self.spec.machine, &self.state, index) else {
+        let Some(wait) = wait(&self.spec.space.machine, &self.state, index) else {
             let rule =
                 if thread.line().is_some() { Rule::HappensBefore } else { Rule::ExitNeverReturns };
             let rule = if thread.is_in_slot_routine() { Rule::SlotOrder } else { rule };
