@@ -2,7 +2,7 @@
 //! schedules of the same scenarios with nothing recorded, checked or judged.
 
 #[allow(dead_code, reason = "only the choice of cases is needed")]
-#[path = "../src/fuzz/plan.rs"]
+#[path = "../../campaign/src/plan.rs"]
 mod plan;
 
 use std::process::Command;

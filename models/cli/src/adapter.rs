@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use curfew_check::{AdapterError, run_native};
-
-use crate::corpus;
-use crate::error::{Error, Result, Status};
+use curfew_report::suite::{Error, Result, Status};
 
 /// What an adapter ends with, and prints nothing, if it cannot express a scenario.
 const CANNOT_EXPRESS: i32 = 77;
@@ -27,12 +25,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     // The status could be the scenario's own, so the protocol has a line for an adapter's faults.
     adapt(args).inspect_err(|error| {
-        crate::output::print(format!("! {}", curfew_report::escape(error.message())));
+        crate::output::print(format!("! {}", curfew_report::escape(&error.to_string())));
     })
 }
 
 fn adapt(args: &Args) -> Result<Status> {
-    let case = corpus::load_one(&args.file)?;
+    let case = curfew_corpus::load_one(&args.file)?;
     let Err(error) = run_native(&case.scenario, seed()?);
     match error {
         AdapterError::CannotExpress => std::process::exit(CANNOT_EXPRESS),

@@ -1,10 +1,13 @@
 //! `curfew explain`: one rule, with its authority, its dialects and its scenarios.
 
+use std::str::FromStr;
+
+use curfew_corpus::Case;
+use curfew_report::suite::style::BOLD;
+use curfew_report::suite::{Result, Status};
 use curfew_spec::{Dialect, Rule, Switch};
 
-use crate::corpus;
-use crate::error::{Result, Status};
-use crate::output::{self, BOLD};
+use crate::output;
 
 const WIDTH: usize = 96;
 
@@ -13,19 +16,19 @@ const WIDTH: usize = 96;
 #[command(after_help = "Example:\n  curfew explain closed-registry")]
 pub struct Args {
     /// A rule's id, as in a report
-    #[arg(value_parser = corpus::rule)]
+    #[arg(value_parser = Rule::from_str)]
     rule: Option<Rule>,
 }
 
-pub fn run(args: Args) -> Result<Status> {
+pub fn run(args: &Args) -> Result<Status> {
     match args.rule {
-        Some(rule) => explain(rule)?,
+        Some(rule) => explain(rule),
         None => Rule::ALL.iter().for_each(|r| output::print(format!("{r:26}{}", r.authority()))),
     }
     Ok(Status::Holds)
 }
 
-fn explain(rule: Rule) -> Result<()> {
+fn explain(rule: Rule) {
     output::print(format!("{BOLD}{rule}{BOLD:#} ({})\n", rule.authority()));
     output::print(textwrap::fill(rule.text(), wrapping()));
 
@@ -40,12 +43,12 @@ fn explain(rule: Rule) -> Result<()> {
         .map(|own| format!("{}: {}", dialects(|d| d.deviations().contains(own)), own.text));
     section("Known to be broken by", deviations);
 
-    let cases = corpus::load(&[])?.into_iter().filter(|case| case.scenario.rules().contains(&rule));
-    let summary = |case: corpus::Case| {
+    let cases =
+        curfew_corpus::built_in().into_iter().filter(|case| case.scenario.rules().contains(&rule));
+    let summary = |case: Case| {
         format!("{}: {}", case.file.name, case.scenario.description().replace('\n', " "))
     };
     section("Scenarios (`curfew outcomes NAME` runs one)", cases.map(summary));
-    Ok(())
 }
 
 fn dialects(wanted: impl Fn(Dialect) -> bool) -> String {

@@ -1,14 +1,15 @@
 //! `curfew list`.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 
+use curfew_corpus::Case;
 use curfew_report::escape;
+use curfew_report::suite::style::BOLD;
+use curfew_report::suite::{JSON_VERSION, Result, Status};
 use curfew_spec::Rule;
 
-use crate::corpus::{self, Case};
-use crate::error::{Result, Status};
-use crate::output::{self, BOLD};
-use crate::suite::JSON_VERSION;
+use crate::output;
 
 /// Name the built-in scenarios, and what each shows
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Only the scenarios that demonstrate this rule
-    #[arg(long, value_name = "ID", value_parser = corpus::rule)]
+    #[arg(long, value_name = "ID", value_parser = Rule::from_str)]
     rule: Option<Rule>,
     /// Print JSON in place of text
     #[arg(long)]
@@ -29,7 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let mut cases = corpus::load(&args.paths)?;
+    let mut cases = curfew_corpus::load(&args.paths)?;
     cases.retain(|case| args.rule.is_none_or(|rule| case.scenario.rules().contains(&rule)));
     if args.json {
         let scenarios: Vec<_> = cases.iter().map(json).collect();
@@ -43,7 +44,7 @@ pub fn run(args: &Args) -> Result<Status> {
             .topic
             .iter()
             .for_each(|topic| output::print(format!("{BOLD}{topic}{BOLD:#}")));
-        for Case { file, scenario } in topic {
+        for Case { file, scenario, .. } in topic {
             let about = scenario.description().split_whitespace().collect::<Vec<_>>().join(" ");
             output::print(
                 format!("  {:width$}  {}", escape(&file.name), escape(&about)).trim_end(),

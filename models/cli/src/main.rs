@@ -3,27 +3,23 @@
 mod adapter;
 mod check;
 mod conform;
-mod corpus;
-mod error;
 mod explain;
 mod export;
+mod flags;
 mod fuzz;
-mod input;
 mod judge;
 mod list;
 mod new;
 mod outcomes;
 mod output;
 mod replay;
-mod search;
-mod suite;
-mod token;
+mod signals;
+mod watchdog;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-
-use error::{Result, Status};
+use curfew_report::suite::{Result, Status};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -64,20 +60,24 @@ enum Command {
     },
 }
 
-fn run(command: Command) -> Result<Status> {
+fn run(command: &'static Command) -> Result<Status> {
+    // An adapter's signals are its scenario's.
+    if !matches!(command, Command::Adapter(_)) {
+        signals::listen()?;
+    }
     match command {
-        Command::Check(args) => check::run(&args),
-        Command::Outcomes(args) => outcomes::run(&args),
-        Command::Judge(args) => judge::run(&args),
-        Command::Replay(args) => replay::run(&args),
-        Command::Adapter(args) => adapter::run(&args),
-        Command::Fuzz(args) => fuzz::run(&args),
-        Command::List(args) => list::run(&args),
-        Command::New(args) => new::run(&args),
+        Command::Check(args) => check::run(args),
+        Command::Outcomes(args) => outcomes::run(args),
+        Command::Judge(args) => judge::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Adapter(args) => adapter::run(args),
+        Command::Fuzz(args) => fuzz::run(args),
+        Command::List(args) => list::run(args),
+        Command::New(args) => new::run(args),
         Command::Conform(args) => conform::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Export(args) => export::run(args),
-        Command::Completions { shell } => Ok(completions(shell)),
+        Command::Completions { shell } => Ok(completions(*shell)),
     }
 }
 
@@ -89,9 +89,12 @@ fn completions(shell: clap_complete::Shell) -> Status {
 }
 
 fn main() -> ExitCode {
-    let result = run(Cli::parse().command).and_then(|status| output::finish().map(|()| status));
+    // Leaked, so that work which the watchdog abandons can go on borrowing its flags.
+    let cli = Box::leak(Box::new(Cli::parse()));
+    let result = run(&cli.command).and_then(|status| output::finish().map(|()| status));
+    signals::clean_up();
     let status = result.unwrap_or_else(|error| {
-        error.print();
+        output::eprint(error.coloured());
         Status::BadInput
     });
     ExitCode::from(status as u8)

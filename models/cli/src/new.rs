@@ -5,9 +5,9 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use curfew_report::escape;
+use curfew_report::suite::{Error, Result, Status, shell};
 
-use crate::error::{Error, Result, Status};
-use crate::{corpus, output};
+use crate::output;
 
 const STARTER: &str = include_str!("starter.litmus");
 
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let original = args.from.as_deref().map(corpus::load_one).transpose()?;
+    let original = args.from.as_deref().map(curfew_corpus::load_one).transpose()?;
     let text = original.as_ref().map_or(STARTER, |case| &case.file.text);
     match args.file.as_deref().filter(|path| *path != "-") {
         Some(path) => create(path, text)?,
@@ -43,11 +43,9 @@ fn create(path: &Path, text: &str) -> Result<()> {
         }
         _ => Error::io("create", path)(cause),
     })?;
-    let path = path.to_string_lossy();
-    let next = |command| output::shell_command(["curfew", command, &path]);
-    output::print(escape(&format!("Wrote {path}. Next:")));
+    output::print(escape(&format!("Wrote {}. Next:", path.display())));
     for command in ["outcomes", "check"] {
-        output::print(format!("  {}", escape(&next(command))));
+        output::print(format!("  curfew {command} {}", shell::command([shell::path(path)])));
     }
     Ok(())
 }

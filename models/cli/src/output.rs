@@ -3,21 +3,10 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
 use std::sync::OnceLock;
-use std::time::Duration;
 
-use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use curfew_report::suite::{Error, Form, Result, Suite};
 use serde::Serialize;
-
-use crate::error::{Error, Result};
-
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-pub const GOOD: Style = AnsiColor::Green.on_default().bold();
-pub const WARN: Style = AnsiColor::Yellow.on_default().bold();
-pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 /// The first failure to write to standard output.
 static FAILURE: OnceLock<io::Error> = OnceLock::new();
@@ -52,6 +41,17 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     Ok(())
 }
 
+/// Prints one form of a suite.
+pub fn print_suite(suite: &Suite, form: Form) {
+    let written = match form {
+        Form::Json => suite.write(form, &mut io::stdout().lock()),
+        _ => suite.write(form, &mut anstream::stdout().lock()),
+    };
+    if let Err(failure) = written {
+        FAILURE.get_or_init(|| failure);
+    }
+}
+
 /// Fails if output was lost, unless its reader had only stopped listening.
 pub fn finish() -> Result<()> {
     match FAILURE.get() {
@@ -60,41 +60,4 @@ pub fn finish() -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// Writes a report file, making its folder if need be.
-pub fn write_file(path: &Path, text: &str) -> Result<()> {
-    if let Some(folder) = path.parent() {
-        std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-    }
-    std::fs::write(path, text).map_err(Error::io("write", path))
-}
-
-/// A bar on standard error, or a spinner if `total` is `None`. It is hidden when that is no
-/// terminal, and vanishes when dropped.
-pub fn progress(verb: &'static str, total: Option<u64>) -> ProgressBar {
-    let (bar, template) = match total {
-        Some(total) => {
-            (ProgressBar::new(total), "{prefix} [{bar:24}] {pos}/{len} {elapsed} {wide_msg}")
-        }
-        None => (ProgressBar::new_spinner(), "{prefix} {spinner} {elapsed} {wide_msg}"),
-    };
-    let style = ProgressStyle::with_template(template).expect("the template is valid");
-    let bar = bar.with_style(style.progress_chars("=> ")).with_prefix(verb);
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(250));
-    }
-    bar.with_finish(ProgressFinish::AndClear)
-}
-
-/// A command to paste into a shell.
-pub fn shell_command(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quoter = shlex::Quoter::new().allow_nul(true);
-    let quote = |word: &str| quoter.quote(word).expect("only NUL is ever refused").into_owned();
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
-}
-
-/// "1 scenario", "2 scenarios".
-pub fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }

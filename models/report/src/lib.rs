@@ -14,150 +14,24 @@
 //!     .with_strength(Strength::Exhaustive, "12 executions");
 //! assert!(report.to_string().contains("cycle: main → flush → main"));
 //! ```
+//!
+//! The feature `suite` adds the report on a whole run of scenarios, as text, JSON, JUnit, HTML and
+//! Markdown, and what the libraries that make one have in common.
 
 mod hang;
 mod interleaving;
 mod outcome;
+mod report;
 mod source;
 mod strength;
+#[cfg(feature = "suite")]
+pub mod suite;
 mod text;
-
-use serde::{Deserialize, Serialize};
 
 pub use hang::{Hang, Wait};
 pub use interleaving::{Interleaving, Step};
 pub use outcome::{Comparison, Outcome, Unexplained};
+pub use report::{Report, Rule};
 pub use source::Source;
 pub use strength::{Evidence, Strength};
 pub use text::escape;
-
-/// What went wrong, and how to see it again. The fields are in the order in which they print.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Report {
-    /// One sentence, with no full stop, that says what happened.
-    pub verdict: String,
-    /// The rule at stake.
-    pub rule: Option<Rule>,
-    /// The scenario, with the line at fault.
-    pub source: Option<Source>,
-    /// The outcome seen, beside the nearest allowed one.
-    pub comparison: Option<Comparison>,
-    /// The first line of a trace that the spec cannot explain.
-    pub unexplained: Option<Unexplained>,
-    /// The steps that lead there.
-    pub interleaving: Option<Interleaving>,
-    /// Who waits for whom, if the process never ends.
-    pub hang: Option<Hang>,
-    /// Anything else worth knowing. A note may have several lines.
-    #[serde(default)]
-    pub notes: Vec<String>,
-    /// How much the verdict is worth.
-    pub evidence: Option<Evidence>,
-    /// A shell command, or a token, that reproduces the failure.
-    pub replay: Option<String>,
-}
-
-/// A rule of the spec.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Rule {
-    /// Such as `closed-registry`.
-    pub id: String,
-    /// Who promises it, such as `Java SE`.
-    pub authority: String,
-    /// What it says. May be empty.
-    pub text: String,
-}
-
-impl Rule {
-    /// A rule, by its id, its authority and what it says.
-    pub fn new(
-        id: impl Into<String>,
-        authority: impl Into<String>,
-        text: impl Into<String>,
-    ) -> Self {
-        Self { id: id.into(), authority: authority.into(), text: text.into() }
-    }
-}
-
-impl Report {
-    /// A report with only its verdict.
-    pub fn new(verdict: impl Into<String>) -> Self {
-        Self { verdict: verdict.into(), ..Self::default() }
-    }
-
-    /// Names the rule at stake.
-    #[must_use]
-    pub fn with_rule(self, rule: Rule) -> Self {
-        Self { rule: Some(rule), ..self }
-    }
-
-    /// Shows the scenario.
-    #[must_use]
-    pub fn with_source(self, source: Source) -> Self {
-        Self { source: Some(source), ..self }
-    }
-
-    /// Shows the outcome seen, and the nearest allowed one if there is any.
-    #[must_use]
-    pub fn with_outcome(self, seen: Outcome, nearest: Option<Outcome>) -> Self {
-        Self { comparison: Some(Comparison { seen, nearest }), ..self }
-    }
-
-    /// Shows where a trace leaves the spec.
-    #[must_use]
-    pub fn with_unexplained(self, unexplained: Unexplained) -> Self {
-        Self { unexplained: Some(unexplained), ..self }
-    }
-
-    /// Shows the steps that lead to the failure.
-    #[must_use]
-    pub fn with_interleaving(self, interleaving: Interleaving) -> Self {
-        Self { interleaving: Some(interleaving), ..self }
-    }
-
-    /// Shows who waits for whom.
-    #[must_use]
-    pub fn with_hang(self, hang: Hang) -> Self {
-        Self { hang: Some(hang), ..self }
-    }
-
-    /// Adds a note.
-    #[must_use]
-    pub fn with_note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
-        self
-    }
-
-    /// States the strength of the search, and what it was, such as `loom, 412 executions`.
-    #[must_use]
-    pub fn with_strength(self, strength: Strength, method: impl Into<String>) -> Self {
-        Self { evidence: Some(Evidence::new(strength, method)), ..self }
-    }
-
-    /// Gives the command, already quoted for a shell, that reproduces the failure.
-    #[must_use]
-    pub fn with_replay(self, command: impl Into<String>) -> Self {
-        Self { replay: Some(command.into()), ..self }
-    }
-
-    /// The first sentence: the verdict, with the rule and its authority.
-    pub fn headline(&self) -> String {
-        match &self.rule {
-            Some(rule) => format!("{} (rule {}, {})", self.verdict, rule.id, rule.authority),
-            None => self.verdict.clone(),
-        }
-    }
-
-    /// The text form with ANSI colours. [`Display`](std::fmt::Display) gives it without.
-    pub fn coloured(&self) -> String {
-        text::render(self, true)
-    }
-}
-
-impl std::fmt::Display for Report {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&text::render(self, false))
-    }
-}

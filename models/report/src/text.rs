@@ -1,11 +1,9 @@
-//! The text form: the order of the parts, and the page that they are written on.
+//! The page that the parts of a report are written on, as text.
 
 use std::borrow::Cow;
 
 use anstyle::{AnsiColor, Style};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
-use crate::Report;
 
 /// No line is wider, except the replay command, which must survive pasting, and a long path.
 pub(crate) const WIDTH: usize = 100;
@@ -30,35 +28,6 @@ pub fn escape(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect()
 }
 
-pub(crate) fn render(report: &Report, coloured: bool) -> String {
-    let mut page = Page { text: String::new(), coloured };
-    page.paragraph("", &report.headline(), BOLD);
-    if let Some(rule) = report.rule.as_ref().filter(|rule| !rule.text.is_empty()) {
-        page.paragraph("  rule: ", &rule.text, PLAIN);
-    }
-    report.source.iter().for_each(|part| part.write(&mut page));
-    report.comparison.iter().for_each(|part| part.write(&mut page));
-    report.unexplained.iter().for_each(|part| part.write(&mut page));
-    report.interleaving.iter().for_each(|part| part.write(&mut page));
-    report.hang.iter().for_each(|part| part.write(&mut page));
-    if !report.notes.is_empty() || report.evidence.is_some() || report.replay.is_some() {
-        page.line("");
-    }
-    for note in &report.notes {
-        for (index, line) in note.lines().enumerate() {
-            page.paragraph(if index == 0 { "Note: " } else { "      " }, line, PLAIN);
-        }
-    }
-    if let Some(evidence) = &report.evidence {
-        page.paragraph("Evidence: ", &evidence.to_string(), PLAIN);
-    }
-    if let Some(replay) = &report.replay {
-        page.line(&format!("Replay: {}", page.paint(&escape(replay), BOLD)));
-    }
-    page.text.pop();
-    page.text
-}
-
 /// A piece of a row: its text, its width in columns, and its style.
 pub(crate) type Cell<'a> = (&'a str, usize, Style);
 
@@ -69,6 +38,16 @@ pub(crate) struct Page {
 }
 
 impl Page {
+    pub(crate) fn new(coloured: bool) -> Self {
+        Self { text: String::new(), coloured }
+    }
+
+    /// The lines, with no newline after the last.
+    pub(crate) fn into_text(mut self) -> String {
+        self.text.pop();
+        self.text
+    }
+
     pub(crate) fn line(&mut self, line: &str) {
         self.text.push_str(line.trim_end());
         self.text.push('\n');
@@ -103,7 +82,7 @@ impl Page {
         }
     }
 
-    fn paint(&self, text: &str, style: Style) -> String {
+    pub(crate) fn paint(&self, text: &str, style: Style) -> String {
         if self.coloured && !text.is_empty() {
             format!("{style}{text}{style:#}")
         } else {

@@ -1,0 +1,144 @@
+//! A JVM or an adapter as a campaign's subject.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use curfew_check::explain::Explainer;
+use curfew_harness::{Target, Trial};
+use curfew_report::suite::Result;
+use curfew_report::{Report, Source, Strength};
+use curfew_spec::{Dialect, Refusal, Spec, Verdict};
+
+use crate::coverage::{Point, Reached};
+use crate::plan::mix;
+use crate::subject::{Examined, Failure, Replay, Subject, Symptom, Tally, limits};
+
+/// Walks of the spec that decide whether a scenario is kept.
+const WALKS: u64 = 32;
+/// Runs that a simpler scenario gets in which to fail again.
+const SHRINKING_RUNS: u32 = 3;
+/// Runs in a replay command. A seed repeats an adapter's delays, but not the system's scheduler.
+const REPLAY_RUNS: u32 = 10;
+
+pub struct BlackBox<'a>(pub &'a Target);
+
+pub struct Clue {
+    seed: u64,
+    /// The refusal and how long the run took, or how the adapter broke the protocol.
+    cause: std::result::Result<(Refusal, Duration), String>,
+    stderr_note: Option<String>,
+}
+
+impl BlackBox<'_> {
+    pub const RUNS: u32 = 2;
+
+    /// Runs with seeds that count up from `first`, as those of `conform` do.
+    fn sample(
+        &self,
+        spec: &Spec,
+        first: u64,
+        runs: u32,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Examined<Clue>> {
+        let (mut tally, mut reached, mut failure) = (Tally::default(), Reached::default(), None);
+        for seed in (first..).take(runs as usize) {
+            let run = match self.0.trial(std::slice::from_ref(spec), seed, stop)? {
+                Trial::Ran(run) => run,
+                Trial::Fault(fault) => {
+                    let clue =
+                        Clue { seed, cause: Err(fault.message), stderr_note: fault.stderr_note };
+                    failure = Some(Failure { symptom: Symptom::Fault, trace: None, clue });
+                    break;
+                }
+                _ => {
+                    tally.skipped = 1;
+                    break;
+                }
+            };
+            let refusal = match spec.judge(&run.trace, &limits()) {
+                Verdict::Allowed => {
+                    tally.runs += 1;
+                    if let Some(inferred) = spec.explain(&run.trace, &limits()) {
+                        reached.observe(spec.scenario(), &inferred.events);
+                    }
+                    continue;
+                }
+                Verdict::Inconclusive(_) => {
+                    tally.unjudged += 1;
+                    continue;
+                }
+                Verdict::Refused(refusal) => refusal,
+            };
+            tally.runs += 1;
+            let symptom = Symptom::of(&refusal);
+            let clue =
+                Clue { seed, cause: Ok((refusal, run.elapsed)), stderr_note: run.stderr_note };
+            failure = Some(Failure { symptom, trace: Some(run.trace), clue });
+            break;
+        }
+        Ok(Examined { tally, reached: reached.points(), guidance: None, failure })
+    }
+}
+
+/// What the spec says that the scenario can reach. Real runs differ from day to day, and a campaign
+/// that they steered would not have the same cases twice.
+fn guidance(spec: &Spec, seed: u64) -> BTreeSet<Point> {
+    let mut reached = Reached::default();
+    for (execution, _) in (0..WALKS).filter_map(|walk| spec.walk(mix((seed, walk))).ok()) {
+        reached.observe(spec.scenario(), &execution.events);
+    }
+    reached.points()
+}
+
+impl Subject for BlackBox<'_> {
+    type Clue = Clue;
+
+    const REPEATS: bool = false;
+
+    fn examine(
+        &self,
+        spec: &Spec,
+        seed: u64,
+        runs: u32,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Examined<Clue>> {
+        // A short seed, since it ends up in a command.
+        let examined = self.sample(spec, seed >> 32, runs, stop)?;
+        Ok(Examined { guidance: Some(guidance(spec, seed)), ..examined })
+    }
+
+    fn retry(
+        &self,
+        spec: &Spec,
+        like: &Failure<Clue>,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Option<Failure<Clue>>> {
+        let failure = self.sample(spec, like.clue.seed, SHRINKING_RUNS, stop)?.failure;
+        Ok(failure.filter(|failure| failure.symptom == like.symptom))
+    }
+
+    fn explain(&self, spec: &Spec, file: &str, failure: &Failure<Clue>) -> Report {
+        let Clue { cause, stderr_note, .. } = &failure.clue;
+        let allowed = spec.outcomes(&limits());
+        let explainer = Explainer::new(spec, limits()).named(file).allowing(&allowed.set);
+        let mut report = match cause {
+            Ok((refusal, elapsed)) => {
+                let trace = failure.trace.as_ref().expect("a refusal is of a trace");
+                explainer.timed_out(trace, refusal, *elapsed)
+            }
+            Err(message) => {
+                Report::new(message).with_source(Source::new(file, spec.scenario().source()))
+            }
+        };
+        report.notes.extend(stderr_note.clone());
+        report.with_strength(Strength::sampled(1), self.0.name())
+    }
+
+    fn replay(&self, dialect: Dialect, failure: &Failure<Clue>) -> Replay {
+        let flags =
+            format!("--dialect {dialect} --seed {} --runs {REPLAY_RUNS}", failure.clue.seed);
+        let target = self.0.flags().iter().map(|flag| flag.to_string_lossy().into_owned());
+        let arguments = flags.split(' ').map(String::from).chain(target).collect();
+        Replay { command: "conform".into(), arguments }
+    }
+}

@@ -1,5 +1,0 @@
-//! Rebuilds the command when a scenario of the built-in corpus is added, changed or removed.
-
-fn main() {
-    println!("cargo::rerun-if-changed=litmus");
-}

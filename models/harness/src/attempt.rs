@@ -1,0 +1,224 @@
+//! One run of an adapter, from its scratch folder to its trace.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use curfew_report::suite::{Error, Result};
+use curfew_spec::{End, Line, Scenario, Trace};
+use nix::sys::signal::Signal;
+use tempfile::TempDir;
+
+use crate::clock::FairClock;
+use crate::process::{Process, STDERR_LIMIT, STDOUT_LIMIT};
+use crate::scratch::{Scratch, stopped};
+
+const CANNOT_EXPRESS: i32 = 77;
+const STDERR_LINES: usize = 8;
+const QUOTED_CHARS: usize = 200;
+
+/// What came of running a scenario.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Trial {
+    /// The implementation cannot express the scenario.
+    Skipped,
+    /// The adapter broke the protocol, so there is no trace to judge.
+    Fault(AdapterFault),
+    /// It printed a trace, which may be right or wrong.
+    Ran(Run),
+}
+
+/// One process that kept to the protocol.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// What it printed, the files that it left, and how it ended.
+    pub trace: Trace,
+    /// How long the run took, less the time it spent waiting for a CPU.
+    pub elapsed: Duration,
+    /// Whether this is the second try, after a time-out where no hang was allowed.
+    pub retried: bool,
+    /// A note for a report, with the last lines of its standard error, if it wrote any.
+    pub stderr_note: Option<String>,
+}
+
+/// How an adapter broke the protocol.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct AdapterFault {
+    /// One sentence that starts with "the adapter".
+    pub message: String,
+    /// A note for a report, with the last lines of its standard error, if it wrote any.
+    pub stderr_note: Option<String>,
+}
+
+impl fmt::Display for AdapterFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        self.stderr_note.iter().try_for_each(|note| write!(f, "\n{note}"))
+    }
+}
+
+/// When to stop waiting for a process that has not ended.
+pub(crate) struct Patience<'a> {
+    /// For the whole run.
+    pub limit: Duration,
+    /// For a silence after which the trace is `settled`.
+    pub hang_after: Duration,
+    /// Added to that silence if there has been no line yet.
+    pub start_up: &'a dyn Fn() -> Result<Duration>,
+    /// Whether a trace that ends in a hang needs no longer wait.
+    pub settled: &'a dyn Fn(&Trace) -> bool,
+    /// Whether the result is no longer wanted.
+    pub stop: &'a dyn Fn() -> bool,
+}
+
+pub(crate) struct Attempt {
+    // Before `folder`, so that the process is killed before its files are removed.
+    process: Process,
+    folder: TempDir,
+    /// The normalised copy, whose names the adapter prints.
+    scenario: Scenario,
+}
+
+impl Attempt {
+    pub fn start(
+        command: &[OsString],
+        scratch: &Scratch,
+        scenario: &Scenario,
+        seed: u64,
+    ) -> Result<Self> {
+        let root = scratch.folder()?;
+        scratch.while_open(|| Self::start_in(&root, command, scratch, scenario, seed))
+    }
+
+    fn start_in(
+        root: &Path,
+        command: &[OsString],
+        scratch: &Scratch,
+        scenario: &Scenario,
+        seed: u64,
+    ) -> Result<Self> {
+        let scenario = scenario.normalised();
+        let folder = TempDir::with_prefix_in("run-", root).map_err(Error::io("write in", root))?;
+        let file = folder.path().join("scenario.litmus");
+        let work = folder.path().join("work");
+        std::fs::write(&file, scenario.source()).map_err(Error::io("write", &file))?;
+        std::fs::create_dir(&work).map_err(Error::io("create", &work))?;
+        for path in scenario.files().map(|id| work.join(scenario.file(id))) {
+            std::fs::write(&path, "").map_err(Error::io("write", &path))?;
+        }
+        let mut adapter = Command::new(&command[0]);
+        adapter.args(&command[1..]).arg(file).current_dir(&work).env("PWD", &work);
+        adapter.env("CURFEW_SEED", (seed & (u64::MAX >> 1)).to_string());
+        let process = Process::spawn(&mut adapter, scratch)
+            .map_err(Error::io("run the adapter", Path::new(&command[0])))?;
+        Ok(Self { process, folder, scenario })
+    }
+
+    pub fn finish(mut self, patience: &Patience) -> Result<Trial> {
+        let (status, elapsed) = self.wait(patience)?;
+        let killed = self.process.kill().map_err(Error::new)?;
+        // It may have ended by itself just before the kill.
+        let status = status.or(Some(killed).filter(|s| s.signal() != Some(Signal::SIGKILL as i32)));
+        let stderr_note = self.stderr_note();
+        if status.and_then(|s| s.code()) == Some(CANNOT_EXPRESS) && self.process.stdout.total == 0 {
+            return Ok(Trial::Skipped);
+        }
+        Ok(match self.trace(status) {
+            Ok(trace) => Trial::Ran(Run { trace, elapsed, retried: false, stderr_note }),
+            Err(message) => Trial::Fault(AdapterFault { message, stderr_note }),
+        })
+    }
+
+    /// Waits for the process to end. Gives no status if it is still there.
+    fn wait(&mut self, patience: &Patience) -> Result<(Option<ExitStatus>, Duration)> {
+        let mut clock = FairClock::start(self.process.pid());
+        let (mut now, mut bytes) = (Duration::ZERO, 0);
+        // When to look at the trace, unless more output comes first.
+        let mut look_at = Some(patience.hang_after);
+        let mut waiting_for_start = true;
+        loop {
+            if (patience.stop)() {
+                return Err(stopped());
+            }
+            let status = self.process.watch().map_err(Error::new)?;
+            let flooded = self.process.stdout.flooded() || self.process.stderr.flooded();
+            if status.is_some() || flooded || now >= patience.limit {
+                return Ok((status, now));
+            }
+            now = clock.advance();
+            if self.process.stdout.total > bytes {
+                (bytes, waiting_for_start) = (self.process.stdout.total, false);
+                look_at = Some(now + patience.hang_after);
+            } else if look_at.take_if(|at| now >= *at).is_some() {
+                if std::mem::take(&mut waiting_for_start) {
+                    look_at = Some(now + (patience.start_up)()?);
+                } else if self.trace(None).ok().is_none_or(|trace| (patience.settled)(&trace)) {
+                    return Ok((None, now));
+                }
+            }
+        }
+    }
+
+    /// The trace so far, or what is wrong with the adapter.
+    fn trace(&self, status: Option<ExitStatus>) -> std::result::Result<Trace, String> {
+        for (stream, name, limit) in [
+            (&self.process.stdout, "output", STDOUT_LIMIT),
+            (&self.process.stderr, "error", STDERR_LIMIT),
+        ] {
+            if stream.flooded() {
+                let limit = limit >> 20;
+                return Err(format!("the adapter floods its standard {name}: over {limit} MiB"));
+            }
+        }
+        let text = self.process.stdout.text();
+        let lines = text.lines().filter(|line| !line.trim().is_empty());
+        let lines = lines.map(|line| self.line(line)).collect::<std::result::Result<_, _>>()?;
+        let end = status.map_or(Ok(End::Hang), end_of)?;
+        let work = self.folder.path().join("work");
+        let left = self.scenario.files().filter(|&id| work.join(self.scenario.file(id)).exists());
+        Ok(Trace { lines, left: left.collect(), end })
+    }
+
+    fn line(&self, text: &str) -> std::result::Result<Line, String> {
+        if let Some(fault) = text.strip_prefix('!') {
+            return Err(format!("the adapter reports a fault of its own: {}", cut(fault.trim())));
+        }
+        Line::parse(&self.scenario, text).map_err(|error| {
+            let (text, why) = (cut(text), cut(&error.to_string()));
+            format!("the adapter printed `{text}`, which is no trace line: {why}")
+        })
+    }
+
+    fn stderr_note(&self) -> Option<String> {
+        let text = self.process.stderr.text();
+        let lines: Vec<_> = text.trim_end().lines().map(cut).collect();
+        let last = lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n");
+        (!last.is_empty()).then(|| format!("Its standard error ended with:\n{last}"))
+    }
+}
+
+fn end_of(status: ExitStatus) -> std::result::Result<End, String> {
+    let signal = status.signal().and_then(|number| Signal::try_from(number).ok());
+    match (status.code(), signal.and_then(|signal| End::killed(signal.as_str()))) {
+        (Some(CANNOT_EXPRESS), _) => Err(format!(
+            "the adapter printed something and then exited with {CANNOT_EXPRESS}, which means \
+             \"cannot express\" only when there is no output"
+        )),
+        (Some(code), _) => Ok(End::exit(code)),
+        (None, Some(end @ End::Killed(_))) => Ok(end),
+        (None, _) => Err(format!("the adapter crashed: {status}")),
+    }
+}
+
+fn cut(text: &str) -> String {
+    match text.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}

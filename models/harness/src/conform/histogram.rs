@@ -1,0 +1,62 @@
+//! How often each outcome of a scenario was seen, among those that the spec allows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use curfew_check::explain::{self, Explainer};
+use curfew_report::suite::OutcomeRow;
+use curfew_spec::{Limits, Outcome, Outcomes, Spec, Trace};
+
+use super::judged::Judged;
+
+// The outcomes that were not seen, and the timelines, only adorn the report. So each is kept small.
+const LISTING_STATES: usize = 300_000;
+const LISTING_BYTES: usize = 32 << 20;
+const ADORNING_TIME: Duration = Duration::from_secs(10);
+pub(super) const MOST_UNSEEN: usize = 1000;
+
+fn limits(time: Duration) -> Limits {
+    Limits::default().with_states(LISTING_STATES).with_memory(LISTING_BYTES).with_time(time)
+}
+
+/// The allowed outcomes, or as many as a short search finds.
+pub(super) fn allowed(spec: &Spec) -> Outcomes {
+    spec.outcomes(&limits(ADORNING_TIME))
+}
+
+/// Every outcome that was seen, the commonest first, and then the first of those that were not.
+pub(super) fn rows(
+    judged: &Judged,
+    spec: &Spec,
+    allowed: &Outcomes,
+    timelines: bool,
+) -> Vec<OutcomeRow> {
+    let mut counts: BTreeMap<Outcome, (u64, Option<&Trace>)> = BTreeMap::new();
+    for (trace, seen) in &judged.sample.seen {
+        counts.entry(trace.outcome()).or_insert((0, Some(trace))).0 += seen.count;
+    }
+    let mut counts = Vec::from_iter(counts);
+    let is_seen = |outcome| counts.binary_search_by_key(&outcome, |(seen, _)| seen).is_ok();
+    let unseen = allowed.set.iter().filter(|&outcome| !is_seen(outcome)).take(MOST_UNSEEN);
+    let unseen: Vec<_> = unseen.map(|outcome| (outcome.clone(), (0, None))).collect();
+    counts.extend(unseen);
+    counts.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+
+    let refused = judged.refused.iter().chain(&judged.waived);
+    let suspect: BTreeSet<_> = refused.map(|(seen, _)| seen.run.trace.outcome()).collect();
+    let started = Instant::now();
+    let row = |(outcome, (count, trace)): (Outcome, (u64, Option<&Trace>))| {
+        let is_allowed = allowed.set.contains(&outcome) || !suspect.contains(&outcome);
+        let mut row = OutcomeRow::new(explain::outcome(spec.scenario(), &outcome), is_allowed);
+        row.seen = Some(count);
+        if timelines && let Some(time) = ADORNING_TIME.checked_sub(started.elapsed()) {
+            let explainer = Explainer::new(spec, limits(time));
+            row.timeline = match trace {
+                Some(trace) => explainer.inferred(trace),
+                None => explainer.witness(&outcome),
+            };
+        }
+        row
+    };
+    counts.into_iter().map(row).collect()
+}

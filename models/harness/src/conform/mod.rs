@@ -1,0 +1,15 @@
+//! Conformance: runs scenarios on an implementation and judges every trace.
+
+mod fit;
+mod histogram;
+mod judged;
+mod known;
+mod record;
+mod report;
+mod run;
+mod sample;
+mod settings;
+
+pub use known::KnownFailures;
+pub use record::Recorder;
+pub use settings::Conformance;

@@ -1,0 +1,187 @@
+//! Turns what a dialect says of each scenario's traces into the report.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+
+use curfew_check::explain::{self, Explainer};
+use curfew_report::suite::style::count;
+use curfew_report::suite::{Entry, Grade, Section, Suite};
+use curfew_report::{Evidence, Report, Strength};
+use curfew_spec::{Dialect, End, Item, Refusal, Rule};
+use rayon::prelude::*;
+
+use super::histogram::{self, MOST_UNSEEN};
+use super::judged::Judged;
+use super::sample::{Sample, Seen};
+use super::settings::Conformance;
+use crate::target::{Target, judge_limits};
+
+/// One scenario's part in the summary.
+#[derive(Default)]
+struct Counts {
+    runs: u64,
+    /// How many of how many allowed outcomes were seen, if the spec listed them all.
+    share: Option<(usize, usize)>,
+    recovered: u64,
+}
+
+/// Judges every trace by one dialect.
+pub(super) fn suite(
+    settings: &Conformance,
+    target: &Target,
+    samples: &[Sample],
+    dialect: Dialect,
+) -> Suite {
+    let rules = if settings.se_only { "the Java SE rules of " } else { "" };
+    let subject = format!("{} against {rules}the {dialect} dialect", target.name());
+    let mut suite = Suite::new("conform", subject, Rule::ALL.iter().copied().map(explain::rule));
+    let judge = |sample: &Sample| {
+        settings.progress.say(&format!("judging {}", sample.case.file.name));
+        entry(settings, target, &Judged::new(settings, sample, dialect))
+    };
+    let (entries, counts): (Vec<_>, Vec<_>) = samples.par_iter().map(judge).unzip();
+    suite.entries = entries;
+    suite.rules_in_text = true;
+    suite.extra.insert("dialect".into(), dialect.name().into());
+    summarise(&mut suite, &counts);
+    suite
+}
+
+fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Counts) {
+    let (sample, case) = (judged.sample, judged.sample.case);
+    let mut entry = Entry::new(&case.file.name, target.name(), judged.grade());
+    entry.rules = case.rule_ids();
+    entry.seconds = sample.time.as_secs_f64();
+    let Some(spec) = judged.spec.filter(|_| entry.grade != Grade::Skipped) else {
+        let not_run = if sample.finished {
+            "the adapter cannot express it"
+        } else {
+            "--fail-fast stopped the run first"
+        };
+        entry.detail = settings.skip_reason(case, judged.dialect).unwrap_or(not_run.into());
+        return (entry, Counts::default());
+    };
+    let listed = histogram::allowed(spec);
+    let explainer =
+        Explainer::new(spec, judge_limits()).named(&case.file.path).allowing(&listed.set);
+    entry.outcomes = histogram::rows(judged, spec, &listed, settings.timelines);
+    entry.reports = reports(settings, target, judged, &explainer);
+    let seen = entry.outcomes.iter().filter(|row| row.allowed && row.seen != Some(0)).count();
+    let counts = Counts {
+        runs: judged.runs(),
+        share: listed.is_complete().then_some((seen, listed.set.len())),
+        recovered: sample.recovered,
+    };
+    entry.detail = detail(judged, &counts);
+    let too_many = listed.set.len().saturating_sub(seen) > MOST_UNSEEN;
+    if too_many {
+        entry.detail += &format!("; only {MOST_UNSEEN} of those never seen are listed");
+    }
+    entry.evidence.push(Evidence::new(Strength::sampled(judged.runs()), "real processes"));
+    entry.extra.insert("all_outcomes_listed".into(), (listed.is_complete() && !too_many).into());
+    (entry, counts)
+}
+
+fn detail(judged: &Judged, counts: &Counts) -> String {
+    let runs = |of: &[(&Seen, Refusal)]| of.iter().map(|(seen, _)| seen.count).sum::<u64>();
+    let rules = |of: &[(&Seen, Refusal)]| {
+        let ids: BTreeSet<_> = of.iter().map(|(_, refusal)| refusal.rule.id()).collect();
+        Vec::from_iter(ids).join(", ")
+    };
+    let (refused, waived) = (&judged.refused, &judged.waived);
+    let parts = [
+        Some(count(counts.runs as usize, "run")),
+        judged.sample.fault.as_ref().map(|_| "a fault of the adapter".into()),
+        refused.first().map(|_| format!("{} refused by {}", runs(refused), rules(refused))),
+        waived.first().map(|_| {
+            format!("{} judged only up to a non-SE difference in {}", runs(waived), rules(waived))
+        }),
+        judged.undecided.first().map(|(_, why)| format!("the judge could not finish: {why}")),
+        (counts.recovered > 0).then(|| format!("{} ended only when tried again", counts.recovered)),
+        Some(counts.share.map_or("allowed outcomes not all listed".into(), |(seen, all)| {
+            format!("{seen} of {} seen", count(all, "allowed outcome"))
+        })),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+/// One report for the fault, and one for each rule that is broken.
+fn reports(
+    settings: &Conformance,
+    target: &Target,
+    judged: &Judged,
+    explainer: &Explainer,
+) -> Vec<Report> {
+    let finish = |mut report: Report, stderr_note: &Option<String>, failed: u64, seed: u64| {
+        report.notes.extend(stderr_note.clone());
+        let method = format!("{failed} failed so; a seed repeats the delays, not the scheduler");
+        let report = report.with_strength(Strength::sampled(judged.runs()), method);
+        report.with_replay(replay(settings, target, judged, seed))
+    };
+    let mut reports = Vec::new();
+    if let Some((fault, seed)) = &judged.sample.fault {
+        reports.push(finish(Report::new(&fault.message), &fault.stderr_note, 1, *seed));
+    }
+    for rule in judged.broken_rules() {
+        let of_rule = || judged.refused.iter().filter(|(_, refusal)| refusal.rule == rule);
+        let Some((Seen { run, seed, .. }, refusal)) = of_rule().next() else { continue };
+        let report = if refusal.item == Item::End(End::Hang) {
+            explainer.timed_out(&run.trace, refusal, run.elapsed).with_note(
+                "This was the second try, with the longer limit. If the implementation is \
+                     only slow, raise --timeout.",
+            )
+        } else {
+            explainer.refusal(&run.trace, refusal)
+        };
+        let failed = of_rule().map(|(seen, _)| seen.count).sum();
+        reports.push(finish(report, &run.stderr_note, failed, *seed));
+    }
+    reports
+}
+
+/// The command that repeats one run.
+fn replay(settings: &Conformance, target: &Target, judged: &Judged, seed: u64) -> String {
+    let seed = seed.to_string();
+    let flags = ["--dialect", judged.dialect.name(), "--seed", &seed, "--runs", "1"];
+    let mut flags = Vec::from(flags.map(OsString::from));
+    if settings.se_only {
+        flags.push("--se-only".into());
+    }
+    flags.extend_from_slice(target.flags());
+    judged.sample.case.file.command("conform", flags)
+}
+
+/// Adds the totals of a whole run.
+fn summarise(suite: &mut Suite, counts: &[Counts]) {
+    let runs: u64 = counts.iter().map(|counts| counts.runs).sum();
+    let recovered: u64 = counts.iter().map(|counts| counts.recovered).sum();
+    let shares = counts.iter().filter_map(|counts| counts.share);
+    let listed = shares.clone().count();
+    let exhausted = shares.clone().filter(|(seen, allowed)| seen == allowed).count();
+    let (seen, allowed) = shares.fold((0, 0), |sum, share| (sum.0 + share.0, sum.1 + share.1));
+    let unlisted = counts.iter().filter(|counts| counts.runs > 0 && counts.share.is_none()).count();
+
+    let mut rows = vec![("runs", format!("{runs}, a sample of the schedules and no proof"))];
+    if let Some(percent) = (100 * seen).checked_div(allowed) {
+        rows.push(("allowed outcomes seen", format!("{seen} of {allowed} ({percent}%)")));
+        rows.push(("scenarios with all seen", format!("{exhausted} of {listed}")));
+    }
+    if unlisted > 0 {
+        let scenarios = count(unlisted, "scenario");
+        rows.push(("not in that share", format!("{scenarios} too large to list")));
+    }
+    if recovered > 0 {
+        let warning = "ended when tried again; each was either slow or a rare hang";
+        rows.push(("time-outs", format!("{recovered} {warning}")));
+    }
+    suite.sections.push(Section::new("Evidence", rows));
+    let totals = serde_json::json!({
+        "runs": runs,
+        "outcomes_seen": seen,
+        "outcomes_allowed": allowed,
+        "scenarios_with_all_seen": exhausted,
+        "scenarios_not_listed": unlisted,
+        "timeouts_recovered": recovered,
+    });
+    suite.extra.insert("totals".into(), totals);
+}

@@ -1,0 +1,30 @@
+//! Runs scenarios on a JVM or another runtime, each in a process of its own, and judges every trace
+//! against the spec. It is `curfew conform` as a library.
+//!
+//! ```no_run
+//! use curfew_harness::{Conformance, Implementation};
+//!
+//! let target = Implementation::adapter(["target/debug/my-adapter"]).open()?;
+//! let mut conformance = Conformance::default();
+//! conformance.runs = 2;
+//! conformance.run(&target, &curfew_corpus::built_in())?.assert_holds();
+//! # Ok::<(), curfew_report::suite::Error>(())
+//! ```
+//!
+//! It installs no signal handler and prints nothing, so it can share a process with other tests. A
+//! program that handles signals closes the [`Scratch`] before it dies.
+
+mod attempt;
+mod clock;
+mod conform;
+mod implementation;
+mod java;
+mod process;
+mod scratch;
+mod target;
+
+pub use attempt::{AdapterFault, Run, Trial};
+pub use conform::{Conformance, KnownFailures, Recorder};
+pub use implementation::Implementation;
+pub use scratch::Scratch;
+pub use target::Target;

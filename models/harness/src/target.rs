@@ -1,0 +1,218 @@
+//! An implementation that is ready to run, and how a scenario is tried on it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use curfew_report::suite::{Error, Result};
+use curfew_spec::{Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
+
+use crate::attempt::{AdapterFault, Attempt, Patience, Run, Trial};
+use crate::implementation::{Implementation, Launcher};
+use crate::java;
+use crate::scratch::Scratch;
+
+const TIMEOUT: Duration = Duration::from_secs(4);
+const HANG_AFTER: Duration = Duration::from_millis(750);
+/// How much longer the second try of a time-out may take.
+const RETRY_FACTOR: u32 = 4;
+/// How many times its usual start-up an adapter may take over its first line.
+const START_FACTOR: u32 = 3;
+/// For one search of the spec, after which a trace is too large to judge.
+const JUDGING_TIME: Duration = Duration::from_secs(120);
+const TRIVIAL: &str = "thread main\nmark\n";
+
+impl Implementation {
+    /// Makes it ready to run. For a JDK, that compiles the adapter.
+    pub fn open(&self) -> Result<Target> {
+        self.open_in(&Scratch::default())
+    }
+
+    /// As [`open`](Self::open), with its processes and files in a scratch of the caller's.
+    pub fn open_in(&self, scratch: &Scratch) -> Result<Target> {
+        scratch.folder()?;
+        let (name, jdk, command) = match &self.launcher {
+            Launcher::Adapter(words) if words.is_empty() => {
+                return Err(Error::new("the adapter's command is empty"));
+            }
+            Launcher::Adapter(words) => {
+                // Campaign files hold this name, so it must keep its form.
+                let name = shlex::try_join(words.iter().map(String::as_str)).map_err(Error::new)?;
+                (name, None, words.iter().map(|word| anchored(word)).collect())
+            }
+            Launcher::Jdk(home) => {
+                let (version, command) = java::build(home, scratch)?;
+                (format!("JDK {}", version.label()), Some(version), command)
+            }
+        };
+        Ok(Target {
+            name,
+            flags: self.flags(),
+            jdk,
+            command,
+            timeout: self.timeout.unwrap_or(TIMEOUT),
+            hang_after: self.hang_after.unwrap_or(HANG_AFTER),
+            probe: Mutex::default(),
+            scratch: scratch.clone(),
+        })
+    }
+}
+
+/// Adapters run in a scratch folder, so a word that names a file from here is made absolute.
+fn anchored(word: &str) -> OsString {
+    let is_path = word.contains(['/', '.']) && Path::new(word).exists();
+    std::path::absolute(word).ok().filter(|_| is_path).map_or(word.into(), PathBuf::into_os_string)
+}
+
+/// What an adapter does with the simplest scenario.
+#[derive(Clone, Copy, Debug)]
+enum Probe {
+    /// It answered within this time.
+    Works(Duration),
+    /// It neither printed nor ended.
+    Mute,
+    Broken,
+}
+
+/// An implementation, ready to run on many threads at once.
+#[derive(Debug)]
+pub struct Target {
+    name: String,
+    flags: Vec<OsString>,
+    jdk: Option<java::Version>,
+    command: Vec<OsString>,
+    timeout: Duration,
+    hang_after: Duration,
+    probe: Mutex<Option<Probe>>,
+    pub(crate) scratch: Scratch,
+}
+
+impl Target {
+    /// Such as `JDK 17`, or the adapter's command.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The flags that name it at the end of a `curfew` command.
+    pub fn flags(&self) -> &[OsString] {
+        &self.flags
+    }
+
+    /// The dialect to judge it by unless another is asked for: a JDK's own, or else `curfew`.
+    pub fn dialect(&self) -> Dialect {
+        self.jdk.map(java::Version::dialect).unwrap_or_default()
+    }
+
+    /// Whether it is a JDK on which no dialect was measured, so that another's stands in.
+    pub fn is_unmeasured(&self) -> bool {
+        self.jdk.is_some_and(|jdk| !jdk.is_measured())
+    }
+
+    /// A JDK's version, such as `8u112` or `17`.
+    pub(crate) fn version(&self) -> Option<String> {
+        self.jdk.map(java::Version::label)
+    }
+
+    /// Runs a scenario once, and again with a longer limit if it times out where no hang is
+    /// allowed. `specs` is the scenario in one dialect or more, and the caller judges the trace.
+    ///
+    /// It is an error if the adapter cannot run any scenario at all, once `stop` says so, or once the
+    /// scratch is closed.
+    pub fn trial(&self, specs: &[Spec], seed: u64, stop: &dyn Fn() -> bool) -> Result<Trial> {
+        let scenario = specs.first().ok_or_else(|| Error::new("a trial needs a spec"))?.scenario();
+        let settled = |trace: &Trace| hang_is_final(specs, trace);
+        let mut trial = self.attempt(scenario, seed, self.timeout, &settled, stop)?;
+        if let Trial::Ran(run) = &trial
+            && run.trace.end == End::Hang
+            && (run.elapsed >= self.timeout || !hang_is_final(specs, &run.trace))
+        {
+            trial = self.attempt(scenario, seed, self.timeout * RETRY_FACTOR, &settled, stop)?;
+            if let Trial::Ran(run) = &mut trial {
+                run.retried = true;
+            }
+        }
+        // A JVM that fails to start looks just like a scenario whose `main` throws.
+        if let Some(fault) = suspicion(&trial)
+            && matches!(self.probe(stop)?, Probe::Broken)
+        {
+            let help =
+                "it fails even on `thread main` with one `mark`, which must print `main 1 ok`";
+            return Err(Error::new(fault.to_string()).help(help));
+        }
+        // A process that closing has killed would look like one that ended so.
+        self.scratch.while_open(|| Ok(trial))
+    }
+
+    fn attempt(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        limit: Duration,
+        settled: &dyn Fn(&Trace) -> bool,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Trial> {
+        let start_up = || match self.probe(stop)? {
+            Probe::Works(time) => Ok(time * START_FACTOR),
+            Probe::Mute | Probe::Broken => Ok(limit),
+        };
+        let patience =
+            Patience { limit, hang_after: self.hang_after, start_up: &start_up, settled, stop };
+        Attempt::start(&self.command, &self.scratch, scenario, seed)?.finish(&patience)
+    }
+
+    /// Only a run that prints nothing or faults needs the probe, so it runs at most once, and late.
+    fn probe(&self, stop: &dyn Fn() -> bool) -> Result<Probe> {
+        let mut known = self.probe.lock().expect("no probe panics");
+        if let Some(probe) = *known {
+            return Ok(probe);
+        }
+        let scenario = Scenario::parse(TRIVIAL).expect("the trivial scenario is valid");
+        let patience = Patience {
+            limit: self.timeout,
+            hang_after: self.hang_after,
+            start_up: &|| Ok(Duration::ZERO),
+            settled: &|trace| !trace.lines.is_empty(),
+            stop,
+        };
+        let attempt = Attempt::start(&self.command, &self.scratch, &scenario, 0)?;
+        let start = Instant::now();
+        let probe = match attempt.finish(&patience)? {
+            trial if suspicion(&trial).is_some() => Probe::Broken,
+            Trial::Ran(run) if run.trace.lines.is_empty() && run.trace.end == End::Hang => {
+                Probe::Mute
+            }
+            _ => Probe::Works(start.elapsed()),
+        };
+        Ok(*known.insert(probe))
+    }
+}
+
+/// What to say if this trial turns out to come from an adapter that never works.
+fn suspicion(trial: &Trial) -> Option<AdapterFault> {
+    match trial {
+        Trial::Fault(fault) => Some(fault.clone()),
+        Trial::Ran(Run { trace, stderr_note, .. }) if trace.lines.is_empty() => match trace.end {
+            End::Exit(0) | End::Hang => None,
+            end => Some(AdapterFault {
+                message: format!(
+                    "the adapter does not start: it printed no line, then `end {end}`"
+                ),
+                stderr_note: stderr_note.clone(),
+            }),
+        },
+        Trial::Ran(_) | Trial::Skipped => None,
+    }
+}
+
+/// Whether waiting longer is pointless: the hang is allowed, or a line before it is wrong already.
+pub(crate) fn hang_is_final(specs: &[Spec], trace: &Trace) -> bool {
+    let verdicts: Vec<_> = specs.iter().map(|spec| spec.judge(trace, &judge_limits())).collect();
+    let wrong = |v: &Verdict| matches!(v, Verdict::Refused(at) if at.index < trace.lines.len());
+    verdicts.iter().any(|verdict| matches!(verdict, Verdict::Allowed)) || verdicts.iter().all(wrong)
+}
+
+/// Many traces are judged at once, so each gets a share of the memory.
+pub(crate) fn judge_limits() -> Limits {
+    Limits::default().with_memory(256 << 20).with_time(JUDGING_TIME)
+}

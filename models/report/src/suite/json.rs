@@ -1,0 +1,36 @@
+//! A suite as JSON.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::rules::{Matrix, Row};
+use super::{Grade, Suite};
+
+/// The version of every JSON document that a command prints. Adding a field does not change it.
+pub const JSON_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    result: &'static str,
+    status: u8,
+    counts: BTreeMap<Grade, usize>,
+    #[serde(flatten)]
+    suite: &'a Suite,
+    rules: Vec<Row>,
+}
+
+pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
+    let document = Document {
+        version: JSON_VERSION,
+        result: suite.result(),
+        status: suite.status() as u8,
+        counts: Grade::ALL.into_iter().map(|grade| (grade, suite.count(grade))).collect(),
+        suite,
+        rules: Matrix::of(suite).rows,
+    };
+    serde_json::to_writer_pretty(&mut *out, &document)?;
+    writeln!(out)
+}

@@ -1,0 +1,50 @@
+//! A suite as JUnit XML. Only a pass looks like one: an inconclusive search is an error.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::{Entry, Grade, Status, Suite};
+use crate::escape;
+
+/// Times are added up, so each is kept far below what a `Duration` can hold.
+const LONGEST: Duration = Duration::from_secs(1 << 40);
+
+pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
+    let name = format!("curfew {}", suite.command);
+    let mut tests = TestSuite::new(format!("{name}: {}", escape(&suite.subject)));
+    let counted = suite.entries.iter().filter(|entry| !entry.sums_up);
+    tests.add_test_cases(counted.map(|entry| test_case(&suite.command, entry)));
+    if suite.status() == Status::BadInput {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message("nothing was checked");
+        tests.add_test_case(TestCase::new("at least one scenario is checked", status));
+    }
+    let mut report = quick_junit::Report::new(name);
+    report.add_test_suite(tests);
+    report.serialize(out).map_err(io::Error::other)
+}
+
+fn test_case(command: &str, entry: &Entry) -> TestCase {
+    let mut status = match entry.grade {
+        Grade::Pass => TestCaseStatus::success(),
+        Grade::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Grade::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Grade::Skipped | Grade::Known => TestCaseStatus::skipped(),
+    };
+    let message = entry.reports.first().map_or(entry.detail.clone(), |report| report.headline());
+    status.set_message(&*escape(&message)).set_type(entry.grade.name());
+    if !entry.reports.is_empty() {
+        let reports: Vec<_> = entry.reports.iter().map(ToString::to_string).collect();
+        status.set_description(reports.join("\n\n"));
+    }
+    let mut case = TestCase::new(&*escape(&entry.name), status);
+    case.set_classname(format!("curfew.{command}.{}", escape(&entry.target)));
+    case.set_time(Duration::try_from_secs_f64(entry.seconds).unwrap_or_default().min(LONGEST));
+    let evidence = entry.evidence.iter().map(|evidence| escape(&evidence.to_string()).into_owned());
+    let lines: Vec<_> =
+        std::iter::once(escape(&entry.detail).into_owned()).chain(evidence).collect();
+    case.set_system_out(lines.join("\n").trim());
+    case
+}

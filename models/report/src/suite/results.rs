@@ -1,0 +1,237 @@
+//! What a run found, as plain data. Every form comes from this one value.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{Evidence, Interleaving, Outcome, Report, Rule};
+
+/// The result of a whole run.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Suite {
+    /// `check`, `conform` or `fuzz`.
+    pub command: String,
+    /// What was held against what, such as "OpenJDK 17 against the jdk17 dialect".
+    pub subject: String,
+    /// The scenarios, or the campaigns and their findings.
+    pub entries: Vec<Entry>,
+    /// Counts and lists for the end of the report.
+    pub sections: Vec<Section>,
+    /// A campaign's coverage over time. Drawn in HTML, left out of the text.
+    pub coverage: Option<Coverage>,
+    /// Whether the text has the table of rules, which JSON and HTML always have.
+    #[serde(skip)]
+    pub rules_in_text: bool,
+    /// Further top-level fields of the JSON.
+    #[serde(flatten)]
+    pub extra: serde_json::Map<String, serde_json::Value>,
+    #[serde(skip)]
+    pub(super) rules: BTreeMap<String, Rule>,
+}
+
+/// One scenario against one target, or one campaign, or one finding.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The scenario's name.
+    pub name: String,
+    /// The dialect or implementation: a column of the table of rules.
+    pub target: String,
+    /// The rules that the scenario demonstrates: rows of that table.
+    pub rules: Vec<String>,
+    /// How it fared.
+    #[serde(rename = "verdict")]
+    pub grade: Grade,
+    /// A few words after the name: why it was skipped, or how many runs it had.
+    pub detail: String,
+    /// The searches behind the grade.
+    pub evidence: Vec<Evidence>,
+    /// Its failures, known or not.
+    pub reports: Vec<Report>,
+    /// The histogram.
+    pub outcomes: Vec<OutcomeRow>,
+    /// How long it took.
+    pub seconds: f64,
+    /// Whether it only sums up failures that have entries of their own, and so is not counted.
+    #[serde(skip)]
+    pub sums_up: bool,
+    /// Further fields of the JSON.
+    #[serde(flatten)]
+    pub extra: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Entry {
+    /// An entry with nothing but its grade.
+    pub fn new(name: impl Into<String>, target: impl Into<String>, grade: Grade) -> Self {
+        Self { name: name.into(), target: target.into(), grade, ..Self::default() }
+    }
+}
+
+/// How one entry fared. A later variant is worse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Grade {
+    /// Nothing was checked. The default, so that a forgotten grade is no pass.
+    #[default]
+    Skipped,
+    /// Everything held.
+    Pass,
+    /// A failure that was declared beforehand: a stated deviation, or a known failure.
+    Known,
+    /// A limit cut the check short.
+    Inconclusive,
+    /// A violation.
+    Fail,
+}
+
+impl Grade {
+    pub(super) const ALL: [Self; 5] =
+        [Self::Pass, Self::Known, Self::Fail, Self::Inconclusive, Self::Skipped];
+
+    /// Its word in a report.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::Pass => "pass",
+            Self::Known => "known",
+            Self::Inconclusive => "inconclusive",
+            Self::Fail => "fail",
+        }
+    }
+}
+
+/// How a whole run fared: the exit status of its command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// Something was checked, and all of it held.
+    Holds = 0,
+    /// Something failed.
+    Violation = 1,
+    /// Bad input or usage, or nothing was checked.
+    BadInput = 2,
+    /// Nothing failed, but a limit cut a check short.
+    Inconclusive = 3,
+}
+
+/// One bar of a histogram.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OutcomeRow {
+    /// What the bar counts.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// Whether the spec allows it.
+    pub allowed: bool,
+    /// How many runs had it, or `None` if nothing was counted.
+    pub seen: Option<u64>,
+    /// One way to reach it. Only HTML shows this.
+    #[serde(skip)]
+    pub timeline: Option<Interleaving>,
+}
+
+impl OutcomeRow {
+    /// An outcome with no count and no timeline.
+    pub fn new(outcome: Outcome, allowed: bool) -> Self {
+        Self { outcome, allowed, seen: None, timeline: None }
+    }
+}
+
+/// A heading over rows of a label and a value.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Section {
+    /// The heading.
+    pub title: String,
+    /// Each label with its value, which may be empty.
+    pub rows: Vec<(String, String)>,
+}
+
+impl Section {
+    /// A section, from its heading and its rows.
+    pub fn new(
+        title: impl Into<String>,
+        rows: impl IntoIterator<Item = (impl ToString, impl ToString)>,
+    ) -> Self {
+        let rows = rows.into_iter().map(|(label, value)| (label.to_string(), value.to_string()));
+        Self { title: title.into(), rows: rows.collect() }
+    }
+}
+
+/// How much had been reached when.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// What the first number of a point counts, such as "cases" or "seconds".
+    pub x_label: String,
+    /// What the second counts, such as "coverage points".
+    pub y_label: String,
+    /// From left to right.
+    pub points: Vec<(f64, u64)>,
+}
+
+impl Coverage {
+    /// A curve, from the labels of its axes and its points.
+    pub fn new(x_label: &str, y_label: &str, points: Vec<(f64, u64)>) -> Self {
+        Self { x_label: x_label.into(), y_label: y_label.into(), points }
+    }
+}
+
+impl Suite {
+    /// A run with no entries yet. `rules` describes those that its entries may name.
+    pub fn new(
+        command: &str,
+        subject: impl Into<String>,
+        rules: impl IntoIterator<Item = Rule>,
+    ) -> Self {
+        Self {
+            command: command.into(),
+            subject: subject.into(),
+            entries: Vec::new(),
+            sections: Vec::new(),
+            coverage: None,
+            rules_in_text: false,
+            extra: serde_json::Map::new(),
+            rules: rules.into_iter().map(|rule| (rule.id.clone(), rule)).collect(),
+        }
+    }
+
+    /// How many entries have `grade`, apart from those that only sum up others.
+    pub fn count(&self, grade: Grade) -> usize {
+        self.entries.iter().filter(|entry| entry.grade == grade && !entry.sums_up).count()
+    }
+
+    pub(super) fn worst(&self) -> Grade {
+        self.entries.iter().map(|entry| entry.grade).max().unwrap_or_default()
+    }
+
+    /// The worst grade decides, and a run that checked nothing is no pass.
+    pub fn status(&self) -> Status {
+        match self.worst() {
+            Grade::Fail => Status::Violation,
+            Grade::Inconclusive => Status::Inconclusive,
+            Grade::Pass | Grade::Known => Status::Holds,
+            Grade::Skipped => Status::BadInput,
+        }
+    }
+
+    /// The status in words.
+    pub(super) fn result(&self) -> &'static str {
+        match self.status() {
+            Status::Holds => "holds",
+            Status::Violation => "violation",
+            Status::Inconclusive => "inconclusive",
+            Status::BadInput => "nothing checked",
+        }
+    }
+
+    /// "12 passed, 1 failed", without the grades that no entry has.
+    pub(super) fn tally(&self) -> String {
+        let words = ["passed", "known to deviate", "failed", "inconclusive", "skipped"];
+        let counts = Grade::ALL.map(|grade| self.count(grade)).into_iter().zip(words);
+        let counts = counts.filter(|&(n, word)| n > 0 || word == "passed");
+        counts.map(|(n, word)| format!("{n} {word}")).collect::<Vec<_>>().join(", ")
+    }
+}

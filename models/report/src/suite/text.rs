@@ -1,0 +1,161 @@
+//! A suite as text: entries, then failures in full, then the summary.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use anstyle::Style;
+use textwrap::{Options, WordSplitter};
+
+use super::rules::Matrix;
+use super::style::{BAD, BOLD, DIM, GOOD, WARN};
+use super::{Entry, Grade, OutcomeRow, Section, Status, Suite};
+use crate::escape;
+
+/// A run of no more entries than this lists them all, with their histograms.
+const SHORT_RUN: usize = 10;
+const WIDTH: usize = 100;
+const MOST_UNSEEN: usize = 12;
+const BAR: u64 = 16;
+const WIDEST_LABEL: usize = 44;
+
+pub fn write(suite: &Suite, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    let all = verbose || suite.entries.len() <= SHORT_RUN;
+    let several_targets = suite.entries.iter().any(|e| e.target != suite.entries[0].target);
+    writeln!(out, "{BOLD}curfew {}{BOLD:#}: {}", suite.command, escape(&suite.subject))?;
+    for entry in &suite.entries {
+        if all || !matches!(entry.grade, Grade::Pass | Grade::Skipped) {
+            writeln!(out, "{}", heading(entry, several_targets))?;
+            if verbose || entry.outcomes.iter().any(|row| row.seen.is_some()) {
+                write_lines(histogram(&entry.outcomes, verbose), out)?;
+            }
+        }
+    }
+    write_reports(suite, all, several_targets, out)?;
+    if suite.rules_in_text {
+        write_lines(rules(&Matrix::of(suite)), out)?;
+    }
+    write_lines(suite.sections.iter().flat_map(section), out)?;
+    writeln!(out, "{}", last_line(suite, all))
+}
+
+fn write_lines(lines: impl IntoIterator<Item = String>, out: &mut impl Write) -> io::Result<()> {
+    lines.into_iter().try_for_each(|line| writeln!(out, "{line}"))
+}
+
+/// Every failure in full. A long run shows one known failure for each rule.
+fn write_reports(
+    suite: &Suite,
+    all: bool,
+    with_target: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut known_rules = BTreeSet::new();
+    let mut left_out = 0;
+    for entry in &suite.entries {
+        for report in &entry.reports {
+            let rule = report.rule.as_ref().map(|rule| &rule.id);
+            if !all && entry.grade == Grade::Known && !known_rules.insert(rule) {
+                left_out += 1;
+                continue;
+            }
+            let (style, name) = (style(entry.grade), name(entry, with_target));
+            writeln!(out, "\n{style}── {}: {name} ──{style:#}", entry.grade.name())?;
+            writeln!(out, "{}", report.coloured())?;
+        }
+    }
+    if left_out > 0 {
+        writeln!(out, "\n--verbose shows {left_out} more of these known failures.")?;
+    }
+    Ok(())
+}
+
+fn style(grade: Grade) -> Style {
+    match grade {
+        Grade::Pass => GOOD,
+        Grade::Fail => BAD,
+        Grade::Known | Grade::Inconclusive => WARN,
+        Grade::Skipped => DIM,
+    }
+}
+
+fn name(entry: &Entry, with_target: bool) -> String {
+    let name = escape(&entry.name);
+    if with_target { format!("{name} [{}]", escape(&entry.target)) } else { name.into() }
+}
+
+fn heading(entry: &Entry, with_target: bool) -> String {
+    let style = style(entry.grade);
+    let separator = if entry.detail.is_empty() { "" } else { ": " };
+    let (name, detail) = (name(entry, with_target), escape(&entry.detail));
+    format!("{style}{:<7}{style:#} {name}{separator}{detail}", entry.grade.name())
+}
+
+fn histogram(rows: &[OutcomeRow], verbose: bool) -> impl Iterator<Item = String> {
+    // A crowded race allows hundreds of outcomes, and those never seen come last.
+    let unseen = rows.iter().rev().take_while(|row| row.seen == Some(0)).count();
+    let hidden = if verbose { 0 } else { unseen.saturating_sub(MOST_UNSEEN) };
+    let rest = format!("{DIM}{:>7} {hidden} more never seen (--verbose lists them){DIM:#}", 0);
+    let most = rows.iter().filter_map(|row| row.seen).max().unwrap_or(0).max(1);
+    let shown = rows[..rows.len() - hidden].iter().map(move |row| {
+        let outcome = escape(&row.outcome.to_string()).into_owned();
+        let flag = if row.allowed { String::new() } else { format!("{BAD}forbidden{BAD:#} ") };
+        match row.seen {
+            None => format!("        {flag}{outcome}"),
+            Some(0) => format!("{DIM}{:>7} {:16} {outcome}{DIM:#}", 0, "never seen"),
+            Some(n) => {
+                let bar = "█".repeat((n * BAR).div_ceil(most) as usize);
+                format!("{n:>7} {bar:16} {flag}{outcome}")
+            }
+        }
+    });
+    shown.chain((hidden > 0).then_some(rest))
+}
+
+fn rules(matrix: &Matrix) -> Vec<String> {
+    if matrix.rows.is_empty() {
+        return Vec::new();
+    }
+    let name = matrix.rows.iter().map(|row| row.rule.len()).fold(6, usize::max);
+    let mut header = format!("{:name$}    authority", "Rule");
+    matrix.targets.iter().for_each(|target| header += &format!("  {:12}", escape(target)));
+    let mut lines = vec![format!("\n{BOLD}{}{BOLD:#}", header.trim_end())];
+    for row in &matrix.rows {
+        let mut line = format!("  {:name$}  {:9}", escape(&row.rule), row.authority);
+        let mut padding = 0;
+        for cell in &row.cells {
+            let (style, words) = (style(cell.grade), cell.words());
+            line += &format!("{:padding$}  {style}{words}{style:#}", "");
+            padding = cell.target.chars().count().max(12).saturating_sub(words.len());
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+fn section(section: &Section) -> Vec<String> {
+    let labels = section.rows.iter().map(|(label, _)| label.chars().count());
+    let width = labels.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0);
+    let row = |(label, value): &(String, String)| {
+        let margin = if width == 0 { 2 } else { width + 4 };
+        let label = format!("  {}", escape(label));
+        let gap = if label.chars().count() > margin { "  " } else { "" };
+        // Names have hyphens, and must stay whole to be pasted.
+        let options = Options::new(WIDTH - margin).word_splitter(WordSplitter::NoHyphenation);
+        let value = textwrap::wrap(&escape(value), options.break_words(false))
+            .join(&format!("\n{:margin$}", ""));
+        format!("{label:margin$}{gap}{value}").trim_end().to_owned()
+    };
+    let title = format!("\n{BOLD}{}{BOLD:#}", escape(&section.title));
+    std::iter::once(title).chain(section.rows.iter().map(row)).collect()
+}
+
+fn last_line(suite: &Suite, listed_all: bool) -> String {
+    let style = match suite.status() {
+        Status::Holds => GOOD,
+        Status::Inconclusive => WARN,
+        Status::Violation | Status::BadInput => BAD,
+    };
+    let hidden = !listed_all && suite.count(Grade::Skipped) > 0;
+    let hint = if hidden { " (--verbose says why)" } else { "" };
+    format!("\n{style}{}{style:#}: {}{hint}", suite.result(), suite.tally())
+}
