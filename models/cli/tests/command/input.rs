@@ -63,5 +63,5 @@ fn the_built_in_corpus_is_the_folder_of_scenarios() {
         scenarios.map(|scenario| scenario["name"].to_string()).collect::<Vec<_>>()
     };
     assert!(names("").len() >= 120);
-    assert_eq!(names(""), names(concat!("'", env!("CARGO_MANIFEST_DIR"), "/litmus'")));
+    assert_eq!(names(""), names(concat!("'", env!("CARGO_MANIFEST_DIR"), "/../../tests/litmus'")));
 }
