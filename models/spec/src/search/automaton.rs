@@ -16,7 +16,7 @@ use crate::{End, Event, FileId, Limits, Line, Trace, What};
 
 /// So few traces are judged faster one by one.
 const FIRST_TRACES: usize = 64;
-const MOST_BYTES: usize = 16 << 20;
+const MOST_BYTES: usize = 12 << 20;
 
 /// The ways to finish: the files left, and the end.
 type Finishes = Vec<(Vec<FileId>, End)>;

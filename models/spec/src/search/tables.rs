@@ -5,15 +5,16 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use foldhash::fast::FixedState;
+
 use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use crate::heap::OnHeap;
 
 const PIECE_BYTES: usize = 1 << 16;
 
 fn hash(value: &(impl Hash + ?Sized)) -> u64 {
-    FixedState::default().hash_one(value)
+    FxBuildHasher.hash_one(value)
 }
 
 /// A list, or a stack, in chunks of one size.
