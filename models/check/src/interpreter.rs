@@ -9,7 +9,8 @@ use std::time::Duration;
 use curfew::platform::{Monitor, Platform};
 use curfew::{Action, Group, Options, Panic, Runtime, Thread};
 use curfew_spec::{
-    Actor, Denial, Handled, Line, MonitorId, Op, Reply, RoutineId, Scenario, Signal, ThreadId,
+    Actor, Denial, FlagId, Handled, Line, MonitorId, Op, Reply, RoutineId, Scenario, Signal,
+    ThreadId,
 };
 
 use crate::replies::Replies;
@@ -80,7 +81,10 @@ pub(crate) fn run<H: Host>(
     if let Some(denials) = denials.clone() {
         options = options.policy(move |action| {
             let allowed = !denials.lock(|denied| denied[usize::from(action != Action::Exit)]);
-            allowed.then(|| H::note(Progress::Allowed)).is_some()
+            if allowed {
+                H::note(Progress::Allowed);
+            }
+            allowed
         });
     }
     let run = Arc::new(Run::new(scenario, build(options), denials));
@@ -130,7 +134,11 @@ impl<H: Host> Run<H> {
     fn closure(self: &Arc<Self>, actor: Actor) -> impl FnOnce() + Send + use<H> {
         let run = Arc::downgrade(self);
         // It is gone only when a model has unwound `main` out of a process that has ended.
-        move || run.upgrade().map_or((), |run| run.block(actor))
+        move || {
+            if let Some(run) = run.upgrade() {
+                run.block(actor);
+            }
+        }
     }
 
     fn handler(self: &Arc<Self>, routine: RoutineId) -> impl Fn(&Panic) + Send + Sync + use<H> {
@@ -156,8 +164,8 @@ impl<H: Host> Run<H> {
         let mut throws = false;
         for (step, &op) in (1..).zip(&self.scenario.block(actor).ops) {
             self.announce(actor, step, op);
-            throws = op == Op::Throw;
-            if throws {
+            if op == Op::Throw {
+                throws = true;
                 break;
             }
             let reply = H::perform(|| self.operate(op, &mut held));
@@ -173,17 +181,20 @@ impl<H: Host> Run<H> {
     }
 
     fn announce(&self, actor: Actor, step: u16, op: Op) {
-        let asks_policy = match op {
-            Op::Exit(_) | Op::Halt(_) | Op::RequestExit(_) => self.denials.is_some(),
-            Op::Throw | Op::ProcessExit(_) => false,
-            _ => return,
-        };
+        // The recorder tells a request from an exit by what its thread is trying.
+        if !op.never_returns() && !matches!(op, Op::RequestExit(_)) {
+            return;
+        }
         H::note(Progress::Trying(actor, step));
+        let asks_policy = self.denials.is_some() && op.replies().contains(&Reply::Denied);
         if !asks_policy {
             H::note(Progress::Allowed);
         }
     }
 
+    // `Op` is non-exhaustive, so the compiler cannot say that an arm is missing. This lint does.
+    #[deny(clippy::wildcard_enum_match_arm)]
+    #[expect(clippy::unit_arg, reason = "a call that returns nothing has the result `ok`")]
     fn operate(self: &Arc<Self>, op: Op, held: &mut Vec<MonitorId>) -> Reply {
         let runtime = &self.runtime;
         match op {
@@ -191,16 +202,6 @@ impl<H: Host> Run<H> {
                 self.thread(hook).register_in_stage(stage.unwrap_or(0).into()).reply()
             }
             Op::Remove(hook) => self.thread(hook).unregister().reply(),
-            Op::Start(thread) => self.thread(thread).start().reply(),
-            Op::Spawn(thread) => self.build(thread).start().reply(),
-            Op::Join(thread) => self.thread(thread).join().reply(),
-            Op::Alive(thread) => self.thread(thread).is_alive().reply(),
-            Op::Exit(status) => runtime.try_exit(status).reply(),
-            Op::Halt(status) => runtime.try_halt(status).reply(),
-            Op::RequestExit(status) => runtime.request_exit(status).reply(),
-            Op::ProcessExit(status) => H::process_exit(runtime, status),
-            Op::ShuttingDown => runtime.is_shutting_down().reply(),
-            Op::Get(flag) => self.flags[flag.index()].lock(|flag| **flag).reply(),
             Op::Slot { slot, routine, late } => {
                 let routine = self.closure(Actor::Routine(routine));
                 let set = if late { Runtime::set_slot_late } else { Runtime::set_slot };
@@ -208,44 +209,61 @@ impl<H: Host> Run<H> {
             }
             Op::DeleteOnExit(file) => runtime.delete_on_exit(self.scenario.file(file)).reply(),
             Op::Exists(file) => H::exists(self.scenario.file(file)).reply(),
-            Op::FinalizersOnExit(on) => runtime.set_finalizers_on_exit(on).reply(),
-            _ => self.act(op, held),
-        }
-    }
 
-    /// The operations whose only result is `ok`.
-    fn act(self: &Arc<Self>, op: Op, held: &mut Vec<MonitorId>) -> Reply {
-        let runtime = &self.runtime;
-        match op {
-            Op::Interrupt(thread) => self.thread(thread).interrupt(),
-            Op::Signal(signal) => H::send(runtime, signal),
-            Op::AwaitShutdown => _ = runtime.wait_for_shutdown(),
-            Op::Mark => {}
-            Op::Sleep => H::sleep(NAP),
-            Op::Starve => H::starve(),
-            Op::Set(flag) => self.flags[flag.index()].lock(|flag| {
-                **flag = true;
-                flag.notify_all();
-            }),
-            Op::Await(flag) => self.flags[flag.index()].wait(|flag| flag.then_some(())),
+            Op::Start(thread) => self.thread(thread).start().reply(),
+            Op::Spawn(thread) => self.build(thread).start().reply(),
+            Op::Join(thread) => self.thread(thread).join().reply(),
+            Op::Alive(thread) => self.thread(thread).is_alive().reply(),
+            Op::Interrupt(thread) => self.thread(thread).interrupt().reply(),
+            Op::Handler(handled, routine) => self.set_handler(handled, routine).reply(),
+            Op::Starve => H::starve().reply(),
+
+            Op::Exit(status) => runtime.try_exit(status).reply(),
+            Op::Halt(status) => runtime.try_halt(status).reply(),
+            Op::RequestExit(status) => runtime.request_exit(status).reply(),
+            Op::ProcessExit(status) => H::process_exit(runtime, status),
+            Op::Throw => unreachable!("`block` leaves by itself"),
+            Op::Signal(signal) => H::send(runtime, signal).reply(),
+            Op::ShuttingDown => runtime.is_shutting_down().reply(),
+            Op::AwaitShutdown => {
+                runtime.wait_for_shutdown();
+                Reply::Ok
+            }
+
+            Op::Finalizer(routine) => {
+                runtime.add_finalizer(self.closure(Actor::Routine(routine))).reply()
+            }
+            Op::FinalizersOnExit(on) => runtime.set_finalizers_on_exit(on).reply(),
+            Op::Deny(denial) => self.deny(denial).reply(),
+
+            Op::Set(flag) => self.set(flag).reply(),
+            Op::Get(flag) => self.flags[flag.index()].lock(|flag| **flag).reply(),
+            Op::Await(flag) => self.flags[flag.index()].wait(|flag| flag.then_some(())).reply(),
             Op::Lock(monitor) => {
                 held.push(monitor);
-                self.lock(monitor);
+                self.lock(monitor).reply()
             }
             Op::Unlock(monitor) => {
                 held.pop();
-                self.unlock(monitor);
+                self.unlock(monitor).reply()
             }
-            Op::Handler(handled, routine) => self.set_handler(handled, routine),
-            Op::Finalizer(routine) => runtime.add_finalizer(self.closure(Actor::Routine(routine))),
-            Op::Deny(denial) => {
-                let denials = self.denials.as_ref().expect("a scenario that denies has a policy");
-                denials.lock(|denied| denied[usize::from(denial != Denial::Exit)] = true);
-            }
+            Op::Mark => Reply::Ok,
+            Op::Sleep => H::sleep(NAP).reply(),
             // No dialect allows this, so an operation that is missing here cannot pass.
-            _ => return Reply::Error,
+            _ => Reply::Error,
         }
-        Reply::Ok
+    }
+
+    fn set(&self, flag: FlagId) {
+        self.flags[flag.index()].lock(|flag| {
+            **flag = true;
+            flag.notify_all();
+        });
+    }
+
+    fn deny(&self, denial: Denial) {
+        let denials = self.denials.as_ref().expect("a scenario that denies has a policy");
+        denials.lock(|denied| denied[usize::from(denial != Denial::Exit)] = true);
     }
 
     fn set_handler(self: &Arc<Self>, handled: Handled, routine: RoutineId) {

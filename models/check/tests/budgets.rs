@@ -1,7 +1,7 @@
 //! Explanations keep to their limits, as counted by the allocator.
 
 use curfew_check::explain::Explainer;
-use curfew_spec::{CutShort, Dialect, Limits, Scenario, Spec, Trace, Verdict};
+use curfew_spec::{CutShort, Dialect, Judgement, Limits, Scenario, Spec, Trace};
 
 const MIB: usize = 1 << 20;
 
@@ -53,7 +53,7 @@ fn a_long_trace_is_put_into_words_once_however_many_outcomes_there_are() {
     let allocations = |lines: usize, limits| {
         let text = "main 1 ok\n".repeat(lines) + "end exit 0";
         let trace = Trace::parse(spec.scenario(), &text).unwrap();
-        let Verdict::Refused(refusal) = spec.judge(&trace, &Limits::default()) else { panic!() };
+        let Judgement::Refused(refusal) = spec.judge(&trace, &Limits::default()) else { panic!() };
         let explainer = Explainer::new(&spec, limits).allowing(&outcomes.set);
         let counted = allocation_counter::measure(|| {
             let report = explainer.refusal(&trace, &refusal);

@@ -2,9 +2,14 @@
 
 use std::cell::Cell;
 
-use crate::budget::Pace;
+use crate::budget::{CutShort, Limits, Pace};
+use crate::dialect::Dialect;
+use crate::judge::Judgement;
+use crate::line::End;
 use crate::machine::STEPS_TRIED;
-use crate::{CutShort, Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
+use crate::scenario::Scenario;
+use crate::spec::Spec;
+use crate::trace::Trace;
 
 thread_local! {
     static CANCEL_AT_STEP: Cell<usize> = const { Cell::new(0) };
@@ -82,7 +87,7 @@ fn a_cancelled_search_proves_nothing() {
     let (_, trace) = spec.walk(0).unwrap();
     for cancel_at in [0, 100, 1_500] {
         overrun(cancel_at, |limits| {
-            assert_eq!(spec.judge(&trace, limits), Verdict::Inconclusive(CutShort::Cancelled));
+            assert_eq!(spec.judge(&trace, limits), Judgement::Inconclusive(CutShort::Cancelled));
             assert_eq!(spec.outcomes(limits).cut_short, Some(CutShort::Cancelled));
             assert_eq!(spec.breaches(limits).cut_short, Some(CutShort::Cancelled));
         });

@@ -1,6 +1,10 @@
 //! The vocabulary in which executions of the spec and of the core are both told.
 
-use crate::{Actor, End, FileId, Line, Signal, ThreadId};
+use std::fmt;
+
+use crate::ids::{Actor, FileId, ThreadId};
+use crate::line::{End, Line};
+use crate::signal::Signal;
 
 /// Something that a thread did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,4 +109,22 @@ pub enum Ending {
     Orderly,
     /// By a halt, a kill, a deadline or an exit that halts at once, which promise nothing.
     Abrupt,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Cause::Exit(status) => write!(f, "exit {status}"),
+            Cause::Signal(signal) => write!(f, "SIG{}", signal.name()),
+            Cause::NaturalEnd => f.write_str("natural end"),
+            Cause::Request(status) => write!(f, "request-exit {status}"),
+            Cause::ProcessExit => f.write_str("process-exit"),
+        }
+    }
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
 }

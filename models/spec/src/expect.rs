@@ -1,7 +1,10 @@
 //! What a scenario expects of its outcomes.
 
-use crate::budget::Pace;
-use crate::{CutShort, Dialect, Item, Limits, Outcome, Span};
+use crate::budget::{CutShort, Limits, Pace};
+use crate::dialect::Dialect;
+use crate::error::Span;
+use crate::line::Item;
+use crate::outcome::Outcome;
 
 /// Of how many outcomes a condition is expected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

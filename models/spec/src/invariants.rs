@@ -1,11 +1,14 @@
 //! The rules that hold of every execution, checked event by event.
 
+use crate::event::{Cause, Ending, Event, Phase, Starter, What, Who};
 use crate::heap::OnHeap;
-use crate::search::Swap;
+use crate::ids::ThreadId;
+use crate::line::Line;
+use crate::op::{Op, Reply};
+use crate::rule::Rule;
+use crate::scenario::Scenario;
 use crate::set::Set;
-use crate::{
-    Cause, Ending, Event, Line, Op, Phase, Reply, Rule, Scenario, Starter, ThreadId, What, Who,
-};
+use crate::swap::Swap;
 
 /// An invariant that an event broke.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,9 +46,7 @@ impl OnHeap for Invariants {
     }
 }
 
-type Checked = Result<(), Breach>;
-
-fn broken(rule: Rule, reason: impl Into<String>) -> Checked {
+fn broken(rule: Rule, reason: impl Into<String>) -> Result<(), Breach> {
     Err(Breach { rule, reason: reason.into() })
 }
 
@@ -94,7 +95,12 @@ impl Invariants {
                 broken(Rule::PhasesForward, "the sequence ends though shutdown never began")
             }
             What::Ended(_, Ending::Orderly) => self.pass_hooks(scenario, event.who),
-            _ => Ok(()),
+            What::Called(..)
+            | What::Wrote(_)
+            | What::Entered(_)
+            | What::Deleted(_)
+            | What::Stalled
+            | What::Ended(_, Ending::Abrupt) => Ok(()),
         }
     }
 
@@ -110,7 +116,7 @@ impl Invariants {
         stages.sort_unstable();
     }
 
-    fn effect(&mut self, scenario: &Scenario, line: Line) -> Checked {
+    fn effect(&mut self, scenario: &Scenario, line: Line) -> Result<(), Breach> {
         let (hook, change) = match (scenario.op(line), line.reply) {
             (Some(Op::Add(hook, stage)), Reply::Ok) => {
                 self.hooks.insert(hook.index());
@@ -136,7 +142,12 @@ impl Invariants {
         broken(Rule::ClosedRegistry, format!("hook {name} is {change} after shutdown has begun"))
     }
 
-    fn start(&mut self, scenario: &Scenario, thread: ThreadId, starter: Starter) -> Checked {
+    fn start(
+        &mut self,
+        scenario: &Scenario,
+        thread: ThreadId,
+        starter: Starter,
+    ) -> Result<(), Breach> {
         let (index, name) = (thread.index(), &scenario.thread(thread).name);
         let (again, again_as_hook) = (self.started.has(index), self.started_as_hook.has(index));
         self.started.insert(index);
@@ -155,7 +166,7 @@ impl Invariants {
         }
     }
 
-    fn start_hook(&self, scenario: &Scenario, hook: ThreadId) -> Checked {
+    fn start_hook(&self, scenario: &Scenario, hook: ThreadId) -> Result<(), Breach> {
         let name = |thread| &scenario.thread(thread).name;
         let stage =
             |of| self.stages.iter().find(|(hook, _)| *hook == of).map_or(0, |found| found.1);
@@ -181,7 +192,7 @@ impl Invariants {
         }
     }
 
-    fn see_no_non_daemon(&mut self, scenario: &Scenario) -> Checked {
+    fn see_no_non_daemon(&mut self, scenario: &Scenario) -> Result<(), Breach> {
         self.saw_no_non_daemon = true;
         let holds_up = |&id: &ThreadId| self.alive.has(id.index()) && !scenario.is_daemon(id);
         let Some(thread) = scenario.threads().find(holds_up) else { return Ok(()) };
@@ -189,7 +200,7 @@ impl Invariants {
         broken(Rule::NaturalEnd, format!("the natural end comes while {name} is alive"))
     }
 
-    fn begin(&mut self, cause: Cause) -> Checked {
+    fn begin(&mut self, cause: Cause) -> Result<(), Breach> {
         if self.phase != Phase::Running {
             return broken(Rule::PhasesForward, "shutdown begins a second time");
         }
@@ -203,7 +214,7 @@ impl Invariants {
         Ok(())
     }
 
-    fn enter(&mut self, scenario: &Scenario, who: Who, phase: Phase) -> Checked {
+    fn enter(&mut self, scenario: &Scenario, who: Who, phase: Phase) -> Result<(), Breach> {
         let before = std::mem::replace(&mut self.phase, phase);
         if phase < before {
             broken(Rule::PhasesForward, format!("the phase goes back from {before} to {phase}"))
@@ -216,7 +227,7 @@ impl Invariants {
         }
     }
 
-    fn reach(&mut self, scenario: &Scenario, who: Who, slot: u8) -> Checked {
+    fn reach(&mut self, scenario: &Scenario, who: Who, slot: u8) -> Result<(), Breach> {
         match self.slot.replace((slot, who)) {
             _ if self.phase != Phase::Hooks => {
                 broken(Rule::SlotOrder, format!("slot {slot} runs in phase {}", self.phase))
@@ -233,7 +244,7 @@ impl Invariants {
     }
 
     /// The sequence is past slot 1. What is reported is forgotten, so that the rest shows later.
-    fn pass_hooks(&mut self, scenario: &Scenario, who: Who) -> Checked {
+    fn pass_hooks(&mut self, scenario: &Scenario, who: Who) -> Result<(), Breach> {
         let name = |index: usize| &scenario.threads[index].name;
         if let Some(lost) = self.hooks.without(self.started).first() {
             self.hooks = self.hooks.and(self.started);
@@ -244,11 +255,12 @@ impl Invariants {
         let all_by_shutdown = self.hooks.without(self.started_as_hook).first().is_none();
         self.hooks = self.hooks.without(self.alive);
         let reason = format!("the sequence goes on while hook {} is alive", name(running));
-        match self.slot.map_or(who, |(_, runner)| runner) {
-            Who::Thread(runner) if all_by_shutdown && self.interrupted.has(runner.index()) => {
-                broken(Rule::JoinSurvivesInterrupt, reason + ", after an interrupt")
-            }
-            _ => broken(Rule::HooksJoined, reason),
+        if let Who::Thread(runner) = self.slot.map_or(who, |(_, runner)| runner)
+            && all_by_shutdown
+            && self.interrupted.has(runner.index())
+        {
+            return broken(Rule::JoinSurvivesInterrupt, reason + ", after an interrupt");
         }
+        broken(Rule::HooksJoined, reason)
     }
 }

@@ -1,12 +1,16 @@
 //! Scenarios and their parts as text.
 
-use std::collections::HashSet;
 use std::fmt;
 
-use crate::{
-    Actor, Block, Cause, Condition, Denial, Ending, Event, Expectation, Handled, Item, Line, Op,
-    Outcome, Phase, Quantifier, Scenario, Starter, Trace, What, Who,
-};
+use crate::event::{Ending, Event, Starter, What, Who};
+use crate::execution::Awaited;
+use crate::expect::{Condition, Expectation, Quantifier};
+use crate::ids::Actor;
+use crate::line::{Item, Line};
+use crate::op::{Denial, Handled, Op, Operand};
+use crate::outcome::Outcome;
+use crate::scenario::{Block, Scenario};
+use crate::trace::Trace;
 
 /// A value that needs its scenario's names to be printed. See [`Scenario::show`].
 pub trait Show {
@@ -29,7 +33,7 @@ impl Scenario {
     }
 
     /// The lines that an adapter needs.
-    fn program(&self, indent: &str) -> Vec<String> {
+    pub(crate) fn program(&self, indent: &str) -> Vec<String> {
         let mut lines = Vec::new();
         lines.extend(self.options.deadline.map(|status| format!("option deadline {status}")));
         if self.options.second_signal_halts {
@@ -65,69 +69,42 @@ impl fmt::Display for Scenario {
     }
 }
 
-pub(crate) fn normalised(scenario: &Scenario) -> Scenario {
-    let mut copy = scenario.clone();
-    let blocks = copy.threads.iter_mut().chain(&mut copy.routines).map(|block| &mut block.name);
-    make_portable(blocks.chain(copy.groups.iter_mut().map(|group| &mut group.name)).collect());
-    for names in [&mut copy.flags, &mut copy.monitors, &mut copy.files] {
-        make_portable(names.iter_mut().collect());
-    }
-    // The renamed text may be longer, so the limit on bytes is not applied again.
-    crate::parse::scenario_of_any_size(&(copy.program("").join("\n") + "\n"))
-        .expect("renaming keeps a scenario well formed")
-}
-
-/// Replaces each name of one namespace that is not portable by a fresh `_N`.
-fn make_portable(names: Vec<&mut String>) {
-    let is_portable = |name: &str| {
-        name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
-    };
-    let taken: HashSet<String> = names.iter().map(|name| name.to_string()).collect();
-    let fresh = (1..).map(|n| format!("_{n}")).filter(|name| !taken.contains(name));
-    for (name, fresh) in names.into_iter().filter(|name| !is_portable(name)).zip(fresh) {
-        *name = fresh;
-    }
-}
-
 impl Show for Op {
     fn show(&self, s: &Scenario) -> String {
-        let arguments = match *self {
-            Op::Add(hook, Some(stage)) => format!("{} stage {stage}", s.thread(hook).name),
-            Op::Handler(handled, routine) => {
-                let whose = match handled {
-                    Handled::Thread(thread) => &s.thread(thread).name,
-                    Handled::Group(group) => &s.group(group).name,
-                    Handled::Default => "default",
-                };
-                format!("{whose} {}", s.routine(routine).name)
-            }
-            Op::Exit(n) | Op::Halt(n) | Op::RequestExit(n) | Op::ProcessExit(n) => n.to_string(),
-            Op::Signal(signal) => signal.name().into(),
-            Op::Set(flag) | Op::Await(flag) | Op::Get(flag) => s.flag(flag).into(),
-            Op::Lock(monitor) | Op::Unlock(monitor) => s.monitor(monitor).into(),
-            Op::Slot { slot, routine, late } => {
-                format!("{slot} {}{}", s.routine(routine).name, if late { " late" } else { "" })
-            }
-            Op::DeleteOnExit(file) | Op::Exists(file) => s.file(file).into(),
-            Op::Finalizer(routine) => s.routine(routine).name.clone(),
-            Op::FinalizersOnExit(on) => if on { "on" } else { "off" }.into(),
-            Op::Deny(Denial::Exit) => "exit".into(),
-            Op::Deny(Denial::Hooks) => "hooks".into(),
-            op => match op.thread() {
-                Some(thread) => s.thread(thread).name.clone(),
-                None => return op.keyword().into(),
-            },
-        };
-        format!("{} {arguments}", self.keyword())
+        let mut words = vec![self.keyword().to_owned()];
+        words.extend(self.operands().into_iter().filter_map(|operand| show_operand(operand, s)));
+        words.join(" ")
     }
+}
+
+/// `None` for an optional one that is left out.
+fn show_operand(operand: Operand, s: &Scenario) -> Option<String> {
+    Some(match operand {
+        Operand::Thread(id) | Operand::Whose(Handled::Thread(id)) => s.thread(id).name.clone(),
+        Operand::Whose(Handled::Group(id)) => s.group(id).name.clone(),
+        Operand::Whose(Handled::Default) => "default".into(),
+        Operand::Routine(id) => s.routine(id).name.clone(),
+        Operand::Flag(id) => s.flag(id).into(),
+        Operand::Monitor(id) => s.monitor(id).into(),
+        Operand::File(id) => s.file(id).into(),
+        Operand::Status(status) => status.to_string(),
+        Operand::SignalName(signal) => signal.name().into(),
+        Operand::SlotNumber(slot) => slot.to_string(),
+        Operand::Setting(true) => "on".into(),
+        Operand::Setting(false) => "off".into(),
+        Operand::Denied(Denial::Exit) => "exit".into(),
+        Operand::Denied(Denial::Hooks) => "hooks".into(),
+        Operand::Stage(Some(stage)) => format!("stage {stage}"),
+        Operand::Late(true) => "late".into(),
+        Operand::Stage(None) | Operand::Late(false) => return None,
+    })
 }
 
 impl Show for Actor {
     fn show(&self, s: &Scenario) -> String {
         match *self {
             Actor::Handler(r, t) => format!("{}@{}", s.routine(r).name, s.thread(t).name),
-            actor => s.block(actor).name.clone(),
+            Actor::Thread(_) | Actor::Routine(_) => s.block(*self).name.clone(),
         }
     }
 }
@@ -152,6 +129,17 @@ impl Show for Item {
 impl Show for Trace {
     fn show(&self, s: &Scenario) -> String {
         self.items(s).iter().map(|item| item.show(s) + "\n").collect()
+    }
+}
+
+impl Outcome {
+    /// The text of every line but the end, `left` lines included, sorted as text.
+    pub fn text_lines(&self, scenario: &Scenario) -> Vec<String> {
+        let lines = self.lines().iter().copied().map(Item::Line);
+        let items = lines.chain(self.left().iter().copied().map(Item::Left));
+        let mut text: Vec<_> = items.map(|item| scenario.show(&item)).collect();
+        text.sort_unstable();
+        text
     }
 }
 
@@ -239,26 +227,24 @@ impl Show for What {
     }
 }
 
-impl Show for Event {
+impl Show for Awaited {
     fn show(&self, s: &Scenario) -> String {
-        format!("{}: {}", self.who.show(s), self.what.show(s))
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Cause::Exit(status) => write!(f, "exit {status}"),
-            Cause::Signal(signal) => write!(f, "SIG{}", signal.name()),
-            Cause::NaturalEnd => f.write_str("natural end"),
-            Cause::Request(status) => write!(f, "request-exit {status}"),
-            Cause::ProcessExit => f.write_str("process-exit"),
+        match *self {
+            Awaited::Nothing => "nothing".into(),
+            Awaited::Thread(thread) => format!("the end of {}", s.thread(thread).name),
+            Awaited::Hook(hook) => format!("the end of hook {}", s.thread(hook).name),
+            Awaited::Finalizers(_) => "the end of the finalizers".into(),
+            Awaited::NonDaemons => "the end of every non-daemon thread".into(),
+            Awaited::Flag(flag) => format!("flag {}", s.flag(flag)),
+            Awaited::Monitor(monitor) => format!("monitor {}", s.monitor(monitor)),
+            Awaited::Shutdown => "shutdown to begin".into(),
+            Awaited::Sequence => "the shutdown sequence".into(),
         }
     }
 }
 
-impl fmt::Display for Phase {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
+impl Show for Event {
+    fn show(&self, s: &Scenario) -> String {
+        format!("{}: {}", self.who.show(s), self.what.show(s))
     }
 }

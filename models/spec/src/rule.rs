@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::error::ParseError;
+
 /// Who promises a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
@@ -162,11 +164,11 @@ impl Rule {
 }
 
 impl std::str::FromStr for Rule {
-    type Err = crate::ParseError;
+    type Err = ParseError;
 
     fn from_str(id: &str) -> Result<Rule, Self::Err> {
         let ids = Rule::ALL.iter().map(|rule| rule.id());
-        Rule::from_id(id).ok_or_else(|| crate::ParseError::unknown("a rule", id, ids))
+        Rule::from_id(id).ok_or_else(|| ParseError::unknown("a rule", id, ids))
     }
 }
 

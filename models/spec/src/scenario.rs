@@ -1,48 +1,12 @@
 //! A parsed scenario, in which every name is a small index.
 
-use crate::{Actor, Dialect, Expectation, Line, Op, ParseError, Rule, Span};
-
-macro_rules! ids {
-    ($($(#[$doc:meta])* $id:ident $all:ident $field:ident,)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $id(pub(crate) u8);
-
-        impl $id {
-            /// Its position among the scenario's names of this kind, counted from 0.
-            pub fn index(self) -> usize {
-                self.0.into()
-            }
-        }
-
-        impl Scenario {
-            #[doc = concat!("Every [`", stringify!($id), "`] of the scenario, by index.")]
-            pub fn $all(&self) -> impl DoubleEndedIterator<Item = $id> + ExactSizeIterator + Clone + use<> {
-                (0..self.$field.len() as u8).map($id)
-            }
-        }
-    )*};
-}
-
-ids! {
-    /// A thread of a scenario.
-    ThreadId threads threads,
-    /// A routine of a scenario.
-    RoutineId routines routines,
-    /// A thread group of a scenario.
-    GroupId groups groups,
-    /// A one-way flag of a scenario.
-    FlagId flags flags,
-    /// A re-entrant monitor of a scenario.
-    MonitorId monitors monitors,
-    /// A file of a scenario.
-    FileId files files,
-}
-
-impl ThreadId {
-    /// `main`, wherever it is declared.
-    pub const MAIN: ThreadId = ThreadId(0);
-}
+use crate::dialect::Dialect;
+use crate::error::Span;
+use crate::expect::Expectation;
+use crate::ids::{Actor, FileId, FlagId, GroupId, MonitorId, RoutineId, ThreadId};
+use crate::line::Line;
+use crate::op::{Layer, Op};
+use crate::rule::Rule;
 
 /// A thread or a routine.
 #[derive(Clone, Debug)]
@@ -108,14 +72,18 @@ pub struct Scenario {
     pub(crate) expectations: Vec<Expectation>,
 }
 
+macro_rules! every {
+    ($($names:ident: $id:ident),*) => {$(
+        #[doc = concat!("Every [`", stringify!($id), "`] of the scenario, by index.")]
+        pub fn $names(&self) -> impl DoubleEndedIterator<Item = $id> + ExactSizeIterator + Clone + use<> {
+            (0..self.$names.len() as u8).map($id)
+        }
+    )*};
+}
+
 impl Scenario {
-    /// Reads a scenario.
-    ///
-    /// # Errors
-    /// The first fault in the text, or the first of the [limits](crate::limits) that it passes.
-    pub fn parse(text: &str) -> Result<Scenario, ParseError> {
-        crate::parse::scenario(text)
-    }
+    every!(threads: ThreadId, routines: RoutineId, groups: GroupId);
+    every!(flags: FlagId, monitors: MonitorId, files: FileId);
 
     /// The text that was parsed, which every span points into.
     pub fn source(&self) -> &str {
@@ -216,7 +184,7 @@ impl Scenario {
 
     /// Whether the scenario is meant for a dialect, and the dialect models it.
     pub fn is_for(&self, dialect: Dialect) -> bool {
-        let by_default = self.dialects.is_empty() && dialect != Dialect::Android;
+        let by_default = self.dialects.is_empty() && dialect.is_default_target();
         (by_default || self.dialects.contains(&dialect)) && dialect.models(self).is_ok()
     }
 
@@ -229,20 +197,43 @@ impl Scenario {
     pub fn expectations(&self) -> &[Expectation] {
         &self.expectations
     }
-
-    /// The copy for adapters: portable names, no comments, no expectations, no indentation.
-    ///
-    /// Its [`source`](Self::source) is the file to write. Ids are unchanged, so a trace parsed
-    /// against the copy is a trace of `self`.
-    pub fn normalised(&self) -> Scenario {
-        crate::print::normalised(self)
-    }
 }
 
-impl std::str::FromStr for Scenario {
-    type Err = ParseError;
+/// A scenario uses a form to which a dialect gives no meaning.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{form}` is not modelled in the {dialect} dialect")]
+#[non_exhaustive]
+pub struct NotModelled {
+    /// The dialect.
+    pub dialect: Dialect,
+    /// The form's keyword.
+    pub form: &'static str,
+    /// Where the scenario first uses it.
+    pub span: Span,
+}
 
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        Scenario::parse(text)
+impl Dialect {
+    /// Checks that the dialect gives a meaning to everything in a scenario.
+    ///
+    /// # Errors
+    /// The first form that it does not model.
+    pub fn models(self, scenario: &Scenario) -> Result<(), NotModelled> {
+        let mut unmodelled = Vec::new();
+        for block in scenario.threads.iter().chain(&scenario.routines) {
+            for (&op, span) in block.ops.iter().zip(&block.op_spans) {
+                if !self.models_op(op) {
+                    unmodelled.push((if op.is_staged() { "stage" } else { op.keyword() }, span));
+                }
+            }
+        }
+        if let Some(span) = &scenario.option_span
+            && !self.models_layer(Layer::Addition)
+        {
+            unmodelled.push(("option", span));
+        }
+        match unmodelled.into_iter().min_by_key(|(_, span)| span.start) {
+            Some((form, span)) => Err(NotModelled { dialect: self, form, span: span.clone() }),
+            None => Ok(()),
+        }
     }
 }

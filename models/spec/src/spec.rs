@@ -2,12 +2,15 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::machine::Machine;
-use crate::search::{self, Automaton, Finish, Script, Space};
-use crate::{
-    Breaches, CutShort, Dialect, Event, Execution, Limits, NotModelled, Outcome, Outcomes,
-    Scenario, State, Trace,
-};
+use crate::budget::{CutShort, Limits};
+use crate::dialect::Dialect;
+use crate::event::Event;
+use crate::execution::Execution;
+use crate::machine::{Machine, State};
+use crate::outcome::Outcome;
+use crate::scenario::{NotModelled, Scenario};
+use crate::search::{self, Automaton, Breaches, Finish, Outcomes, Script, Space};
+use crate::trace::Trace;
 
 /// What a dialect allows a scenario to do.
 ///

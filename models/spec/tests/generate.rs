@@ -87,10 +87,8 @@ fn keywords(settings: Settings) -> BTreeSet<&'static str> {
 
 #[test]
 fn every_operation_is_generated() {
-    let all = "add remove start spawn join interrupt alive exit halt signal throw mark sleep set \
-        await get lock unlock slot delete-on-exit exists handler finalizer finalizers-on-exit deny \
-        request-exit process-exit await-shutdown shutting-down starve";
-    assert_eq!(keywords(Settings::new(Dialect::Curfew, Size::Small)), all.split(' ').collect());
+    let all = Op::ALL.iter().map(|op| op.keyword());
+    assert_eq!(keywords(Settings::new(Dialect::Curfew, Size::Small)), all.collect());
 }
 
 #[test]

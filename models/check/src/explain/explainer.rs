@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use curfew_report::{Hang, Interleaving, Report, Source, Unexplained};
 use curfew_spec::{
-    Breach, Breached, End, Event, Execution, Invariants, Item, Limits, Outcome, Refusal, Scenario,
-    Span, Spec, Starter, Trace, Verdict, What,
+    Breach, Breached, End, Event, Execution, Invariants, Item, Judgement, Limits, Outcome, Refusal,
+    Scenario, Span, Spec, Starter, Trace, What,
 };
 
+use super::hang;
 use super::nearest::nearest;
+use super::timeline;
 use super::words::{outcome, rule};
-use super::{hang, timeline};
 
 const NO_INTERLEAVING: &str = "a limit cut short the search for an interleaving";
 
@@ -92,8 +93,10 @@ impl<'a> Explainer<'a> {
     pub fn forbidden(&self, trace: &Trace, events: &[Event]) -> Report {
         let this = self.started();
         let (report, culprit) = match self.spec.judge(trace, &this.limits) {
-            Verdict::Refused(refusal) => (this.refused(trace, &refusal), printer(events, &refusal)),
-            Verdict::Allowed | Verdict::Inconclusive(_) => {
+            Judgement::Refused(refusal) => {
+                (this.refused(trace, &refusal), printer(events, &refusal))
+            }
+            Judgement::Allowed | Judgement::Inconclusive(_) => {
                 let verdict = format!("the {} dialect lacks this outcome", self.spec.dialect());
                 let report = Report::new(verdict).with_source(self.source(None));
                 (this.compared(report, &trace.outcome(), |_| true), None)

@@ -1,7 +1,7 @@
 //! The parts of a report that say who waits for whom.
 
 use curfew_report::{self as report, Hang, Interleaving, Report, Step};
-use curfew_spec::{Actor, Event, Scenario, Span, Wait};
+use curfew_spec::{Actor, Blocked, Event, Scenario, Span};
 
 use super::standstill::{self, Stuck};
 
@@ -11,8 +11,12 @@ pub(super) fn place(scenario: &Scenario, actor: Actor, step: u16) -> Option<Span
 }
 
 /// The waits that the spec gives for an execution of its own.
-pub(super) fn stated_waits(scenario: &Scenario, path: &str, waits: &[Wait]) -> Vec<report::Wait> {
-    let stuck = |wait: &Wait| Stuck {
+pub(super) fn stated_waits(
+    scenario: &Scenario,
+    path: &str,
+    waits: &[Blocked],
+) -> Vec<report::Wait> {
+    let stuck = |wait: &Blocked| Stuck {
         who: wait.who,
         on: scenario.show(&wait.on),
         holder: wait.holder,

@@ -18,7 +18,9 @@ pub(super) struct Stuck {
 pub(super) fn stuck(scenario: &Scenario, events: &[Event]) -> Vec<Stuck> {
     let mut standstill = Standstill::default();
     standstill.enter(Who::Thread(ThreadId::MAIN), Actor::Thread(ThreadId::MAIN));
-    events.iter().for_each(|&event| standstill.follow(scenario, event));
+    for &event in events {
+        standstill.follow(scenario, event);
+    }
     standstill.places.keys().flat_map(|&who| standstill.reasons(scenario, who)).collect()
 }
 
@@ -46,7 +48,9 @@ impl Standstill {
                     Some(Op::Lock(monitor)) => self.held.push((monitor, who)),
                     Some(Op::Unlock(monitor)) => {
                         let index = self.held.iter().position(|&held| held == (monitor, who));
-                        index.map(|index| self.held.remove(index));
+                        if let Some(index) = index {
+                            self.held.remove(index);
+                        }
                     }
                     _ => {}
                 }
@@ -54,7 +58,9 @@ impl Standstill {
             What::Entered(actor) => self.enter(who, actor),
             What::Started(thread, starter) => {
                 self.enter(Who::Thread(thread), Actor::Thread(thread));
-                self.hooks.extend((starter == Starter::Shutdown).then_some(thread));
+                if starter == Starter::Shutdown {
+                    self.hooks.push(thread);
+                }
             }
             What::Died(thread) => {
                 self.places.remove(&Who::Thread(thread));
@@ -82,17 +88,26 @@ impl Standstill {
                 .collect();
         }
         let Some(&op) = at.and_then(op_at) else { return Vec::new() };
-        vec![match op {
-            Op::Join(thread) => on(Awaited::Thread(thread), Some(Who::Thread(thread))),
-            Op::Await(flag) => on(Awaited::Flag(flag), None),
+        vec![match self.awaited_in(op, who) {
+            Some((awaited, holder)) => on(awaited, holder),
+            None => Stuck { who, on: format!("`{}`", scenario.show(&op)), holder: None, at },
+        }]
+    }
+
+    /// What a thread that stands in an operation waits for, and which thread has to move first.
+    fn awaited_in(&self, op: Op, who: Who) -> Option<(Awaited, Option<Who>)> {
+        match op {
+            Op::Join(thread) => Some((Awaited::Thread(thread), Some(Who::Thread(thread)))),
+            Op::Await(flag) => Some((Awaited::Flag(flag), None)),
             Op::Lock(monitor) => {
                 let holder = self.held.iter().find(|&&(m, holder)| m == monitor && holder != who);
-                on(Awaited::Monitor(monitor), holder.map(|held| held.1))
+                Some((Awaited::Monitor(monitor), holder.map(|held| held.1)))
             }
             Op::Exit(_) if self.runner.is_some_and(|runner| runner != who) => {
-                on(Awaited::Sequence, self.runner)
+                Some((Awaited::Sequence, self.runner))
             }
-            _ => Stuck { who, on: format!("`{}`", scenario.show(&op)), holder: None, at },
-        }]
+            // The report names the operation itself.
+            _ => None,
+        }
     }
 }

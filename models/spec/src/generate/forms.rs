@@ -1,63 +1,13 @@
 //! The vocabulary of generated scenarios: features, and the weighted forms that each brings.
 
-use Feature::*;
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 
-use crate::Dialect;
-
-/// A family of operations that a scenario uses or leaves out as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Feature {
-    /// `add` and `remove`.
-    Hooks,
-    /// `start`, `alive` and `mark`.
-    Threads,
-    /// Daemon threads.
-    Daemons,
-    /// `spawn`.
-    Spawn,
-    /// `join`.
-    Joins,
-    /// `interrupt`.
-    Interrupts,
-    /// `exit`.
-    Exit,
-    /// `halt`.
-    Halt,
-    /// `signal`.
-    Signals,
-    /// `throw`, `handler` and groups.
-    Exceptions,
-    /// `set`, `get` and `await`.
-    Flags,
-    /// `lock` and `unlock`.
-    Monitors,
-    /// `sleep`.
-    Sleep,
-    /// `slot`.
-    Slots,
-    /// `delete-on-exit` and `exists`.
-    Files,
-    /// `finalizer` and `finalizers-on-exit`.
-    Finalizers,
-    /// `deny`.
-    Policy,
-    /// `add T stage N`.
-    Stages,
-    /// `request-exit`.
-    RequestExit,
-    /// `process-exit`.
-    ProcessExit,
-    /// `await-shutdown` and `shutting-down`.
-    ShutdownVisible,
-    /// `starve`.
-    Starvation,
-    /// `option deadline`.
-    Deadline,
-    /// `option second-signal-halts`.
-    SecondSignal,
-}
+use super::program::{Phrase, phrase};
+use crate::dialect::Dialect;
+use crate::op::Feature::{self, *};
+use crate::op::{Layer, Op, Operand};
 
 /// Each feature, with the chance in 256 that a scenario uses it.
 const ODDS: [(Feature, u8); 24] = [
@@ -95,18 +45,17 @@ pub(super) struct Features(u32);
 type Dice = [u8; ODDS.len()];
 
 impl Features {
+    /// A feature goes with its first operation: `exists` is of no use without `delete-on-exit`.
     pub fn modelled_by(dialect: Dialect) -> Self {
-        let all = Self(u32::MAX);
-        let additions =
-            [Stages, RequestExit, ProcessExit, ShutdownVisible, Starvation, Deadline, SecondSignal];
-        let jdk = additions.into_iter().fold(all, Self::without);
-        match dialect {
-            Dialect::Curfew => all,
-            Dialect::Android => {
-                [Slots, Policy, Files, Finalizers].into_iter().fold(jdk, Self::without)
-            }
-            _ => jdk,
-        }
+        let is_modelled = |feature: Feature| match Op::ALL.iter().find(|op| op.feature() == feature)
+        {
+            Some(&first) => dialect.models_op(first),
+            None if feature == Daemons => true,
+            // The stages and the options.
+            None => dialect.models_layer(Layer::Addition),
+        };
+        let unmodelled = ODDS.into_iter().map(|(feature, _)| feature).filter(|&f| !is_modelled(f));
+        unmodelled.fold(Self(u32::MAX), Self::without)
     }
 
     pub fn has(self, feature: Feature) -> bool {
@@ -118,10 +67,14 @@ impl Features {
     }
 
     /// The subset that `dice` pick. Lower throws pick fewer, which is the way proptest shrinks.
-    fn subset(self, dice: Dice) -> Self {
-        let lost =
-            ODDS.into_iter().zip(dice).filter(|&((_, odds), die)| die.checked_add(odds).is_some());
-        lost.fold(self, |set, ((feature, _), _)| set.without(feature))
+    fn subset(mut self, dice: Dice) -> Self {
+        for ((feature, odds), die) in ODDS.into_iter().zip(dice) {
+            let is_picked = u16::from(die) + u16::from(odds) >= 256;
+            if !is_picked {
+                self = self.without(feature);
+            }
+        }
+        self
     }
 
     pub fn subsets(self) -> impl Strategy<Value = Self> {
@@ -129,33 +82,76 @@ impl Features {
     }
 
     /// The form that `die` picks, by weight, among those of the features in this set.
-    pub fn pick<T: Copy>(self, forms: &[(Feature, u16, T)], die: u16) -> Option<T> {
-        let mut usable = forms.iter().filter(|form| self.has(form.0));
-        let mut left = die.checked_rem(usable.clone().map(|form| form.1).sum())?;
-        usable.find_map(|&(_, weight, form)| match left.checked_sub(weight) {
-            Some(rest) => {
-                left = rest;
-                None
+    pub fn pick<T>(self, forms: &[(Feature, u16, T)], die: u16) -> Option<&T> {
+        let usable = forms.iter().filter(|form| self.has(form.0));
+        let total_weight = usable.clone().map(|form| form.1).sum();
+        let mut left = die.checked_rem(total_weight)?;
+        for (_, weight, form) in usable {
+            if left < *weight {
+                return Some(form);
             }
-            None => Some(form),
-        })
+            left -= weight;
+        }
+        None
     }
 
     /// Whether this set has the feature that an operation or an option belongs to.
-    pub fn allows(self, words: &[String]) -> bool {
-        let feature = match (words[0].as_str(), words.get(1).map(String::as_str)) {
-            ("add", _) if words.len() > 2 => Stages,
-            ("option", Some("deadline")) => Deadline,
-            ("option", _) => SecondSignal,
-            ("handler", _) => Exceptions,
-            (verb, _) => {
-                let forms = OPERATIONS.iter().chain(ENDINGS);
-                let mut owners = forms.filter(|form| form.2.split([' ', ';']).next() == Some(verb));
-                return owners.any(|form| self.has(form.0));
-            }
-        };
-        self.has(feature)
+    pub fn allows(self, phrase: &Phrase) -> bool {
+        // A plain `add` is one in stage 0.
+        self.has(feature_of(phrase)) || (phrase[0] == "add" && self.has(Stages))
     }
+}
+
+fn feature_of(phrase: &Phrase) -> Feature {
+    match (phrase[0].as_str(), phrase.get(1).map(String::as_str)) {
+        ("add", _) if phrase.len() > 2 => Stages,
+        ("option", Some("deadline")) => Deadline,
+        ("option", _) => SecondSignal,
+        (keyword, _) => Op::from_keyword(keyword).expect("a phrase is an operation").feature(),
+    }
+}
+
+/// A weighted form, under the feature of its first operation.
+type Form = (Feature, u16, String);
+
+fn form(weight: u16, text: &str) -> Form {
+    let first = text.split(';').next().unwrap_or(text);
+    (feature_of(&phrase(first)), weight, text.to_owned())
+}
+
+/// What may stand anywhere in a block. An operation that no form starts with gets one from its
+/// declaration.
+pub(super) static OPERATIONS: LazyLock<Vec<Form>> = LazyLock::new(|| {
+    const WEIGHT: u16 = 4;
+    let has_form = |op: &Op| {
+        let mut tuned = TUNED_OPERATIONS.iter().chain(TUNED_ENDINGS);
+        tuned.any(|(_, text)| text.split([' ', ';']).next() == Some(op.keyword()))
+    };
+    let tuned = TUNED_OPERATIONS.iter().map(|&(weight, text)| form(weight, text));
+    let others = Op::ALL.iter().filter(|op| !has_form(op));
+    tuned.chain(others.map(|&op| form(WEIGHT, &declared_form(op)))).collect()
+});
+
+/// What mostly stands last in a block.
+pub(super) static ENDINGS: LazyLock<Vec<Form>> =
+    LazyLock::new(|| TUNED_ENDINGS.iter().map(|&(weight, text)| form(weight, text)).collect());
+
+pub(super) fn declared_form(op: Op) -> String {
+    let placeholder = |operand| match operand {
+        Operand::Thread(_) => " $thread",
+        Operand::Routine(_) => " $routine",
+        Operand::Flag(_) => " $flag",
+        Operand::Monitor(_) => " $monitor",
+        Operand::File(_) => " $file",
+        Operand::Whose(_) => " $target",
+        Operand::Status(_) => " $status",
+        Operand::SignalName(_) => " $signal",
+        Operand::SlotNumber(_) => " $slot",
+        Operand::Setting(_) => " $setting",
+        Operand::Denied(_) => " $denial",
+        Operand::Stage(_) | Operand::Late(_) => "",
+    };
+    std::iter::once(op.keyword()).chain(op.operands().into_iter().map(placeholder)).collect()
 }
 
 /// A kind of block: its declaration, in which the name is a prefix, and the operation that makes it
@@ -173,53 +169,52 @@ pub(super) const ROLES: &[(Feature, u16, (&str, &str))] = &[
     (Finalizers, 10, ("routine f", "finalizer @")),
 ];
 
-/// What may stand anywhere in a block.
-pub(super) const OPERATIONS: &[(Feature, u16, &str)] = &[
-    (Hooks, 5, "add $hook"),
-    (Hooks, 2, "add $thread"),
-    (Hooks, 5, "remove $hook"),
-    (Threads, 3, "start $thread"),
-    (Threads, 4, "alive $thread"),
-    (Threads, 3, "mark"),
-    (Joins, 6, "join $thread"),
-    (Joins, 3, "join main"),
-    (Interrupts, 5, "interrupt $thread"),
-    (Interrupts, 4, "interrupt main"),
-    (Signals, 3, "signal $signal"),
-    (Exceptions, 2, "handler $target $routine"),
-    (Flags, 4, "set $flag"),
-    (Flags, 4, "get $flag"),
-    (Flags, 2, "await $flag"),
-    (Flags, 2, "set $flag;await $other-flag"),
-    (Monitors, 4, "lock $monitor"),
-    (Monitors, 4, "lock $monitor;unlock $monitor"),
-    (Monitors, 2, "unlock $monitor"),
-    (Sleep, 5, "sleep"),
-    (Slots, 2, "slot $slot $routine"),
-    (Slots, 4, "slot $slot $routine late"),
-    (Files, 8, "delete-on-exit $file"),
-    (Files, 5, "exists $file"),
-    (Finalizers, 2, "finalizer $routine"),
-    (Finalizers, 3, "finalizers-on-exit on"),
-    (Finalizers, 1, "finalizers-on-exit off"),
-    (Policy, 4, "deny exit"),
-    (Policy, 4, "deny hooks"),
-    (Stages, 2, "add $hook stage $stage"),
-    (RequestExit, 7, "request-exit $status"),
-    (ShutdownVisible, 5, "shutting-down"),
-    (ShutdownVisible, 4, "await-shutdown"),
-    (Starvation, 6, "starve"),
-    (Spawn, 1, "spawn $thread"),
+/// Weights and operands that make operations meet. A seed picks by position, so new rows go last.
+const TUNED_OPERATIONS: &[(u16, &str)] = &[
+    (5, "add $hook"),
+    (2, "add $thread"),
+    (5, "remove $hook"),
+    (3, "start $thread"),
+    (4, "alive $thread"),
+    (3, "mark"),
+    (6, "join $thread"),
+    (3, "join main"),
+    (5, "interrupt $thread"),
+    (4, "interrupt main"),
+    (3, "signal $signal"),
+    (2, "handler $target $routine"),
+    (4, "set $flag"),
+    (4, "get $flag"),
+    (2, "await $flag"),
+    (2, "set $flag;await $other-flag"),
+    (4, "lock $monitor"),
+    (4, "lock $monitor;unlock $monitor"),
+    (2, "unlock $monitor"),
+    (5, "sleep"),
+    (2, "slot $slot $routine"),
+    (4, "slot $slot $routine late"),
+    (8, "delete-on-exit $file"),
+    (5, "exists $file"),
+    (2, "finalizer $routine"),
+    (3, "finalizers-on-exit on"),
+    (1, "finalizers-on-exit off"),
+    (4, "deny exit"),
+    (4, "deny hooks"),
+    (2, "add $hook stage $stage"),
+    (7, "request-exit $status"),
+    (5, "shutting-down"),
+    (4, "await-shutdown"),
+    (6, "starve"),
+    (1, "spawn $thread"),
 ];
 
-/// What mostly stands last in a block.
-pub(super) const ENDINGS: &[(Feature, u16, &str)] = &[
-    (Exit, 12, "exit $status"),
-    (Halt, 5, "halt $status"),
-    (Signals, 5, "signal $signal"),
-    (Signals, 4, "signal $signal;await never"),
-    (Exceptions, 12, "throw"),
-    (Flags, 1, "await never"),
-    (RequestExit, 4, "request-exit $status"),
-    (ProcessExit, 8, "process-exit $status"),
+const TUNED_ENDINGS: &[(u16, &str)] = &[
+    (12, "exit $status"),
+    (5, "halt $status"),
+    (5, "signal $signal"),
+    (4, "signal $signal;await never"),
+    (12, "throw"),
+    (1, "await never"),
+    (4, "request-exit $status"),
+    (8, "process-exit $status"),
 ];

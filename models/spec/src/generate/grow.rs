@@ -3,10 +3,12 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::Settings;
-use super::forms::{ENDINGS, Feature, Features, OPERATIONS, ROLES};
-use super::program::{Block, Program, Words, words};
-use crate::Dialect;
+use super::forms::{ENDINGS, Features, OPERATIONS, ROLES};
+use super::program::{DraftBlock, Phrase, Program, example, phrase};
+use super::settings::Settings;
+use crate::dialect::Dialect;
+use crate::op::{Feature, Place};
+use crate::switch::Switch;
 
 /// The random choices behind one edit.
 #[derive(Clone, Copy, Debug)]
@@ -36,10 +38,10 @@ fn choose<T>(items: &[T], die: u8) -> Option<&T> {
 
 /// New programs: first the blocks, so that operations have something to name.
 pub(super) fn programs(settings: Settings) -> impl Strategy<Value = Program> {
-    let limits = settings.size.limits();
-    let blocks = vec(gene(), limits.blocks / 2..limits.blocks);
-    let operations = vec(gene(), 1..=limits.operations - limits.blocks);
-    let endings = vec(gene(), 0..=limits.blocks / 2 + 1);
+    let most = settings.size.ceilings();
+    let blocks = vec(gene(), most.blocks / 2..most.blocks);
+    let operations = vec(gene(), 1..=most.operations - most.blocks);
+    let endings = vec(gene(), 0..=most.blocks / 2 + 1);
     (settings.features.subsets(), gene(), blocks, operations, endings).prop_map(
         move |(features, setup, blocks, operations, endings)| {
             let mut grower = Grower { program: Program::empty(), features };
@@ -66,7 +68,7 @@ pub(super) fn mutants(settings: Settings, parent: Program) -> impl Strategy<Valu
 pub(super) fn spelled(settings: Settings, bytes: &[u8]) -> Program {
     let mut grower = Grower { program: Program::empty(), features: settings.features };
     let (edits, _) = bytes.as_chunks::<{ GENE_BYTES + 1 }>();
-    for &[kind, gene @ ..] in edits.iter().take(2 * settings.size.limits().operations) {
+    for &[kind, gene @ ..] in edits.iter().take(2 * settings.size.ceilings().operations) {
         grower.edit(kind, gene.into());
     }
     fit(grower.program, settings, [0; GENE_BYTES].into())
@@ -96,7 +98,7 @@ impl Grower {
     /// Declares a block, and has `main` or, less often, another block make it run.
     fn add_block(&mut self, gene: Gene) {
         let Some((declaration, activation)) = self.features.pick(ROLES, gene.form) else { return };
-        let mut block = Block::declared(declaration);
+        let mut block = DraftBlock::declared(declaration);
         let mut names = (1..).map(|number| format!("{}{number}", block.name));
         block.name = names.find(|name| !self.is_declared(name)).expect("numbers do not run out");
         if block.kind == "thread" && self.features.has(Feature::Exceptions) {
@@ -111,15 +113,16 @@ impl Grower {
     }
 
     fn add_operation(&mut self, gene: Gene) {
-        let Some(form) = self.features.pick(OPERATIONS, gene.form) else { return };
+        let Some(form) = self.features.pick(&OPERATIONS, gene.form) else { return };
         let operations = self.expand(form, gene);
-        let block = if form == "starve" { 0 } else { gene.block };
+        let is_for_main = operations.iter().any(|new| example(new).place() == Place::InMain);
+        let block = if is_for_main { 0 } else { gene.block };
         self.insert(Gene { block, ..gene }, operations);
     }
 
     /// Ends a block, most often `main`. Now and then operations follow, which a denied exit reaches.
     fn add_ending(&mut self, gene: Gene) {
-        let Some(form) = self.features.pick(ENDINGS, gene.form) else { return };
+        let Some(form) = self.features.pick(&ENDINGS, gene.form) else { return };
         let ending = self.expand(form, gene);
         if gene.place >= 240 {
             return self.insert(gene, ending);
@@ -127,7 +130,7 @@ impl Grower {
         let die = if gene.block < 64 { 0 } else { usize::from(gene.block) };
         let count = self.program.blocks.len();
         let operations = &mut self.program.blocks[die % count].operations;
-        let ends = |last: &Words| ["exit", "halt", "throw", "process-exit"].contains(&&*last[0]);
+        let ends = |last: &Phrase| example(last).never_returns();
         if !operations.last().is_some_and(ends) {
             operations.extend(ending);
         }
@@ -135,10 +138,10 @@ impl Grower {
 
     /// Sets the options, and the switch without which finalizers do nothing.
     fn set_up(&mut self, gene: Gene) {
-        let options = [words("option deadline 9"), words("option second-signal-halts")];
+        let options = [phrase("option deadline 9"), phrase("option second-signal-halts")];
         self.program.options = options.into_iter().filter(|o| self.features.allows(o)).collect();
         if self.features.has(Feature::Finalizers) && !gene.form.is_multiple_of(8) {
-            self.program.blocks[0].operations.insert(0, words("finalizers-on-exit on"));
+            self.program.blocks[0].operations.insert(0, phrase("finalizers-on-exit on"));
         }
     }
 
@@ -148,12 +151,12 @@ impl Grower {
         block.daemon = !block.daemon && index > 0 && block.kind == "thread";
     }
 
-    fn take_operation(&mut self, die: u8) -> Vec<Words> {
+    fn take_operation(&mut self, die: u8) -> Vec<Phrase> {
         let place = choose(&self.program.places(), die).copied();
         Vec::from_iter(place.map(|(block, at)| self.program.blocks[block].operations.remove(at)))
     }
 
-    fn insert(&mut self, gene: Gene, new: Vec<Words>) {
+    fn insert(&mut self, gene: Gene, new: Vec<Phrase>) {
         let count = self.program.blocks.len();
         let operations = &mut self.program.blocks[usize::from(gene.block) % count].operations;
         let at = usize::from(gene.place) % (operations.len() + 1);
@@ -171,7 +174,7 @@ impl Grower {
             && !self.is_declared("inner")
         {
             self.program.groups =
-                ["group outer", "group inner in outer"].map(Block::declared).into();
+                ["group outer", "group inner in outer"].map(DraftBlock::declared).into();
         }
         self.program.groups.iter().map(|group| group.name.clone()).collect()
     }
@@ -182,9 +185,9 @@ impl Grower {
     }
 
     /// The operations of a form, with placeholders filled in; none if one has nothing to stand for.
-    fn expand(&mut self, form: &str, gene: Gene) -> Vec<Words> {
+    fn expand(&mut self, form: &str, gene: Gene) -> Vec<Phrase> {
         let operations = form.split(';').map(|operation| {
-            operation.split(' ').map(|word| self.fill(word, gene)).collect::<Option<Words>>()
+            operation.split(' ').map(|word| self.fill(word, gene)).collect::<Option<Phrase>>()
         });
         operations.collect::<Option<_>>().unwrap_or_default()
     }
@@ -193,21 +196,23 @@ impl Grower {
     fn fill(&mut self, word: &str, gene: Gene) -> Option<String> {
         let pool = match word {
             "$routine" => return choose(&self.names("routine"), gene.second).cloned(),
-            "$stage" => return choose(&words("0 1 1 2 9"), gene.second).cloned(),
+            "$stage" => return choose(&phrase("0 1 1 2 9"), gene.second).cloned(),
             "$thread" => self.names("thread"),
             "$hook" => {
                 let adds = self.program.operations().filter(|operation| operation[0] == "add");
-                let hooks: Words = adds.map(|add| add[1].clone()).collect();
+                let hooks: Phrase = adds.map(|add| add[1].clone()).collect();
                 if hooks.is_empty() { self.names("thread") } else { hooks }
             }
-            "$target" => [words("default default"), self.names("thread"), self.groups()].concat(),
-            "$status" => words("0 0 0 0 1 3 3 4 4 7 256 -1"),
-            "$signal" => words("TERM TERM TERM INT INT INT HUP HUP HUP QUIT KILL"),
-            "$slot" => words("0 0 0 1 2 3 3 3 5 9"),
-            "$flag" => words("a b"),
-            "$other-flag" => words("b a"),
-            "$monitor" => words("m m m n"),
-            "$file" => words("x x y"),
+            "$target" => [phrase("default default"), self.names("thread"), self.groups()].concat(),
+            "$status" => phrase("0 0 0 0 1 3 3 4 4 7 256 -1"),
+            "$signal" => phrase("TERM TERM TERM INT INT INT HUP HUP HUP QUIT KILL"),
+            "$slot" => phrase("0 0 0 1 2 3 3 3 5 9"),
+            "$flag" => phrase("a b"),
+            "$other-flag" => phrase("b a"),
+            "$monitor" => phrase("m m m n"),
+            "$setting" => phrase("on on off"),
+            "$denial" => phrase("exit hooks"),
+            "$file" => phrase("x x y"),
             _ => return Some(word.to_owned()),
         };
         choose(&pool, gene.first).cloned()
@@ -216,20 +221,27 @@ impl Grower {
 
 /// Cuts a program down to the settings and repairs it.
 fn fit(mut program: Program, settings: Settings, cut: Gene) -> Program {
-    let (features, limits) = (settings.features, settings.size.limits());
-    program.blocks.truncate(limits.blocks);
-    for block in &mut program.blocks {
-        block.daemon &= features.has(Feature::Daemons);
+    let (features, most) = (settings.features, settings.size.ceilings());
+    program.blocks.truncate(most.blocks);
+    if !features.has(Feature::Daemons) {
+        for block in &mut program.blocks {
+            block.daemon = false;
+        }
     }
     program.options.retain(|option| features.allows(option));
     let mut signals = 0;
     program.retain(|_, operation| {
-        signals += usize::from(operation[0] == "signal");
-        features.allows(operation) && (operation[0] != "signal" || signals <= limits.signals)
+        if operation[0] == "signal" {
+            signals += 1;
+            if signals > most.signals {
+                return false;
+            }
+        }
+        features.allows(operation) && settings.dialect.models_op(example(operation))
     });
     keep_finite(&mut program, settings.dialect);
     program.repair();
-    while program.operations().count() > limits.operations {
+    while program.operations().count() > most.operations {
         let places = program.places();
         let (block, at) = places[usize::from(cut.second) % places.len()];
         program.blocks[block].operations.remove(at);
@@ -241,13 +253,35 @@ fn fit(mut program: Program, settings: Settings, cut: Gene) -> Program {
 /// Drops the two ways to run for ever: finalizers that make each other, and, on a JDK, an exit in
 /// a slot routine, which starts the slots again.
 fn keep_finite(program: &mut Program, dialect: Dialect) {
-    let order: Words = program.blocks.iter().map(|block| block.name.clone()).collect();
+    let order: Phrase = program.blocks.iter().map(|block| block.name.clone()).collect();
     let position = |name: &String| order.iter().position(|other| other == name);
     let slots = program.operations().filter(|operation| operation[0] == "slot");
-    let in_slots: Words = slots.map(|slot| slot[2].clone()).collect();
+    let in_slots: Phrase = slots.map(|slot| slot[2].clone()).collect();
     program.retain(|block, operation| match operation[0].as_str() {
         "finalizer" => block.kind == "thread" || position(&operation[1]) > position(&block.name),
-        "exit" => dialect == Dialect::Curfew || !in_slots.contains(&block.name),
+        "exit" => dialect.has(Switch::FirstCauseWins) || !in_slots.contains(&block.name),
         _ => true,
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::forms::declared_form;
+    use super::*;
+    use crate::op::Op;
+    use crate::scenario::Scenario;
+
+    #[test]
+    fn the_form_that_follows_from_a_declaration_is_valid() {
+        for &op in Op::ALL.iter().filter(|op| op.keyword() != "unlock") {
+            let parent = Scenario::parse("thread main\nthread t\nroutine r").unwrap();
+            let features = Features::modelled_by(Dialect::Curfew);
+            let mut grower = Grower { program: Program::of(&parent), features };
+            let gene = Gene::from([0, 0, 0, 0, 1, 0]);
+            let operations = grower.expand(&declared_form(op), gene);
+            grower.insert(gene, operations);
+            let made: Vec<_> = grower.program.to_scenario().ops().map(Op::keyword).collect();
+            assert_eq!(made, [op.keyword()]);
+        }
+    }
 }

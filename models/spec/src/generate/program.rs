@@ -2,41 +2,54 @@
 
 use std::fmt;
 
-use crate::Scenario;
+use crate::op::{Op, Operand, Place};
+use crate::scenario::Scenario;
 
 /// An operation or an option, as its words.
-pub(super) type Words = Vec<String>;
+pub(super) type Phrase = Vec<String>;
 
-pub(super) fn words(line: &str) -> Words {
+pub(super) fn phrase(line: &str) -> Phrase {
     line.split_whitespace().map(str::to_owned).collect()
 }
 
+/// The example of the operation that a phrase spells.
+pub(super) fn example(operation: &Phrase) -> Op {
+    Op::from_keyword(&operation[0]).expect("a block holds operations")
+}
+
 /// The blocks that an operation names.
-fn named_by(operation: &Words) -> &[String] {
-    match operation[0].as_str() {
-        "add" | "remove" | "start" | "spawn" | "join" | "interrupt" | "alive" | "finalizer" => {
-            &operation[1..2]
-        }
-        "slot" => &operation[2..3],
-        "handler" if operation[1] == "default" => &operation[2..],
-        "handler" => &operation[1..],
-        _ => &[],
-    }
+fn named_by(operation: &Phrase) -> impl Iterator<Item = &String> {
+    let names_block = |&(operand, word): &(Operand, &String)| match operand {
+        Operand::Thread(_) | Operand::Routine(_) => true,
+        Operand::Whose(_) => word != "default",
+        Operand::Flag(_)
+        | Operand::Monitor(_)
+        | Operand::File(_)
+        | Operand::Status(_)
+        | Operand::SignalName(_)
+        | Operand::SlotNumber(_)
+        | Operand::Setting(_)
+        | Operand::Denied(_)
+        | Operand::Stage(_)
+        | Operand::Late(_) => false,
+    };
+    let operands = example(operation).operands().into_iter().zip(&operation[1..]);
+    operands.filter(names_block).map(|(_, word)| word)
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Block {
+pub(super) struct DraftBlock {
     /// `thread`, `routine` or `group`.
     pub kind: String,
     pub name: String,
     pub daemon: bool,
     pub group: Option<String>,
-    pub operations: Vec<Words>,
+    pub operations: Vec<Phrase>,
 }
 
-impl Block {
+impl DraftBlock {
     pub fn declared(line: &str) -> Self {
-        let words = words(line);
+        let words = phrase(line);
         let attributes = &words[2..];
         Self {
             kind: words[0].clone(),
@@ -63,11 +76,11 @@ impl Block {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Program {
-    pub options: Vec<Words>,
+    pub options: Vec<Phrase>,
     /// Groups, parents first.
-    pub groups: Vec<Block>,
+    pub groups: Vec<DraftBlock>,
     /// Threads and routines, `main` first.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<DraftBlock>,
 }
 
 impl Program {
@@ -75,7 +88,7 @@ impl Program {
         Self {
             options: Vec::new(),
             groups: Vec::new(),
-            blocks: vec![Block::declared("thread main")],
+            blocks: vec![DraftBlock::declared("thread main")],
         }
     }
 
@@ -85,12 +98,12 @@ impl Program {
         for line in scenario.to_string().lines() {
             match line.split_whitespace().next() {
                 None | Some("#" | "always" | "sometimes" | "never" | "rules" | "dialects") => {}
-                Some("option") => program.options.push(words(line)),
-                Some("group") => program.groups.push(Block::declared(line)),
-                Some("thread" | "routine") => program.blocks.push(Block::declared(line)),
+                Some("option") => program.options.push(phrase(line)),
+                Some("group") => program.groups.push(DraftBlock::declared(line)),
+                Some("thread" | "routine") => program.blocks.push(DraftBlock::declared(line)),
                 Some(_) => {
                     let block = program.blocks.last_mut().expect("an operation is in a block");
-                    block.operations.push(words(line));
+                    block.operations.push(phrase(line));
                 }
             }
         }
@@ -103,7 +116,7 @@ impl Program {
             .unwrap_or_else(|error| panic!("a repaired program is valid, but {error}:\n{self}"))
     }
 
-    pub fn operations(&self) -> impl Iterator<Item = &Words> {
+    pub fn operations(&self) -> impl Iterator<Item = &Phrase> {
         self.blocks.iter().flat_map(|block| &block.operations)
     }
 
@@ -114,7 +127,7 @@ impl Program {
     }
 
     /// Keeps the operations for which `keep` holds. It sees each with its block, which is emptied.
-    pub fn retain(&mut self, mut keep: impl FnMut(&Block, &Words) -> bool) {
+    pub fn retain(&mut self, mut keep: impl FnMut(&DraftBlock, &Phrase) -> bool) {
         for block in &mut self.blocks {
             let mut operations = std::mem::take(&mut block.operations);
             operations.retain(|operation| keep(block, operation));
@@ -127,18 +140,19 @@ impl Program {
         let declared = self.blocks.iter().chain(&self.groups);
         let names: Vec<String> = declared.map(|block| block.name.clone()).collect();
         self.retain(|block, operation| {
-            let in_place = match operation[0].as_str() {
-                "starve" => block.name == "main",
-                "process-exit" => block.kind == "thread",
-                "spawn" => {
-                    block.kind == "thread" && !["main", &block.name].contains(&&*operation[1])
-                }
-                _ => true,
+            let in_place = match example(operation).place() {
+                Place::Anywhere => true,
+                Place::InThreads { .. } => block.kind == "thread",
+                Place::InMain => block.name == "main",
             };
-            in_place && named_by(operation).iter().all(|name| names.contains(name))
+            let spawns_a_started_thread =
+                operation[0] == "spawn" && ["main", &block.name].contains(&&*operation[1]);
+            in_place
+                && !spawns_a_started_thread
+                && named_by(operation).all(|name| names.contains(name))
         });
         self.isolate_spawned();
-        self.blocks.iter_mut().for_each(Block::nest_locks);
+        self.blocks.iter_mut().for_each(DraftBlock::nest_locks);
         self.drop_unreachable();
     }
 
@@ -152,10 +166,11 @@ impl Program {
                 seen.push(operation[1].clone());
                 return true;
             }
-            !named_by(operation).iter().any(|name| spawned.contains(name))
+            !named_by(operation).any(|name| spawned.contains(name))
         });
         for block in self.blocks.iter_mut().filter(|block| spawned.contains(&block.name)) {
-            (block.daemon, block.group) = (false, None);
+            block.daemon = false;
+            block.group = None;
         }
     }
 

@@ -1,22 +1,16 @@
 //! The scenarios that are one step simpler than a given one.
 
-use super::program::{Program, Words, words};
-use crate::Scenario;
+use super::program::{Phrase, Program, phrase};
+use crate::scenario::Scenario;
 
 /// Valid scenarios that are one step simpler than `scenario`, boldest first, with no expectations.
 ///
 /// To shrink a failure, take the first that still fails and repeat: every such chain ends.
 pub fn simpler(scenario: &Scenario) -> impl Iterator<Item = Scenario> + use<> {
     let program = Program::of(scenario);
-    let passes = [
-        without_a_block,
-        without_an_operation,
-        merged,
-        without_an_attribute,
-        plainer,
-        without_a_pair,
-    ];
-    passes.into_iter().flat_map(move |pass| pass(&program)).map(|mut candidate| {
+    let passes = [without_a_block, without_an_operation, merged, without_an_attribute, plainer];
+    let pairs = without_a_pair(program.clone());
+    passes.into_iter().flat_map(move |pass| pass(&program)).chain(pairs).map(|mut candidate| {
         candidate.repair();
         candidate.to_scenario()
     })
@@ -41,19 +35,17 @@ fn without_an_operation(program: &Program) -> Vec<Program> {
 }
 
 /// Operations that only go together, such as a `set` and its `await`.
-fn without_a_pair(program: &Program) -> Vec<Program> {
+/// There are as many as the square of the operations, so they are made one at a time.
+fn without_a_pair(program: Program) -> impl Iterator<Item = Program> {
     let places = program.places();
-    let mut candidates = Vec::new();
-    for (index, &later) in places.iter().enumerate() {
-        for &earlier in &places[..index] {
-            candidates.push(edited(program, |copy| {
-                for (block, at) in [later, earlier] {
-                    copy.blocks[block].operations.remove(at);
-                }
-            }));
-        }
-    }
-    candidates
+    let pairs = (0..places.len()).flat_map(|later| (0..later).map(move |earlier| [later, earlier]));
+    pairs.map(move |pair| {
+        edited(&program, |copy| {
+            for (block, at) in pair.map(|index| places[index]) {
+                copy.blocks[block].operations.remove(at);
+            }
+        })
+    })
 }
 
 /// A block's operations, done by the thread that would have made it run, in place of doing so.
@@ -99,7 +91,7 @@ fn plainer(program: &Program) -> Vec<Program> {
     candidates
 }
 
-fn plainer_operations(operation: &Words, in_thread: bool) -> Vec<Words> {
+fn plainer_operations(operation: &Phrase, in_thread: bool) -> Vec<Phrase> {
     let parts: Vec<&str> = operation.iter().map(String::as_str).collect();
     let specific = match parts[..] {
         ["mark"] => return Vec::new(),
@@ -115,5 +107,5 @@ fn plainer_operations(operation: &Words, in_thread: bool) -> Vec<Words> {
         ["signal", name] if name != "TERM" => vec!["signal TERM".to_owned()],
         _ => Vec::new(),
     };
-    ["mark".to_owned()].iter().chain(&specific).map(|line| words(line)).collect()
+    ["mark".to_owned()].iter().chain(&specific).map(|line| phrase(line)).collect()
 }

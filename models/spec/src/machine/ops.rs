@@ -1,264 +1,283 @@
-//! The operations.
+//! What each operation does.
 
-use super::{Hook, Machine, Occupant, Pc, Registry, Shared, Stepped, Turn};
-use crate::{
-    Actor, Awaited, Cause, CutShort, Denial, Ending, FileId, Line, MonitorId, Op, Reply, RoutineId,
-    Signal, Starter, Switch, ThreadId, What, Who, limits,
-};
-
-impl Machine {
-    /// The denial that an operation's first step looks for (rule `policy`).
-    pub fn security_check(&self, op: Op) -> Option<Denial> {
-        match op {
-            Op::Add(..) | Op::Remove(_) => Some(Denial::Hooks),
-            Op::Exit(_) | Op::Halt(_) | Op::RequestExit(_) => Some(Denial::Exit),
-            Op::FinalizersOnExit(_) if self.has(Switch::Finalizers) => Some(Denial::Exit),
-            _ => None,
-        }
-    }
-}
-
-impl Shared {
-    pub fn denies(&self, denial: Denial) -> bool {
-        match denial {
-            Denial::Exit => self.exit_denied,
-            Denial::Hooks => self.hooks_denied,
-        }
-    }
-
-    /// Rule `late-slot`.
-    fn claim(&mut self, slot: u8, occupant: Occupant, late: bool) -> Reply {
-        if self.slots[usize::from(slot)].is_some() {
-            Reply::Taken
-        } else if self.begun && !(late && !self.done && slot > self.slot) {
-            Reply::InProgress
-        } else {
-            self.slots[usize::from(slot)] = Some(occupant);
-            Reply::Ok
-        }
-    }
-}
-
-impl Registry {
-    /// Rule `closed-registry`.
-    pub fn refusal(self) -> Option<Reply> {
-        match self {
-            Registry::Unused | Registry::Open => None,
-            Registry::Closed => Some(Reply::InProgress),
-            Registry::Broken => Some(Reply::InitFailed),
-        }
-    }
-}
+use super::state::{FILES_SLOT, HOOKS_SLOT, Hook, Occupant, Pc, Registry};
+use super::turn::{Stepped, Turn, Woken};
+use crate::budget::CutShort;
+use crate::event::{Cause, Ending, Starter, What};
+use crate::execution::Awaited;
+use crate::ids::{Actor, FileId, FlagId, MonitorId, RoutineId, ThreadId};
+use crate::limits;
+use crate::line::Line;
+use crate::op::{Denial, Handled, Op, Reply};
+use crate::switch::Switch;
 
 impl Turn<'_> {
-    /// An operation's first step: its security check, if it has one.
-    pub(super) fn begin(&mut self, op: Op) -> Stepped {
-        match (self.machine.security_check(op), op) {
-            (Some(denial), _) if self.shared().denies(denial) => self.reply(Reply::Denied),
-            (None, _) | (_, Op::Exit(_) | Op::Halt(_)) => self.perform(op)?,
-            (Some(_), _) => self.goto(Pc::Checked),
-        }
-        Ok(())
-    }
-
-    pub(super) fn perform(&mut self, op: Op) -> Stepped {
-        if self.claim_on_first_use(op) {
-            self.goto(Pc::Checked);
+    /// An operation's first step: its security check if it has one, and otherwise its effect.
+    pub fn begin(&mut self, op: Op) -> Stepped {
+        if !self.machine.supports(op) {
+            self.reply(Reply::Unsupported);
             return Ok(());
         }
-        let reply = match op {
-            Op::Add(hook, stage) => self.add(hook, stage.unwrap_or(0)),
-            Op::Remove(hook) => self.remove(hook),
-            Op::Slot { slot, routine, late } => {
-                self.shared().claim(slot, Occupant::Routine(routine), late)
-            }
-            Op::DeleteOnExit(file) => self.delete_on_exit(file),
-            Op::Exists(file) => (!self.shared().deleted.has(file.index())).into(),
-
-            Op::Start(thread) | Op::Spawn(thread) => self.start(thread),
-            Op::Alive(thread) => self.thread(thread).is_alive().into(),
-            Op::Join(thread) if self.thread(thread).is_alive() => {
-                self.goto(Pc::Join(thread));
-                return Ok(());
-            }
-            Op::Interrupt(thread) => self.interrupt(thread),
-            Op::Handler(level, routine) => {
-                let handlers = &mut self.shared().handlers;
-                handlers.retain(|(of, _)| *of != level);
-                handlers.push((level, routine));
-                handlers.sort_unstable();
-                Reply::Ok
-            }
-
-            Op::Exit(_) | Op::ProcessExit(_) | Op::Halt(_) | Op::Throw => {
-                self.depart(op);
-                return Ok(());
-            }
-            Op::Signal(signal) => self.send(signal),
-            Op::RequestExit(status) => self.request_exit(status),
-            // Rule `shutdown-visible`.
-            Op::ShuttingDown => self.shared().begun.into(),
-            Op::AwaitShutdown if !self.shared().begun => return Err(Awaited::Shutdown),
-
-            Op::Finalizer(routine) => self.make_finalizer(routine),
-            Op::FinalizersOnExit(_) if !self.has(Switch::Finalizers) => Reply::Unsupported,
-            Op::FinalizersOnExit(on) => ok(&mut self.shared().finalize_on_exit, on),
-            Op::Deny(_) if !self.has(Switch::SecurityManager) => Reply::Unsupported,
-            Op::Deny(Denial::Exit) => ok(&mut self.shared().exit_denied, true),
-            Op::Deny(Denial::Hooks) => ok(&mut self.shared().hooks_denied, true),
-            Op::Starve => ok(&mut self.me().starved, true),
-
-            Op::Set(flag) => {
-                self.shared().flags.insert(flag.index());
-                Reply::Ok
-            }
-            Op::Get(flag) => self.shared().flags.has(flag.index()).into(),
-            Op::Await(flag) if !self.shared().flags.has(flag.index()) => {
-                return Err(Awaited::Flag(flag));
-            }
-            Op::Lock(monitor) => {
-                let me = self.index as u16;
-                if self.shared().locks.iter().any(|&(held, owner)| held == monitor && owner != me) {
-                    return Err(Awaited::Monitor(monitor));
-                }
-                self.lock(monitor);
-                Reply::Ok
-            }
-            Op::Unlock(monitor) => {
-                self.unlock(monitor);
-                Reply::Ok
-            }
-            Op::Join(_) | Op::Await(_) | Op::AwaitShutdown | Op::Mark | Op::Sleep => Reply::Ok,
-        };
-        self.reply(reply);
+        let Some(denial) = op.refused_by() else { return self.perform(op) };
+        if self.shared().denies(denial) {
+            self.reply(Reply::Denied);
+        } else if op.never_returns() {
+            // It only sets its thread on the way, and so needs no step apart from the check.
+            self.perform(op)?;
+        } else {
+            self.goto(Pc::Checked);
+        }
         Ok(())
     }
 
-    /// A registry's first use claims its slot, in a step of its own and for good.
-    fn claim_on_first_use(&mut self, op: Op) -> bool {
-        let shared = self.shared();
+    pub fn perform(&mut self, op: Op) -> Stepped {
         match op {
-            Op::Add(..) | Op::Remove(_) if shared.hook_registry == Registry::Unused => {
-                shared.hook_registry = match shared.claim(1, Occupant::Hooks, false) {
-                    Reply::Ok => Registry::Open,
-                    Reply::InProgress => Registry::Closed,
-                    _ => Registry::Broken,
-                };
+            Op::Add(hook, stage) => self.add(hook, stage.unwrap_or(0)),
+            Op::Remove(hook) => self.remove(hook),
+            Op::Slot { slot, routine, late } => self.slot(slot, routine, late),
+            Op::DeleteOnExit(file) => self.delete_on_exit(file),
+            Op::Exists(file) => self.answer(!self.state.shared.deleted.has(file.index())),
+
+            Op::Start(thread) | Op::Spawn(thread) => self.start(thread),
+            Op::Alive(thread) => self.answer(self.state.threads[thread.index()].is_alive()),
+            Op::Join(thread) => self.join(thread),
+            Op::Interrupt(thread) => self.interrupt(thread),
+            Op::Handler(level, routine) => self.set_handler(level, routine),
+            Op::Starve => self.starve(),
+
+            Op::Exit(status) => self.exit(Cause::Exit(status), status),
+            Op::ProcessExit(status) => self.exit(Cause::ProcessExit, status),
+            Op::Halt(status) => self.halt(status),
+            Op::Throw => {
+                self.tell_called();
+                self.throw();
             }
-            Op::DeleteOnExit(_) if shared.file_registry == Registry::Unused => {
-                shared.file_registry = match shared.claim(2, Occupant::Files, true) {
-                    Reply::Ok => Registry::Open,
-                    _ => Registry::Broken,
-                };
+            Op::Signal(signal) => {
+                self.send(signal);
+                self.reply(Reply::Ok);
             }
-            _ => return false,
+            Op::RequestExit(status) => {
+                let reply = self.request_exit(status);
+                self.reply(reply);
+            }
+            // Rule `shutdown-visible`.
+            Op::ShuttingDown => self.answer(self.state.shared.begun),
+            Op::AwaitShutdown => self.ok_once(self.state.shared.begun, Awaited::Shutdown)?,
+
+            Op::Finalizer(routine) => self.make_finalizer(routine),
+            Op::FinalizersOnExit(on) => self.switch_finalizers(on),
+            Op::Deny(denial) => self.deny(denial),
+
+            Op::Set(flag) => self.set(flag),
+            Op::Get(flag) => self.answer(self.is_set(flag)),
+            Op::Await(flag) => self.ok_once(self.is_set(flag), Awaited::Flag(flag))?,
+            Op::Lock(monitor) => self.lock(monitor)?,
+            Op::Unlock(monitor) => self.unlock(monitor),
+            Op::Mark | Op::Sleep => self.reply(Reply::Ok),
         }
-        true
+        Ok(())
+    }
+
+    fn answer(&mut self, is_so: bool) {
+        self.reply(is_so.into());
+    }
+
+    /// Gives `ok` if the wait is over, and otherwise blocks.
+    fn ok_once(&mut self, is_over: bool, awaited: Awaited) -> Stepped {
+        if !is_over {
+            return Err(awaited);
+        }
+        self.reply(Reply::Ok);
+        Ok(())
     }
 
     /// Rule `add-checks`.
-    fn add(&mut self, hook: ThreadId, stage: u8) -> Reply {
-        if let Some(refusal) = self.shared().hook_registry.refusal() {
-            refusal
+    fn add(&mut self, hook: ThreadId, stage: u8) {
+        if self.shared().hook_registry == Registry::Unused {
+            self.claim_slot_for_hooks();
+        } else if let Some(refusal) = self.shared().hook_registry.refusal() {
+            self.reply(refusal);
         } else if self.thread(hook).is_alive() {
-            Reply::Running
+            self.reply(Reply::Running);
         } else if self.thread(hook).hook != Hook::Nothing {
-            Reply::Duplicate
+            self.reply(Reply::Duplicate);
         } else {
-            ok(&mut self.thread(hook).hook, Hook::Registered { stage })
+            self.thread(hook).hook = Hook::Registered { stage };
+            self.reply(Reply::Ok);
         }
     }
 
     /// Rule `removed-hook-never-runs`.
-    fn remove(&mut self, hook: ThreadId) -> Reply {
-        self.shared().hook_registry.refusal().unwrap_or_else(|| {
-            (std::mem::replace(&mut self.thread(hook).hook, Hook::Nothing) != Hook::Nothing).into()
-        })
+    fn remove(&mut self, hook: ThreadId) {
+        if self.shared().hook_registry == Registry::Unused {
+            self.claim_slot_for_hooks();
+        } else if let Some(refusal) = self.shared().hook_registry.refusal() {
+            self.reply(refusal);
+        } else {
+            let was_registered = self.thread(hook).hook != Hook::Nothing;
+            self.thread(hook).hook = Hook::Nothing;
+            self.answer(was_registered);
+        }
     }
 
     /// Rule `files-deleted`: asking twice keeps the first place.
-    fn delete_on_exit(&mut self, file: FileId) -> Reply {
-        let shared = self.shared();
-        shared.file_registry.refusal().unwrap_or_else(|| {
-            if !shared.files.contains(&file) {
-                shared.files.push(file);
+    fn delete_on_exit(&mut self, file: FileId) {
+        if self.shared().file_registry == Registry::Unused {
+            self.claim_slot_for_files();
+        } else if let Some(refusal) = self.shared().file_registry.refusal() {
+            self.reply(refusal);
+        } else {
+            if !self.shared().files.contains(&file) {
+                self.shared().files.push(file);
             }
-            Reply::Ok
-        })
+            self.reply(Reply::Ok);
+        }
+    }
+
+    /// A registry's first use claims its slot, for good. The operation goes on in its next step.
+    fn claim_slot_for_hooks(&mut self) {
+        let claimed = self.shared().claim(HOOKS_SLOT, Occupant::Hooks, false);
+        self.shared().hook_registry = if claimed == Reply::Ok {
+            Registry::Open
+        } else if claimed == Reply::InProgress {
+            Registry::Closed
+        } else {
+            Registry::Broken
+        };
+        self.goto(Pc::Checked);
+    }
+
+    /// As for the hooks, but the claim is `late`.
+    fn claim_slot_for_files(&mut self) {
+        let claimed = self.shared().claim(FILES_SLOT, Occupant::Files, true);
+        self.shared().file_registry =
+            if claimed == Reply::Ok { Registry::Open } else { Registry::Broken };
+        self.goto(Pc::Checked);
+    }
+
+    fn slot(&mut self, slot: u8, routine: RoutineId, late: bool) {
+        let claimed = self.shared().claim(slot, Occupant::Routine(routine), late);
+        self.reply(claimed);
     }
 
     /// Rules `start-once` and `no-thread-loses-nothing`.
-    fn start(&mut self, thread: ThreadId) -> Reply {
+    fn start(&mut self, thread: ThreadId) {
         if self.thread(thread).pc != Pc::Unstarted {
-            Reply::AlreadyStarted
+            self.reply(Reply::AlreadyStarted);
         } else if self.me().starved {
-            Reply::NoThread
+            self.reply(Reply::NoThread);
         } else {
             self.launch(thread, Starter::Hand);
-            Reply::Ok
+            self.reply(Reply::Ok);
         }
     }
 
-    fn interrupt(&mut self, thread: ThreadId) -> Reply {
+    /// Rule `join-waits`.
+    fn join(&mut self, thread: ThreadId) {
+        if self.thread(thread).is_alive() {
+            self.goto(Pc::Join(thread));
+        } else {
+            self.reply(Reply::Ok);
+        }
+    }
+
+    pub fn finish_join(&mut self, thread: ThreadId) -> Stepped {
+        match self.wait_for(thread, Awaited::Thread(thread))? {
+            Woken::ByDeath => self.reply(Reply::Ok),
+            Woken::ByInterrupt => self.reply(Reply::Interrupted),
+        }
+        Ok(())
+    }
+
+    fn interrupt(&mut self, thread: ThreadId) {
         let keeps_early = self.has(Switch::EarlyInterruptKept);
         let target = self.thread(thread);
-        target.interrupted |= target.is_alive() || target.pc == Pc::Unstarted && keeps_early;
-        Reply::Ok
+        if target.is_alive() || (target.pc == Pc::Unstarted && keeps_early) {
+            target.interrupted = true;
+        }
+        self.reply(Reply::Ok);
     }
 
-    /// The operations that never return (rules `exit-never-returns` and `halt-is-immediate`).
-    fn depart(&mut self, op: Op) {
+    fn set_handler(&mut self, level: Handled, routine: RoutineId) {
+        self.shared().set_handler(level, routine);
+        self.reply(Reply::Ok);
+    }
+
+    fn starve(&mut self) {
+        self.me().starved = true;
+        self.reply(Reply::Ok);
+    }
+
+    /// For an operation that writes no line, since it never returns.
+    fn tell_called(&mut self) {
         let Line { actor, step, .. } = self.line(Reply::Ok);
         self.tell(What::Called(actor, step));
-        let me = self.me();
-        // Rule `exit-status`: the casts keep the low 8 bits.
-        match op {
-            Op::Exit(n) => (me.pc, me.cause, me.status) = (Pc::Enter, Cause::Exit(n), n as u8),
-            Op::ProcessExit(n) => {
-                (me.pc, me.cause, me.status) = (Pc::Enter, Cause::ProcessExit, n as u8);
-            }
-            Op::Halt(n) => (me.pc, me.status) = (Pc::End(Ending::Abrupt), n as u8),
-            _ => self.throw(),
-        }
     }
 
-    /// Rule `signal-exits`.
-    fn send(&mut self, signal: Signal) -> Reply {
-        if signal != Signal::Quit {
-            let kills = signal == Signal::Kill || self.has(Switch::SignalsKill);
-            let pc = if kills { Pc::Kill(signal) } else { Pc::Enter };
-            let thread = self.launch_hidden(|number| Who::Signal(signal, number), pc);
-            (thread.cause, thread.status) = (Cause::Signal(signal), 128 + signal.number() as u8);
-        }
-        Reply::Ok
+    /// Rule `exit-never-returns`.
+    fn exit(&mut self, cause: Cause, status: i32) {
+        self.tell_called();
+        self.me().cause = cause;
+        self.me().set_status(status);
+        self.goto(Pc::Enter);
     }
 
-    fn make_finalizer(&mut self, routine: RoutineId) -> Reply {
+    /// Rule `halt-is-immediate`.
+    fn halt(&mut self, status: i32) {
+        self.tell_called();
+        self.me().set_status(status);
+        self.goto(Pc::End(Ending::Abrupt));
+    }
+
+    fn make_finalizer(&mut self, routine: RoutineId) {
         let by_routine = matches!(self.me().actor, Some(Actor::Routine(_)));
         let shared = self.shared();
         shared.finalizers.push(routine);
-        shared.renewals += u8::from(by_routine);
+        if by_routine {
+            shared.renewals += 1;
+        }
         if shared.renewals > limits::MAX_RENEWALS {
             shared.beyond = Some(CutShort::Renewals);
         }
-        Reply::Ok
+        self.reply(Reply::Ok);
     }
 
-    pub(super) fn lock(&mut self, monitor: MonitorId) {
-        let hold = (monitor, self.index as u16);
-        let locks = &mut self.shared().locks;
-        locks.insert(locks.partition_point(|other| *other < hold), hold);
+    fn switch_finalizers(&mut self, on: bool) {
+        self.shared().finalize_on_exit = on;
+        self.reply(Reply::Ok);
     }
 
-    pub(super) fn unlock(&mut self, monitor: MonitorId) {
-        let hold = (monitor, self.index as u16);
-        let locks = &mut self.shared().locks;
-        locks.remove(locks.binary_search(&hold).expect("the parser checks that locks nest"));
+    /// Rule `policy`.
+    fn deny(&mut self, denial: Denial) {
+        match denial {
+            Denial::Exit => self.shared().exit_denied = true,
+            Denial::Hooks => self.shared().hooks_denied = true,
+        }
+        self.reply(Reply::Ok);
     }
-}
 
-/// An operation that only stores a value.
-fn ok<T>(place: &mut T, value: T) -> Reply {
-    *place = value;
-    Reply::Ok
+    fn is_set(&self, flag: FlagId) -> bool {
+        self.state.shared.flags.has(flag.index())
+    }
+
+    fn set(&mut self, flag: FlagId) {
+        self.shared().flags.insert(flag.index());
+        self.reply(Reply::Ok);
+    }
+
+    fn lock(&mut self, monitor: MonitorId) -> Stepped {
+        let me = self.my_index();
+        if self.shared().owner(monitor).is_some_and(|owner| owner != me) {
+            return Err(Awaited::Monitor(monitor));
+        }
+        self.shared().lock(monitor, me);
+        self.reply(Reply::Ok);
+        Ok(())
+    }
+
+    fn unlock(&mut self, monitor: MonitorId) {
+        let me = self.my_index();
+        self.shared().unlock(monitor, me);
+        self.reply(Reply::Ok);
+    }
 }

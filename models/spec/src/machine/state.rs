@@ -1,11 +1,18 @@
 //! Everything that a step can read or change.
 
+use crate::budget::CutShort;
+use crate::event::{Cause, Ending, Who};
 use crate::heap::OnHeap;
+use crate::ids::{Actor, FileId, MonitorId, RoutineId, ThreadId};
+use crate::line::{End, Line};
+use crate::op::{Denial, Handled, Op, Reply};
+use crate::scenario::Scenario;
 use crate::set::Set;
-use crate::{
-    Actor, Cause, CutShort, End, Ending, FileId, Handled, Line, MonitorId, Op, Reply, RoutineId,
-    Scenario, Signal, ThreadId, Who,
-};
+use crate::signal::Signal;
+
+pub(super) const SLOTS: u8 = 10;
+pub(super) const HOOKS_SLOT: u8 = 1;
+pub(super) const FILES_SLOT: u8 = 2;
 
 /// A process between two atomic steps. See [`Spec::successors`](crate::Spec::successors).
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -32,7 +39,7 @@ pub(crate) struct Shared {
     /// How many sequences it has started.
     pub nesting: u8,
 
-    pub slots: [Option<Occupant>; 10],
+    pub slots: [Option<Occupant>; SLOTS as usize],
     /// The hooks themselves are marked in [`Thread::hook`].
     pub hook_registry: Registry,
     pub file_registry: Registry,
@@ -57,6 +64,52 @@ pub(crate) struct Shared {
     pub signalled: bool,
 }
 
+impl Shared {
+    pub fn denies(&self, denial: Denial) -> bool {
+        match denial {
+            Denial::Exit => self.exit_denied,
+            Denial::Hooks => self.hooks_denied,
+        }
+    }
+
+    /// Rule `late-slot`.
+    pub(super) fn claim(&mut self, slot: u8, occupant: Occupant, late: bool) -> Reply {
+        if self.slots[usize::from(slot)].is_some() {
+            return Reply::Taken;
+        }
+        let is_yet_to_run = !self.done && slot > self.slot;
+        if self.begun && !(late && is_yet_to_run) {
+            return Reply::InProgress;
+        }
+        self.slots[usize::from(slot)] = Some(occupant);
+        Reply::Ok
+    }
+
+    pub(super) fn handler(&self, level: Handled) -> Option<RoutineId> {
+        self.handlers.iter().find(|&&(of, _)| of == level).map(|&(_, routine)| routine)
+    }
+
+    pub(super) fn set_handler(&mut self, level: Handled, routine: RoutineId) {
+        self.handlers.retain(|&(of, _)| of != level);
+        self.handlers.push((level, routine));
+        self.handlers.sort_unstable();
+    }
+
+    pub fn owner(&self, monitor: MonitorId) -> Option<u16> {
+        self.locks.iter().find(|&&(held, _)| held == monitor).map(|&(_, owner)| owner)
+    }
+
+    pub(super) fn lock(&mut self, monitor: MonitorId, owner: u16) {
+        let place = self.locks.partition_point(|&other| other < (monitor, owner));
+        self.locks.insert(place, (monitor, owner));
+    }
+
+    pub(super) fn unlock(&mut self, monitor: MonitorId, owner: u16) {
+        let place = self.locks.binary_search(&(monitor, owner));
+        self.locks.remove(place.expect("the parser checks that locks nest"));
+    }
+}
+
 /// What a system slot runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Occupant {
@@ -74,6 +127,17 @@ pub(crate) enum Registry {
     Open,
     Closed,
     Broken,
+}
+
+impl Registry {
+    /// Rule `closed-registry`.
+    pub fn refusal(self) -> Option<Reply> {
+        match self {
+            Registry::Unused | Registry::Open => None,
+            Registry::Closed => Some(Reply::InProgress),
+            Registry::Broken => Some(Reply::InitFailed),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,6 +165,13 @@ pub(crate) enum Hook {
     Registered { stage: u8 },
     ToStart,
     ToJoin { turn: u8 },
+}
+
+impl Hook {
+    /// The stage of a hook that slot 1 has not yet taken.
+    pub(super) fn stage(self) -> Option<u8> {
+        if let Hook::Registered { stage } = self { Some(stage) } else { None }
+    }
 }
 
 /// A thread's next step.
@@ -155,6 +226,17 @@ impl Thread {
         }
     }
 
+    pub(super) fn enter_block(&mut self, actor: Actor) {
+        self.pc = Pc::Next;
+        self.actor = Some(actor);
+        self.lines = 0;
+    }
+
+    /// Rule `exit-status`: only the low 8 bits are kept.
+    pub(super) fn set_status(&mut self, status: i32) {
+        self.status = status as u8;
+    }
+
     pub fn is_alive(&self) -> bool {
         !matches!(self.pc, Pc::Unstarted | Pc::Dead)
     }
@@ -179,7 +261,8 @@ impl Thread {
     /// The operation that it is at, with its block and its step.
     pub fn op(&self, scenario: &Scenario) -> Option<(Op, Actor, u16)> {
         let actor = self.actor?;
-        Some((*scenario.block(actor).ops.get(usize::from(self.lines))?, actor, self.lines + 1))
+        let op = scenario.block(actor).ops.get(usize::from(self.lines))?;
+        Some((*op, actor, self.lines + 1))
     }
 
     /// The line that it is about to write.
@@ -210,6 +293,14 @@ impl State {
     pub(crate) fn hooks_to_start(&self) -> impl Iterator<Item = ThreadId> + Clone {
         let to_start = self.threads.iter().enumerate().filter(|(_, t)| t.hook == Hook::ToStart);
         to_start.map(|(index, _)| ThreadId(index as u8))
+    }
+
+    /// The hooks that slot 1 has started and not yet joined, each after its turn.
+    pub(super) fn hooks_to_join(&self) -> impl Iterator<Item = (u8, ThreadId)> {
+        self.threads.iter().enumerate().filter_map(|(index, thread)| {
+            let Hook::ToJoin { turn } = thread.hook else { return None };
+            Some((turn, ThreadId(index as u8)))
+        })
     }
 }
 

@@ -1,114 +1,24 @@
-//! A scenario's declarations, and the passes that put the whole together.
+//! A scenario's declarations: the first pass over its text.
 
-use std::collections::HashMap;
-
-use super::words::{self, BYTE_ORDER_MARK, Word, Words};
-use super::{ParseError, Result, condition, ops, quote};
+use super::dialects;
+use super::ops;
+use super::reader::{Named, Reader, empty_block, next_index};
+use super::words::{self, Word, Words};
+use crate::error::{ParseError, Result};
+use crate::ids::{Actor, GroupId, RoutineId, ThreadId};
 use crate::limits::{MAX_NAMES, MAX_OPS, MAX_THREADS};
-use crate::{Actor, Block, Group, GroupId, Options, RoutineId, Scenario, ThreadId};
-
-/// What a name in the blocks' namespace stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Named {
-    Block(Actor),
-    Group(GroupId),
-}
-
-impl Named {
-    fn kind(self) -> &'static str {
-        match self {
-            Named::Block(Actor::Thread(_)) => "thread",
-            Named::Block(_) => "routine",
-            Named::Group(_) => "group",
-        }
-    }
-}
-
-pub(super) struct Reader<'a> {
-    pub scenario: Scenario,
-    pub names: HashMap<&'a str, Named>,
-}
+use crate::scenario::Group;
 
 /// Lines that name what may be declared further down, and so are read later.
 #[derive(Default)]
-struct Deferred<'a> {
-    groups: Vec<(ThreadId, Word<'a>)>,
-    ops: Vec<(Actor, Words<'a>)>,
-    expectations: Vec<Words<'a>>,
-}
-
-pub(crate) fn scenario(text: &str) -> Result<Scenario> {
-    words::check_size("scenario", text)?;
-    scenario_of_any_size(text)
-}
-
-pub(crate) fn scenario_of_any_size(text: &str) -> Result<Scenario> {
-    let mut reader = Reader::new(text);
-    let deferred = reader.declarations(text)?;
-    reader.require_main(text)?;
-    for (thread, group) in deferred.groups {
-        reader.scenario.threads[thread.index()].group = Some(reader.group(group)?);
-    }
-    reader.operations(deferred.ops)?;
-    let mut scenario = reader.scenario;
-    scenario.expectations = condition::expectations(&scenario, deferred.expectations)?;
-    Ok(scenario)
-}
-
-fn description(text: &str) -> String {
-    let lines = text.trim_start_matches(BYTE_ORDER_MARK).trim_start().replace("\r\n", "\n");
-    let comments = lines.split(['\n', '\r']).map_while(|line| line.trim().strip_prefix('#'));
-    comments.map(str::trim).collect::<Vec<_>>().join("\n").trim().to_owned()
-}
-
-fn empty_block(name: &str, span: crate::Span) -> Block {
-    let (name, ops, op_spans) = (name.to_owned(), Vec::new(), Vec::new());
-    Block { name, daemon: false, group: None, spawner: None, ops, span, op_spans }
-}
-
-/// The index for one more name of a kind, if there is room.
-pub(super) fn next_index(word: Word<'_>, kind: &str, count: usize, limit: usize) -> Result<u8> {
-    let help = || format!("the limit is {limit} {kind}s; split the scenario");
-    let index = u8::try_from(count).ok().filter(|_| count < limit);
-    index.ok_or_else(|| word.error(&format!("is one {kind} too many"), help()))
-}
-
-/// Reads the one or more words after `rules`, `dialects` or `in`, leaving out repeats.
-pub(super) fn list<T>(words: &mut Words<'_>, form: &str, into: &mut Vec<T>) -> Result<()>
-where
-    T: std::str::FromStr<Err = ParseError> + PartialEq,
-{
-    let mut word = Some(words.need("a name", form)?);
-    while let Some(item) = word.map(Word::parse).transpose()? {
-        if !into.contains(&item) {
-            into.push(item);
-        }
-        word = words.next();
-    }
-    Ok(())
+pub(super) struct Deferred<'a> {
+    pub groups: Vec<(ThreadId, Word<'a>)>,
+    pub ops: Vec<(Actor, Words<'a>)>,
+    pub expectations: Vec<Words<'a>>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(text: &str) -> Self {
-        let scenario = Scenario {
-            source: text.to_owned(),
-            description: description(text),
-            threads: vec![empty_block("main", 0..0)],
-            routines: Vec::new(),
-            groups: Vec::new(),
-            flags: Vec::new(),
-            monitors: Vec::new(),
-            files: Vec::new(),
-            options: Options::default(),
-            option_span: None,
-            rules: Vec::new(),
-            dialects: Vec::new(),
-            expectations: Vec::new(),
-        };
-        Reader { scenario, names: HashMap::new() }
-    }
-
-    fn declarations(&mut self, text: &'a str) -> Result<Deferred<'a>> {
+    pub fn declarations(&mut self, text: &'a str) -> Result<Deferred<'a>> {
         let mut deferred = Deferred::default();
         let mut current = None;
         for mut line in words::lines(text) {
@@ -120,11 +30,13 @@ impl<'a> Reader<'a> {
                 "group" => current = Some(self.declare_group(line)?),
                 "option" => self.option(line)?,
                 "format" => line.format_version()?,
-                "rules" => list(&mut line, "rules ID...", &mut self.scenario.rules)?,
-                "dialects" => list(&mut line, "dialects DIALECT...", &mut self.scenario.dialects)?,
+                "rules" => self.rules(line)?,
+                "dialects" => {
+                    dialects::read(&mut line, "dialects DIALECT...", &mut self.scenario.dialects)?
+                }
                 "always" | "sometimes" | "never" => deferred.expectations.push(line),
                 _ => {
-                    ops::form(first)?;
+                    ops::example(first)?;
                     let Some(Named::Block(actor)) = current else {
                         let place = match current {
                             Some(_) => "is in a group, which has no operations",
@@ -205,6 +117,17 @@ impl<'a> Reader<'a> {
         self.declare(name, Named::Group(id))
     }
 
+    /// Leaves out repeats.
+    fn rules(&mut self, mut line: Words<'a>) -> Result<()> {
+        for word in line.need_rest("a name", "rules ID...")? {
+            let rule = word.parse()?;
+            if !self.scenario.rules.contains(&rule) {
+                self.scenario.rules.push(rule);
+            }
+        }
+        Ok(())
+    }
+
     fn option(&mut self, mut line: Words<'a>) -> Result<()> {
         const FORM: &str = "option deadline N` or `option second-signal-halts";
         let name = line.need("an option", FORM)?;
@@ -222,7 +145,7 @@ impl<'a> Reader<'a> {
         line.finish(FORM)
     }
 
-    fn require_main(&self, text: &str) -> Result<()> {
+    pub fn require_main(&self, text: &str) -> Result<()> {
         if matches!(self.names.get("main"), Some(Named::Block(Actor::Thread(_)))) {
             return Ok(());
         }
@@ -236,42 +159,5 @@ impl<'a> Reader<'a> {
             ),
         };
         Err(ParseError::new(span, "the scenario has no thread `main`", help))
-    }
-
-    /// Looks up a name that must be of one kind.
-    fn find<T>(&self, word: Word<'_>, kind: &str, pick: impl Fn(Named) -> Option<T>) -> Result<T> {
-        if let Some(&named) = self.names.get(word.text) {
-            let complaint = || format!("is a {}, not a {kind}", named.kind());
-            return pick(named).ok_or_else(|| word.error(&complaint(), format!("name a {kind}")));
-        }
-        let fitting = self.names.iter().filter(|(_, named)| pick(**named).is_some());
-        let mut known: Vec<&str> = fitting.map(|(name, _)| *name).collect();
-        known.sort_unstable();
-        let help = match super::nearest(word.text, &known) {
-            Some(near) => format!("did you mean {}?", quote(near)),
-            None => format!("declare it with {}", quote(&format!("{kind} {}", word.text))),
-        };
-        Err(word.error("is not declared", help))
-    }
-
-    pub fn thread(&self, word: Word<'_>) -> Result<ThreadId> {
-        self.find(word, "thread", |named| match named {
-            Named::Block(Actor::Thread(thread)) => Some(thread),
-            _ => None,
-        })
-    }
-
-    pub fn routine(&self, word: Word<'_>) -> Result<RoutineId> {
-        self.find(word, "routine", |named| match named {
-            Named::Block(Actor::Routine(routine)) => Some(routine),
-            _ => None,
-        })
-    }
-
-    fn group(&self, word: Word<'_>) -> Result<GroupId> {
-        self.find(word, "group", |named| match named {
-            Named::Group(group) => Some(group),
-            Named::Block(_) => None,
-        })
     }
 }

@@ -1,9 +1,12 @@
 //! Expectations and their conditions.
 
+use super::dialects;
+use super::trace;
 use super::words::{Word, Words};
-use super::{Result, blocks, trace};
+use crate::error::Result;
+use crate::expect::{Condition, Expectation, Quantifier};
 use crate::limits::MAX_NESTING;
-use crate::{Condition, Expectation, Quantifier, Scenario};
+use crate::scenario::Scenario;
 
 const PARENTHESES: [char; 2] = ['(', ')'];
 
@@ -48,7 +51,7 @@ fn expectation(scenario: &Scenario, words: &mut Words<'_>) -> Result<Expectation
     let condition = disjunction(scenario, words, 0)?;
     let mut dialects = Vec::new();
     if words.eat("in") {
-        blocks::list(words, "in DIALECT...", &mut dialects)?;
+        dialects::read(words, "in DIALECT...", &mut dialects)?;
     }
     match words.next() {
         Some(word) if word.is(")") => Err(word.error("closes nothing", "remove it, or add a `(`")),

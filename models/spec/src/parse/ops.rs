@@ -1,43 +1,13 @@
 //! Operations, and the checks on where they may stand.
 
-use super::blocks::{Named, Reader, next_index};
+use super::reader::{Named, Reader, next_index};
 use super::words::{Word, Words};
-use super::{ParseError, Result, quote};
+use crate::error::{ParseError, Result, quote};
+use crate::ids::{Actor, FileId, FlagId, MonitorId, ThreadId};
 use crate::limits::{MAX_NAMES, MAX_OPS};
-use crate::{Actor, Denial, End, FileId, FlagId, Handled, MonitorId, Op, Signal, ThreadId};
-
-const FORMS: &[&str] = &[
-    "add THREAD [stage N]",
-    "remove THREAD",
-    "start THREAD",
-    "spawn THREAD",
-    "join THREAD",
-    "interrupt THREAD",
-    "alive THREAD",
-    "exit STATUS",
-    "halt STATUS",
-    "signal HUP|INT|TERM|QUIT|KILL",
-    "throw",
-    "mark",
-    "sleep",
-    "set FLAG",
-    "await FLAG",
-    "get FLAG",
-    "lock MONITOR",
-    "unlock MONITOR",
-    "slot N ROUTINE [late]",
-    "delete-on-exit FILE",
-    "exists FILE",
-    "handler THREAD|GROUP|default ROUTINE",
-    "finalizer ROUTINE",
-    "finalizers-on-exit on|off",
-    "deny exit|hooks",
-    "request-exit STATUS",
-    "process-exit STATUS",
-    "await-shutdown",
-    "shutting-down",
-    "starve",
-];
+use crate::line::End;
+use crate::op::{Denial, Handled, Op, Operand, Place};
+use crate::signal::Signal;
 
 const OTHER_KEYWORDS: [&str; 9] =
     ["thread", "routine", "group", "option", "always", "sometimes", "never", "rules", "dialects"];
@@ -45,15 +15,11 @@ const OTHER_KEYWORDS: [&str; 9] =
 /// The status by which an adapter says that it cannot express a scenario.
 const CANNOT_EXPRESS: u8 = 77;
 
-fn keyword(form: &str) -> &str {
-    form.split_once(' ').map_or(form, |(keyword, _)| keyword)
-}
-
-/// How the operation that starts with this word is written.
-pub(super) fn form(word: Word<'_>) -> Result<&'static str> {
-    let keywords = FORMS.iter().map(|form| keyword(form)).chain(OTHER_KEYWORDS);
-    let form = FORMS.iter().copied().find(|form| word.is(keyword(form)));
-    form.ok_or_else(|| word.unknown("an operation or a declaration", keywords))
+/// The example of the operation that starts with this word.
+pub(super) fn example(word: Word<'_>) -> Result<Op> {
+    let keywords = Op::ALL.iter().map(|op| op.keyword()).chain(OTHER_KEYWORDS);
+    Op::from_keyword(word.text)
+        .ok_or_else(|| word.unknown("an operation or a declaration", keywords))
 }
 
 pub(super) fn status(word: Word<'_>) -> Result<i32> {
@@ -63,6 +29,13 @@ pub(super) fn status(word: Word<'_>) -> Result<i32> {
         return Err(word.error("would end the process with status 77, which is reserved", help));
     }
     Ok(status)
+}
+
+fn stage(line: &mut Words<'_>, syntax: &str) -> Result<Option<u8>> {
+    if !line.eat("stage") {
+        return Ok(None);
+    }
+    line.need("a stage", syntax)?.number("a stage", 0..=9).map(Some)
 }
 
 fn signal(word: Word<'_>) -> Result<Signal> {
@@ -108,63 +81,45 @@ impl<'a> Reader<'a> {
     }
 
     fn operation(&mut self, line: &mut Words<'a>) -> Result<Op> {
-        let form = form(line.first())?;
-        let op = match keyword(form) {
-            "throw" => Op::Throw,
-            "mark" => Op::Mark,
-            "sleep" => Op::Sleep,
-            "await-shutdown" => Op::AwaitShutdown,
-            "shutting-down" => Op::ShuttingDown,
-            "starve" => Op::Starve,
-            _ => self.operation_with_argument(form, line)?,
-        };
-        line.finish(form)?;
-        Ok(op)
+        let example = example(line.first())?;
+        let (syntax, mut operands) = (example.syntax(), example.operands());
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let is_later_routine = index > 0 && matches!(operand, Operand::Routine(_));
+            let what = if is_later_routine { "a routine" } else { "an argument" };
+            *operand = self.operand(*operand, line, what, &syntax)?;
+        }
+        line.finish(&syntax)?;
+        Ok(example.with_operands(&operands))
     }
 
-    fn operation_with_argument(&mut self, form: &str, line: &mut Words<'a>) -> Result<Op> {
-        let word = line.need("an argument", form)?;
-        Ok(match keyword(form) {
-            "add" => {
-                let stage =
-                    line.eat("stage").then(|| line.need("a stage", form)?.number("a stage", 0..=9));
-                Op::Add(self.thread(word)?, stage.transpose()?)
+    /// Reads an operand of the same kind as `example`. `what` and `syntax` are for messages.
+    fn operand(
+        &mut self,
+        example: Operand,
+        line: &mut Words<'a>,
+        what: &str,
+        syntax: &str,
+    ) -> Result<Operand> {
+        let mut word = || line.need(what, syntax);
+        Ok(match example {
+            Operand::Thread(_) => Operand::Thread(self.thread(word()?)?),
+            Operand::Routine(_) => Operand::Routine(self.routine(word()?)?),
+            Operand::Flag(_) => Operand::Flag(self.flag(word()?)?),
+            Operand::Monitor(_) => Operand::Monitor(self.monitor(word()?)?),
+            Operand::File(_) => Operand::File(self.file(word()?)?),
+            Operand::Whose(_) => Operand::Whose(self.handled(word()?)?),
+            Operand::Status(_) => Operand::Status(status(word()?)?),
+            Operand::SignalName(_) => Operand::SignalName(signal(word()?)?),
+            Operand::SlotNumber(_) => Operand::SlotNumber(word()?.number("a slot", 0..=9)?),
+            Operand::Setting(_) => {
+                Operand::Setting(word()?.choice("a setting", &[("on", true), ("off", false)])?)
             }
-            "remove" => Op::Remove(self.thread(word)?),
-            "start" => Op::Start(self.thread(word)?),
-            "spawn" => Op::Spawn(self.thread(word)?),
-            "join" => Op::Join(self.thread(word)?),
-            "interrupt" => Op::Interrupt(self.thread(word)?),
-            "alive" => Op::Alive(self.thread(word)?),
-            "exit" => Op::Exit(status(word)?),
-            "halt" => Op::Halt(status(word)?),
-            "request-exit" => Op::RequestExit(status(word)?),
-            "process-exit" => Op::ProcessExit(status(word)?),
-            "signal" => Op::Signal(signal(word)?),
-            "set" => Op::Set(self.flag(word)?),
-            "await" => Op::Await(self.flag(word)?),
-            "get" => Op::Get(self.flag(word)?),
-            "lock" => Op::Lock(self.monitor(word)?),
-            "unlock" => Op::Unlock(self.monitor(word)?),
-            "slot" => Op::Slot {
-                slot: word.number("a slot", 0..=9)?,
-                routine: self.routine(line.need("a routine", form)?)?,
-                late: line.eat("late"),
-            },
-            "delete-on-exit" => Op::DeleteOnExit(self.file(word)?),
-            "exists" => Op::Exists(self.file(word)?),
-            "handler" => {
-                Op::Handler(self.handled(word)?, self.routine(line.need("a routine", form)?)?)
-            }
-            "finalizer" => Op::Finalizer(self.routine(word)?),
-            "finalizers-on-exit" => {
-                Op::FinalizersOnExit(word.choice("a setting", &[("on", true), ("off", false)])?)
-            }
-            "deny" => {
+            Operand::Denied(_) => {
                 let choices = [("exit", Denial::Exit), ("hooks", Denial::Hooks)];
-                Op::Deny(word.choice("something to deny", &choices)?)
+                Operand::Denied(word()?.choice("something to deny", &choices)?)
             }
-            other => unreachable!("`{other}` has a form but no reader"),
+            Operand::Stage(_) => Operand::Stage(stage(line, syntax)?),
+            Operand::Late(_) => Operand::Late(line.eat("late")),
         })
     }
 
@@ -207,19 +162,19 @@ impl<'a> Reader<'a> {
         let name = |monitor| quote(self.scenario.monitor(monitor));
         let mut held = Vec::new();
         for (&op, span) in block.ops.iter().zip(&block.op_spans) {
-            match op {
-                Op::Lock(monitor) => held.push(monitor),
-                Op::Unlock(monitor) if held.last() == Some(&monitor) => _ = held.pop(),
-                Op::Unlock(monitor) => {
-                    let (fault, help) = match held.last().filter(|_| held.contains(&monitor)) {
-                        Some(&inner) => ("out of order", format!("unlock {} first", name(inner))),
-                        None => ("but not locked", "lock it earlier in the same block".into()),
-                    };
-                    let message = format!("{} is unlocked {fault}", name(monitor));
-                    return Err(ParseError::new(span.clone(), message, help));
-                }
-                _ => {}
+            if let Op::Lock(monitor) = op {
+                held.push(monitor);
             }
+            let Op::Unlock(monitor) = op else { continue };
+            let (fault, help) = match held.pop() {
+                Some(innermost) if innermost == monitor => continue,
+                Some(innermost) if held.contains(&monitor) => {
+                    ("out of order", format!("unlock {} first", name(innermost)))
+                }
+                _ => ("but not locked", "lock it earlier in the same block".into()),
+            };
+            let message = format!("{} is unlocked {fault}", name(monitor));
+            return Err(ParseError::new(span.clone(), message, help));
         }
         Ok(())
     }
@@ -231,7 +186,7 @@ impl<'a> Reader<'a> {
         for actor in scenario.blocks() {
             let block = scenario.block(actor);
             for (&op, span) in block.ops.iter().zip(&block.op_spans) {
-                if let Some(thread) = op.thread() {
+                for thread in op.threads() {
                     uses[thread.index()].push((actor, op, span.clone()));
                 }
             }
@@ -268,13 +223,13 @@ impl<'a> Reader<'a> {
 }
 
 fn check_place(op: Op, actor: Actor, word: Word<'_>) -> Result<()> {
-    let in_routine = "is not allowed in a routine";
-    match (op, actor) {
-        (Op::Spawn(_), Actor::Routine(_)) => Err(word.error(in_routine, "use `start`")),
-        (Op::ProcessExit(_), Actor::Routine(_)) => Err(word.error(in_routine, "use `exit`")),
-        (Op::Starve, _) if actor != Actor::Thread(ThreadId::MAIN) => {
+    match op.place() {
+        Place::InThreads { instead } if !matches!(actor, Actor::Thread(_)) => {
+            Err(word.error("is not allowed in a routine", format!("use `{instead}`")))
+        }
+        Place::InMain if actor != Actor::Thread(ThreadId::MAIN) => {
             Err(word.error("is allowed only in `main`", "move it to `thread main`"))
         }
-        _ => Ok(()),
+        Place::Anywhere | Place::InThreads { .. } | Place::InMain => Ok(()),
     }
 }

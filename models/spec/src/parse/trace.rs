@@ -1,24 +1,63 @@
 //! Traces, and the trace lines that conditions are made of.
 
 use super::words::{self, Word, Words};
-use super::{ParseError, Result, Span};
-use crate::{Actor, End, Item, Line, Reply, RoutineId, Scenario, Signal, ThreadId, Trace};
+use crate::error::{ParseError, Result, Span};
+use crate::ids::{Actor, RoutineId, ThreadId};
+use crate::line::{End, Item, Line};
+use crate::op::Reply;
+use crate::scenario::Scenario;
+use crate::signal::Signal;
+use crate::trace::Trace;
 
 const LINE: &str = "ACTOR STEP RESULT";
 const END: &str = "end exit N`, `end killed SIGNAME` or `end hang";
 
-pub(crate) fn line(scenario: &Scenario, text: &str) -> Result<Line> {
+impl Line {
+    /// Reads one `ACTOR STEP RESULT` line.
+    ///
+    /// # Errors
+    /// If it is malformed, or names an actor or a step that the scenario lacks.
+    pub fn parse(scenario: &Scenario, text: &str) -> Result<Line, ParseError> {
+        line(scenario, text)
+    }
+}
+
+impl Trace {
+    /// Reads a trace of a scenario.
+    ///
+    /// # Errors
+    /// If it is malformed, or names an actor, a step or a file that the scenario lacks. A result
+    /// that the operation cannot give is no error here: the judge refuses it.
+    pub fn parse(scenario: &Scenario, text: &str) -> Result<Trace, ParseError> {
+        Ok(Trace::parse_with_spans(scenario, text)?.0)
+    }
+
+    /// As [`parse`](Self::parse), and says where each of the [`items`](Self::items) stands.
+    ///
+    /// # Errors
+    /// As [`parse`](Self::parse).
+    pub fn parse_with_spans(
+        scenario: &Scenario,
+        text: &str,
+    ) -> Result<(Trace, Vec<Span>), ParseError> {
+        trace(scenario, text)
+    }
+}
+
+fn line(scenario: &Scenario, text: &str) -> Result<Line> {
     let blank = || ParseError::new(0..text.len(), "the line is blank", format!("write `{LINE}`"));
     let mut lines = words::lines(text);
     let mut words = lines.next().ok_or_else(blank)?;
     refuse_fault_report(&words)?;
     let line = operation_line(scenario, words.need("a line", LINE)?, &mut words)?;
     words.finish(LINE)?;
-    lines.next().map_or(Ok(()), |mut more| more.finish(LINE))?;
+    if let Some(mut more) = lines.next() {
+        more.finish(LINE)?;
+    }
     Ok(line)
 }
 
-pub(crate) fn trace(scenario: &Scenario, text: &str) -> Result<(Trace, Vec<Span>)> {
+fn trace(scenario: &Scenario, text: &str) -> Result<(Trace, Vec<Span>)> {
     words::check_size("trace", text)?;
     let mut items: Vec<(Item, Span)> = Vec::new();
     for mut words in words::lines(text) {

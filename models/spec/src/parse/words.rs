@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{ParseError, Result, Span, quote};
+use crate::error::{ParseError, Result, Span, quote};
 use crate::limits::{FORMAT_VERSION, MAX_BYTES, MAX_NAME_BYTES};
 
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -104,7 +104,9 @@ impl<'a> Words<'a> {
     /// Reads the next word if it is this keyword.
     pub fn eat(&mut self, keyword: &str) -> bool {
         let found = self.rest().first().is_some_and(|word| word.is(keyword));
-        self.read += usize::from(found);
+        if found {
+            self.read += 1;
+        }
         found
     }
 
@@ -114,6 +116,14 @@ impl<'a> Words<'a> {
             let last = self.words[self.words.len() - 1];
             last.error(&format!("must be followed by {what}"), format!("write `{form}`"))
         })
+    }
+
+    /// Reads all the words that are left, of which there must be one.
+    pub fn need_rest(&mut self, what: &str, form: &str) -> Result<&[Word<'a>]> {
+        let first = self.read;
+        self.need(what, form)?;
+        self.read = self.words.len();
+        Ok(&self.words[first..])
     }
 
     /// Checks that the line has no more words.

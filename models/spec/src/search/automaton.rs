@@ -10,9 +10,13 @@ use super::space::Space;
 use super::stepper::Search;
 use super::tables::Numbering;
 use super::watcher::{Node, Watcher};
+use crate::budget::Limits;
+use crate::event::{Event, What};
 use crate::heap::{self, OnHeap, allocation};
+use crate::ids::FileId;
+use crate::line::{End, Line};
 use crate::machine::State;
-use crate::{End, Event, FileId, Limits, Line, Trace, What};
+use crate::trace::Trace;
 
 /// So few traces are judged faster one by one.
 const FIRST_TRACES: usize = 64;

@@ -8,11 +8,15 @@ use super::space::Space;
 use super::stepper::Search;
 use super::symmetry::Symmetry;
 use super::watcher::{Node, Watcher};
+use crate::budget::{CutShort, Limits};
+use crate::dialect::{Deviation, Dialect};
+use crate::event::Event;
+use crate::execution::Execution;
 use crate::heap::OnHeap;
-use crate::{
-    Breach, CutShort, Deviation, Dialect, Event, Execution, Invariants, Limits, Line, Rule,
-    Scenario,
-};
+use crate::invariants::{Breach, Invariants};
+use crate::line::Line;
+use crate::rule::Rule;
+use crate::scenario::Scenario;
 
 /// What [`Spec::breaches`](crate::Spec::breaches) found.
 #[derive(Clone, Debug)]

@@ -3,9 +3,13 @@
 //! Every claim here holds from the state in question on, whatever other threads do. Property tests
 //! compare each search with its [unreduced](crate::Spec::unreduced) form.
 
+use super::facts::Facts;
+use crate::event::{Cause, Who};
+use crate::ids::ThreadId;
 use crate::machine::{Machine, Pc, Registry, State, Thread};
-use crate::set::Set;
-use crate::{Actor, Cause, Denial, Op, Signal, Switch, ThreadId, Who};
+use crate::op::{Access, Op};
+use crate::signal::Signal;
+use crate::switch::Switch;
 
 /// Which way a step can be moved in an execution without changing what the execution shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,106 +26,20 @@ pub(crate) enum Moves {
     Away,
 }
 
-/// What a scenario's text rules out.
-#[derive(Clone, Debug)]
-pub(crate) struct Facts {
-    interrupted: Set,
-    /// Threads whose start no other thread can tell from an earlier one.
-    quiet_starts: Set,
-    quiet_hooks: Set,
-    /// Threads whose death others can only wait for.
-    quiet_deaths: Set,
-    polled_flags: Set,
-    set_flags: Set,
-    denials: [bool; 2],
-    has_handlers: bool,
-    deletes_files: bool,
-    runs_finalizers: bool,
-    reads_current_slot: bool,
-    /// An interrupt of the thread that joins the hooks can show.
-    pub join_order_shows: bool,
+impl Moves {
+    /// How a step moves that does two things at once.
+    fn and(self, other: Moves) -> Moves {
+        if self == Moves::Freely {
+            other
+        } else if other == Moves::Freely || other == self {
+            self
+        } else {
+            Moves::Not
+        }
+    }
 }
 
 impl Facts {
-    pub fn new(machine: &Machine) -> Facts {
-        let scenario = &machine.scenario;
-        let blocks = scenario.blocks().into_iter();
-        let ops: Vec<_> = blocks
-            .flat_map(|actor| scenario.block(actor).ops.iter().map(move |&op| (actor, op)))
-            .collect();
-        let any = |test: &dyn Fn(Op) -> bool| ops.iter().any(|&(_, op)| test(op));
-        let named = |test: fn(Op) -> bool| -> Set {
-            ops.iter()
-                .filter(|(_, op)| test(*op))
-                .filter_map(|(_, op)| op.thread())
-                .map(ThreadId::index)
-                .collect()
-        };
-        let hooks = named(|op| matches!(op, Op::Add(..)));
-        let started = named(|op| matches!(op, Op::Start(_) | Op::Spawn(_)));
-        let polled = named(|op| matches!(op, Op::Alive(_)));
-        let joined = named(|op| matches!(op, Op::Join(_)));
-        let interrupted = named(|op| matches!(op, Op::Interrupt(_)));
-        let may_be_interrupted = |actor| match actor {
-            Actor::Thread(thread) => interrupted.has(thread.index()),
-            _ => interrupted.first().is_some(),
-        };
-
-        let deletes_files = any(&|op| matches!(op, Op::DeleteOnExit(_)));
-        let has_slots = any(&|op| matches!(op, Op::Slot { .. }));
-        let runs_finalizers =
-            machine.has(Switch::Finalizers) && any(&|op| op == Op::FinalizersOnExit(true));
-        let exits = ops.iter().filter(|(_, op)| matches!(op, Op::Exit(_) | Op::ProcessExit(_)));
-        let join_order_shows = exits.clone().any(|&(actor, _)| may_be_interrupted(actor))
-            && (!machine.has(Switch::JoinRetried) || has_slots || runs_finalizers);
-        // `main` is started, though by no operation.
-        let is_started = |index: usize| index == 0 || started.has(index);
-        let start_order_shows = join_order_shows
-            || machine.has(Switch::StartedHookAborts)
-                && scenario.threads().any(|id| hooks.has(id.index()) && is_started(id.index()));
-
-        let all = |test: &dyn Fn(ThreadId, usize) -> bool| -> Set {
-            scenario.threads().filter(|&id| test(id, id.index())).map(ThreadId::index).collect()
-        };
-        let start_shows = |index| {
-            polled.has(index) || interrupted.has(index) && !machine.has(Switch::EarlyInterruptKept)
-        };
-        let has_one_starter = |id| {
-            let uses = [Op::Start(id), Op::Spawn(id), Op::Join(id)];
-            let mut users = ops.iter().filter(|(_, op)| uses.contains(op)).map(|&(actor, _)| actor);
-            let first = users.next();
-            matches!(first, Some(Actor::Thread(_))) && users.all(|user| Some(user) == first)
-        };
-        let flags =
-            |pick: fn(Op) -> Option<usize>| ops.iter().filter_map(|&(_, op)| pick(op)).collect();
-        Facts {
-            interrupted,
-            quiet_starts: all(&|id, i| !start_shows(i) && !hooks.has(i) && has_one_starter(id)),
-            quiet_hooks: all(&|id, i| {
-                let holds_up = machine.has(Switch::BareNaturalEnd) && !scenario.is_daemon(id);
-                !(start_order_shows || start_shows(i) || is_started(i) || joined.has(i) || holds_up)
-            }),
-            quiet_deaths: all(&|id, i| {
-                let races =
-                    |&(actor, op): &(Actor, Op)| op == Op::Join(id) && may_be_interrupted(actor);
-                let hook_shows = hooks.has(i) && (is_started(i) || join_order_shows);
-                !(polled.has(i) || hook_shows || ops.iter().any(races))
-            }),
-            polled_flags: flags(
-                |op| if let Op::Get(flag) = op { Some(flag.index()) } else { None },
-            ),
-            set_flags: flags(|op| if let Op::Set(flag) = op { Some(flag.index()) } else { None }),
-            denials: [Denial::Exit, Denial::Hooks].map(|denial| {
-                machine.has(Switch::SecurityManager) && any(&|op| op == Op::Deny(denial))
-            }),
-            has_handlers: any(&|op| matches!(op, Op::Handler(..))),
-            deletes_files,
-            runs_finalizers,
-            reads_current_slot: has_slots || deletes_files && !machine.has(Switch::ReservedSlots),
-            join_order_shows,
-        }
-    }
-
     /// How a thread's next step moves. Whether a write or a quiet death does depends on what the
     /// search looks for, so the caller says how the second does, and never asks about the first.
     pub fn moves(&self, machine: &Machine, state: &State, me: &Thread, death: Moves) -> Moves {
@@ -151,7 +69,16 @@ impl Facts {
             Pc::AfterSlots => freely_if(first_cause_wins && !self.runs_finalizers),
             Pc::HostHook(_) | Pc::WatchDeadline => Moves::Freely,
             Pc::ReleaseMonitor => Moves::Earlier,
-            _ => Moves::Not,
+            Pc::Write(_)
+            | Pc::Die
+            | Pc::WatchThreads
+            | Pc::TakeMonitor
+            | Pc::StartHook
+            | Pc::DeleteFile
+            | Pc::TakeFinalizer
+            | Pc::AwaitFinalizers(_)
+            | Pc::End(_)
+            | Pc::Kill(_) => Moves::Not,
         }
     }
 
@@ -160,46 +87,70 @@ impl Facts {
         state.hooks_to_start().position(|hook| self.quiet_hooks.has(hook.index()))
     }
 
+    /// An operation moves only as far as each of its accesses does.
     fn operation(&self, machine: &Machine, state: &State, me: &Thread, op: Op) -> Moves {
-        let (scenario, shared) = (&machine.scenario, &state.shared);
-        if let Some(denial) = machine.security_check(op).filter(|_| me.pc == Pc::Next) {
-            return freely_if(!self.denials[denial as usize] || shared.denies(denial));
+        if me.pc == Pc::Next
+            && let Some(denial) = machine.security_check(op)
+        {
+            return freely_if(!self.denials[denial as usize] || state.shared.denies(denial));
         }
+        if !machine.supports(op) {
+            return Moves::Freely;
+        }
+        op.with_accesses(|accesses| {
+            let each = accesses.iter().map(|&access| self.access(machine, state, me, access));
+            each.fold(Moves::Freely, Moves::and)
+        })
+    }
+
+    fn access(&self, machine: &Machine, state: &State, me: &Thread, access: Access) -> Moves {
+        let (scenario, shared) = (&machine.scenario, &state.shared);
         let pc = |thread: ThreadId| state.threads[thread.index()].pc;
-        match op {
-            Op::Mark | Op::Sleep | Op::Starve | Op::Signal(Signal::Quit) | Op::ProcessExit(_) => {
-                Moves::Freely
+        match access {
+            // These race until what they look at can change no more.
+            Access::ReadsLife(thread) | Access::Interrupts(thread) => {
+                freely_if(pc(thread) == Pc::Dead)
             }
+            Access::ReadsFlag(flag) => {
+                freely_if(!self.set_flags.without(shared.flags).has(flag.index()))
+            }
+            Access::ReadsFile(file) => {
+                freely_if(!self.deletes_files || shared.deleted.has(file.index()))
+            }
+            Access::ReadsPhase | Access::RequestsShutdown => freely_if(shared.begun),
+            Access::Registers(_) | Access::Withdraws(_) => {
+                freely_if(shared.hook_registry.refusal().is_some())
+            }
+            Access::ListsFile => freely_if(shared.file_registry.refusal().is_some()),
+
             // What they wait for stays so.
-            Op::Await(_) | Op::AwaitShutdown => Moves::Freely,
-            Op::Throw => leaving(state),
-            Op::Signal(_) | Op::Unlock(_) => Moves::Earlier,
-            Op::Set(flag) if shared.flags.has(flag.index()) => Moves::Freely,
-            Op::Set(flag) if !self.polled_flags.has(flag.index()) => Moves::Earlier,
-            Op::Get(flag) => freely_if(!self.set_flags.without(shared.flags).has(flag.index())),
-            Op::Add(..) | Op::Remove(_) => freely_if(shared.hook_registry.refusal().is_some()),
-            Op::DeleteOnExit(_) => freely_if(shared.file_registry.refusal().is_some()),
-            Op::Exists(file) => freely_if(!self.deletes_files || shared.deleted.has(file.index())),
-            Op::ShuttingDown | Op::RequestExit(_) => freely_if(shared.begun),
-            Op::Start(thread) if pc(thread) != Pc::Unstarted => Moves::Freely,
-            // The natural end cannot tell, if it ignores the new thread or waits for the old one.
-            Op::Start(thread) | Op::Spawn(thread)
-                if self.quiet_starts.has(thread.index())
-                    && (scenario.is_daemon(thread) || me.holds_up_natural_end(scenario)) =>
-            {
-                Moves::Earlier
-            }
-            Op::Alive(thread) | Op::Interrupt(thread) | Op::Join(thread)
-                if pc(thread) == Pc::Dead =>
-            {
-                Moves::Freely
-            }
-            Op::Join(thread) => {
+            Access::AwaitsFlag | Access::AwaitsShutdown => Moves::Freely,
+            Access::AwaitsDeath(thread) if pc(thread) == Pc::Dead => Moves::Freely,
+            Access::AwaitsDeath(thread) => {
                 freely_if(pc(thread) != Pc::Unstarted && !self.may_be_interrupted(me))
             }
-            Op::Deny(_) => freely_if(!machine.has(Switch::SecurityManager)),
-            Op::FinalizersOnExit(_) => freely_if(!self.runs_finalizers),
-            _ => Moves::Not,
+
+            Access::Starts(thread) if pc(thread) != Pc::Unstarted => Moves::Freely,
+            Access::Starts(thread) => {
+                // The natural end cannot tell, if it ignores the new thread or waits for the old one.
+                let is_hidden_from_natural_end =
+                    || scenario.is_daemon(thread) || me.holds_up_natural_end(scenario);
+                earlier_if(self.quiet_starts.has(thread.index()) && is_hidden_from_natural_end())
+            }
+            Access::SetsFlag(flag) if shared.flags.has(flag.index()) => Moves::Freely,
+            Access::SetsFlag(flag) => earlier_if(!self.polled_flags.has(flag.index())),
+            Access::SwitchesFinalizers(_) => freely_if(!self.runs_finalizers),
+            Access::Sends(Signal::Quit) => Moves::Freely,
+            Access::Sends(_) | Access::Unlocks => Moves::Earlier,
+            Access::LeavesBlock => leaving(state),
+            // It is the thread's next step that others can tell.
+            Access::EntersShutdown | Access::EndsProcess => Moves::Freely,
+
+            Access::Locks
+            | Access::ClaimsSlot
+            | Access::SetsHandler
+            | Access::MakesFinalizer
+            | Access::Denies(_) => Moves::Not,
         }
     }
 
@@ -231,4 +182,8 @@ fn leaving(state: &State) -> Moves {
 
 fn freely_if(condition: bool) -> Moves {
     if condition { Moves::Freely } else { Moves::Not }
+}
+
+fn earlier_if(condition: bool) -> Moves {
+    if condition { Moves::Earlier } else { Moves::Not }
 }

@@ -7,9 +7,12 @@ use super::commute::Moves;
 use super::stepper::{Attempt, Search};
 use super::tables::Chunks;
 use super::watcher::{Node, Watcher};
+use crate::budget::CutShort;
+use crate::execution::Awaited;
 use crate::heap::OnHeap;
+use crate::line::End;
 use crate::machine::Pc;
-use crate::{Awaited, CutShort, End, Reply};
+use crate::op::Reply;
 
 /// A node whose successors are being searched.
 struct Frame<Notes> {

@@ -7,8 +7,12 @@ use super::space::Space;
 use super::stepper::Search;
 use super::tables::{Numbering, Rows};
 use super::watcher::{Node, Watcher};
+use crate::budget::{CutShort, Limits};
+use crate::event::{Event, What};
 use crate::heap::{self, OnHeap};
-use crate::{CutShort, End, Event, FileId, Limits, Line, Outcome, What};
+use crate::ids::FileId;
+use crate::line::{End, Line};
+use crate::outcome::Outcome;
 
 /// What an outcome takes in a B-tree, whose nodes are about six tenths full.
 const BYTES_IN_SET: usize = size_of::<Outcome>() * 7 / 4;

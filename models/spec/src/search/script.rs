@@ -3,17 +3,23 @@
 use foldhash::HashMap;
 
 use super::commute::Moves;
+use super::facts::each_access;
 use super::simplest::simplest;
 use super::space::Space;
 use super::stepper::Search;
 use super::watcher::{Node, Watcher};
-use crate::execution::Run;
+use crate::budget::{CutShort, Limits};
+use crate::event::{Event, What};
 use crate::heap::OnHeap;
+use crate::ids::{Actor, FileId, FlagId, ThreadId};
+use crate::line::{End, Line};
 use crate::machine::{Pc, State, Thread};
-use crate::{
-    Actor, CutShort, End, Event, FileId, FlagId, Limits, Line, Op, Outcome, Reply, Scenario,
-    ThreadId, Trace, What,
-};
+use crate::op::{Access, Op, Reply};
+use crate::outcome::Outcome;
+use crate::run::Run;
+use crate::scenario::Scenario;
+use crate::set::Set;
+use crate::trace::Trace;
 
 /// How a run finishes: the files that it leaves, and its end.
 #[derive(Clone, Copy)]
@@ -36,8 +42,9 @@ pub(crate) struct Script<'a> {
     is_ordered: bool,
     /// The results of the operations that can run only once.
     replies: HashMap<(Actor, u16), Reply>,
-    /// The hooks that no operation can see added, or removed, too early.
-    private_adds: Vec<bool>,
+    /// The hooks that no operation can see added, or removed, too early: each has one add, which
+    /// runs once, and no remove that may miss it.
+    private_adds: Set,
     /// Each `get` that may have to find its flag down, with its block and its step.
     early_gets: Vec<(FlagId, Actor, u16)>,
     /// Whether the results of operations that the lines leave out are wanted.
@@ -87,11 +94,11 @@ fn implied_adds(
     replies: &HashMap<(Actor, u16), Reply>,
 ) -> Vec<((Actor, u16), Reply)> {
     let mut ways_to_start = vec![0_usize; scenario.threads().len()];
-    for op in scenario.ops() {
-        if let Op::Add(thread, _) | Op::Start(thread) = op {
+    each_access(scenario, |_, _, access| {
+        if let Access::Registers(thread) | Access::Starts(thread) = access {
             ways_to_start[thread.index()] += 1;
         }
-    }
+    });
     let mut implied = Vec::new();
     for actor in scenario.threads().map(Actor::Thread) {
         for (&op, step) in scenario.block(actor).ops.iter().zip(1..) {
@@ -137,26 +144,33 @@ impl<'a> Script<'a> {
             replies.entry((line.actor, line.step)).or_insert(line.reply);
         }
         replies.extend(implied_adds(scenario, &replies));
-        // One point is for a hook with one add, which runs once, and no remove that may miss it.
-        let mut points = vec![0_usize; scenario.threads().len()];
+        let mut adds = vec![0_usize; scenario.threads().len()];
+        let mut contested = Set::default();
         let mut early_gets = Vec::new();
-        let threads = scenario.threads().map(Actor::Thread);
-        for actor in threads.chain(scenario.routines().map(Actor::Routine)) {
-            for (&op, step) in scenario.block(actor).ops.iter().zip(1..) {
-                let misses = || match replies.get(&(actor, step)) {
-                    Some(&reply) => reply == Reply::False,
-                    None => is_survey || may_repeat(actor) || matches!(op, Op::Remove(_)),
+        each_access(scenario, |actor, step, access| {
+            let reply = || replies.get(&(actor, step)).copied();
+            if let Access::Registers(hook) = access {
+                adds[hook.index()] += 1;
+                if may_repeat(actor) {
+                    contested.insert(hook.index());
+                }
+            } else if let Access::Withdraws(hook) = access {
+                let may_miss_it = reply().is_none_or(|reply| reply == Reply::False);
+                if may_miss_it {
+                    contested.insert(hook.index());
+                }
+            } else if let Access::ReadsFlag(flag) = access {
+                let may_find_it_down = match reply() {
+                    Some(reply) => reply != Reply::True,
+                    None => is_survey || may_repeat(actor),
                 };
-                match op {
-                    Op::Add(hook, _) if !may_repeat(actor) => points[hook.index()] += 1,
-                    Op::Add(hook, _) => points[hook.index()] += 2,
-                    Op::Remove(hook) if misses() => points[hook.index()] += 2,
-                    Op::Get(flag) if misses() => early_gets.push((flag, actor, step)),
-                    _ => {}
+                if may_find_it_down {
+                    early_gets.push((flag, actor, step));
                 }
             }
-        }
-        let private_adds = points.into_iter().map(|points| points == 1).collect();
+        });
+        let added_once: Set = (0..adds.len()).filter(|&hook| adds[hook] == 1).collect();
+        let private_adds = added_once.without(contested);
         Script { scenario, lines, is_ordered: true, replies, private_adds, early_gets, is_survey }
     }
 
@@ -227,25 +241,48 @@ impl Watcher for Script<'_> {
     }
 
     fn may_hurry(&self, state: &State, op: Op, actor: Actor, step: u16) -> bool {
-        match (op, self.expected(actor, step)) {
+        let expected = self.expected(actor, step);
+        // A refusal changes nothing.
+        let is_refused = expected.is_some_and(|reply| reply != Reply::Ok);
+        let may_hurry = |access: &Access| match *access {
             // Only slot 1 can see these, and it comes after any add or remove that succeeds.
-            (Op::Add(hook, _), Some(Reply::Ok)) | (Op::Remove(hook), Some(Reply::True)) => {
-                self.private_adds[hook.index()]
+            Access::Registers(hook) if expected == Some(Reply::Ok) => {
+                self.private_adds.has(hook.index())
             }
-            (Op::Set(flag), _) => {
+            Access::Withdraws(hook) if expected == Some(Reply::True) => {
+                self.private_adds.has(hook.index())
+            }
+            Access::Registers(_)
+            | Access::Withdraws(_)
+            | Access::Starts(_)
+            | Access::ClaimsSlot => is_refused,
+            Access::SetsFlag(flag) => {
                 let mut gets = self.early_gets.iter().filter(|get| get.0 == flag);
                 gets.all(|&(_, actor, step)| is_past(state, actor, step))
             }
-            // The rest change nothing.
-            (Op::Get(_) | Op::Exists(_) | Op::Alive(_) | Op::ShuttingDown, reply) => {
-                reply.is_some() || !(self.is_survey || may_repeat(actor))
-            }
-            (Op::Join(_), Some(Reply::Ok)) => true,
-            (Op::Add(..) | Op::Remove(_) | Op::Start(_) | Op::Slot { .. }, Some(reply)) => {
-                reply != Reply::Ok
-            }
-            _ => false,
-        }
+            // Nor does a read, so it may come now if its result is known or is of no interest.
+            Access::ReadsLife(_)
+            | Access::ReadsFlag(_)
+            | Access::ReadsFile(_)
+            | Access::ReadsPhase => expected.is_some() || !(self.is_survey || may_repeat(actor)),
+            Access::AwaitsDeath(_) => expected == Some(Reply::Ok),
+            Access::AwaitsFlag
+            | Access::AwaitsShutdown
+            | Access::Interrupts(_)
+            | Access::Locks
+            | Access::Unlocks
+            | Access::ListsFile
+            | Access::SetsHandler
+            | Access::MakesFinalizer
+            | Access::SwitchesFinalizers(_)
+            | Access::Denies(_)
+            | Access::Sends(_)
+            | Access::RequestsShutdown
+            | Access::EntersShutdown
+            | Access::EndsProcess
+            | Access::LeavesBlock => false,
+        };
+        op.with_accesses(|accesses| accesses.iter().all(may_hurry))
     }
 
     /// Most adds and removes that have no line never took effect.

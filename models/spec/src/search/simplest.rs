@@ -6,9 +6,10 @@ use super::commute::Moves;
 use super::space::Space;
 use super::stepper::{Attempt, Search};
 use super::watcher::{Node, Watcher};
-use crate::execution::{Run, hangs};
+use crate::budget::{CutShort, Limits};
 use crate::heap::{OnHeap, allocation};
-use crate::{CutShort, End, Limits};
+use crate::line::End;
+use crate::run::{Run, hangs};
 
 /// Past this many states, any execution will do.
 const MOST_STATES: usize = 30_000;

@@ -1,8 +1,9 @@
 //! What is searched.
 
-use super::commute::Facts;
+use super::facts::Facts;
+use crate::event::Event;
+use crate::execution::Awaited;
 use crate::machine::{Hook, Machine, Pc, State};
-use crate::{Awaited, Event};
 
 /// The executions of one machine, and what is known that lets a search leave some out.
 #[derive(Clone, Debug)]

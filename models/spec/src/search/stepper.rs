@@ -8,10 +8,11 @@ use super::seen::Seen;
 use super::space::Space;
 use super::tables::Chunks;
 use super::watcher::{Node, Watcher};
-use crate::budget::Pace;
-use crate::execution::Run;
+use crate::budget::{CutShort, Limits, Pace};
+use crate::event::Event;
+use crate::execution::Awaited;
 use crate::heap::{self, OnHeap};
-use crate::{Awaited, CutShort, Event, Limits};
+use crate::run::Run;
 
 /// So many nodes are kept for their buffers.
 const MOST_SPARE_NODES: usize = 32;

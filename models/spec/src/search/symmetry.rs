@@ -4,8 +4,12 @@
 //! adder and its hook. Once two like crews are started, swapping them in a state changes nothing
 //! in its future but names, which no invariant depends on.
 
+use crate::ids::{Actor, ThreadId};
+use crate::invariants::Invariants;
 use crate::machine::{Pc, State};
-use crate::{Actor, Handled, Invariants, Op, Scenario, ThreadId, Who};
+use crate::op::{Access, Op};
+use crate::scenario::Scenario;
+use crate::swap::Swap;
 
 /// Its leader first, then the others as the leader first names them.
 type Crew = Vec<ThreadId>;
@@ -14,24 +18,23 @@ type Crew = Vec<ThreadId>;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Symmetry(Vec<Vec<Crew>>);
 
-/// Exchanges two names.
-#[derive(Clone, Copy)]
-pub(crate) struct Swap(pub ThreadId, pub ThreadId);
-
 impl Symmetry {
     pub fn new(scenario: &Scenario) -> Symmetry {
         let mut uses = vec![Vec::new(); scenario.threads().len()];
         for actor in scenario.blocks() {
             for &op in &scenario.block(actor).ops {
-                op.thread().inspect(|thread| uses[thread.index()].push((actor, op)));
+                for thread in op.threads() {
+                    uses[thread.index()].push((actor, op));
+                }
             }
         }
         let crew = |leader: ThreadId| {
-            let [(Actor::Thread(_), Op::Start(_) | Op::Spawn(_))] = uses[leader.index()][..] else {
+            let [(Actor::Thread(_), only_use)] = uses[leader.index()][..] else { return None };
+            if !only_use.has_access(Access::Starts(leader)) {
                 return None;
-            };
+            }
             let mut crew = vec![leader];
-            for member in scenario.thread(leader).ops.iter().filter_map(|op| op.thread()) {
+            for member in scenario.thread(leader).ops.iter().flat_map(|op| op.threads()) {
                 let is_own = uses[member.index()].iter().all(|by| by.0 == Actor::Thread(leader));
                 if is_own && !crew.contains(&member) {
                     crew.push(member);
@@ -77,12 +80,12 @@ impl Symmetry {
 }
 
 fn are_alike(scenario: &Scenario, one: &Crew, other: &Crew) -> bool {
-    // An operation without its thread, and that thread's place in the crew or else its name.
+    // An operation with `main` for each member that it names, and those members' places.
     let shape = |crew: &Crew, op: Op| {
-        let place = op.thread().and_then(|named| crew.iter().position(|&member| member == named));
+        let place = |named| crew.iter().position(|&member| member == named);
         let unnamed =
-            op.thread().filter(|_| place.is_some()).map(|t| Swap(t, ThreadId::MAIN).op(op));
-        (unnamed.unwrap_or(op), place)
+            op.renamed(|named| if crew.contains(&named) { ThreadId::MAIN } else { named });
+        (unnamed, op.threads().map(place).collect::<Vec<_>>())
     };
     let are_alike = |(&a, &b): (&ThreadId, &ThreadId)| {
         let ops = |crew, id| scenario.thread(id).ops.iter().map(move |&op| shape(crew, op));
@@ -101,62 +104,4 @@ fn progress(state: &State, crew: &Crew) -> impl Iterator<Item = impl Ord> {
             [Pc::Dead, Pc::Die, Pc::Checked, Pc::Next, Pc::Unstarted].map(|pc| thread.pc != pc);
         (stage, thread.lines, thread.hook, thread.interrupted)
     })
-}
-
-impl Swap {
-    pub fn id(self, id: ThreadId) -> ThreadId {
-        match id {
-            _ if id == self.0 => self.1,
-            _ if id == self.1 => self.0,
-            _ => id,
-        }
-    }
-
-    pub fn who(self, who: Who) -> Who {
-        if let Who::Thread(id) = who { Who::Thread(self.id(id)) } else { who }
-    }
-
-    fn index(self, index: u16) -> u16 {
-        u8::try_from(index).map_or(index, |id| self.id(ThreadId(id)).0.into())
-    }
-
-    fn level(self, level: Handled) -> Handled {
-        if let Handled::Thread(id) = level { Handled::Thread(self.id(id)) } else { level }
-    }
-
-    fn op(self, op: Op) -> Op {
-        match op {
-            Op::Add(id, stage) => Op::Add(self.id(id), stage),
-            Op::Remove(id) => Op::Remove(self.id(id)),
-            Op::Start(id) => Op::Start(self.id(id)),
-            Op::Spawn(id) => Op::Spawn(self.id(id)),
-            Op::Join(id) => Op::Join(self.id(id)),
-            Op::Interrupt(id) => Op::Interrupt(self.id(id)),
-            Op::Alive(id) => Op::Alive(self.id(id)),
-            Op::Handler(level, routine) => Op::Handler(self.level(level), routine),
-            _ => op,
-        }
-    }
-
-    fn state(self, State { shared, threads }: &mut State) {
-        threads.swap(self.0.index(), self.1.index());
-        for thread in threads {
-            thread.who = self.who(thread.who);
-            if let Some(Actor::Thread(id) | Actor::Handler(_, id)) = &mut thread.actor {
-                *id = self.id(*id);
-            }
-            match &mut thread.pc {
-                Pc::Join(id) | Pc::HostHook(id) | Pc::JoinHook(id) | Pc::AwaitHook(id) => {
-                    *id = self.id(*id)
-                }
-                Pc::FindHandler(level) => *level = self.level(*level),
-                _ => {}
-            }
-        }
-        shared.runner = shared.runner.map(|runner| self.index(runner));
-        shared.locks.iter_mut().for_each(|(_, owner)| *owner = self.index(*owner));
-        shared.locks.sort_unstable();
-        shared.handlers.iter_mut().for_each(|(level, _)| *level = self.level(*level));
-        shared.handlers.sort_unstable();
-    }
 }

@@ -5,7 +5,6 @@
 
 use std::hash::{BuildHasher, Hash};
 
-
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 

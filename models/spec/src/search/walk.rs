@@ -4,9 +4,11 @@ use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 
-use crate::execution::Run;
+use crate::budget::CutShort;
+use crate::execution::Execution;
 use crate::machine::Machine;
-use crate::{CutShort, Execution, Trace};
+use crate::run::Run;
+use crate::trace::Trace;
 
 struct Dice {
     hasher: FixedState,

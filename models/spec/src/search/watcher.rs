@@ -3,9 +3,12 @@
 use std::hash::Hash;
 
 use super::commute::Moves;
+use crate::event::Event;
 use crate::heap::OnHeap;
+use crate::ids::Actor;
+use crate::line::Line;
 use crate::machine::{State, Thread};
-use crate::{Actor, Event, Line, Op, Reply};
+use crate::op::{Op, Reply};
 
 /// Follows executions on behalf of a search, and may rule some out.
 pub(crate) trait Watcher {

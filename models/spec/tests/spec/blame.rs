@@ -1,10 +1,10 @@
 //! A refusal names the first wrong line, what was allowed there, and the rule.
 
-use curfew_spec::{Authority, Dialect, Limits, Refusal, Rule, Spec, Verdict};
+use curfew_spec::{Authority, Dialect, Judgement, Limits, Refusal, Rule, Spec};
 
 fn refusal(spec: &Spec, trace: &str) -> Refusal {
     match spec.judge(&crate::trace(spec, trace), &Limits::default()) {
-        Verdict::Refused(refusal) => refusal,
+        Judgement::Refused(refusal) => refusal,
         verdict => panic!("{trace}: {verdict:?}"),
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use curfew_spec::limits::{MAX_BYTES, MAX_OPS};
-use curfew_spec::{CutShort, Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
+use curfew_spec::{CutShort, Dialect, End, Judgement, Limits, Scenario, Spec, Trace};
 
 const MIB: usize = 1 << 20;
 
@@ -148,7 +148,7 @@ fn a_deadline_outlasts_the_call_and_the_earliest_counts() {
     let hour = Duration::from_secs(3600);
     let passed = Limits::default().with_time(Duration::ZERO).started();
     for limits in [passed, passed.with_time(hour), passed.with_deadline(Instant::now() + hour)] {
-        assert_eq!(spec.judge(&trace, &limits), Verdict::Inconclusive(CutShort::Time));
+        assert_eq!(spec.judge(&trace, &limits), Judgement::Inconclusive(CutShort::Time));
     }
 }
 

@@ -59,6 +59,13 @@ fn a_faulty_scenario_gets_its_place_and_a_suggestion() {
         ("thread main; mark; always (main 1 ok", 3, "(", "add a `)`"),
         ("thread main; mark; never main 2 ok", 3, "2", "from 1 to 1"),
         ("rules slot-ordre; thread main", 1, "slot-ordre", "`slot-order`"),
+        ("dialects jdk21..jdk11; thread main", 1, "jdk21..jdk11", "older version first"),
+        ("dialects jdk11..jdk71; thread main", 1, "jdk71", "did you mean"),
+        ("dialects curfew..jdk17; thread main", 1, "curfew", "beside the range"),
+        ("dialects jdk8..jdk17; thread main", 1, "jdk8", "name the update"),
+        ("dialects jdk11 .. jdk21; thread main", 1, "..", "without spaces"),
+        ("dialects jdk11.. jdk21; thread main", 1, "jdk11.. jdk21", "without spaces"),
+        ("thread main; never end hang in jdk11 ..jdk21", 2, "jdk11 ..jdk21", "without spaces"),
         ("format 2; thread main", 1, "2", "upgrade"),
     ];
     for (text, line, underlined, suggestion) in rows {
@@ -66,6 +73,32 @@ fn a_faulty_scenario_gets_its_place_and_a_suggestion() {
         let error = Scenario::parse(&text).unwrap_err();
         assert_eq!((error.line(&text), &text[error.span.clone()]), (line, underlined));
         assert!(error.suggestion.contains(suggestion), "{error}");
+    }
+}
+
+#[test]
+fn a_range_of_versions_is_the_list_of_its_dialects() {
+    use Dialect::*;
+    let from_21 =
+        Vec::from_iter(Dialect::ALL.iter().copied().filter(|d| d.is_jdk() && *d >= Jdk21));
+    assert!(from_21.starts_with(&[Jdk21, Jdk25]));
+    let rows: [(&str, &[Dialect]); 6] = [
+        ("jdk11..jdk21", &[Jdk11, Jdk17, Jdk21]),
+        ("JDK17..Jdk17", &[Jdk17]),
+        ("jdk21..", &from_21),
+        ("curfew ..jdk8u472 android", &[Curfew, Jdk8u112, Jdk8u192, Jdk11, Android]),
+        ("..jdk8u112 jdk17..jdk21", &[Jdk8u112, Jdk17, Jdk21]),
+        ("jdk11..jdk17 jdk17..jdk21", &[Jdk11, Jdk17, Jdk21]),
+    ];
+    for (list, dialects) in rows {
+        let text = format!("dialects {list}\nthread main\nnever (end hang) in {list}");
+        let scenario = Scenario::parse(&text).unwrap();
+        for scenario in [Scenario::parse(&scenario.to_string()).unwrap(), scenario] {
+            assert_eq!(scenario.dialects(), dialects, "{list}");
+            assert_eq!(scenario.expectations()[0].dialects, dialects, "{list}");
+            // This copy is all that the adapters and Lean read.
+            assert_eq!(scenario.normalised().source(), "thread main\n");
+        }
     }
 }
 

@@ -7,6 +7,8 @@ mod crowds;
 mod dialects;
 mod input;
 mod invariants;
+mod layers;
+mod operations;
 mod reductions;
 mod searches;
 mod traces;
@@ -16,15 +18,25 @@ use std::path::{Path, PathBuf};
 use curfew_spec::{Dialect, Scenario, Spec, Trace};
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 
+/// Every file at or below a path in the repository, but for what was built.
+fn paths(root: &str) -> Vec<PathBuf> {
+    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(root)];
+    let mut paths = Vec::new();
+    while let Some(path) = pending.pop() {
+        if !path.is_dir() {
+            paths.push(path);
+        } else if !path.ends_with("target") {
+            pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        }
+    }
+    paths
+}
+
 /// Every file below a folder of the repository's `tests`, with its name.
 fn files(folder: &str) -> Vec<(String, String)> {
-    let mut paths = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests").join(folder)];
     let mut files = Vec::new();
-    while let Some(path) = paths.pop() {
-        if path.is_dir() {
-            paths
-                .extend(path.read_dir().unwrap().map(|entry| -> PathBuf { entry.unwrap().path() }));
-        } else if path.extension().is_some_and(|extension| extension != "md") {
+    for path in paths(&format!("tests/{folder}")) {
+        if path.extension().is_some_and(|extension| extension != "md") {
             let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
             files.push((name, std::fs::read_to_string(&path).unwrap()));
         }

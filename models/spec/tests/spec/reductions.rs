@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use curfew_spec::generate::{Settings, Size};
-use curfew_spec::{Dialect, End, Limits, Rule, Scenario, Spec, Trace, Verdict, What};
+use curfew_spec::{Dialect, End, Judgement, Limits, Rule, Scenario, Spec, Trace, What};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -133,12 +133,12 @@ proptest! {
             for trace in near_misses(spec.scenario(), &real, seed as usize) {
                 let shown = spec.scenario().show(&trace);
                 match (spec.judge(&trace, &limits), plain.judge(&trace, &limits)) {
-                    (_, Verdict::Inconclusive(_)) | (Verdict::Allowed, Verdict::Allowed) => {}
-                    (Verdict::Refused(ours), Verdict::Refused(theirs)) if theirs.is_exact => {
+                    (_, Judgement::Inconclusive(_)) | (Judgement::Allowed, Judgement::Allowed) => {}
+                    (Judgement::Refused(ours), Judgement::Refused(theirs)) if theirs.is_exact => {
                         let place = (ours.index, ours.allowed);
                         prop_assert_eq!(place, (theirs.index, theirs.allowed), "{}", shown);
                     }
-                    (Verdict::Refused(_), Verdict::Refused(_)) => {}
+                    (Judgement::Refused(_), Judgement::Refused(_)) => {}
                     verdicts => prop_assert!(false, "{verdicts:?} on\n{shown}"),
                 }
             }

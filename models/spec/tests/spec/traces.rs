@@ -1,9 +1,9 @@
 //! The traces in `tests/traces`.
 
-use curfew_spec::{Dialect, Limits, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Judgement, Limits, Spec, Trace};
 
 /// Judges every trace of a folder, and returns each verdict with where it is from.
-fn verdicts(folder: &str) -> Vec<(String, Verdict)> {
+fn verdicts(folder: &str) -> Vec<(String, Judgement)> {
     let (corpus, mut verdicts) = (crate::litmus(), Vec::new());
     for (name, json) in crate::files(folder) {
         let file: serde_json::Value = serde_json::from_str(&json).unwrap();
@@ -25,7 +25,7 @@ fn verdicts(folder: &str) -> Vec<(String, Verdict)> {
 fn every_trace_that_a_jvm_printed_is_allowed() {
     let mut verdicts = verdicts("traces/recorded");
     assert!(verdicts.len() >= 867);
-    verdicts.retain(|(_, verdict)| *verdict != Verdict::Allowed);
+    verdicts.retain(|(_, verdict)| *verdict != Judgement::Allowed);
     assert!(verdicts.is_empty(), "{verdicts:#?}");
 }
 
@@ -33,6 +33,6 @@ fn every_trace_that_a_jvm_printed_is_allowed() {
 fn every_impossible_trace_is_refused() {
     let mut verdicts = verdicts("traces/impossible");
     assert!(verdicts.len() >= 259);
-    verdicts.retain(|(_, verdict)| !matches!(verdict, Verdict::Refused(at) if at.is_exact));
+    verdicts.retain(|(_, verdict)| !matches!(verdict, Judgement::Refused(at) if at.is_exact));
     assert!(verdicts.is_empty(), "{verdicts:#?}");
 }

@@ -1,8 +1,11 @@
 //! Blame for an operation's line.
 
-use super::{Blame, Case, by, by_hotspot, rule_of};
+use super::case::{Blame, Case, by, by_hotspot};
+use crate::ids::{Actor, ThreadId};
+use crate::line::{Item, Line};
 use crate::machine::{Hook, Pc, Thread};
-use crate::{Actor, Item, Line, Op, Reply, Rule, ThreadId};
+use crate::op::{Op, Reply};
+use crate::rule::Rule;
 
 impl Case<'_> {
     /// The operation could return here, but with another result.
@@ -12,37 +15,45 @@ impl Case<'_> {
             .allowed_lines()
             .filter(|other| (other.actor, other.step) == (line.actor, line.step));
         let due: Vec<_> = same.map(|other| other.reply).collect();
+        if due.is_empty() {
+            return None;
+        }
         let words: Vec<_> = due.iter().map(|reply| format!("`{reply}`")).collect();
         let (shown, words) = (self.scenario.show(&op), words.join(" or "));
         let reason = format!("`{shown}` gives `{}`, where it has to give {words}", line.reply);
+
         let involves = |reply| line.reply == reply || due == [reply];
         let refuses =
             |reply: &Reply| ![Reply::Ok, Reply::True, Reply::False, Reply::Error].contains(reply);
-        Some(match op {
-            _ if due.is_empty() => return None,
-            _ if involves(Reply::NoThread) => by(Rule::NoThreadLosesNothing, reason),
-            Op::Add(..)
-                if refuses(&line.reply)
-                    && due.iter().all(refuses)
-                    && !involves(Reply::InitFailed) =>
-            {
-                by_hotspot(Rule::AddChecks, reason)
-            }
-            _ if involves(Reply::Denied) => by(Rule::Policy, reason),
-            Op::DeleteOnExit(_) if due.contains(&Reply::Ok) => {
-                by_hotspot(Rule::FilesDeleted, reason)
-            }
-            _ if involves(Reply::InitFailed) => by(Rule::LateSlot, reason),
-            Op::Add(..) | Op::Remove(_) if involves(Reply::InProgress) => {
-                by(Rule::ClosedRegistry, reason)
-            }
-            Op::Exists(_) | Op::DeleteOnExit(_) => by_hotspot(Rule::FilesDeleted, reason),
-            Op::Alive(thread) if line.reply == Reply::False => by(self.keeps_alive(thread), reason),
-            Op::Join(thread) if !self.state.threads[thread.index()].is_alive() => {
-                by_hotspot(Rule::JoinWaits, reason)
-            }
-            Op::Get(_) => by(self.orders(line.actor), reason),
-            _ => by(rule_of(op), reason),
+        let is_other_refusal = refuses(&line.reply) && due.iter().all(refuses);
+        // From the most telling sign to the least. The last resort is the operation's own rule.
+        Some(if involves(Reply::NoThread) {
+            by(Rule::NoThreadLosesNothing, reason)
+        } else if matches!(op, Op::Add(..)) && is_other_refusal && !involves(Reply::InitFailed) {
+            // Only the order of the checks differs.
+            by_hotspot(Rule::AddChecks, reason)
+        } else if involves(Reply::Denied) {
+            by(Rule::Policy, reason)
+        } else if matches!(op, Op::DeleteOnExit(_)) && due.contains(&Reply::Ok) {
+            by_hotspot(Rule::FilesDeleted, reason)
+        } else if involves(Reply::InitFailed) {
+            by(Rule::LateSlot, reason)
+        } else if matches!(op, Op::Add(..) | Op::Remove(_)) && involves(Reply::InProgress) {
+            by(Rule::ClosedRegistry, reason)
+        } else if matches!(op, Op::Exists(_) | Op::DeleteOnExit(_)) {
+            by_hotspot(Rule::FilesDeleted, reason)
+        } else if let Op::Alive(thread) = op
+            && line.reply == Reply::False
+        {
+            by(self.keeps_alive(thread), reason)
+        } else if let Op::Join(thread) = op
+            && !self.state.threads[thread.index()].is_alive()
+        {
+            by_hotspot(Rule::JoinWaits, reason)
+        } else if matches!(op, Op::Get(_)) {
+            by(self.orders(line.actor), reason)
+        } else {
+            by(op.rule(), reason)
         })
     }
 
@@ -55,7 +66,7 @@ impl Case<'_> {
             let rule = match line.actor {
                 Actor::Thread(thread) if self.is_hook(thread) => Rule::SequenceRunsOnce,
                 Actor::Thread(_) => Rule::StartOnce,
-                actor => self.orders(actor),
+                Actor::Routine(_) | Actor::Handler(..) => self.orders(line.actor),
             };
             by(rule, format!("`{shown}` repeats a step that cannot run again here"))
         } else if let Some(thread) = self.state.threads.iter().position(in_block) {
