@@ -3,9 +3,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fmt;
+use std::sync::LazyLock;
 
 use curfew_spec::{
-    Actor, Cause, Dialect, End, Ending, Event, Op, Phase, Scenario, Starter, Switch, What, Who,
+    Actor, Cause, Dialect, End, Ending, Event, Op, Phase, Reply, Scenario, Starter, Switch, What,
+    Who,
 };
 
 /// Something that a campaign can reach. Campaign files hold its text.
@@ -142,23 +144,22 @@ fn describe(scenario: &Scenario, event: Event) -> Option<(&'static str, &'static
 
 /// Whether the step reads or writes anything that another thread's step can depend on.
 fn can_race(step: &str) -> bool {
-    !["mark", "sleep", "starve", "unlock", ROUTINE, END].contains(&step)
+    static NEVER_RACE: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let operations = Op::ALL.iter().filter(|op| !op.can_race()).map(|op| op.keyword());
+        operations.chain([ROUTINE, END]).collect()
+    });
+    !NEVER_RACE.contains(&step)
 }
-
-/// One of each operation.
-const OPERATIONS: &str = "thread main\n add t\n remove t\n start t\n spawn c\n join t\n interrupt t
-    alive t\n exit 0\n halt 0\n signal TERM\n throw\n mark\n sleep\n set f\n await f\n get f\n lock m
-    unlock m\n slot 0 r\n delete-on-exit f\n exists f\n handler t r\n finalizer r
-    finalizers-on-exit on\n deny exit\n request-exit 0\n process-exit 0\n await-shutdown
-    shutting-down\n starve\n thread t\n thread c\n routine r";
 
 /// Every point that a dialect is taken to have.
 pub fn all_points(dialect: Dialect) -> BTreeSet<Point> {
-    let scenario = Scenario::parse(OPERATIONS).expect("the list of operations is a scenario");
     let mut steps = vec![(HOOK_START, "ok"), (DELETION, "ok")];
-    for op in scenario.ops().filter(|&op| dialect.models_op(op)) {
-        steps.extend(op.replies().iter().map(|reply| (op.keyword(), reply.word())));
-        if matches!(op, Op::Exit(_) | Op::Halt(_) | Op::Throw | Op::ProcessExit(_)) {
+    for &op in Op::ALL.iter().filter(|&&op| dialect.models_op(op)) {
+        let is_supported = op.needs().is_none_or(|switch| dialect.has(switch));
+        let replies =
+            op.replies().iter().filter(|&&reply| (reply != Reply::Unsupported) == is_supported);
+        steps.extend(replies.map(|reply| (op.keyword(), reply.word())));
+        if op.never_returns() {
             steps.push((op.keyword(), "called"));
         }
     }
@@ -187,8 +188,6 @@ fn occurs_in_dialect(dialect: Dialect, step: &str, result: &str) -> bool {
     let (finalizers, policy) =
         (dialect.has(Switch::Finalizers), dialect.has(Switch::SecurityManager));
     match (step, result) {
-        ("finalizers-on-exit", _) => finalizers != (result == "unsupported"),
-        ("deny", _) => policy != (result == "unsupported"),
         (_, "denied") => policy && !android,
         (_, "init-failed") => dialect.is_jdk(),
         (_, "no-thread" | "by request-exit" | "by process-exit") => curfew,

@@ -1,15 +1,34 @@
 //! What a run printed, in no order.
 
+use std::cmp::Ordering;
+
 use crate::heap::OnHeap;
 use crate::ids::FileId;
 use crate::line::{End, Item, Line};
 
 /// A trace with the order of its lines forgotten.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Outcome {
     end: End,
     lines: Vec<Line>,
     left: Vec<FileId>,
+}
+
+/// By end, then lines, then files. A listing spends most of its time here, on outcomes that start
+/// alike, and equality passes over such lines more quickly than the derived order does.
+impl Ord for Outcome {
+    fn cmp(&self, other: &Outcome) -> Ordering {
+        self.end.cmp(&other.end).then_with(|| {
+            let alike = self.lines.iter().zip(&other.lines).take_while(|(a, b)| a == b).count();
+            self.lines[alike..].cmp(&other.lines[alike..]).then_with(|| self.left.cmp(&other.left))
+        })
+    }
+}
+
+impl PartialOrd for Outcome {
+    fn partial_cmp(&self, other: &Outcome) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl OnHeap for Outcome {
