@@ -1,5 +1,6 @@
 //! A classic hang: an exit under a lock that a hook needs. The deadline explains it and halts.
 
+use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ fn main() {
         rt.set_deadline(Duration::from_millis(200), 70).unwrap();
         let config = Arc::new(Lock::new("config", "colour = blue"));
         let saved = Arc::clone(&config);
-        rt.add_hook("save", move |_| println!("saving {}", *saved.lock())).unwrap();
+        rt.add_fallible_hook("save", move |_| fs::write("config.txt", *saved.lock())).unwrap();
 
         let _reading = config.lock();
         // `rt.request_exit(2)` would return, and so release the lock.

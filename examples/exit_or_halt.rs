@@ -1,10 +1,12 @@
 //! An exit runs the hooks and a halt does not. Try it with and without the argument `halt`.
 
 use std::env;
+use std::io::{self, Write};
 
 fn main() {
     curfew::run(|rt| {
-        rt.add_hook("save", |_| println!("saved")).expect("shutdown has not begun");
+        rt.add_hook("save", |_| _ = writeln!(io::stdout(), "saved"))
+            .expect("shutdown has not begun");
         if env::args().any(|argument| argument == "halt") { rt.halt(4) } else { rt.exit(3) }
     })
 }

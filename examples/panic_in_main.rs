@@ -1,8 +1,10 @@
 //! A panic ends only its own thread. The worker finishes, the hook runs, and the status is 1.
 
+use std::io::{self, Write};
+
 fn main() {
     curfew::run(|rt| {
-        rt.add_hook("report", |cause| println!("stopping: {cause}")).unwrap();
+        rt.add_hook("report", |cause| _ = writeln!(io::stdout(), "stopping: {cause}")).unwrap();
         let main = rt.current().expect("`run` makes main one of the runtime's threads");
         let work = move || {
             main.join().expect("nobody interrupts the worker");

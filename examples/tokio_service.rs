@@ -1,39 +1,39 @@
-//! Tokio keeps `main`. Its tasks await the shutdown, and a hook holds the process until they end.
+//! Tasks that stop when shutdown begins, and an asynchronous hook that runs after them.
 
 use std::error::Error;
+use std::io::{self, Write};
 use std::time::Duration;
 
-use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
-#[tokio::main]
-async fn main() -> Result<(), Box<dyn Error>> {
-    let rt = curfew::install()?;
-    // Nothing is ever sent: the hook returns when the last sender is dropped.
-    let (busy, mut all_done) = mpsc::channel::<()>(1);
-    rt.add_hook("wait for the tasks", move |_| {
-        all_done.blocking_recv();
-        println!("all tasks are done");
+fn main() -> io::Result<()> {
+    curfew::tokio::run(tokio::runtime::Runtime::new()?, serve())
+}
+
+async fn serve() -> Result<(), Box<dyn Error>> {
+    curfew::runtime().add_async_hook("flush", async |cause| {
+        // Stands for asynchronous clean-up.
+        tokio::time::sleep(Duration::from_millis(20)).await;
+        log(&format!("flushed after {cause}"));
     })?;
-
     let mut tasks = JoinSet::new();
     for number in 1..=2 {
-        tasks.spawn(work(number, busy.clone()));
+        tasks.spawn(work(number, curfew::tokio::token()));
     }
-    drop(busy);
-    println!("serving until Ctrl-C");
+    log("serving until Ctrl-C");
     tasks.join_all().await;
     Ok(())
 }
 
-async fn work(number: u32, _busy: mpsc::Sender<()>) {
-    let cause = loop {
-        tokio::select! {
-            cause = curfew::runtime().shutdown_begun() => break cause,
-            () = tokio::time::sleep(Duration::from_secs(60)) => println!("task {number} ticks"),
-        }
-    };
-    // Stands for asynchronous clean-up.
-    tokio::time::sleep(Duration::from_millis(20)).await;
-    println!("task {number} stopped for {cause}");
+async fn work(number: u32, stop: CancellationToken) {
+    while stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(60))).await.is_some() {
+        log(&format!("task {number} ticks"));
+    }
+    log(&format!("task {number} stopped"));
+}
+
+/// Not `println!`, which panics if Ctrl-C has also ended the reader of a pipe.
+fn log(line: &str) {
+    _ = writeln!(io::stdout(), "{line}");
 }

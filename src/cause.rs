@@ -1,4 +1,4 @@
-//! Why shutdown began, and how far it has come.
+//! Why shutdown began, how far it has come, and how it ends.
 
 use std::fmt;
 
@@ -12,7 +12,8 @@ pub enum Cause {
         main_panicked: bool,
     },
     /// A thread called [`exit`](crate::Runtime::exit) or
-    /// [`request_exit`](crate::Runtime::request_exit) with this status.
+    /// [`request_exit`](crate::Runtime::request_exit) with this status, or the `main` of
+    /// `curfew::tokio::run` ended with it.
     Exit(i32),
     /// A signal arrived.
     Signal(Signal),
@@ -23,7 +24,11 @@ pub enum Cause {
 impl Cause {
     /// `finalizers-on-exit`: such a cause cancels the finalizers.
     pub(crate) fn is_non_zero_exit(self) -> bool {
-        matches!(self, Self::Exit(_) | Self::Signal(_)) && self != Self::Exit(0)
+        match self {
+            Self::Exit(status) => status != 0,
+            Self::Signal(_) => true,
+            Self::NaturalEnd { .. } | Self::ProcessExit => false,
+        }
     }
 }
 
@@ -50,6 +55,26 @@ pub enum Phase {
     Hooks,
     /// The finalizers run. This phase is skipped unless they are switched on.
     Finalizers,
+}
+
+/// How a process ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum End {
+    /// With a status, of which the parent sees the low 8 bits (`exit-status`).
+    Status(i32),
+    /// By a signal's default action.
+    Killed(Signal),
+}
+
+impl End {
+    /// The status, or the one by which a shell reports the signal.
+    pub(crate) fn status(self) -> i32 {
+        match self {
+            Self::Status(status) => status,
+            Self::Killed(signal) => signal.number().wrapping_add(128),
+        }
+    }
 }
 
 /// A Unix signal.

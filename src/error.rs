@@ -4,9 +4,9 @@ use std::io;
 
 use thiserror::Error;
 
-use crate::Signal;
+use crate::cause::Signal;
 
-/// Why a hook was not added, in the order of the checks.
+/// Why a hook was not added. A fork is checked first, and the others in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Error)]
 #[non_exhaustive]
 pub enum AddError {
@@ -22,6 +22,9 @@ pub enum AddError {
     /// The thread is a hook already.
     #[error("the thread is already a hook")]
     Duplicate,
+    /// This is a forked child of the process that installed the runtime, and runs no hook.
+    #[error("the runtime belongs to the parent of this forked process")]
+    Forked,
 }
 
 /// Why a hook was not removed.
@@ -49,6 +52,9 @@ pub enum SlotError {
     /// Shutdown has begun or, for a late request, has reached the slot.
     #[error("shutdown has come too far to fill the slot")]
     InProgress,
+    /// This is a forked child of the process that installed the runtime, and runs no slot.
+    #[error("the runtime belongs to the parent of this forked process")]
+    Forked,
 }
 
 /// Why a thread did not start.
@@ -75,17 +81,29 @@ pub enum RequestError {
     NoThread(#[from] NoThread),
 }
 
+/// Why a join with a limit returned while the thread may still be alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Error)]
+#[non_exhaustive]
+pub enum JoinTimeoutError {
+    /// The limit passed.
+    #[error("the thread did not end in time")]
+    TimedOut,
+    /// The caller was interrupted, and the interrupt consumed.
+    #[error("the wait was interrupted")]
+    Interrupted,
+}
+
 /// Why the process's runtime was not installed.
 #[derive(Debug, Error)]
 #[non_exhaustive]
 pub enum InstallError {
-    /// An earlier call, or the first use of [`runtime`](crate::runtime), installed it.
+    /// An earlier call, or the first use of [`runtime`](crate::runtime()), installed it.
     #[error("the process's runtime is already installed")]
     AlreadyInstalled,
     /// No program can handle this signal and carry on.
     #[error("{0} cannot be handled")]
     BadSignal(Signal),
-    /// The system refused a thread, a socket or a handler.
+    /// The system refused a thread, a pipe or a handler.
     #[error("cannot watch for signals: {0}")]
     System(#[from] io::Error),
 }

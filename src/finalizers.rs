@@ -1,17 +1,12 @@
 //! Finalizers on exit: the last phase (`finalizers-on-exit`).
 
-use crate::platform::{Identity, Platform};
-use crate::runtime::{Routine, swallow};
-use crate::{Action, Denied, Runtime};
-
-#[derive(Default, Hash)]
-pub(crate) struct Finalizers {
-    pub switched_on: bool,
-    /// Oldest first.
-    waiting: Vec<Routine>,
-    /// The hidden thread that took the last one.
-    pub thread: Option<Identity>,
-}
+use crate::error::Denied;
+use crate::identity::Identity;
+use crate::options::Action;
+use crate::panic::swallow;
+use crate::runtime::Runtime;
+use crate::seam::Platform;
+use crate::state::slots::Routine;
 
 impl<P: Platform> Runtime<P> {
     /// Has `finalizer` run after slot 9, newest first, if
@@ -29,20 +24,23 @@ impl<P: Platform> Runtime<P> {
         Ok(())
     }
 
+    /// Returns the status that was set in place of the cause's, if one was.
+    ///
     /// The hidden thread borrows the caller's stack. The caller would only wait for it, and this
     /// way it can be neither interrupted nor refused by the system.
-    pub(crate) fn run_finalizers(&self) {
+    pub(crate) fn run_finalizers(&self) -> Option<i32> {
         let me = Identity::hidden::<P>("finalizer");
-        let take_newest = || {
-            self.lock(|s| {
-                s.finalizers.thread = Some(me.clone());
-                s.finalizers.waiting.pop()
-            })
-        };
         P::act_as(&me, || {
-            while let Some(finalizer) = take_newest() {
-                swallow::<P>(finalizer.value);
+            loop {
+                let (newest, status) = self.lock(|s| {
+                    s.finalizers.thread = Some(me.clone());
+                    (s.finalizers.waiting.pop(), s.progress.status)
+                });
+                match newest {
+                    Some(finalizer) => swallow::<P>(finalizer.value),
+                    None => return status,
+                }
             }
-        });
+        })
     }
 }

@@ -1,9 +1,12 @@
 //! Shutdown hooks, signals and daemon threads for Unix programs, after the JVM's design.
 //!
 //! ```
+//! use std::io::{self, Write};
+//!
 //! fn main() {
 //!     curfew::run(|rt| {
-//!         rt.add_hook("goodbye", |cause| println!("stopping: {cause}")).unwrap();
+//!         // Not `println!`, which panics if Ctrl-C has also ended the reader of a pipe.
+//!         rt.add_hook("goodbye", |cause| _ = writeln!(io::stdout(), "stopping: {cause}")).unwrap();
 //!         rt.spawn("worker", || println!("working")).unwrap();
 //!     })
 //! }
@@ -11,7 +14,8 @@
 //!
 //! The hook runs exactly once, whether the last thread ends, someone exits, or HUP, INT or TERM
 //! arrives. A program that keeps its own `main` calls [`install`] in place of [`run`], and any
-//! module reaches the process's [`Runtime`] through [`runtime`].
+//! module reaches the process's [`Runtime`] through [`runtime()`], or without installing it through
+//! [`try_runtime`]. With the feature `tokio`, `curfew::tokio::run` takes the place of `#[tokio::main]`.
 //!
 //! Names such as `closed-registry` in these pages are rules of the spec (`curfew explain RULE`).
 //! The code that upholds them is generic over a [`platform`], so `curfew-sim` can model-check it,
@@ -21,35 +25,61 @@
 #[cfg(not(unix))]
 compile_error!("curfew supports Unix only");
 
+// Each module imports only from those above it. This is the vocabulary.
 mod cause;
+
 mod error;
-mod extras;
+mod group;
+mod options;
+
+mod identity;
+
+mod seam;
+
+mod panic;
+
+// The core: the state, the monitor around it, and the steps that change it.
+mod state;
+
+mod runtime;
+
 mod files;
 mod finalizers;
 mod handlers;
-mod hooks;
-mod identity;
-mod options;
-pub mod platform;
-mod process;
-mod runtime;
-mod sequence;
-mod slots;
+
 mod thread;
+
+mod hooks;
+mod registry;
+
+mod slots;
+
+mod sequence;
+
+// What is built on the core.
+mod extras;
+
+mod process;
+
+pub mod platform;
+#[cfg(feature = "tokio")]
+pub mod tokio;
 
 pub use cause::{Cause, Phase, Signal};
 pub use error::{
-    AddError, Denied, InProgress, InstallError, Interrupted, NoThread, RemoveError, RequestError,
-    SlotError, StartError,
+    AddError, Denied, InProgress, InstallError, Interrupted, JoinTimeoutError, NoThread,
+    RemoveError, RequestError, SlotError, StartError,
 };
 pub use extras::lock::LockGuard;
 pub use extras::watch::ShutdownBegun;
-pub use handlers::{Group, Panic};
-pub use hooks::Hook;
+pub use group::Group;
 pub use options::{Action, AfterSignal, Options};
-pub use process::{install, run, runtime};
+pub use panic::Panic;
+pub use process::{install, run, runtime, try_runtime};
+pub use registry::Hook;
 pub use runtime::Runtime;
-pub use thread::{Thread, ThreadBuilder, ThreadState};
+pub use state::threads::ThreadState;
+pub use thread::{Thread, ThreadBuilder};
 
 /// A named mutex that deadlines and dumps can see into: a [`platform::Lock`] on real threads.
 ///

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::FORBIDDEN;
 
-use crate::Signal;
-use crate::platform::{End, Reaction};
+use crate::cause::{End, Signal};
 
 /// How to set a runtime up. The defaults are those of the spec's `curfew` dialect.
 ///
@@ -28,6 +28,18 @@ pub struct Options {
     pub(crate) after_signal: AfterSignal,
     pub(crate) second_signal_halts: bool,
     pub(crate) policy: Option<Arc<dyn Fn(Action) -> bool + Send + Sync>>,
+    pub(crate) hook_failure_status: Option<i32>,
+    pub(crate) messages: Messages,
+    /// For the process's runtime, the flag that is set in a forked child.
+    pub(crate) forked: Option<&'static AtomicBool>,
+}
+
+/// Where a runtime's messages go.
+#[derive(Clone)]
+pub(crate) enum Messages {
+    StandardError,
+    To(Arc<dyn Fn(&str) + Send + Sync>),
+    Off,
 }
 
 /// How the process ends once a signal's shutdown is done.
@@ -43,13 +55,25 @@ pub enum AfterSignal {
     Reraise,
 }
 
+/// What the process's runtime does when a signal arrives.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reaction {
+    /// It begins shutdown.
+    ShutDown,
+    /// It writes a dump, and the program goes on.
+    Dump,
+    /// Nothing, so the signal has its default action.
+    Default,
+}
+
 /// What a [policy](Options::policy) is asked to allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Action {
-    /// Exit, halt, request an exit, or switch the finalizers.
+    /// Exit, halt, request an exit, set the exit status, or switch the finalizers.
     Exit,
-    /// Add or remove a hook.
+    /// Add or remove a hook, or limit a stage.
     ChangeHooks,
 }
 
@@ -62,6 +86,9 @@ impl Options {
             after_signal: AfterSignal::default(),
             second_signal_halts: false,
             policy: None,
+            hook_failure_status: None,
+            messages: Messages::StandardError,
+            forked: None,
         }
     }
 
@@ -86,8 +113,33 @@ impl Options {
     }
 
     /// Lets a second signal, such as a second Ctrl-C, end the process without waiting for hooks.
+    /// The status is then 128 plus its number, even with [`AfterSignal::Status`].
     pub fn second_signal_halts(mut self) -> Self {
         self.second_signal_halts = true;
+        self
+    }
+
+    /// Ends the process with `status` if any hook panics, returns an error or outlasts the limit of
+    /// its stage, whatever began the shutdown.
+    ///
+    /// Without this such a failure gives status 1, except that the panic of a hook from
+    /// [`add_hook`](crate::Runtime::add_hook) or [`register`](crate::Thread::register) changes nothing.
+    pub fn hook_failure_status(mut self, status: i32) -> Self {
+        self.hook_failure_status = Some(status);
+        self
+    }
+
+    /// Gives `receiver` the reports of failed hooks and hangs, and the dumps, in place of standard
+    /// error. It is called on a thread of its own and waited for at most a second, so a logger that
+    /// is stuck cannot hold a deadline up. If no thread can be created, standard error gets the text.
+    pub fn messages_to(mut self, receiver: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.messages = Messages::To(Arc::new(receiver));
+        self
+    }
+
+    /// Switches those messages off. The standard panic hook still prints panics.
+    pub fn no_messages(mut self) -> Self {
+        self.messages = Messages::Off;
         self
     }
 
@@ -117,15 +169,33 @@ impl Options {
     pub(crate) fn denies(&self, action: Action) -> bool {
         self.policy.as_ref().is_some_and(|allows| !allows(action))
     }
+
+    pub(crate) fn failure_status(&self) -> i32 {
+        self.hook_failure_status.unwrap_or(1)
+    }
+
+    /// It is asked before the runtime's lock, which a thread of the parent may have held.
+    #[inline]
+    pub(crate) fn is_in_forked_child(&self) -> bool {
+        self.forked.is_some_and(|forked| forked.load(Ordering::Relaxed))
+    }
 }
 
 impl AfterSignal {
     /// `signal-exits`
     pub(crate) fn end(self, signal: Signal) -> End {
         match self {
-            Self::Status128Plus => End::Status(signal.number().wrapping_add(128)),
+            Self::Status128Plus => End::Status(End::Killed(signal).status()),
             Self::Status(status) => End::Status(status),
             Self::Reraise => End::Killed(signal),
+        }
+    }
+
+    /// For a signal that cuts the hooks short. A chosen status would pass that off as a clean stop.
+    pub(crate) fn end_in_haste(self, signal: Signal) -> End {
+        match self {
+            Self::Status(_) => Self::Status128Plus.end(signal),
+            Self::Status128Plus | Self::Reraise => self.end(signal),
         }
     }
 }

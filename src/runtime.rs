@@ -1,50 +1,25 @@
-//! The runtime, and the one monitor that guards all its state.
+//! The runtime: its options, and the one monitor that guards all its state.
 
-use std::any::Any;
 use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::mem;
-use std::panic::{self, AssertUnwindSafe};
+use std::hash::Hash;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::Options;
-use crate::extras::watch::Wakers;
-use crate::files::Files;
-use crate::finalizers::Finalizers;
-use crate::handlers::Handlers;
-use crate::hooks::Hooks;
-use crate::platform::{Event, Locked, Monitor, Native, Platform};
-use crate::sequence::Progress;
-use crate::slots::Slots;
-use crate::thread::Threads;
+use crate::error::Denied;
+use crate::options::{Action, Messages, Options};
+use crate::seam::{Monitor, Native, Platform};
+use crate::state::{Section, State};
 
 /// The threads, hooks and shutdown of one process. Clones are handles to the same runtime.
 ///
 /// A program has one, from [`run`](crate::run), [`install`](crate::install) or
-/// [`runtime`](crate::runtime). Tests and models make their own.
+/// [`runtime`](crate::runtime()). Tests and models make their own.
 pub struct Runtime<P: Platform = Native>(Arc<Shared<P>>);
 
 struct Shared<P: Platform> {
     options: Options,
     state: P::Monitor<State>,
 }
-
-/// Each critical section on this is one atomic step of the spec. One monitor for everything gives
-/// `happens-before`. No user code runs under it, destructors included: whatever a section
-/// displaces, it returns.
-#[derive(Default, Hash)]
-pub(crate) struct State {
-    pub progress: Progress,
-    pub threads: Threads,
-    pub hooks: Hooks,
-    pub slots: Slots,
-    pub files: Files,
-    pub finalizers: Finalizers,
-    pub handlers: Handlers,
-    pub wakers: Wakers,
-}
-
-pub(crate) type Section<'a> = Locked<'a, State>;
 
 impl Runtime {
     /// A runtime on real threads that no signal reaches. Its shutdown does end the process, without
@@ -71,6 +46,10 @@ impl<P: Platform> Runtime<P> {
         &self.0.options
     }
 
+    pub(crate) fn check(&self, action: Action) -> Result<(), Denied> {
+        if self.options().denies(action) { Err(Denied) } else { Ok(()) }
+    }
+
     pub(crate) fn lock<R: Hash>(&self, section: impl FnOnce(&mut Section) -> R) -> R {
         Self::before_use();
         self.0.state.lock(section)
@@ -79,6 +58,28 @@ impl<P: Platform> Runtime<P> {
     pub(crate) fn wait<R: Hash>(&self, section: impl FnMut(&mut Section) -> Option<R>) -> R {
         Self::before_use();
         self.0.state.wait(section)
+    }
+
+    /// Gives `None` only if there is a `limit`, and it has passed.
+    pub(crate) fn wait_within<R: Hash>(
+        &self,
+        limit: Option<Duration>,
+        section: impl FnMut(&mut Section) -> Option<R>,
+    ) -> Option<R> {
+        Self::before_use();
+        match limit {
+            None => Some(self.0.state.wait(section)),
+            Some(limit) => P::wait_for(&self.0.state, limit, section),
+        }
+    }
+
+    /// Tells the operator, wherever the options send messages.
+    pub(crate) fn warn(&self, message: impl FnOnce() -> String) {
+        match &self.options().messages {
+            Messages::StandardError => P::warn(message),
+            Messages::To(receiver) => P::warn_through(Arc::clone(receiver), message),
+            Messages::Off => {}
+        }
     }
 }
 
@@ -100,61 +101,29 @@ impl<P: Platform> fmt::Debug for Runtime<P> {
     }
 }
 
-/// A value that cannot be hashed, such as a closure, under a number that stands for it.
-#[derive(Clone)]
-pub(crate) struct Tagged<T> {
-    tag: u64,
-    pub value: T,
-}
-
-/// Code for a system slot or a finalizer.
-pub(crate) type Routine = Tagged<Box<dyn FnOnce() + Send>>;
-
-impl<T> Tagged<T> {
-    pub fn new<P: Platform>(value: T) -> Self {
-        Self { tag: P::fresh_id(), value }
-    }
-}
-
-impl<T> Hash for Tagged<T> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.tag.hash(state);
-    }
-}
-
-/// Runs user code, and returns the payload if it panics.
-pub(crate) fn catch<P: Platform>(code: impl FnOnce()) -> Option<Box<dyn Any + Send>> {
-    let payload = panic::catch_unwind(AssertUnwindSafe(code)).err()?;
-    P::observe(Event::Panicked(&*payload));
-    Some(payload)
-}
-
-/// Runs user code and swallows its panic, even one whose payload panics when dropped.
-pub(crate) fn swallow<P: Platform>(code: impl FnOnce()) {
-    if let Some(payload) = catch::<P>(code) {
-        mem::forget(catch::<P>(|| drop(payload)));
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
     use std::hash::{BuildHasher, RandomState};
+    use std::time::Duration;
 
     use super::Runtime;
 
     /// A model takes states with one hash for the same state.
     #[test]
-    fn the_hash_of_the_state_tells_one_hook_or_handler_from_another() {
+    fn the_hash_of_the_state_tells_one_hook_handler_or_limit_from_another() {
         let (rt, hasher, mut seen) = (Runtime::new(), RandomState::new(), HashSet::new());
         let mut is_new = || seen.insert(rt.lock(|s| hasher.hash_one(&**s)));
-        for _ in 0..2 {
+        let group = rt.group("group", None);
+        for stage in 0..2 {
             let hook = rt.add_hook("hook", |_| {}).unwrap();
             assert!(is_new());
             hook.remove().unwrap();
-        }
-        for _ in 0..2 {
             rt.set_default_handler(|_| {});
+            assert!(is_new());
+            rt.set_group_handler(&group, |_| {});
+            assert!(is_new());
+            rt.set_stage_limit(stage, Duration::ZERO).unwrap();
             assert!(is_new());
         }
     }

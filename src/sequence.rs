@@ -3,21 +3,14 @@
 use std::mem;
 use std::panic::Location;
 
-use crate::extras::watch::Wakers;
-use crate::identity::{Awaited, Site};
-use crate::platform::{End, Event, Identity, Platform};
-use crate::runtime::Section;
-use crate::{Action, Cause, Denied, NoThread, Phase, RequestError, Runtime, Signal};
-
-#[derive(Default, Hash)]
-pub(crate) struct Progress {
-    /// [`Phase::Running`] exactly as long as `first` is `None`.
-    pub phase: Phase,
-    /// The first cause, and the one thread that runs the sequence. Set once.
-    pub first: Option<(Cause, Identity)>,
-    /// A signal has come, and the next is to halt.
-    next_signal_halts: bool,
-}
+use crate::cause::{Cause, End, Phase, Signal};
+use crate::error::{Denied, NoThread, RequestError};
+use crate::identity::{Awaited, Identity, Site};
+use crate::options::Action;
+use crate::panic::swallow;
+use crate::runtime::Runtime;
+use crate::seam::{Event, Platform};
+use crate::state::{Section, Wakers};
 
 /// What a thread that wants to end the process has to do.
 #[derive(Hash)]
@@ -26,12 +19,28 @@ enum Entry {
     Slots(Cause, Wakers),
     /// Run the remaining finalizers.
     Finalizers,
-    Halt,
-    /// Leave it to `runner`. If the caller is a hook, `runner` waits for it in turn.
-    TooLate {
-        runner: Identity,
-        in_hook: bool,
-    },
+    Halt(End),
+    TooLate(TooLate),
+}
+
+/// Another thread runs the sequence, and will end the process.
+#[derive(Hash)]
+pub(crate) struct TooLate {
+    pub runner: Identity,
+    /// The latecomer is a hook, so the runner waits for it in turn.
+    in_hook: bool,
+}
+
+/// The sequence has run, and all that is left is to end the process.
+pub(crate) struct Finished {
+    /// The status that was set in place of the cause's.
+    pub status: Option<i32>,
+}
+
+impl Finished {
+    fn exit<P: Platform>(self, otherwise: End) -> ! {
+        P::exit(self.status.map_or(otherwise, End::Status))
+    }
 }
 
 impl<P: Platform> Runtime<P> {
@@ -42,15 +51,18 @@ impl<P: Platform> Runtime<P> {
         self.lock(|s| s.threads.admit(&thread));
         let main_panicked = P::act_as(&thread, || {
             let panicked = self.run_body(&thread, || main(self));
-            self.die(&thread);
+            self.die(&thread, panicked);
             panicked
         });
         let me = Identity::hidden::<P>("natural end");
         P::act_as(&me, || {
-            if me.awaiting(Awaited::NonDaemons, None, || self.wait(Self::is_natural_end)) {
+            let waiting = me.awaiting(Awaited::NonDaemons, None, None);
+            let is_natural_end = self.wait(Self::is_natural_end);
+            drop(waiting);
+            if is_natural_end {
                 // `exit-status`
-                let end = End::Status(main_panicked.into());
-                _ = self.shut_down(Cause::NaturalEnd { main_panicked }, end).map(|()| P::exit(end));
+                let end = End::Status(if main_panicked { 1 } else { 0 });
+                self.end_unless_too_late(Cause::NaturalEnd { main_panicked }, end);
             }
             P::stall()
         })
@@ -58,13 +70,14 @@ impl<P: Platform> Runtime<P> {
 
     /// `natural-end`. Undecided until the last non-daemon thread ends or another cause comes first.
     fn is_natural_end(s: &mut Section) -> Option<bool> {
-        if s.progress.phase != Phase::Running {
+        if s.progress.has_begun() {
             return Some(false);
         }
-        (s.threads.non_daemons == 0).then(|| {
-            P::observe(Event::NoThreadLeft);
-            true
-        })
+        if s.threads.non_daemons > 0 {
+            return None;
+        }
+        P::observe(Event::NoThreadLeft);
+        Some(true)
     }
 
     /// Runs the hooks and the rest of the sequence, then ends the process with `status`.
@@ -78,7 +91,8 @@ impl<P: Platform> Runtime<P> {
     /// If the policy denies it.
     #[track_caller]
     pub fn exit(&self, status: i32) -> ! {
-        panic!("{}", self.try_exit(status))
+        let denied = self.try_exit(status);
+        panic!("{denied}")
     }
 
     /// As [`exit`](Self::exit), but returns if the policy denies it.
@@ -89,8 +103,11 @@ impl<P: Platform> Runtime<P> {
             return denied;
         }
         // `exit-never-returns`
-        self.shut_down_or_stall(Cause::Exit(status), status, Some(Location::caller()));
-        P::exit(End::Status(status))
+        let (me, end) = (P::current(), End::Status(status));
+        match self.shut_down_blocking(&me, Cause::Exit(status), end, Some(Location::caller())) {
+            Ok(finished) => finished.exit::<P>(end),
+            Err(too_late) => Self::stall(&me, too_late),
+        }
     }
 
     /// Begins shutdown with `status` and returns, leaving the sequence to a new thread. If it has
@@ -101,22 +118,36 @@ impl<P: Platform> Runtime<P> {
         let (runtime, me) = (self.clone(), runner.clone());
         let run_sequence = move || {
             P::act_as(&me, || {
-                runtime.run_sequence(cause);
-                P::exit(End::Status(status))
+                let finished = Finished { status: runtime.run_sequence(cause) };
+                finished.exit::<P>(End::Status(status))
             })
         };
-        let mut failure = None;
+        let mut spawned = Ok(());
         // `request-never-blocks`: shutdown begins here, so a natural end cannot overtake it.
         let wakers = self.lock(|s| {
-            if s.progress.phase != Phase::Running {
-                return Ok(Wakers::default());
+            if s.progress.has_begun() {
+                return Some(Wakers::new());
             }
-            P::spawn("exit request", run_sequence).map_err(|error| failure = Some(error))?;
-            s.finalizers.switched_on &= !cause.is_non_zero_exit();
-            Ok::<_, ()>(Self::begin(s, cause, &runner))
+            spawned = P::spawn("exit request", run_sequence);
+            if spawned.is_err() {
+                return None;
+            }
+            if cause.is_non_zero_exit() {
+                s.finalizers.switched_on = false;
+            }
+            Some(Self::begin(s, cause, &runner))
         });
-        wakers.unwrap_or_default().wake::<P>();
-        failure.map_or(Ok(()), |error| Err(NoThread(error).into()))
+        spawned.map_err(NoThread)?;
+        Self::wake(wakers.unwrap_or_default());
+        Ok(())
+    }
+
+    /// Has the process end with `status`, whatever begins the shutdown. It begins none, so a hook can
+    /// call it. The last call counts, and a halt ignores it.
+    pub fn set_exit_status(&self, status: i32) -> Result<(), Denied> {
+        self.check(Action::Exit)?;
+        self.lock(|s| s.progress.status = Some(status));
+        Ok(())
     }
 
     /// Ends the process with `status` at once. Nothing runs, and nothing is flushed.
@@ -126,14 +157,18 @@ impl<P: Platform> Runtime<P> {
     /// If the policy denies it.
     #[track_caller]
     pub fn halt(&self, status: i32) -> ! {
-        panic!("{}", self.try_halt(status))
+        let denied = self.try_halt(status);
+        panic!("{denied}")
     }
 
     /// As [`halt`](Self::halt), but returns if the policy denies it.
     #[must_use]
     pub fn try_halt(&self, status: i32) -> Denied {
+        if let Err(denied) = self.check(Action::Exit) {
+            return denied;
+        }
         // `halt-is-immediate`
-        self.check(Action::Exit).err().unwrap_or_else(|| P::halt(End::Status(status)))
+        P::halt(End::Status(status))
     }
 
     /// Shuts down as `signal` asks, on the calling thread, or returns if another thread already
@@ -142,78 +177,102 @@ impl<P: Platform> Runtime<P> {
         // `signal-exits`: a thread of its own, and no word with the policy.
         let end = self.options().after_signal.end(signal);
         P::act_as(&Identity::hidden::<P>(signal.to_string()), || {
-            _ = self.shut_down(Cause::Signal(signal), end).map(|()| P::exit(end));
+            self.end_unless_too_late(Cause::Signal(signal), end);
         });
     }
 
     /// Runs the sequence for a process that something else is about to end, and returns. If
-    /// shutdown has begun, it blocks as [`exit`](Self::exit) does. The process's runtime calls this
-    /// from `atexit` (`process-exit-runs-hooks`).
+    /// shutdown has begun, it blocks as [`exit`](Self::exit) does. If a status was
+    /// [set](Self::set_exit_status), or a hook failed, it ends the process with that.
     pub fn before_process_exit(&self) {
-        self.shut_down_or_stall(Cause::ProcessExit, 0, None);
-    }
-
-    pub(crate) fn check(&self, action: Action) -> Result<(), Denied> {
-        if self.options().denies(action) { Err(Denied) } else { Ok(()) }
-    }
-
-    /// `later-exit-stalls`
-    fn shut_down_or_stall(&self, cause: Cause, status: i32, at: Option<Site>) {
         let me = P::current();
+        match self.shut_down_for_process_exit(&me) {
+            Ok(Finished { status: None }) => {}
+            Ok(Finished { status: Some(status) }) => P::exit(End::Status(status)),
+            Err(too_late) => Self::stall(&me, too_late),
+        }
+    }
+
+    /// `process-exit-runs-hooks`
+    pub(crate) fn shut_down_for_process_exit(&self, me: &Identity) -> Result<Finished, TooLate> {
+        self.shut_down_blocking(me, Cause::ProcessExit, End::Status(0), None)
+    }
+
+    /// Returns only if another thread runs the sequence.
+    pub(crate) fn end_unless_too_late(&self, cause: Cause, end: End) {
+        if let Ok(finished) = self.shut_down(cause, end) {
+            finished.exit::<P>(end);
+        }
+    }
+
+    /// For an exit on one of the program's own threads, which will never go back to its work.
+    fn shut_down_blocking(
+        &self,
+        me: &Identity,
+        cause: Cause,
+        end: End,
+        at: Option<Site>,
+    ) -> Result<Finished, TooLate> {
         me.note_exit(at);
-        // Pinned, because under `atexit` the platform may no longer remember the thread.
-        let Err((runner, in_hook)) = P::act_as(&me, || self.shut_down(cause, End::Status(status)))
-        else {
-            return;
-        };
-        if in_hook {
-            P::warn(|| {
-                let place = at.map(|at| format!(" at {at}")).unwrap_or_default();
+        P::observe(Event::Exiting);
+        // Pinned, because a platform need not give the same identity twice to a foreign thread.
+        let result = P::act_as(me, || self.shut_down(cause, end));
+        if let Err(TooLate { in_hook: true, .. }) = result {
+            let place = at.map(|at| format!(" at {at}")).unwrap_or_default();
+            self.warn(|| {
                 format!(
                     "hook {me:?} stalls in {cause}{place}: an exit waits for the shutdown under \
-                     way, which waits for this hook. Return from the hook, or call request_exit \
-                     or halt."
+                     way, which waits for this hook. Return from the hook, or call \
+                     set_exit_status, request_exit or halt."
                 )
             });
         }
-        me.awaiting(Awaited::Sequence(runner), None, || P::stall())
+        result
     }
 
-    /// Returns `Ok` when all that is left is to end the process.
-    fn shut_down(&self, cause: Cause, end: End) -> Result<(), (Identity, bool)> {
+    /// `later-exit-stalls`
+    fn stall(me: &Identity, too_late: TooLate) -> ! {
+        let _waiting = me.awaiting(Awaited::Sequence(too_late.runner), None, None);
+        P::stall()
+    }
+
+    fn shut_down(&self, cause: Cause, end: End) -> Result<Finished, TooLate> {
         let me = P::current();
-        match self.lock(|s| self.enter(s, cause, &me)) {
+        let status = match self.lock(|s| self.enter(s, cause, end, &me)) {
             Entry::Slots(first, wakers) => {
-                wakers.wake::<P>();
-                self.run_sequence(first);
+                Self::wake(wakers);
+                self.run_sequence(first)
             }
             Entry::Finalizers => self.run_finalizers(),
-            Entry::Halt => P::halt(end),
-            Entry::TooLate { runner, in_hook } => return Err((runner, in_hook)),
-        }
-        Ok(())
+            Entry::Halt(end) => P::halt(end),
+            Entry::TooLate(too_late) => return Err(too_late),
+        };
+        Ok(Finished { status })
     }
 
-    fn enter(&self, s: &mut Section, cause: Cause, me: &Identity) -> Entry {
+    fn enter(&self, s: &mut Section, cause: Cause, end: End, me: &Identity) -> Entry {
         // `second-signal-halts`
-        if matches!(cause, Cause::Signal(_))
-            && mem::replace(&mut s.progress.next_signal_halts, self.options().second_signal_halts)
-        {
-            return Entry::Halt;
+        if let Cause::Signal(signal) = cause {
+            if s.progress.next_signal_halts {
+                return Entry::Halt(self.options().after_signal.end_in_haste(signal));
+            }
+            s.progress.next_signal_halts = self.options().second_signal_halts;
         }
-        s.finalizers.switched_on &= !cause.is_non_zero_exit();
+        if cause.is_non_zero_exit() {
+            s.finalizers.switched_on = false;
+        }
         // `sequence-runs-once`: only the first to get here finds nothing.
         let Some((first, runner)) = s.progress.first.clone() else {
             return Entry::Slots(cause, Self::begin(s, cause, me));
         };
         match s.progress.phase {
             // The runner calls out only to slot routines.
-            Phase::Hooks if runner == *me => Entry::Slots(first, Wakers::default()),
-            Phase::Finalizers if cause.is_non_zero_exit() => Entry::Halt,
+            Phase::Hooks if runner == *me => Entry::Slots(first, Wakers::new()),
+            Phase::Finalizers if cause.is_non_zero_exit() => Entry::Halt(end),
             Phase::Finalizers if s.finalizers.thread.as_ref() == Some(me) => Entry::Finalizers,
             _ => {
                 let in_hook = s.threads.alive.get(&me.id()).is_some_and(|entry| entry.hook);
-                Entry::TooLate { runner, in_hook }
+                Entry::TooLate(TooLate { runner, in_hook })
             }
         }
     }
@@ -222,15 +281,15 @@ impl<P: Platform> Runtime<P> {
     fn begin(s: &mut Section, cause: Cause, runner: &Identity) -> Wakers {
         s.progress.first = Some((cause, runner.clone()));
         P::observe(Event::Began(cause));
-        Self::advance(s, Phase::Hooks);
+        s.progress.advance::<P>(Phase::Hooks);
         // `shutdown-visible`
         s.notify_all();
         mem::take(&mut s.wakers)
     }
 
-    /// `phases-forward`
-    pub(crate) fn advance(s: &mut Section, phase: Phase) {
-        s.progress.phase = phase;
-        P::observe(Event::Phase(phase));
+    fn wake(wakers: Wakers) {
+        for waker in wakers.into_values() {
+            swallow::<P>(|| waker.value.wake());
+        }
     }
 }

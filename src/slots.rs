@@ -3,38 +3,28 @@
 use std::mem;
 use std::path::PathBuf;
 
-use crate::hooks::Registry;
-use crate::platform::{Event, Platform};
-use crate::runtime::{Routine, Section, swallow};
-use crate::{Cause, Phase, Runtime, SlotError};
+use crate::cause::{Cause, Phase};
+use crate::error::SlotError;
+use crate::panic::swallow;
+use crate::runtime::Runtime;
+use crate::seam::{Event, Platform};
+use crate::state::Section;
+use crate::state::hooks::Registry;
+use crate::state::slots::{Extent, Routine, SLOT_COUNT, Slot};
 
-const COUNT: u8 = 10;
 const HOOKS: u8 = 1;
 const FILES: u8 = 2;
-
-#[derive(Default, Hash)]
-pub(crate) struct Slots {
-    slots: [Slot; COUNT as usize],
-    /// How many slots have been made current. It only grows, so none runs twice (`slot-order`).
-    pub reached: u8,
-}
-
-#[derive(Default, Hash)]
-enum Slot {
-    #[default]
-    Free,
-    Filled(Routine),
-    Spent,
-}
 
 /// What the sequence does next.
 #[derive(Hash)]
 enum Work {
     Nothing,
     Hooks(Registry),
-    Files(Vec<PathBuf>),
+    Files(Vec<(PathBuf, Extent)>),
     Routine(Routine),
     Finalizers,
+    /// End the process, with this status if one was set.
+    End(Option<i32>),
 }
 
 impl<P: Platform> Runtime<P> {
@@ -59,12 +49,16 @@ impl<P: Platform> Runtime<P> {
 
     /// `late-slot`
     fn fill_slot(&self, number: u8, late: bool, routine: Routine) -> Result<(), SlotError> {
+        if self.options().is_in_forked_child() {
+            return Err(SlotError::Forked);
+        }
         if late {
             P::observe(Event::LateSlot);
         }
+        // A refused routine is handed back, so that it is dropped outside the lock.
         let verdict = self.lock(|s| {
             let is_ahead = number >= s.slots.reached.max(1);
-            let is_open = s.progress.phase == Phase::Running || (late && is_ahead);
+            let is_open = !s.progress.has_begun() || (late && is_ahead);
             let refusal = match s.slots.slots.get_mut(usize::from(number)) {
                 None => SlotError::NoSuchSlot,
                 Some(Slot::Filled(_) | Slot::Spent) => SlotError::Taken,
@@ -77,34 +71,36 @@ impl<P: Platform> Runtime<P> {
             };
             Err((refusal, routine))
         });
-        verdict.map_err(|(refusal, _)| refusal)
+        verdict.map_err(|(refusal, _routine)| refusal)
     }
 
     /// Runs the slots that have not been reached, then the finalizers if they are on. An exit in a
-    /// routine comes here again.
-    pub(crate) fn run_sequence(&self, cause: Cause) {
-        while let Some(work) = self.lock(Self::next_work) {
-            match work {
+    /// routine comes here again. Returns the status that was set in place of the cause's, if one was.
+    pub(crate) fn run_sequence(&self, cause: Cause) -> Option<i32> {
+        loop {
+            match self.lock(Self::next_work) {
                 Work::Nothing => {}
                 Work::Hooks(hooks) => self.run_hooks(hooks, cause),
-                Work::Files(files) => files.iter().for_each(|path| P::delete(path)),
+                Work::Files(paths) => Self::delete_files(paths),
                 Work::Routine(routine) => swallow::<P>(routine.value),
                 Work::Finalizers => return self.run_finalizers(),
+                Work::End(status) => return status,
             }
         }
     }
 
-    fn next_work(s: &mut Section) -> Option<Work> {
-        while s.slots.reached < COUNT {
+    fn next_work(s: &mut Section) -> Work {
+        while s.slots.reached < SLOT_COUNT {
             match Self::reach_next_slot(s) {
                 Work::Nothing if !P::stops_at_empty_slots() => {}
-                work => return Some(work),
+                work => return work,
             }
         }
-        s.finalizers.switched_on.then(|| {
-            Self::advance(s, Phase::Finalizers);
-            Work::Finalizers
-        })
+        if !s.finalizers.switched_on {
+            return Work::End(s.progress.status);
+        }
+        s.progress.advance::<P>(Phase::Finalizers);
+        Work::Finalizers
     }
 
     fn reach_next_slot(s: &mut Section) -> Work {
@@ -115,15 +111,10 @@ impl<P: Platform> Runtime<P> {
             // Nobody can tell taking a registry from making its slot current, so they are one step.
             HOOKS => Work::Hooks(mem::take(&mut s.hooks.registry)),
             FILES => Work::Files(s.files.close()),
-            _ => s.slots.slots[usize::from(number)].spend().map_or(Work::Nothing, Work::Routine),
+            _ => match s.slots.slots[usize::from(number)].spend() {
+                Some(routine) => Work::Routine(routine),
+                None => Work::Nothing,
+            },
         }
-    }
-}
-
-impl Slot {
-    fn spend(&mut self) -> Option<Routine> {
-        let Self::Filled(routine) = mem::take(self) else { return None };
-        *self = Self::Spent;
-        Some(routine)
     }
 }

@@ -1,14 +1,19 @@
 //! Threads: start, join, interrupt and death.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::panic::Location;
+use std::sync::Arc;
+use std::time::Duration;
 
-use crate::identity::{Awaited, Name};
-use crate::platform::{Event, Identity, Native, Platform};
-use crate::runtime::{Section, catch};
-use crate::{Cause, Group, Interrupted, NoThread, Phase, Runtime, StartError};
+use crate::error::{Interrupted, JoinTimeoutError, NoThread, StartError};
+use crate::group::Group;
+use crate::identity::{Awaited, Body, Identity, Kind, Name};
+use crate::panic::{Panic, catch, discard};
+use crate::runtime::Runtime;
+use crate::seam::{Event, Native, Platform};
+use crate::state::threads::ThreadState;
+use crate::state::{Handler, Section};
 
 /// A thread that its runtime counts. Clones are handles to the same thread, and dropping them
 /// does nothing to it.
@@ -26,53 +31,12 @@ pub struct ThreadBuilder<'a, P: Platform = Native> {
     group: Option<Group>,
 }
 
-/// Where a thread is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ThreadState {
-    /// It has not been started.
-    New,
-    /// It is running its code or its panic handler, or is inside an exit.
-    Alive,
-    /// It has ended.
-    Finished,
-}
-
-#[derive(Default, Hash)]
-pub(crate) struct Threads {
-    pub alive: BTreeMap<u64, Alive>,
-    /// How many of `alive` hold the natural end up.
-    pub non_daemons: usize,
-    /// The threads with an interrupt pending, unstarted ones included.
-    pub interrupted: BTreeSet<u64>,
-}
-
-#[derive(Hash)]
-pub(crate) struct Alive {
-    pub identity: Identity,
-    /// Someone joins it, so its death has to wake the waiters.
-    joined: bool,
-    /// The sequence waits for it.
-    pub hook: bool,
-}
-
-impl Threads {
-    pub fn admit(&mut self, thread: &Identity) {
-        thread.mark_started();
-        self.non_daemons += usize::from(!thread.is_daemon());
-        let entry = Alive { identity: thread.clone(), joined: false, hook: false };
-        self.alive.insert(thread.id(), entry);
-    }
-
-    pub fn state(&self, thread: &Identity) -> ThreadState {
-        if self.alive.contains_key(&thread.id()) {
-            ThreadState::Alive
-        } else if thread.was_started() {
-            ThreadState::Finished
-        } else {
-            ThreadState::New
-        }
-    }
+/// What came of trying to start a thread.
+#[derive(PartialEq, Hash)]
+enum Start {
+    Started,
+    StartedBefore,
+    NoThread,
 }
 
 impl<P: Platform> Runtime<P> {
@@ -97,47 +61,56 @@ impl<P: Platform> Runtime<P> {
     /// The calling thread, if it is one of this runtime's.
     pub fn current(&self) -> Option<Thread<P>> {
         let identity = P::current();
-        self.lock(|s| s.threads.alive.contains_key(&identity.id()))
-            .then(|| Thread { runtime: self.clone(), identity })
+        let is_ours = self.lock(|s| s.threads.is_alive(&identity));
+        is_ours.then(|| Thread { runtime: self.clone(), identity })
     }
 
     /// Consumes the calling thread's interrupt, and says whether it had one.
     pub fn take_interrupt(&self) -> bool {
-        let me = P::current().id();
-        self.lock(|s| s.threads.interrupted.remove(&me))
+        let me = P::current();
+        self.lock(|s| s.threads.take_interrupt(&me))
     }
 
     /// Runs `body` as `thread`, which is alive, then its handler if need be. Says whether it
     /// panicked.
     pub(crate) fn run_body(&self, thread: &Identity, body: impl FnOnce()) -> bool {
         // `uncaught-ends-one-thread`
-        catch::<P>(body).map(|payload| self.handle_panic(thread, payload)).is_some()
+        let Err(payload) = catch::<P, ()>(body) else { return false };
+        self.handle_panic(Panic { thread: thread.clone(), payload });
+        true
     }
 
-    /// Carries `thread`, which was just admitted, to its death. Says whether hooks wait to start.
-    pub(crate) fn carry(&self, thread: &Identity, cause: Option<Cause>) -> bool {
-        P::act_as(thread, || {
-            let body = thread.take_body().expect("a thread is admitted once");
-            self.run_body(thread, || body(cause));
-            self.die(thread)
-        })
+    /// Carries `thread`, which was started by hand, to its death.
+    fn carry(self, thread: Identity) {
+        P::act_as(&thread.clone(), || {
+            let body = thread.take_body();
+            let panicked = self.run_body(&thread, || _ = body(None));
+            // As with the standard library's threads, a join waits for those destructors.
+            P::after_thread_locals(move || _ = self.die(&thread, panicked));
+        });
     }
 
     /// The last step of `thread`. Says whether hooks wait to start.
-    pub(crate) fn die(&self, thread: &Identity) -> bool {
+    pub(crate) fn die(&self, thread: &Identity, has_failed: bool) -> bool {
+        let options = self.options();
+        let failure_counts = thread.is_fallible_hook() || options.hook_failure_status.is_some();
         let (handler, hooks_wait) = self.lock(|s| {
-            let entry = s.threads.alive.remove(&thread.id()).expect("a thread dies once");
-            s.threads.non_daemons -= usize::from(!thread.is_daemon());
-            s.threads.interrupted.remove(&thread.id());
-            s.hooks.running -= usize::from(entry.hook);
+            let entry = s.threads.dismiss(thread);
+            if entry.hook {
+                s.hooks.running -= 1;
+                if has_failed && failure_counts {
+                    s.progress.fail(options.failure_status());
+                }
+            }
             P::observe(Event::Died(thread));
-            let was_last = s.threads.non_daemons == 0 && s.progress.phase == Phase::Running;
-            if entry.joined || was_last || (entry.hook && s.hooks.all_ended()) {
+            let was_last = s.threads.non_daemons == 0 && !s.progress.has_begun();
+            let was_last_hook = entry.hook && s.hooks.all_ended();
+            if entry.joined || was_last || was_last_hook {
                 s.notify_all();
             }
-            (s.handlers.remove(thread), s.hooks.any_unstarted())
+            (s.handlers.remove(thread.id()), s.hooks.any_unstarted())
         });
-        Self::discard(handler);
+        discard::<P, _>(handler);
         hooks_wait
     }
 }
@@ -157,60 +130,85 @@ impl<P: Platform> ThreadBuilder<'_, P> {
 
     /// Makes the thread without starting it.
     pub fn build(self, body: impl FnOnce() + Send + 'static) -> Thread<P> {
-        let identity =
-            Identity::new::<P>(self.name, self.daemon, self.group, Some(Box::new(|_| body())));
+        let kind = if self.daemon { Kind::Daemon } else { Kind::NonDaemon };
+        let body: Body = Box::new(|_cause| {
+            body();
+            Ok(())
+        });
+        let identity = Identity::new(P::fresh_id(), self.name, kind, self.group, Some(body));
         Thread { runtime: self.runtime.clone(), identity }
     }
 
     /// Makes the thread and starts it.
     pub fn spawn(self, body: impl FnOnce() + Send + 'static) -> Result<Thread<P>, StartError> {
         let thread = self.build(body);
-        thread.start().map(|()| thread)
+        thread.start()?;
+        Ok(thread)
     }
 }
 
 impl<P: Platform> Thread<P> {
     /// Starts the thread. That works once, and at any point of shutdown too.
     pub fn start(&self) -> Result<(), StartError> {
-        let mut failure = None;
-        let was_new = self.runtime.lock(|s| {
+        let mut spawned = Ok(());
+        let start = self.runtime.lock(|s| {
             // `start-once`
             if self.identity.was_started() {
-                return None;
+                return Start::StartedBefore;
             }
             // `no-thread-loses-nothing`: creating and counting are one step, so a failure leaves
             // nothing to undo and the thread cannot die uncounted.
             let Self { runtime, identity } = self.clone();
-            failure = P::spawn(self.name(), move || _ = runtime.carry(&identity, None)).err();
-            if failure.is_none() {
-                s.threads.admit(&self.identity);
-                P::observe(Event::Started(&self.identity));
+            spawned = P::spawn(self.name(), move || runtime.carry(identity));
+            if spawned.is_err() {
+                return Start::NoThread;
             }
-            Some(failure.is_none())
+            s.threads.admit(&self.identity);
+            P::observe(Event::Started(&self.identity));
+            Start::Started
         });
-        was_new.ok_or(StartError::AlreadyStarted)?;
-        failure.map_or(Ok(()), |error| Err(NoThread(error).into()))
+        if start == Start::StartedBefore {
+            return Err(StartError::AlreadyStarted);
+        }
+        spawned.map_err(NoThread)?;
+        Ok(())
     }
 
     /// Waits until the thread is not alive, or the caller is interrupted. For a thread that is
     /// unstarted or finished it returns at once, and leaves an interrupt pending (`join-waits`).
     #[track_caller]
     pub fn join(&self) -> Result<(), Interrupted> {
-        let (me, target) = (P::current(), self.identity.id());
-        let is_alive = |s: &mut Section| {
-            s.threads.alive.get_mut(&target).map(|entry| entry.joined = true).is_some()
-        };
-        if !self.runtime.lock(is_alive) {
+        self.join_within(None).map_err(|_| Interrupted)
+    }
+
+    /// As [`join`](Self::join), but waits at most `limit`.
+    #[track_caller]
+    pub fn join_timeout(&self, limit: Duration) -> Result<(), JoinTimeoutError> {
+        self.join_within(Some(limit))
+    }
+
+    #[track_caller]
+    fn join_within(&self, limit: Option<Duration>) -> Result<(), JoinTimeoutError> {
+        let me = P::current();
+        if !self.runtime.lock(|s| self.ask_to_be_woken(s)) {
             return Ok(());
         }
-        me.awaiting(Awaited::Thread(self.identity.clone()), Some(Location::caller()), || {
-            self.runtime.wait(|s| {
-                if s.threads.interrupted.remove(&me.id()) {
-                    return Some(Err(Interrupted));
-                }
-                (!is_alive(s)).then_some(Ok(()))
-            })
-        })
+        let awaited = Awaited::Thread(self.identity.clone());
+        let _waiting = me.awaiting(awaited, Some(Location::caller()), limit);
+        let result = self.runtime.wait_within(limit, |s| {
+            if s.threads.take_interrupt(&me) {
+                return Some(Err(JoinTimeoutError::Interrupted));
+            }
+            if s.threads.is_alive(&self.identity) { None } else { Some(Ok(())) }
+        });
+        result.unwrap_or(Err(JoinTimeoutError::TimedOut))
+    }
+
+    /// Has the thread's death wake the waiters. Says whether it is alive.
+    fn ask_to_be_woken(&self, s: &mut Section) -> bool {
+        let Some(entry) = s.threads.alive.get_mut(&self.identity.id()) else { return false };
+        entry.joined = true;
+        true
     }
 
     /// Ends the thread's current or next [`join`](Self::join). An unstarted thread keeps the
@@ -218,10 +216,26 @@ impl<P: Platform> Thread<P> {
     pub fn interrupt(&self) {
         self.runtime.lock(|s| {
             if s.threads.state(&self.identity) != ThreadState::Finished {
-                s.threads.interrupted.insert(self.identity.id());
+                s.threads.interrupted.insert::<P>(
+                    self.identity.id(),
+                    self.identity.downgrade(),
+                    (),
+                );
                 s.notify_all();
             }
         });
+    }
+
+    /// Sets the handler that is first to hear if this thread panics.
+    pub fn set_handler(&self, handler: impl Fn(&Panic) + Send + Sync + 'static) {
+        let handler = Handler::new::<P>(Arc::new(handler));
+        let displaced = self.runtime.lock(|s| {
+            if s.threads.state(&self.identity) == ThreadState::Finished {
+                return vec![handler];
+            }
+            s.handlers.insert::<P>(self.identity.id(), self.identity.downgrade(), handler)
+        });
+        discard::<P, _>(displaced);
     }
 
     /// Where the thread is in its life.
@@ -231,7 +245,7 @@ impl<P: Platform> Thread<P> {
 
     /// Whether the thread has started and not yet ended.
     pub fn is_alive(&self) -> bool {
-        self.runtime.lock(|s| s.threads.state(&self.identity) == ThreadState::Alive)
+        self.runtime.lock(|s| s.threads.is_alive(&self.identity))
     }
 
     /// Whether the natural end goes ahead without this thread.

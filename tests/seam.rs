@@ -22,6 +22,7 @@ fn assert_refused<R>(name: &str, real_use: impl FnOnce() -> R) {
 fn each_use_of_the_real_platform_is_refused_by_name_before_any_effect() {
     let (rt, lock) = (Runtime::new(), Lock::new("lock", 0));
     assert_refused("curfew::runtime()", curfew::runtime);
+    assert_refused("curfew::try_runtime()", curfew::try_runtime);
     assert_refused("curfew::install()", curfew::install);
     assert_refused("curfew::run()", || curfew::run(|_| {}));
     assert_refused("curfew::Runtime", Runtime::new);

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use crate::platform::{End, Event, Identity, Platform};
-use crate::{NoThread, Runtime};
+use crate::cause::End;
+use crate::error::NoThread;
+use crate::identity::Identity;
+use crate::runtime::Runtime;
+use crate::seam::{Event, Platform};
 
 impl<P: Platform> Runtime<P> {
     /// Halts with `status` if the process is still there `limit` after shutdown began, once it has
-    /// told standard error which hooks are stuck and what they wait for. Of several deadlines the
+    /// reported which hooks are stuck and what they wait for. Of several deadlines the
     /// earliest wins.
     ///
     /// The watching thread is created now, so that a shortage of threads later cannot stop it.
@@ -18,7 +21,7 @@ impl<P: Platform> Runtime<P> {
                 runtime.wait_for_shutdown();
                 P::observe(Event::DeadlineArmed);
                 P::sleep(limit);
-                P::warn(|| {
+                runtime.warn(|| {
                     let stuck = runtime.dump_stuck();
                     format!("shutdown took over {limit:?}; halting with status {status}\n{stuck}")
                 });

@@ -1,7 +1,9 @@
 //! The phase, the threads and their waits, in words.
 
-use crate::platform::{Identity, Platform, Wait};
-use crate::{Cause, Phase, Runtime};
+use crate::cause::{Cause, Phase};
+use crate::identity::{Identity, Wait};
+use crate::runtime::Runtime;
+use crate::seam::Platform;
 
 /// How many threads of one kind a dump lists. A longer one would be read by nobody.
 const LISTED: usize = 100;
@@ -78,19 +80,25 @@ fn list(lines: &mut Vec<String>, threads: &[Identity], describe: impl Fn(&Identi
     }
 }
 
-/// Describes the first of `hooks` that waits, through joins and locks, for `runner`, which is
-/// waiting for the hooks.
-pub(crate) fn deadlock(runner: &Identity, hooks: &[Identity]) -> Option<String> {
-    hooks.iter().find_map(|hook| {
+/// Describes the first hook that `runner` waits for and that waits, through joins and locks, for
+/// `runner`.
+pub(crate) fn deadlock(runner: &Identity) -> Option<String> {
+    let hooks = runner.awaited_hooks()?;
+    // A hook that is itself in an exit has said so already.
+    for hook in hooks.iter().filter(|hook| !hook.is_stalled()) {
         let mut links = follow_waits(hook);
-        let last = links.iter().position(|(_, wait)| wait.blocker.as_ref() == Some(runner))?;
-        // A hook that is itself in an exit has said so already.
-        (!hook.is_stalled()).then(|| {
-            links.truncate(last + 1);
-            links.extend(runner.wait().map(|wait| (runner.clone(), wait)));
-            format!("shutdown is deadlocked:\n  hook {}", describe(&links).join("\n    "))
-        })
-    })
+        let blocked_by_runner = |(_, wait): &(_, Wait)| wait.blocker.as_ref() == Some(runner);
+        let Some(last) = links.iter().position(blocked_by_runner) else { continue };
+        links.truncate(last + 1);
+        if let Some(wait) = runner.wait() {
+            links.push((runner.clone(), wait));
+        }
+        return Some(format!(
+            "shutdown is deadlocked:\n  hook {}",
+            describe(&links).join("\n    ")
+        ));
+    }
+    None
 }
 
 /// Follows `thread` to whoever blocks it, and so on, until the chain ends or closes.
@@ -106,27 +114,22 @@ fn follow_waits(thread: &Identity) -> Vec<(Identity, Wait)> {
 }
 
 fn describe(links: &[(Identity, Wait)]) -> Vec<String> {
-    let line = |(waiter, wait): &(Identity, Wait)| {
-        let mut line = format!("{waiter:?} waits for {}", wait.what);
-        line.extend(wait.at.map(|at| format!(" at {at}")));
-        if let (Some(holder), Some(at)) = (&wait.blocker, wait.held_at) {
-            line += &format!(", which {holder:?} took at {at}");
-        }
-        line
-    };
-    links.iter().map(line).collect()
+    links.iter().map(|(waiter, wait)| format!("{waiter:?} waits for {wait}")).collect()
 }
 
 fn chain_of_waits(thread: &Identity) -> String {
     let links = follow_waits(thread);
     let mut lines = describe(&links);
-    let end = links.last().map_or(Some(thread), |(_, wait)| wait.blocker.as_ref());
-    lines.extend(end.map(|end| {
+    let end = match links.last() {
+        Some((_, wait)) => wait.blocker.as_ref(),
+        None => Some(thread),
+    };
+    if let Some(end) = end {
         if links.iter().any(|(waiter, _)| waiter == end) {
-            format!("which leads back to {end:?}: a deadlock")
+            lines.push(format!("which leads back to {end:?}: a deadlock"));
         } else {
-            format!("{end:?} is running, or blocked outside curfew")
+            lines.push(format!("{end:?} is running, or blocked outside curfew"));
         }
-    }));
+    }
     lines.join("\n    ")
 }

@@ -1,15 +1,17 @@
 //! Asking, blocking or awaiting until shutdown has begun (`shutdown-visible`).
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::Location;
 use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
+use std::time::Duration;
 
+use crate::cause::{Cause, Phase};
 use crate::identity::Awaited;
-use crate::platform::{Native, Platform};
-use crate::runtime::{Section, Tagged, swallow};
-use crate::{Cause, Phase, Runtime};
+use crate::runtime::Runtime;
+use crate::seam::{Native, Platform};
+use crate::state::Section;
+use crate::state::tagged::Tagged;
 
 /// A future that gives the cause once shutdown has begun, from [`Runtime::shutdown_begun`].
 #[must_use = "a future does nothing unless it is awaited"]
@@ -17,17 +19,6 @@ pub struct ShutdownBegun<P: Platform = Native> {
     runtime: Runtime<P>,
     /// Its key among the runtime's wakers, once it has been polled.
     key: Option<u64>,
-}
-
-#[derive(Default, Hash)]
-pub(crate) struct Wakers(BTreeMap<u64, Tagged<Waker>>);
-
-impl Wakers {
-    pub fn wake<P: Platform>(self) {
-        for waker in self.0.into_values() {
-            swallow::<P>(|| waker.value.wake());
-        }
-    }
 }
 
 fn first_cause(s: &mut Section) -> Option<Cause> {
@@ -42,7 +33,7 @@ impl<P: Platform> Runtime<P> {
 
     /// Whether shutdown has begun.
     pub fn is_shutting_down(&self) -> bool {
-        self.lock(|s| s.progress.first.is_some())
+        self.lock(|s| s.progress.has_begun())
     }
 
     /// What began the shutdown, if anything has.
@@ -54,8 +45,18 @@ impl<P: Platform> Runtime<P> {
     /// what the caller does next unless a hook does, by joining it for instance.
     #[track_caller]
     pub fn wait_for_shutdown(&self) -> Cause {
-        P::current()
-            .awaiting(Awaited::Shutdown, Some(Location::caller()), || self.wait(first_cause))
+        let me = P::current();
+        let _waiting = me.awaiting(Awaited::Shutdown, Some(Location::caller()), None);
+        self.wait(first_cause)
+    }
+
+    /// As [`wait_for_shutdown`](Self::wait_for_shutdown), but gives `None` once `limit` has passed.
+    /// It is a sleep that shutdown cuts short.
+    #[track_caller]
+    pub fn wait_for_shutdown_timeout(&self, limit: Duration) -> Option<Cause> {
+        let me = P::current();
+        let _waiting = me.awaiting(Awaited::Shutdown, Some(Location::caller()), Some(limit));
+        self.wait_within(Some(limit), first_cause)
     }
 
     /// [`wait_for_shutdown`](Self::wait_for_shutdown) as a future, for any executor.
@@ -72,7 +73,7 @@ impl<P: Platform> Future for ShutdownBegun<P> {
         let key = *self.key.get_or_insert_with(P::fresh_id);
         let waker = Tagged::new::<P>(context.waker().clone());
         let (cause, _displaced) = self.runtime.lock(|s| match first_cause(s) {
-            None => (None, s.wakers.0.insert(key, waker)),
+            None => (None, s.wakers.insert(key, waker)),
             begun => (begun, Some(waker)),
         });
         cause.map_or(Poll::Pending, Poll::Ready)
@@ -82,7 +83,7 @@ impl<P: Platform> Future for ShutdownBegun<P> {
 impl<P: Platform> Drop for ShutdownBegun<P> {
     fn drop(&mut self) {
         if let Some(key) = self.key {
-            self.runtime.lock(|s| s.wakers.0.remove(&key));
+            self.runtime.lock(|s| s.wakers.remove(&key));
         }
     }
 }

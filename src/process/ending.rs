@@ -1,90 +1,135 @@
-//! Ending the real process, which [`std::process::exit`] may be doing too.
-//!
-//! The C library's `exit` lets one thread in and blocks the rest for good. That thread may be a
-//! stranger waiting in [`on_exit`] for the sequence, so an orderly end goes through `exit` only if
-//! no stranger is there, and a stranger who slips in ahead of it finishes the job.
+//! Ending the real process, as [`Exits`] decides.
 
 use std::cell::Cell;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, process};
 
 use parking_lot::Mutex;
 use signal_hook::low_level;
 
-use super::{RUNTIME, sys};
-use crate::platform::End;
+use super::exits::{Departure, Exits};
+use super::installed::INSTALLER;
+use super::{current, fork, sys};
+use crate::cause::End;
+use crate::seam::{Native, Platform};
 
-struct Exits {
-    /// How the sequence decided to end.
-    decided: Option<End>,
-    /// A thread that curfew did not send is inside `exit`.
-    stranger_inside: bool,
-}
+/// So many threads can be between taking a checkpoint and putting one back.
+const SPARE_CHECKPOINTS: usize = 16;
+/// So many hooks get checkpoints of their own. The C library frees none, so there has to be an end.
+const HOOKS_WITH_CHECKPOINTS: usize = 256;
+const CHECKPOINTS_PER_HOOK: usize = 3;
 
-static EXITS: Mutex<Exits> = Mutex::new(Exits { decided: None, stranger_inside: false });
-/// The process that registered [`on_exit`]. A forked child has another id.
-static OWNER: OnceLock<Option<u32>> = OnceLock::new();
+/// POSIX leaves an `exit` inside `exit` undefined. glibc and the BSDs go on with the remaining
+/// handlers and the new status, and musl crashes on purpose from 1.2.6 on.
+const CAN_EXIT_AGAIN: bool = cfg!(not(target_env = "musl"));
 
-thread_local! {
-    static IS_ENDING: Cell<bool> = const { Cell::new(false) };
-}
+static EXITS: LazyLock<Exits<Native>> = LazyLock::new(Exits::default);
+static HOOKS_LEFT: AtomicUsize = AtomicUsize::new(0);
+/// The end that [`after_handlers`] has to bring about, since `exit` would not.
+static OVERRIDE: Mutex<Option<End>> = Mutex::new(None);
+
+sys::run_after_exit_handlers!(after_handlers);
 
 pub(super) fn watch_exits() -> io::Result<()> {
-    let owner = OWNER.get_or_init(|| sys::at_exit(on_exit).then(process::id));
-    owner.map(drop).ok_or_else(|| io::ErrorKind::OutOfMemory.into())
+    fork::claim_process()?;
+    add_checkpoints(SPARE_CHECKPOINTS)?;
+    HOOKS_LEFT.store(HOOKS_WITH_CHECKPOINTS, Ordering::Relaxed);
+    Ok(())
 }
 
-/// Goes through `exit` where it can, which flushes standard output and runs others' `atexit` work.
-pub(super) fn exit(end: End) -> ! {
-    let can_exit = watch_exits().is_ok() && {
-        let mut exits = EXITS.lock();
-        exits.decided = Some(end);
-        !exits.stranger_inside
-    };
-    if !can_exit {
-        finish(end);
+pub(super) fn add_checkpoints(count: usize) -> io::Result<()> {
+    (0..count).try_for_each(|_| sys::at_exit(checkpoint))
+}
+
+/// The newest exit handler runs first, so this keeps a library that was set up before a hook was
+/// added from being torn down before the hook runs. Says whether it added checkpoints.
+#[inline]
+pub(super) fn get_ahead_for_hook() -> bool {
+    let take_one = |left: usize| left.checked_sub(1);
+    let has_one = HOOKS_LEFT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_one).is_ok();
+    has_one && add_checkpoints(CHECKPOINTS_PER_HOOK).is_ok()
+}
+
+/// From here on no exit tears a library down under the hooks.
+pub(super) fn get_ahead_for_shutdown() {
+    if fork::is_owner() {
+        // Those from the installation are still there.
+        _ = add_checkpoints(SPARE_CHECKPOINTS);
     }
-    IS_ENDING.set(true);
-    process::exit(status(end))
+}
+
+/// Goes through `exit`, which flushes standard output and runs the other exit handlers.
+pub(super) fn exit(end: End) -> ! {
+    // A runtime that was never installed has not claimed the process, and a forked child cannot.
+    let is_watched = fork::claim_process().is_ok() && fork::is_owner();
+    if !is_watched {
+        process::exit(end.status());
+    }
+    match EXITS.depart(end) {
+        Departure::Enter => {
+            // For a runtime that was never installed, this is the only one.
+            _ = add_checkpoints(1);
+            process::exit(end.status())
+        }
+        Departure::FromInside => {
+            redirect(end);
+            flush_and_halt(end)
+        }
+        Departure::Stay => Native::stall(),
+    }
 }
 
 pub(super) fn halt(end: End) -> ! {
-    // A container's first process is immune to its own signals, and would go on to `abort`.
-    if let End::Killed(signal) = end
-        && process::id() != 1
-    {
-        _ = low_level::emulate_default_handler(signal.number());
+    // It returns for a signal that ends nothing, and in a container's first process.
+    if let End::Killed(signal) = end {
+        sys::take_default_action(signal);
     }
-    low_level::exit(status(end))
+    low_level::exit(end.status())
 }
 
-/// For when `exit` has already flushed Rust's standard output, and has to be cut short.
-fn finish(end: End) -> ! {
-    sys::flush_c_streams();
-    halt(end)
-}
-
-/// A signal whose default action ends nothing leaves the shell's convention.
-fn status(end: End) -> i32 {
-    match end {
-        End::Status(status) => status,
-        End::Killed(signal) => signal.number().wrapping_add(128),
-    }
-}
-
-extern "C" fn on_exit() {
-    if OWNER.get() != Some(&Some(process::id())) {
+/// The calling thread is inside `exit`.
+pub(super) extern "C" fn checkpoint() {
+    // The leaver passes hundreds of these, and need not ask each time.
+    thread_local!(static IS_LEAVER: Cell<bool> = const { Cell::new(false) });
+    if IS_LEAVER.get() || !fork::is_owner() {
         return;
     }
-    let decided = {
-        let mut exits = EXITS.lock();
-        exits.stranger_inside = !IS_ENDING.get();
-        exits.decided
-    };
-    match (decided, RUNTIME.get()) {
-        (Some(End::Status(_)), _) if IS_ENDING.get() => {}
-        (Some(end), _) => finish(end),
-        (None, Some(runtime)) => runtime.before_process_exit(),
-        (None, None) => {}
+    current::note_exiting();
+    let other_end = EXITS.arrive(&INSTALLER);
+    IS_LEAVER.set(true);
+    if let Some(end) = other_end {
+        redirect(end);
     }
+}
+
+/// Has the `exit` that the calling thread is in end as `end`. If this returns, the caller has to
+/// return to that `exit`, or end the process without the remaining handlers.
+fn redirect(end: End) {
+    let can_exit = CAN_EXIT_AGAIN && matches!(end, End::Status(_));
+    if can_exit {
+        *OVERRIDE.lock() = None;
+        sys::c_exit(end.status());
+    }
+    if !sys::CAN_RUN_AFTER_EXIT_HANDLERS {
+        flush_and_halt(end);
+    }
+    *OVERRIDE.lock() = Some(end);
+}
+
+extern "C" fn after_handlers() {
+    if !fork::is_owner() {
+        return;
+    }
+    EXITS.arrive_last(&INSTALLER);
+    let end = *OVERRIDE.lock();
+    if let Some(end) = end {
+        flush_and_halt(end);
+    }
+}
+
+/// For a thread inside `exit`, where Rust's standard output has been flushed already.
+fn flush_and_halt(end: End) -> ! {
+    sys::flush_c_streams();
+    halt(end)
 }

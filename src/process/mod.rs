@@ -1,27 +1,36 @@
-//! The one runtime that stands for the real process.
+//! The real process: its one runtime, its signals and its exit.
+//!
+//! `installer` and `exits` make the decisions, behind the `System` seam, where a model checks them.
+//! The rest carries them out.
 
+mod current;
 mod ending;
+pub(crate) mod exits;
+mod fork;
+mod installed;
+pub(crate) mod installer;
+mod messages;
+pub(crate) mod monitor;
 pub(crate) mod native;
 pub(crate) mod refusal;
 mod signals;
 mod stall;
 mod sys;
+pub(crate) mod system;
 mod terminal;
+mod thread_end;
 
-use std::sync::OnceLock;
-
-use parking_lot::Mutex;
-
-use crate::{InstallError, Options, Runtime};
-
-static RUNTIME: OnceLock<Runtime> = OnceLock::new();
+use self::installed::INSTALLER;
+use crate::error::InstallError;
+use crate::options::Options;
+use crate::runtime::Runtime;
 
 /// Runs `main` under the process's runtime, and shuts down when the last non-daemon thread has
 /// ended. See [`Runtime::run`]. To choose [`Options`], call [`Options::install`] first.
 ///
 /// # Panics
 ///
-/// As [`runtime`] does.
+/// As [`runtime()`] does.
 pub fn run(main: impl FnOnce(&'static Runtime)) -> ! {
     refusal::check("`curfew::run()`");
     let runtime = runtime();
@@ -34,33 +43,44 @@ pub fn install() -> Result<&'static Runtime, InstallError> {
     Options::new().install()
 }
 
-/// The process's runtime, which is installed with the default [`Options`] if it was not yet.
+/// The process's runtime, which is installed with the default [`Options`] if it was not yet. That
+/// takes over the process's signals, so a library calls [`try_runtime`].
 ///
 /// # Panics
 ///
 /// If it has to be installed and the system refuses. [`install`] returns that as an error.
 pub fn runtime() -> &'static Runtime {
     refusal::check("`curfew::runtime()`");
-    RUNTIME.get().unwrap_or_else(|| match install() {
-        Ok(_) | Err(InstallError::AlreadyInstalled) => RUNTIME.wait(),
+    if let Some(runtime) = INSTALLER.get() {
+        return runtime;
+    }
+    match install() {
+        Ok(runtime) => runtime,
+        Err(InstallError::AlreadyInstalled) => {
+            INSTALLER.get().expect("another thread installed it")
+        }
         Err(error) => panic!("{error}"),
-    })
+    }
+}
+
+/// The process's runtime, if it has been installed. This installs nothing and touches no signal.
+///
+/// ```
+/// let is_stopping = curfew::try_runtime().is_some_and(|rt| rt.is_shutting_down());
+/// # assert!(!is_stopping && curfew::try_runtime().is_none());
+/// ```
+pub fn try_runtime() -> Option<&'static Runtime> {
+    refusal::check("`curfew::try_runtime()`");
+    INSTALLER.get()
 }
 
 impl Options {
     /// Makes the process's runtime. From here on its hooks run on a signal, on
     /// [`std::process::exit`], and when `main` returns. A `main` that was not handed to [`run`]
     /// waits for no thread when it returns, as ever in Rust.
-    pub fn install(self) -> Result<&'static Runtime, InstallError> {
-        static INSTALLING: Mutex<()> = Mutex::new(());
+    pub fn install(mut self) -> Result<&'static Runtime, InstallError> {
         refusal::check("`curfew::install()`");
-        let _installing = INSTALLING.lock();
-        if RUNTIME.get().is_some() {
-            return Err(InstallError::AlreadyInstalled);
-        }
-        let runtime = Runtime::with_options(self);
-        ending::watch_exits()?;
-        signals::watch(&runtime)?;
-        Ok(RUNTIME.get_or_init(|| runtime))
+        self.forked = Some(&fork::FORKED);
+        INSTALLER.install(self)
     }
 }

@@ -1,44 +1,33 @@
 //! The platform of real programs.
 
-use std::cell::{Cell, RefCell};
+use std::any::Any;
+use std::cell::Cell;
 use std::hash::Hash;
-use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 use std::{fs, io, thread};
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use super::monitor::NativeMonitor;
+use super::system::System;
+use super::{current, ending, messages, refusal, signals, stall, sys, thread_end};
+use crate::cause::{End, Signal};
+use crate::error::InstallError;
+use crate::identity::Identity;
+use crate::options::Options;
+use crate::seam::{Event, Locked, Native, Platform};
 
-use super::{ending, refusal, stall, sys};
-use crate::platform::{End, Identity, Locked, Monitor, Platform};
-
-/// Operating-system threads and parking_lot's locks.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Native;
-
-/// The monitor of [`Native`].
-#[derive(Debug)]
-pub struct NativeMonitor<T> {
-    data: Mutex<T>,
-    changed: Condvar,
-}
-
-thread_local! {
-    /// With no destructor, so that it still works under `atexit`.
-    static ACTING_AS: ManuallyDrop<RefCell<Option<Identity>>> =
-        const { ManuallyDrop::new(RefCell::new(None)) };
-    static OUTSIDER: Identity =
-        Identity::hidden::<Native>(thread::current().name().unwrap_or("unnamed").to_owned());
-}
+/// Called on a thread that is in an exit, and so will never go back to its work.
+pub(crate) static ON_EXITING: OnceLock<fn()> = OnceLock::new();
 
 impl Platform for Native {
     type Monitor<T: Hash + Send + 'static> = NativeMonitor<T>;
 
     fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
         refusal::check("a real thread");
-        thread::Builder::new().name(name.replace('\0', "")).spawn(body).map(drop)
+        thread::Builder::new().name(name.replace('\0', "")).spawn(|| thread_end::carry(body))?;
+        Ok(())
     }
 
     fn exit(end: End) -> ! {
@@ -64,20 +53,13 @@ impl Platform for Native {
     fn wait_for<T: Hash + Send + 'static, R: Hash>(
         monitor: &NativeMonitor<T>,
         limit: Duration,
-        mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>,
+        section: impl FnMut(&mut Locked<'_, T>) -> Option<R>,
     ) -> Option<R> {
-        let Some(deadline) = Instant::now().checked_add(limit) else {
-            return Some(monitor.wait(section));
-        };
-        let mut data = monitor.data.lock();
-        loop {
-            if let Some(result) = monitor.run(&mut data, &mut section) {
-                return Some(result);
-            }
-            if monitor.changed.wait_until(&mut data, deadline).timed_out() {
-                return monitor.run(&mut data, &mut section);
-            }
-        }
+        monitor.wait_for(limit, section)
+    }
+
+    fn watch_hooks(runtime: &dyn Any, wait: impl FnMut(Option<Duration>) -> bool) {
+        stall::watch_hooks(runtime.downcast_ref().expect("it is this platform's runtime"), wait);
     }
 
     fn hang_back(mut before: usize, mut backlog: impl FnMut() -> usize) {
@@ -112,24 +94,70 @@ impl Platform for Native {
     }
 
     fn current() -> Identity {
-        (ACTING_AS.with(|acting| acting.borrow().clone()))
-            .or_else(|| OUTSIDER.try_with(Identity::clone).ok())
-            .unwrap_or_else(|| Identity::hidden::<Self>("exiting thread"))
+        current::identity()
+    }
+
+    #[inline]
+    fn current_id() -> u64 {
+        current::id()
     }
 
     fn act_as<R>(thread: &Identity, body: impl FnOnce() -> R) -> R {
-        let outer = ACTING_AS.with(|acting| acting.replace(Some(thread.clone())));
+        let outer = current::act_as(Some(thread.clone()));
         let result = body();
-        ACTING_AS.with(|acting| acting.replace(outer));
+        current::act_as(outer);
         result
     }
 
+    fn after_thread_locals(last: impl FnOnce() + 'static) {
+        thread_end::after_thread_locals(last);
+    }
+
     fn delete(path: &Path) {
-        _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+        if fs::remove_file(path).is_err() {
+            _ = fs::remove_dir(path);
+        }
+    }
+
+    fn delete_tree(path: &Path) {
+        if fs::remove_file(path).is_err() {
+            _ = fs::remove_dir_all(path);
+        }
     }
 
     fn warn(message: impl FnOnce() -> String) {
-        sys::write_to_stderr(format!("curfew: {}\n", message()).as_bytes());
+        messages::write_to_stderr(&message());
+    }
+
+    fn warn_through(receiver: Arc<dyn Fn(&str) + Send + Sync>, message: impl FnOnce() -> String) {
+        messages::send(receiver, &message());
+    }
+
+    #[inline]
+    fn locks_through_monitors() -> bool {
+        false
+    }
+
+    fn sweeps_dropped_handles() -> bool {
+        true
+    }
+
+    fn runner_stands_in_for_workers() -> bool {
+        true
+    }
+
+    #[inline]
+    fn observe(event: Event<'_>) {
+        match event {
+            Event::HookAdded(_) if ending::get_ahead_for_hook() => thread_end::watch_if_main(),
+            Event::Began(_) => ending::get_ahead_for_shutdown(),
+            Event::Exiting => {
+                if let Some(on_exiting) = ON_EXITING.get() {
+                    on_exiting();
+                }
+            }
+            _ => {}
+        }
     }
 
     #[inline]
@@ -138,47 +166,36 @@ impl Platform for Native {
     }
 }
 
-impl<T: Send> Monitor<T> for NativeMonitor<T> {
-    fn new(data: T) -> Self {
-        Self { data: Mutex::new(data), changed: Condvar::new() }
+impl System for Native {
+    fn os_thread() -> u64 {
+        thread_local!(static PLACE: u8 = const { 0 });
+        PLACE.with(|place| std::ptr::from_ref(place).addr() as u64)
     }
 
-    #[inline]
-    fn lock<R: Hash>(&self, section: impl FnOnce(&mut Locked<'_, T>) -> R) -> R {
-        self.run(&mut self.data.lock(), section)
+    fn add_checkpoint() -> io::Result<()> {
+        ending::add_checkpoints(1)
     }
 
-    fn wait<R: Hash>(&self, mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>) -> R {
-        let mut data = self.data.lock();
-        let (mut waited, mut has_warned) = (Duration::ZERO, false);
-        loop {
-            if let Some(result) = self.run(&mut data, &mut section) {
-                return result;
-            }
-            let me = Native::current();
-            let Some(hooks) = me.awaited_hooks().filter(|_| !has_warned) else {
-                self.changed.wait(&mut data);
-                continue;
-            };
-            if self.changed.wait_for(&mut data, stall::INTERVAL).timed_out() {
-                waited += stall::INTERVAL;
-                has_warned = MutexGuard::unlocked(&mut data, || {
-                    stall::report(&me, &hooks, waited)
-                        .map(|report| Native::warn(|| report))
-                        .is_some()
-                });
-            }
-        }
+    fn watch_exits() -> io::Result<()> {
+        ending::watch_exits()?;
+        thread_end::watch_if_main();
+        Ok(())
     }
-}
 
-impl<T> NativeMonitor<T> {
-    fn run<R>(&self, data: &mut T, section: impl FnOnce(&mut Locked<'_, T>) -> R) -> R {
-        let (result, notified) = Locked::run(data, section);
-        if notified {
-            self.changed.notify_all();
-        }
-        result
+    fn prepare_signals(options: &Options) -> Result<Vec<Signal>, InstallError> {
+        signals::prepare(options)
+    }
+
+    fn catch(signal: Signal) -> io::Result<()> {
+        signals::catch(signal)
+    }
+
+    fn unblock(signals: &[Signal]) {
+        sys::unblock(signals);
+    }
+
+    fn next_signal() -> Option<Signal> {
+        signals::next()
     }
 }
 

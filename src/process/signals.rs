@@ -1,63 +1,60 @@
-//! Real signals. The handler is signal-hook's, which only notes the signal and writes to a socket.
+//! Real signals. The handler only writes the signal's number to a pipe, so two quick presses of
+//! Ctrl-C count as two.
 
-use std::sync::{Arc, mpsc};
+use std::collections::BTreeSet;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsFd;
+use std::sync::OnceLock;
 
-use parking_lot::Mutex;
 use signal_hook::consts::FORBIDDEN;
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
-use super::sys;
-use crate::platform::{Native, Platform, Reaction};
-use crate::{InstallError, Runtime, Signal};
+use super::{fork, sys};
+use crate::cause::Signal;
+use crate::error::InstallError;
+use crate::options::Options;
 
-/// Queued, so that two quick presses of Ctrl-C count as two.
-type Queue = Arc<Mutex<SignalsInfo<WithRawSiginfo>>>;
+static QUEUE: OnceLock<(PipeReader, PipeWriter)> = OnceLock::new();
 
-/// One thread may come to run the sequence, and the other then goes on listening. Both are created
-/// now, so a signal still works when no thread can be (`no-thread-loses-nothing`).
-const LISTENERS: usize = 2;
-
-pub(super) fn watch(runtime: &Runtime) -> Result<(), InstallError> {
-    let options = runtime.options();
-    let mut numbers = Vec::new();
+pub(super) fn prepare(options: &Options) -> Result<Vec<Signal>, InstallError> {
+    let mut to_catch = BTreeSet::new();
     for &signal in options.signals.iter().chain(&options.dump_signal) {
-        match sys::is_ignored(signal) {
-            Ok(_) if FORBIDDEN.contains(&signal.number()) => Err(InstallError::BadSignal(signal))?,
-            Err(_) => Err(InstallError::BadSignal(signal))?,
-            // `signal-exits`: one ignored at launch stays ignored.
-            Ok(true) => {}
-            Ok(false) => numbers.push(signal.number()),
+        if FORBIDDEN.contains(&signal.number()) {
+            return Err(InstallError::BadSignal(signal));
+        }
+        let is_ignored = sys::is_ignored(signal).map_err(|_| InstallError::BadSignal(signal))?;
+        // `signal-exits`: one ignored at launch stays ignored.
+        if !is_ignored {
+            to_catch.insert(signal);
         }
     }
-    if numbers.is_empty() {
-        return Ok(());
+    if !to_catch.is_empty() && QUEUE.get().is_none() {
+        let (reader, writer) = io::pipe()?;
+        sys::set_non_blocking(writer.as_fd())?;
+        QUEUE.get_or_init(|| (reader, writer));
     }
-    // Threads first: a handler cannot be taken back, and with no listener it would swallow signals.
-    let mut listeners = Vec::new();
-    for _ in 0..LISTENERS {
-        let (sender, receiver) = mpsc::channel();
-        let runtime = runtime.clone();
-        Native::spawn("signals", move || {
-            _ = receiver.recv().map(|queue| listen(&runtime, &queue))
-        })?;
-        listeners.push(sender);
-    }
-    let queue = Queue::new(Mutex::new(SignalsInfo::new(&numbers)?));
-    for listener in listeners {
-        _ = listener.send(Arc::clone(&queue));
-    }
-    Ok(numbers.into_iter().try_for_each(sys::default_action_after_fork)?)
+    Ok(Vec::from_iter(to_catch))
 }
 
-fn listen(runtime: &Runtime, queue: &Queue) {
-    // A closure, so that the queue is unlocked while the signal is acted on.
-    let next = || queue.lock().forever().next().map(|info| Signal::from_number(info.si_signo));
-    while let Some(signal) = next() {
-        if runtime.options().reaction(signal) == Reaction::ShutDown {
-            runtime.exit_by_signal(signal);
-        } else {
-            Native::warn(|| runtime.dump());
-        }
+pub(super) fn catch(signal: Signal) -> io::Result<()> {
+    sys::add_signal_handler(signal, on_signal)
+}
+
+/// All that it calls is async-signal-safe.
+extern "C" fn on_signal(number: libc::c_int) {
+    let errno = errno::errno();
+    if !fork::is_owner() {
+        // A forked child has no thread that listens, so it would be deaf.
+        sys::take_default_action(Signal::from_number(number));
+    } else if let Some(mut writer) = QUEUE.get().map(|(_, writer)| writer) {
+        // No system has over 128 signals. If the pipe is full, thousands wait already.
+        _ = writer.write(&[number as u8]);
     }
+    errno::set_errno(errno);
+}
+
+pub(super) fn next() -> Option<Signal> {
+    let mut reader = &QUEUE.get()?.0;
+    let mut number = [0];
+    reader.read_exact(&mut number).ok()?;
+    Some(Signal::from_number(number[0].into()))
 }

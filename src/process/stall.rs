@@ -2,29 +2,41 @@
 
 use std::time::Duration;
 
-use super::RUNTIME;
-use crate::Cause;
+use crate::cause::Cause;
 use crate::extras::dump;
-use crate::platform::Identity;
+use crate::runtime::Runtime;
+use crate::seam::{Native, Platform};
 
 /// How often the sequence looks at the hooks that it waits for.
-pub(super) const INTERVAL: Duration = Duration::from_millis(250);
-/// How long an exit waits before it suspects a deadlock that it cannot see.
+const INTERVAL: Duration = Duration::from_millis(250);
+/// How long it waits before it suspects a hang that it cannot see.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-/// `runner` has `waited` so long for `hooks`, and must not be holding the runtime's lock.
-pub(super) fn report(runner: &Identity, hooks: &[Identity], waited: Duration) -> Option<String> {
-    dump::deadlock(runner, hooks).or_else(|| {
-        let runtime = RUNTIME.get().filter(|_| waited >= PATIENCE)?;
-        // After a signal or the natural end no thread of the program's is frozen in mid-work.
-        let hint = match runtime.cause()? {
-            Cause::Exit(_) => "an exit releases no lock",
-            Cause::ProcessExit => "an exit releases no lock, and a second one blocks for good",
-            _ => return None,
-        };
-        Some(format!(
-            "still waiting for hooks after {PATIENCE:?}; {hint}\n{}",
-            runtime.dump_stuck()
-        ))
-    })
+/// Calls `wait` until it says that the hooks have ended, and reports on them at most once.
+pub(super) fn watch_hooks(runtime: &Runtime, mut wait: impl FnMut(Option<Duration>) -> bool) {
+    let mut waited = Duration::ZERO;
+    while !wait(Some(INTERVAL)) {
+        waited += INTERVAL;
+        if let Some(report) = report(runtime, waited) {
+            runtime.warn(|| report);
+            wait(None);
+            return;
+        }
+    }
+}
+
+fn report(runtime: &Runtime, waited: Duration) -> Option<String> {
+    if let Some(deadlock) = dump::deadlock(&Native::current()) {
+        return Some(deadlock);
+    }
+    if waited < PATIENCE {
+        return None;
+    }
+    // After a signal or the natural end no thread of the program's is frozen in mid-work.
+    let hint = match runtime.cause() {
+        Some(Cause::Exit(_)) => "; an exit releases no lock",
+        Some(Cause::ProcessExit) => "; an exit releases no lock, and a second one blocks for good",
+        _ => "",
+    };
+    Some(format!("still waiting for hooks after {PATIENCE:?}{hint}\n{}", runtime.dump_stuck()))
 }

@@ -1,66 +1,213 @@
 //! The few system calls that the standard library does not wrap. All `unsafe` code is here.
 #![allow(unsafe_code)]
 
-use std::mem::MaybeUninit;
+use std::marker::PhantomData;
+use std::mem::{self, MaybeUninit};
 use std::os::fd::{AsRawFd, BorrowedFd};
-use std::{io, process, ptr};
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{io, ptr};
 
 use signal_hook::low_level;
 
-use crate::Signal;
+use crate::cause::Signal;
 
 fn checked(status: libc::c_int) -> io::Result<()> {
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
-/// Says whether `callback` was registered.
-pub(super) fn at_exit(callback: extern "C" fn()) -> bool {
+pub(super) fn at_exit(callback: extern "C" fn()) -> io::Result<()> {
     // SAFETY: the callback is a plain function, which lives as long as the program.
-    unsafe { libc::atexit(callback) == 0 }
+    let status = unsafe { libc::atexit(callback) };
+    if status == 0 { Ok(()) } else { Err(io::ErrorKind::OutOfMemory.into()) }
 }
 
+pub(super) fn at_fork_in_child(callback: extern "C" fn()) -> io::Result<()> {
+    // SAFETY: as for `at_exit`.
+    match unsafe { libc::pthread_atfork(None, None, Some(callback)) } {
+        0 => Ok(()),
+        error => Err(io::Error::from_raw_os_error(error)),
+    }
+}
+
+/// Apple's systems have no such section.
+pub(super) const CAN_RUN_AFTER_EXIT_HANDLERS: bool = cfg!(not(target_vendor = "apple"));
+
+/// Has `exit` call an `extern "C" fn()` after the `atexit` handlers and the program's own destructors,
+/// and before it flushes C's streams.
+macro_rules! run_after_exit_handlers {
+    ($callback:ident) => {
+        // SAFETY: the section holds pointers to functions of this type.
+        #[allow(unsafe_code)]
+        #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".fini_array.00001"))]
+        #[used]
+        static AFTER_EXIT_HANDLERS: extern "C" fn() = $callback;
+    };
+}
+pub(super) use run_after_exit_handlers;
+
+/// For a thread that is in `exit` already, which the standard library would abort.
+pub(super) fn c_exit(status: i32) -> ! {
+    // SAFETY: callers check that this C library allows it.
+    unsafe { libc::exit(status) }
+}
+
+/// `fflush` takes the lock of every stream, and a thread that reads standard input holds that one's.
+/// This is what glibc's `exit` calls, and despite its name it closes nothing.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub(super) fn flush_c_streams() {
+    unsafe extern "C" {
+        fn fcloseall() -> libc::c_int;
+    }
+    // SAFETY: it takes no argument, and the process ends next.
+    unsafe { fcloseall() };
+}
+
+/// musl leaves standard input out of this.
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub(super) fn flush_c_streams() {
     // SAFETY: a null stream means all streams.
     unsafe { libc::fflush(ptr::null_mut()) };
 }
 
-pub(super) fn is_ignored(signal: Signal) -> io::Result<bool> {
-    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
-    // SAFETY: with no new action this only writes the old one, over valid zeroes.
-    unsafe {
-        checked(libc::sigaction(signal.number(), ptr::null(), action.as_mut_ptr()))?;
-        Ok(action.assume_init().sa_sigaction == libc::SIG_IGN)
+/// It says no where it cannot tell.
+pub(super) fn is_main_thread() -> bool {
+    cfg_select! {
+        // SAFETY: neither call touches memory.
+        target_os = "linux" => unsafe { libc::gettid() == libc::getpid() },
+        // SAFETY: the call touches no memory.
+        target_vendor = "apple" => unsafe { libc::pthread_main_np() == 1 },
+        _ => false,
     }
 }
 
-/// A forked child inherits the handler but not the threads that listen, so it would be deaf.
-pub(super) fn default_action_after_fork(signal: libc::c_int) -> io::Result<()> {
-    let parent = process::id();
-    let action = move || {
-        if process::id() != parent {
-            _ = low_level::emulate_default_handler(signal);
-        }
-    };
-    // SAFETY: `getpid` and `emulate_default_handler` are both async-signal-safe.
-    unsafe { low_level::register(signal, action) }.map(drop)
+/// Sets the action for `signal`, if one is given, and returns the old one.
+fn swap_action(signal: Signal, new: Option<&libc::sigaction>) -> io::Result<libc::sigaction> {
+    let mut old = MaybeUninit::zeroed();
+    // SAFETY: the old action is written over valid zeroes. A new one is the default, one that was read
+    // here, or a handler that its author has made async-signal-safe.
+    unsafe {
+        checked(libc::sigaction(
+            signal.number(),
+            new.map_or(ptr::null(), ptr::from_ref),
+            old.as_mut_ptr(),
+        ))?;
+        Ok(old.assume_init())
+    }
 }
 
-/// Takes no lock, and gives up on a reader that is stuck for a second, so that a report of a hang
-/// cannot hang.
-pub(super) fn write_to_stderr(text: &[u8]) {
-    // POSIX promises that a pipe with any room takes this much without blocking.
-    const PIPE_BUF: usize = 512;
-    for chunk in text.chunks(PIPE_BUF) {
-        let mut stderr =
-            libc::pollfd { fd: libc::STDERR_FILENO, events: libc::POLLOUT, revents: 0 };
-        // SAFETY: each pointer is to as many elements as the call is told.
-        let written = unsafe {
-            libc::poll(&raw mut stderr, 1, 1000) == 1
-                && libc::write(stderr.fd, chunk.as_ptr().cast(), chunk.len()) > 0
-        };
-        if !written {
-            return;
+fn action(handler: libc::sighandler_t) -> libc::sigaction {
+    // SAFETY: zeroes are a valid action, with an empty mask.
+    let mut action: libc::sigaction = unsafe { mem::zeroed() };
+    action.sa_sigaction = handler;
+    action.sa_flags = libc::SA_RESTART;
+    action
+}
+
+pub(super) fn is_ignored(signal: Signal) -> io::Result<bool> {
+    Ok(swap_action(signal, None)?.sa_sigaction == libc::SIG_IGN)
+}
+
+/// Adds `handler`, which has to be async-signal-safe, beside any that the signal has.
+///
+/// signal-hook's first registration for a signal sets its handler and only then stores the action, and
+/// between the two it swallows a signal that had no handler. So the first handler is set directly.
+/// signal-hook, if it comes later, goes on calling that one.
+pub(super) fn add_signal_handler(
+    signal: Signal,
+    handler: extern "C" fn(libc::c_int),
+) -> io::Result<()> {
+    if swap_action(signal, None)?.sa_sigaction == libc::SIG_DFL {
+        let old = swap_action(signal, Some(&action(handler as libc::sighandler_t)))?;
+        if old.sa_sigaction == libc::SIG_DFL {
+            return Ok(());
         }
+        // Another thread has just set one.
+        swap_action(signal, Some(&old))?;
+    }
+    // SAFETY: the handler is async-signal-safe.
+    unsafe { low_level::register(signal.number(), move || handler(signal.number())) }?;
+    Ok(())
+}
+
+/// For the calling thread. It is async-signal-safe.
+pub(super) fn unblock(signals: &[Signal]) {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: the set is initialised before it is read.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        for signal in signals {
+            libc::sigaddset(set.as_mut_ptr(), signal.number());
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, set.as_ptr(), ptr::null_mut());
+    }
+}
+
+/// Leaves it to the kernel, which knows the default of every signal. It is async-signal-safe.
+pub(super) fn take_default_action(signal: Signal) {
+    // This fails for KILL, which has no other action.
+    _ = swap_action(signal, Some(&action(libc::SIG_DFL)));
+    unblock(&[signal]);
+    _ = low_level::raise(signal.number());
+}
+
+pub(super) fn set_non_blocking(pipe: BorrowedFd<'_>) -> io::Result<()> {
+    // SAFETY: the call touches no memory.
+    checked(unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })
+}
+
+/// One `write`, if standard error has room within `limit`. A reader that has gone counts as no room,
+/// since writing could raise SIGPIPE.
+pub(super) fn write_to_stderr_within(text: &[u8], limit: Duration) -> io::Result<usize> {
+    let mut stderr = libc::pollfd { fd: libc::STDERR_FILENO, events: libc::POLLOUT, revents: 0 };
+    let milliseconds = limit.as_millis().try_into().unwrap_or(libc::c_int::MAX);
+    // SAFETY: the pointer is to one element.
+    if unsafe { libc::poll(&raw mut stderr, 1, milliseconds) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    if stderr.revents == 0 || stderr.revents & (libc::POLLERR | libc::POLLHUP) != 0 {
+        return Ok(0);
+    }
+    // SAFETY: the pointer is to as many bytes as the call is told.
+    let written = unsafe { libc::write(stderr.fd, text.as_ptr().cast(), text.len()) };
+    usize::try_from(written).map_err(|_| io::Error::last_os_error())
+}
+
+/// A value for each thread, which is dropped when the thread ends. Unlike a thread-local, it is not
+/// dropped when the thread calls `exit`.
+pub(super) struct PerThread<T> {
+    /// `None` if the system had no key left.
+    key: OnceLock<Option<libc::pthread_key_t>>,
+    values: PhantomData<fn() -> T>,
+}
+
+impl<T: Clone> PerThread<T> {
+    pub const fn new() -> Self {
+        Self { key: OnceLock::new(), values: PhantomData }
+    }
+
+    /// If the system refuses to keep the value, each call makes a new one.
+    pub fn get_or_init(&'static self, make: impl FnOnce() -> T) -> T {
+        let Some(key) = *self.key.get_or_init(Self::create_key) else { return make() };
+        // SAFETY: the key holds null or a box from below, which only the thread's end frees.
+        if let Some(value) = unsafe { libc::pthread_getspecific(key).cast::<T>().as_ref() } {
+            return value.clone();
+        }
+        let value = make();
+        // SAFETY: the key exists, and its destructor takes a box of this type.
+        unsafe { libc::pthread_setspecific(key, Box::into_raw(Box::new(value.clone())).cast()) };
+        value
+    }
+
+    fn create_key() -> Option<libc::pthread_key_t> {
+        unsafe extern "C" fn free<T>(value: *mut libc::c_void) {
+            // SAFETY: the system calls this once for a box, after it has cleared the key.
+            drop(unsafe { Box::from_raw(value.cast::<T>()) });
+        }
+        let mut key = 0;
+        // SAFETY: the call only writes the key.
+        let status = unsafe { libc::pthread_key_create(&raw mut key, Some(free::<T>)) };
+        (status == 0).then_some(key)
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::AsFd;
 
 use super::sys;
-use crate::Runtime;
+use crate::runtime::Runtime;
 
 impl Runtime {
     /// Remembers the present modes of `terminal`, such as echo and line editing, and fills slot 0

@@ -2,25 +2,22 @@
 
 use std::io::{self, Write};
 use std::sync::{Arc, Barrier};
-use std::time::Duration;
 use std::{process, thread};
 
 use curfew::{Action, AddError, InstallError, Options, RemoveError, RequestError, Runtime};
 use nix::sys::signal::Signal::SIGTERM;
 
-use crate::harness::{Program, Status, add_reporter, idle, pause, program, ready};
+use crate::harness::{Child, Program, Status, add_reporter, idle, program, ready};
 
 tests![
     each_end_runs_the_hook_once_and_flushes,
     a_kept_main_runs_the_hook_once_and_flushes,
     there_is_one_runtime_for_the_process,
+    a_library_can_ask_without_installing,
     a_removed_hook_is_dropped_and_never_runs,
     a_late_add_or_remove_is_refused,
     racing_exits_give_the_status_of_the_first,
-    a_main_that_returns_waits_for_the_shutdown_under_way,
-    an_exit_that_a_signal_overtakes_gives_the_signals_status,
     a_held_standard_output_does_not_block_the_end,
-    the_c_librarys_exit_work_still_happens,
     a_policy_denies_what_it_chooses,
     a_private_runtime_ends_the_process,
 ];
@@ -79,6 +76,22 @@ fn there_is_one_runtime_for_the_process() {
     program.run("").is(0, &"hook: natural end\n".repeat(4));
 }
 
+fn a_library_can_ask_without_installing() {
+    let program = program(|application| {
+        if application == "installs" {
+            add_reporter("hook");
+        }
+        println!("{:?}", curfew::try_runtime().map(Runtime::is_shutting_down));
+        idle()
+    });
+    let mut child = Child::spawn(&mut program.command("does not"));
+    child.expect("None");
+    child.end_by(SIGTERM).died_by(SIGTERM, "");
+    let mut child = Child::spawn(&mut program.command("installs"));
+    child.expect("Some(false)");
+    child.end_by(SIGTERM).is(143, "hook: SIGTERM\n");
+}
+
 fn a_removed_hook_is_dropped_and_never_runs() {
     let program = program(|_| {
         let owned = Arc::new("removed");
@@ -133,44 +146,6 @@ fn racing_exits_give_the_status_of_the_first() {
     }
 }
 
-fn a_main_that_returns_waits_for_the_shutdown_under_way() {
-    let program = program(|_| {
-        let rt = curfew::runtime();
-        let slow = |_| {
-            pause();
-            print!("finished");
-        };
-        rt.add_hook("slow", slow).unwrap();
-        c_library::at_exit(c_library::say_goodbye);
-        ready();
-        rt.wait_for_shutdown();
-    });
-    let mut child = program.start("");
-    child.signal(SIGTERM);
-    child.expect("inside exit");
-    child.proceed();
-    child.end().is(143, "finishedbuffered by C\n");
-}
-
-fn an_exit_that_a_signal_overtakes_gives_the_signals_status() {
-    // It is registered after curfew's, so it runs first.
-    extern "C" fn linger() {
-        ready();
-        pause();
-    }
-    let program = program(|_| {
-        curfew::runtime().set_slot(9, || println!("last slot")).unwrap();
-        c_library::at_exit(linger);
-    });
-    let mut child = program.start("");
-    child.signal(SIGTERM);
-    child.expect("last slot");
-    // Either order must pass. This favours the sequence ending before curfew sees the exit.
-    thread::sleep(Duration::from_millis(50));
-    child.proceed();
-    child.end().is(143, "");
-}
-
 fn a_held_standard_output_does_not_block_the_end() {
     let program = program(|_| {
         curfew::runtime().add_hook("hook", |_| eprint!("ran")).unwrap();
@@ -181,29 +156,6 @@ fn a_held_standard_output_does_not_block_the_end() {
     assert_eq!(program.start("").end_by(SIGTERM).is(143, ""), "ran");
 }
 
-fn the_c_librarys_exit_work_still_happens() {
-    let program = program(|_| {
-        c_library::at_exit(c_library::say_goodbye);
-        add_reporter("hook");
-        curfew::runtime().exit(3)
-    });
-    program.run("").is(3, "hook: exit(3)\ninside exit\nbuffered by C\n");
-}
-
-#[allow(unsafe_code)]
-mod c_library {
-    pub fn at_exit(callback: extern "C" fn()) {
-        // SAFETY: the callback is a plain function.
-        assert_eq!(unsafe { libc::atexit(callback) }, 0);
-    }
-
-    pub extern "C" fn say_goodbye() {
-        // SAFETY: the text ends in a zero.
-        unsafe { libc::puts(c"buffered by C".as_ptr()) };
-        println!("inside exit");
-    }
-}
-
 fn a_policy_denies_what_it_chooses() {
     let program = program(|denied| {
         let denied = if denied == "exit" { Action::Exit } else { Action::ChangeHooks };
@@ -212,6 +164,7 @@ fn a_policy_denies_what_it_chooses() {
         println!("{}", rt.try_exit(2));
         assert_eq!(rt.try_halt(3), rt.try_exit(3));
         assert!(matches!(rt.request_exit(4), Err(RequestError::Denied(_))));
+        assert!(rt.set_exit_status(6).is_err());
         assert!(rt.set_finalizers_on_exit(true).is_err());
         rt.exit(5)
     });

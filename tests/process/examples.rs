@@ -1,32 +1,49 @@
 //! The programs in `examples/`.
 
 use std::env;
-use std::io::{Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
+use std::path::PathBuf;
 use std::process::Command;
-use std::sync::Once;
+use std::sync::LazyLock;
 
-use nix::sys::signal::Signal::{SIGINT, SIGTERM};
+use nix::sys::signal::Signal::{SIGABRT, SIGINT, SIGTERM};
 
 use crate::hangs::without_positions;
 use crate::harness::{Child, command};
 
-tests![first_hook, exit_or_halt, panic_in_main, tcp_server, tokio_service, deadline];
+tests![
+    first_hook,
+    first_hook_with_its_reader_gone,
+    exit_or_halt,
+    panic_in_main,
+    tcp_server,
+    deadline,
+    with_panic_abort_a_panic_runs_no_hook_and_all_else_is_the_same,
+];
 
-fn example(name: &str, arguments: &[&str]) -> Child {
-    static BUILD: Once = Once::new();
+/// Runs Cargo on the examples, with the profile and the folder of this test, and gives their folder.
+fn build(command: &str, arguments: &[&str]) -> PathBuf {
     let this = env::current_exe().unwrap();
     let folder = this.ancestors().nth(2).unwrap();
+    let profile = folder.file_name().unwrap().to_str().unwrap().replace("debug", "dev");
+    // Cargo adds a level for a target that was named.
+    let levels = if env::var_os("CARGO_BUILD_TARGET").is_some() { 2 } else { 1 };
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args([command, "--quiet", "--profile", &profile]);
+    cargo.arg("--target-dir").arg(folder.ancestors().nth(levels).unwrap());
+    assert!(cargo.args(arguments).status().unwrap().success());
+    folder.join("examples")
+}
+
+fn path_of(example: &str) -> PathBuf {
     // A plain `cargo test` has built them, but one that names this test has not.
-    BUILD.call_once(|| {
-        let profile = folder.file_name().unwrap().to_str().unwrap().replace("debug", "dev");
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--quiet", "--examples", "--profile", &profile]);
-        assert!(
-            cargo.arg("--target-dir").arg(folder.parent().unwrap()).status().unwrap().success()
-        );
-    });
-    Child::spawn(command(folder.join("examples").join(name)).args(arguments))
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| build("build", &["--examples"]));
+    FOLDER.join(example)
+}
+
+fn example(name: &str, arguments: &[&str]) -> Child {
+    Child::spawn(command(path_of(name)).args(arguments))
 }
 
 fn first_hook() {
@@ -39,6 +56,14 @@ fn first_hook() {
     let mut child = start();
     child.proceed();
     child.end().is(0, "stopping: process exit\n");
+}
+
+/// As when Ctrl-C has ended the `cat` of `first_hook | cat`.
+fn first_hook_with_its_reader_gone() {
+    let (reader, writer) = io::pipe().unwrap();
+    let child = Child::spawn(command(path_of("first_hook")).stdout(writer));
+    BufReader::new(reader).read_line(&mut String::new()).unwrap();
+    assert_eq!(child.end_by(SIGINT).is(130, ""), "");
 }
 
 fn exit_or_halt() {
@@ -71,16 +96,6 @@ fn tcp_server() {
     server.end().is(143, "drained\nclosing the log\n");
 }
 
-fn tokio_service() {
-    let mut service = example("tokio_service", &[]);
-    service.expect("serving until Ctrl-C");
-    service.signal(SIGTERM);
-    let mut stopped = [service.line(), service.line()];
-    stopped.sort();
-    assert_eq!(stopped, [1, 2].map(|task| format!("task {task} stopped for SIGTERM")));
-    assert_eq!(service.end().is(143, "all tasks are done\n"), "");
-}
-
 fn deadline() {
     let report = without_positions(&example("deadline", &[]).end().is(70, ""));
     let expected = r#"curfew: shutdown took over 200ms; halting with status 70
@@ -90,4 +105,22 @@ phase Hooks, slot 1, begun by exit(2) on "main"
     which leads back to "save": a deadlock
 "#;
     assert!(report.contains(expected), "{report}");
+}
+
+fn with_panic_abort_a_panic_runs_no_hook_and_all_else_is_the_same() {
+    // The other build would put its own file in this one's place.
+    path_of("aborting");
+    let folder = build("rustc", &["--example", "aborting", "--", "-C", "panic=abort"]);
+    let start = |how| {
+        let mut child = Child::spawn(command(folder.join("aborting")).arg(how));
+        child.expect("panics abort: true");
+        child
+    };
+    start("return").end().is(0, "natural end\nlast\n");
+    start("exit").end().is(3, "exit(3)\nlast\n");
+    start("process").end().is(4, "process exit\nlast\n");
+    start("idle").end_by(SIGTERM).is(143, "SIGTERM\nlast\n");
+    start("error in a hook").end().is(1, "natural end\nlast\n");
+    start("panic").end().died_by(SIGABRT, "");
+    start("panic in a hook").end().died_by(SIGABRT, "natural end\n");
 }

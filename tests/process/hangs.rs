@@ -1,11 +1,12 @@
 //! No silent hang: reports, deadlines, dumps and the ways out.
 
 use std::io::Write;
+use std::panic::Location;
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 use std::{io, process};
 
-use curfew::{Lock, Options};
+use curfew::{AfterSignal, Lock, Options};
 use nix::sys::signal::Signal::{SIGINT, SIGKILL, SIGQUIT, SIGTERM};
 
 use crate::harness::{Child, add_reporter, idle, pause, program, ready};
@@ -18,7 +19,8 @@ tests![
     an_exit_request_is_safe_under_a_lock_and_in_a_hook,
     an_exit_in_a_hook_says_why_it_stalls,
     a_deadlock_with_an_exit_is_reported_unasked,
-    a_hidden_deadlock_with_an_exit_is_suspected,
+    a_hook_that_is_stuck_outside_curfew_is_named,
+    a_process_exit_under_a_lock_is_a_cycle,
     a_slow_hook_is_not_called_a_deadlock,
     a_second_signal_halts_only_if_asked_to,
     quit_dumps_and_the_process_lives_on,
@@ -27,17 +29,18 @@ tests![
 
 static CONFIG: LazyLock<Lock<()>> = LazyLock::new(|| Lock::new("config", ()));
 
-/// Leaves out line and column numbers, which change with every edit.
+/// Leaves out line and column numbers, which change with every edit, and calls the caller's file HERE.
+#[track_caller]
 pub fn without_positions(report: &str) -> String {
     let is_position = |c: char| c.is_ascii_digit() || c == ':';
     let parts = report.split(".rs:").enumerate();
     let parts =
         parts.map(|(i, part)| if i > 0 { part.trim_start_matches(is_position) } else { part });
-    Vec::from_iter(parts).join(".rs").replace(file!(), "HERE")
+    Vec::from_iter(parts).join(".rs").replace(Location::caller().file(), "HERE")
 }
 
 /// In a child: only a dump shows that a thread has begun to wait.
-fn await_dump(is_wanted: fn(&str) -> bool) {
+pub fn await_dump(is_wanted: fn(&str) -> bool) {
     while !is_wanted(&curfew::runtime().dump()) {
         std::thread::sleep(Duration::from_millis(1));
     }
@@ -186,7 +189,7 @@ fn a_deadlock_with_an_exit_is_reported_unasked() {
     }
 }
 
-fn a_hidden_deadlock_with_an_exit_is_suspected() {
+fn a_hook_that_is_stuck_outside_curfew_is_named() {
     let program = program(|how| {
         static PLAIN: Mutex<()> = Mutex::new(());
         let (rt, exits_twice) = (curfew::runtime(), how == "two exits");
@@ -208,7 +211,35 @@ fn a_hidden_deadlock_with_an_exit_is_suspected() {
         assert!(report.starts_with("curfew: still waiting for hooks after 5s; "), "{report}");
         assert!(report.contains(hint), "{report}");
     }
-    assert_eq!(signalled.end_by(SIGKILL).died_by(SIGKILL, ""), "");
+    let report = signalled.stderr_until("hook \"save\" is running");
+    assert!(report.starts_with("curfew: still waiting for hooks after 5s\n"), "{report}");
+}
+
+fn a_process_exit_under_a_lock_is_a_cycle() {
+    let program = program(|thread| {
+        let exit_under_lock = || {
+            let _config = CONFIG.lock();
+            curfew::runtime().add_hook("save", |_| drop(CONFIG.lock())).unwrap();
+            process::exit(3)
+        };
+        match thread {
+            "main" => exit_under_lock(),
+            "worker" => _ = curfew::runtime().spawn("worker", move || exit_under_lock()),
+            _ => {
+                _ = std::thread::Builder::new().name(thread.into()).spawn(move || exit_under_lock())
+            }
+        }
+        idle()
+    });
+    for thread in ["main", "worker", "made by std"] {
+        let child = Child::spawn(&mut program.command(thread));
+        let expected = format!(
+            "curfew: shutdown is deadlocked:
+  hook \"save\" waits for lock \"config\" at HERE, which {thread:?} took at HERE
+    {thread:?} waits for the hooks\n"
+        );
+        assert_eq!(without_positions(&child.stderr_until("waits for the hooks")), expected);
+    }
 }
 
 fn a_slow_hook_is_not_called_a_deadlock() {
@@ -223,7 +254,12 @@ fn a_slow_hook_is_not_called_a_deadlock() {
 fn a_second_signal_halts_only_if_asked_to() {
     let program = program(|choice| {
         let options = Options::new();
-        let options = if choice == "halts" { options.second_signal_halts() } else { options };
+        let options = match choice {
+            "halts" => options.second_signal_halts(),
+            "halts, status 0" => options.second_signal_halts().after_signal(AfterSignal::Status(0)),
+            "halts, reraise" => options.second_signal_halts().after_signal(AfterSignal::Reraise),
+            _ => options,
+        };
         let slow = |_| {
             println!("started");
             pause();
@@ -241,6 +277,8 @@ fn a_second_signal_halts_only_if_asked_to() {
     };
     interrupted("halts").end_by(SIGINT).is(130, "");
     interrupted("halts").end_by(SIGTERM).is(143, "");
+    interrupted("halts, status 0").end_by(SIGINT).is(130, "");
+    interrupted("halts, reraise").end_by(SIGINT).died_by(SIGINT, "");
 
     let mut child = interrupted("waits");
     child.signal(SIGINT);

@@ -3,17 +3,21 @@
 //! A test names its child's `main` with [`harness::program`], and this binary runs itself again to
 //! be that child.
 
-/// Lists a module's tests. One that is left out is dead code, which the compiler reports.
-macro_rules! tests {
-    ($($test:ident),* $(,)?) => {
-        pub const TESTS: &[(&str, fn())] = &[$((stringify!($test), $test)),*];
-    };
-}
+#[macro_use]
+mod harness;
 
+mod c_exit;
+mod c_library;
 mod ends;
 mod examples;
+mod failures;
+#[cfg(target_os = "linux")]
+mod first_process;
 mod hangs;
-mod harness;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod injected;
+mod limits;
+mod messages;
 mod order;
 mod panics;
 mod signals;
@@ -25,9 +29,17 @@ mod threads;
 
 fn main() -> std::process::ExitCode {
     harness::main(&[
+        ("c_exit", c_exit::TESTS),
         ("ends", ends::TESTS),
         ("examples", examples::TESTS),
+        ("failures", failures::TESTS),
+        #[cfg(target_os = "linux")]
+        ("first_process", first_process::TESTS),
         ("hangs", hangs::TESTS),
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        ("injected", injected::TESTS),
+        ("limits", limits::TESTS),
+        ("messages", messages::TESTS),
         ("order", order::TESTS),
         ("panics", panics::TESTS),
         ("signals", signals::TESTS),

@@ -1,11 +1,13 @@
 //! Stages, slots, files and finalizers.
 
-use std::fs;
-use std::path::Path;
+use std::os::unix::fs::symlink;
+use std::path::{self, Path};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Barrier};
+use std::{env, fs};
 
 use curfew::SlotError;
+use walkdir::WalkDir;
 
 use crate::harness::{add_reporter, program};
 
@@ -15,6 +17,7 @@ tests![
     hooks_can_wait_for_each_other_among_many_short_ones,
     slots_surround_the_hooks_and_finalizers_come_last,
     files_outlast_the_hooks,
+    a_tree_goes_whole_and_no_link_is_followed,
     an_exit_in_a_slot_carries_on_under_process_exit,
 ];
 
@@ -96,6 +99,31 @@ fn files_outlast_the_hooks() {
     let parent = tempfile::tempdir().unwrap();
     program.run(parent.path().to_str().unwrap()).is(0, "still here");
     assert_eq!(fs::read_dir(&parent).unwrap().count(), 0);
+}
+
+fn a_tree_goes_whole_and_no_link_is_followed() {
+    let program = program(|parent| {
+        let rt = curfew::runtime();
+        env::set_current_dir(parent).unwrap();
+        for folder in ["tree/deep", "kept/tree", "not empty/deep"] {
+            fs::create_dir_all(folder).unwrap();
+        }
+        symlink("../kept", "tree/link").unwrap();
+        symlink("kept", "link").unwrap();
+        fs::write("file", "").unwrap();
+        rt.delete_on_exit(Path::new(parent).join("not empty")).unwrap();
+        rt.delete_on_exit(path::absolute("tree").unwrap()).unwrap();
+        for path in ["tree", "link/", "file", "missing", ""] {
+            rt.delete_tree_on_exit(path).unwrap();
+        }
+        env::set_current_dir("kept").unwrap();
+    });
+    let parent = tempfile::tempdir().unwrap();
+    program.run(parent.path().to_str().unwrap()).is(0, "");
+    let left = WalkDir::new(&parent).min_depth(1).sort_by_file_name().into_iter();
+    let left = Vec::from_iter(left.map(|entry| entry.unwrap().into_path()));
+    let expected = ["kept", "kept/tree", "not empty", "not empty/deep"];
+    assert_eq!(left, expected.map(|path| parent.path().join(path)));
 }
 
 fn an_exit_in_a_slot_carries_on_under_process_exit() {

@@ -4,21 +4,23 @@
 use std::os::unix::process::CommandExt;
 use std::{process, thread};
 
-use curfew::{AfterSignal, InstallError, Options, Signal};
+use curfew::{AddError, AfterSignal, InstallError, Options, Signal, SlotError};
 use nix::sys::signal::Signal::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use nix::sys::signal::{self, SigHandler};
+use nix::sys::signal::{self, SigHandler, SigSet};
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{self, ForkResult};
 use signal_hook::iterator::Signals;
 
-use crate::harness::{Child, add_reporter, idle, pause, program, ready};
+use crate::harness::{Child, Status, add_reporter, idle, pause, program, ready};
 
 tests![
     hup_int_and_term_run_the_hooks_and_kill_does_not,
     the_set_can_be_chosen,
     a_signal_that_cannot_be_handled_is_refused,
     a_signal_ignored_at_launch_stays_ignored,
+    a_signal_blocked_at_launch_is_heard,
     the_end_after_a_signal_can_be_chosen,
+    reraise_dies_by_any_signal_that_kills,
     signal_hook_hears_the_same_signal,
     a_forked_child_runs_no_hook_and_dies_by_a_signal,
 ];
@@ -86,6 +88,47 @@ fn a_signal_ignored_at_launch_stays_ignored() {
     child.end_by(SIGTERM).is(143, "hook: SIGTERM\n");
 }
 
+fn a_signal_blocked_at_launch_is_heard() {
+    let program = program(|when| {
+        if when == "before install" {
+            ready();
+            pause();
+            curfew::install().unwrap();
+            idle()
+        }
+        serve(Options::new())
+    });
+    let start = |when| {
+        let mut command = program.command(when);
+        // SAFETY: setting the mask is async-signal-safe.
+        unsafe { command.pre_exec(|| Ok(SigSet::from(SIGTERM).thread_block()?)) };
+        let mut child = Child::spawn(&mut command);
+        child.expect("ready");
+        child.signal(SIGTERM);
+        child
+    };
+    start("after install").end().is(143, "SIGTERM");
+    let mut pending = start("before install");
+    pending.proceed();
+    assert_eq!(pending.end().status, Status::Code(143));
+}
+
+fn reraise_dies_by_any_signal_that_kills() {
+    let program = program(|number| {
+        let signal = Signal::from_number(number.parse().unwrap());
+        serve(Options::new().signals([signal]).after_signal(AfterSignal::Reraise))
+    });
+    #[cfg(target_os = "linux")]
+    let numbers = [libc::SIGUSR2, libc::SIGIO, libc::SIGPWR, libc::SIGRTMIN(), libc::SIGRTMAX()];
+    #[cfg(not(target_os = "linux"))]
+    let numbers = [libc::SIGUSR2];
+    for number in numbers {
+        let mut child = program.start(&number.to_string());
+        child.signal_number(number);
+        child.end().has(Status::Killed(number), &Signal::from_number(number).to_string());
+    }
+}
+
 fn the_end_after_a_signal_can_be_chosen() {
     let program = program(|choice| {
         let after = choice.parse().map_or(AfterSignal::Reraise, AfterSignal::Status);
@@ -100,18 +143,20 @@ fn the_end_after_a_signal_can_be_chosen() {
 }
 
 fn signal_hook_hears_the_same_signal() {
-    let program = program(|_| {
-        let before = Signals::new([libc::SIGTERM]).unwrap();
+    let program = program(|first| {
+        let listen = || Signals::new([libc::SIGTERM]).unwrap();
+        let before = (first == "signal-hook").then(listen);
         let rt = curfew::install().unwrap();
-        let after = Signals::new([libc::SIGTERM]).unwrap();
-        for mut signals in [before, after] {
+        for mut signals in [before.unwrap_or_else(listen), listen()] {
             let listener = thread::spawn(move || signals.forever().next());
             rt.add_hook("join", |_| println!("{:?}", listener.join().unwrap())).unwrap();
         }
         ready();
         idle()
     });
-    program.start("").end_by(SIGTERM).is(143, "Some(15)\nSome(15)\n");
+    for first in ["signal-hook", "curfew"] {
+        program.start(first).end_by(SIGTERM).is(143, "Some(15)\nSome(15)\n");
+    }
 }
 
 fn a_forked_child_runs_no_hook_and_dies_by_a_signal() {
@@ -125,6 +170,15 @@ fn a_forked_child_runs_no_hook_and_dies_by_a_signal() {
     let program = program(|_| {
         add_reporter("hook");
         assert!(matches!(fork_and_wait(|| process::exit(7)), WaitStatus::Exited(_, 7)));
+        let refused = fork_and_wait(|| {
+            let rt = curfew::runtime();
+            assert_eq!(rt.add_hook("never", |_| {}).err(), Some(AddError::Forked));
+            assert_eq!(rt.thread("never").build(|| {}).register(), Err(AddError::Forked));
+            assert_eq!(rt.set_slot(9, || {}), Err(SlotError::Forked));
+            assert!(rt.delete_on_exit("").is_err());
+            process::exit(6)
+        });
+        assert!(matches!(refused, WaitStatus::Exited(_, 6)));
         let terminated = fork_and_wait(|| {
             _ = signal::raise(SIGTERM);
             process::exit(8)

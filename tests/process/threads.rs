@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::task::{Context, Wake, Waker};
 
 use curfew::{AddError, Lock, Phase, StartError, ThreadState};
+use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::Signal::SIGINT;
 
 use crate::harness::{add_reporter, idle, pause, program, ready};
@@ -12,6 +13,8 @@ use crate::harness::{add_reporter, idle, pause, program, ready};
 tests![
     the_natural_end_waits_for_workers_and_not_for_daemons,
     a_thread_starts_once_and_its_join_can_be_interrupted,
+    a_join_and_the_natural_end_wait_for_thread_locals,
+    dropped_threads_and_groups_cost_no_memory,
     a_thread_can_be_a_hook,
     workers_ask_block_and_await,
     a_dropped_future_lets_go_of_its_waker,
@@ -53,6 +56,46 @@ fn a_thread_starts_once_and_its_join_can_be_interrupted() {
         assert!(matches!(joiner.start(), Err(StartError::AlreadyStarted)));
     });
     program.run("").is(0, "Err(Interrupted)\n");
+}
+
+fn a_join_and_the_natural_end_wait_for_thread_locals() {
+    struct Buffer;
+    impl Drop for Buffer {
+        fn drop(&mut self) {
+            let me = curfew::runtime().current().expect("the thread is still alive");
+            println!("{} flushes", me.name());
+        }
+    }
+    thread_local!(static BUFFER: Buffer = const { Buffer });
+    let program = program(|_| {
+        curfew::run(|rt| {
+            add_reporter("hook");
+            rt.spawn("joined", || BUFFER.with(|_| {})).unwrap().join().unwrap();
+            println!("joined");
+            rt.spawn("last", || BUFFER.with(|_| panic!("on purpose"))).unwrap();
+        })
+    });
+    program.run("").is(0, "joined flushes\njoined\nlast flushes\nhook: natural end\n");
+}
+
+fn dropped_threads_and_groups_cost_no_memory() {
+    let program = program(|_| {
+        let rt = curfew::runtime();
+        let kept = rt.thread("kept").build(|| panic!("on purpose"));
+        kept.set_handler(|_| println!("still handled"));
+        let peak = || getrusage(UsageWho::RUSAGE_SELF).unwrap().max_rss();
+        let before = peak();
+        for _ in 0..300_000 {
+            let thread = rt.thread("dropped").build(|| {});
+            thread.set_handler(|_| {});
+            thread.interrupt();
+            rt.set_group_handler(&rt.group("dropped", None), |_| {});
+        }
+        assert!(peak() < 2 * before, "from {before} to {}", peak());
+        kept.start().unwrap();
+        kept.join().unwrap();
+    });
+    program.run("").is(0, "still handled\n");
 }
 
 fn a_thread_can_be_a_hook() {

@@ -9,7 +9,6 @@ use std::time::Duration;
 use std::{iter, thread};
 
 use nix::sys::signal::{self, SigHandler, SigSet, Signal};
-use nix::unistd::Pid;
 
 /// How long a child may stay silent. Only a failing test ever waits it out.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -24,7 +23,8 @@ pub struct Child {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Status {
     Code(i32),
-    Killed(Signal),
+    /// By the signal with this number.
+    Killed(i32),
     Hung,
 }
 
@@ -107,7 +107,14 @@ impl Child {
     }
 
     pub fn signal(&self, signal: Signal) {
-        signal::kill(Pid::from_raw(self.process.id().cast_signed()), signal).unwrap();
+        self.signal_number(signal as i32);
+    }
+
+    /// Also for real-time signals, which nix has no names for.
+    #[allow(unsafe_code)]
+    pub fn signal_number(&self, number: i32) {
+        // SAFETY: the call touches no memory, and the child has not been reaped.
+        assert_eq!(unsafe { libc::kill(self.process.id().cast_signed(), number) }, 0);
     }
 
     pub fn end_by(mut self, signal: Signal) -> Ended {
@@ -133,7 +140,7 @@ impl Child {
         let status = self.process.wait().unwrap();
         let status = match status.signal() {
             _ if hung => Status::Hung,
-            Some(number) => Status::Killed(number.try_into().unwrap()),
+            Some(number) => Status::Killed(number),
             None => Status::Code(status.code().unwrap()),
         };
         let stderr = iter::from_fn(|| self.stderr.recv_timeout(patience).ok()).collect();
@@ -157,11 +164,11 @@ impl Ended {
 
     #[track_caller]
     pub fn died_by(self, signal: Signal, stdout: &str) -> String {
-        self.has(Status::Killed(signal), stdout)
+        self.has(Status::Killed(signal as i32), stdout)
     }
 
     #[track_caller]
-    fn has(self, status: Status, stdout: &str) -> String {
+    pub fn has(self, status: Status, stdout: &str) -> String {
         assert_eq!((self.status, &*self.stdout), (status, stdout), "{}", self.stderr);
         self.stderr
     }

@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 use std::{env, io, panic, thread};
 
 pub use child::{Child, Ended, Status, command};
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 
 /// In a child, the test that it belongs to.
 const CHILD_OF: &str = "CURFEW_CHILD_OF";
@@ -19,6 +19,16 @@ type Module = (&'static str, &'static [(&'static str, fn())]);
 /// Carries a child whose program has returned past the rest of its test, to the end of `main`.
 struct Returned;
 
+/// Carries a test that cannot run here to the harness, which reports it as ignored.
+struct Skipped(&'static str);
+
+/// Lists a module's tests. One that is left out is dead code, which the compiler reports.
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {
+        pub const TESTS: &[(&str, fn())] = &[$((stringify!($test), $test)),*];
+    };
+}
+
 pub fn main(modules: &[Module]) -> ExitCode {
     let mut tests = modules.iter().flat_map(|(module, tests)| {
         tests.iter().map(move |(name, test)| (format!("{module}::{name}"), *test))
@@ -29,13 +39,20 @@ pub fn main(modules: &[Module]) -> ExitCode {
         return if payload.is::<Returned>() { ExitCode::SUCCESS } else { ExitCode::from(101) };
     }
     let trials = tests.map(|(name, test)| {
-        Trial::test(name.clone(), move || {
+        Trial::ignorable_test(name.clone(), move || {
             TEST.set(name);
-            test();
-            Ok(())
+            match panic::catch_unwind(test).map_err(|payload| payload.downcast::<Skipped>()) {
+                Ok(()) => Ok(Completion::Completed),
+                Err(Ok(skipped)) => Ok(Completion::ignored_with(skipped.0)),
+                Err(Err(payload)) => panic::resume_unwind(payload),
+            }
         })
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+pub fn skip(reason: &'static str) -> ! {
+    panic::resume_unwind(Box::new(Skipped(reason)))
 }
 
 /// A child's `main`, as its test sees it.

@@ -71,6 +71,8 @@ fn the_judge_notices_each_kind_of_fault() {
         ("repeat", "hook 1 ran twice"),
         ("keep", "hook 1 ran, though it was removed"),
         ("reorder", "hook 1 ran after a later stage"),
+        ("tear down", "a library was torn down before a hook ran"),
+        ("skip", "an exit handler was skipped"),
         ("status", "wrong status"),
         ("hang", "the process hung"),
     ] {

@@ -6,6 +6,7 @@ use std::{io, process, thread};
 use curfew::Hook;
 use fastrand::Rng;
 
+use crate::c_library;
 use crate::harness::{idle, ready};
 
 /// One system call, so that the end of the process never cuts a line.
@@ -21,14 +22,37 @@ fn dawdle(rng: &mut Rng) {
     }
 }
 
+extern "C" fn tear_down_early_library() {
+    log("torn down", "early");
+}
+
+extern "C" fn tear_down_late_library() {
+    log("torn down", "late");
+}
+
 pub fn main(argument: &str) {
     let (seed, fault) = argument.split_once(' ').unwrap();
     let mut rng = Rng::with_seed(seed.parse().unwrap());
+    c_library::at_exit(tear_down_early_library);
+    let is_struck_in_install = fault == "none" && rng.u8(..4) == 0;
+    if is_struck_in_install {
+        ready();
+        // Signals come within 1.5 ms.
+        thread::sleep(Duration::from_micros(rng.u64(..1000)));
+        log("installing", "");
+    }
     let rt = curfew::runtime();
-    // So that every process has a hook that tells the cause.
-    add(0, 2, rng.fork());
+    c_library::at_exit(tear_down_late_library);
+    // So that a hook tells the cause.
+    if add(0, 2, rng.fork()).is_none() {
+        // A signal has come first, and ends the process.
+        idle()
+    }
     sabotage(fault);
-    ready();
+    if !is_struck_in_install {
+        ready();
+    }
+    log("accepted", 0);
     let (hands_over, workers) = (rng.bool(), rng.u32(2..=4));
     let mut start_workers = || {
         for worker in 1..=workers {
@@ -55,7 +79,7 @@ fn work(worker: u32, mut rng: Rng) {
     let (rt, mut held) = (curfew::runtime(), Vec::new());
     for step in 0..rng.u32(..40) {
         dawdle(&mut rng);
-        let (number, status) = (worker * 100 + step, rng.i32(2..100));
+        let (number, status) = (worker * 100 + step, rng.i32(2..28));
         match rng.u8(..150) {
             0 => {
                 log("exit", status);
@@ -69,7 +93,12 @@ fn work(worker: u32, mut rng: Rng) {
                 log("process exit", status);
                 process::exit(status)
             }
-            3..60 if !held.is_empty() => {
+            3 => {
+                // A status of its own, so that the judge can tell whose it is.
+                log("C exit", status + 100);
+                c_library::exit(status + 100)
+            }
+            4..60 if !held.is_empty() => {
                 let (number, hook): (u32, Hook) = held.swap_remove(rng.usize(..held.len()));
                 log("removing", number);
                 log(if hook.remove().is_ok() { "removed" } else { "kept" }, number);
@@ -108,7 +137,9 @@ fn sabotage(fault: &str) {
             claim("removed");
         }
         "reorder" => hook(3),
-        "status" => rt.set_slot(9, || rt.halt(101)).unwrap(),
+        "tear down" => rt.set_slot(0, || tear_down_late_library()).unwrap(),
+        "skip" => rt.set_slot(9, || rt.halt(0)).unwrap(),
+        "status" => rt.set_exit_status(99).unwrap(),
         "hang" => rt.set_slot(9, || idle()).unwrap(),
         _ => {}
     }
