@@ -1,7 +1,7 @@
 //! The programs in `examples/`.
 
 use std::env;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Command;
@@ -60,9 +60,7 @@ fn first_hook() {
 
 /// As when Ctrl-C has ended the `cat` of `first_hook | cat`.
 fn first_hook_with_its_reader_gone() {
-    let (reader, writer) = io::pipe().unwrap();
-    let child = Child::spawn(command(path_of("first_hook")).stdout(writer));
-    BufReader::new(reader).read_line(&mut String::new()).unwrap();
+    let child = Child::spawn_and_stop_reading(&mut command(path_of("first_hook")));
     assert_eq!(child.end_by(SIGINT).is(130, ""), "");
 }
 

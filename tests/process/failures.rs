@@ -1,7 +1,6 @@
 //! Hooks that fail, and the status that says so.
 
-use std::io::{self, BufRead, BufReader};
-use std::process;
+use std::{io, process};
 
 use curfew::{AfterSignal, Options};
 use nix::sys::signal::Signal::{SIGINT, SIGTERM};
@@ -109,9 +108,7 @@ fn a_print_that_nobody_reads_fails_its_hook() {
         ready();
         idle()
     });
-    let (reader, writer) = io::pipe().unwrap();
-    let child = Child::spawn(program.command("").stdout(writer));
-    BufReader::new(reader).read_line(&mut String::new()).unwrap();
+    let child = Child::spawn_and_stop_reading(&mut program.command(""));
     let stderr = child.end_by(SIGINT).is(1, "");
     assert!(stderr.contains("hook \"save\" panicked: failed printing to stdout"), "{stderr}");
 }

@@ -217,17 +217,15 @@ fn a_hook_that_is_stuck_outside_curfew_is_named() {
 
 fn a_process_exit_under_a_lock_is_a_cycle() {
     let program = program(|thread| {
-        let exit_under_lock = || {
+        let exit_under_lock: fn() = || {
             let _config = CONFIG.lock();
             curfew::runtime().add_hook("save", |_| drop(CONFIG.lock())).unwrap();
             process::exit(3)
         };
         match thread {
             "main" => exit_under_lock(),
-            "worker" => _ = curfew::runtime().spawn("worker", move || exit_under_lock()),
-            _ => {
-                _ = std::thread::Builder::new().name(thread.into()).spawn(move || exit_under_lock())
-            }
+            "worker" => _ = curfew::runtime().spawn("worker", exit_under_lock),
+            _ => _ = std::thread::Builder::new().name(thread.into()).spawn(exit_under_lock),
         }
         idle()
     });

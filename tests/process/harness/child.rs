@@ -2,6 +2,9 @@
 
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{self, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -75,6 +78,16 @@ impl Child {
         Self { process, stdout, stderr }
     }
 
+    /// Reads the child's first line, and leaves it with a standard output that nobody reads.
+    pub fn spawn_and_stop_reading(command: &mut Command) -> Self {
+        // Closing a pipe would not do, since another test's new child may have a copy for a moment.
+        let (reader, writer) = UnixStream::pair().unwrap();
+        let child = Self::spawn(command.stdout(OwnedFd::from(writer)));
+        BufReader::new(&reader).read_line(&mut String::new()).unwrap();
+        reader.shutdown(Shutdown::Both).unwrap();
+        child
+    }
+
     #[track_caller]
     pub fn line(&mut self) -> String {
         let Ok(line) = self.stdout.recv_timeout(PATIENCE) else {
@@ -137,6 +150,8 @@ impl Child {
         if hung {
             self.process.kill().unwrap();
         }
+        // `wait` would close it, and a child that reads it would then end for that reason.
+        let _stdin = self.process.stdin.take();
         let status = self.process.wait().unwrap();
         let status = match status.signal() {
             _ if hung => Status::Hung,
