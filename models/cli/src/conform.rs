@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use curfew_corpus::{Case, did_you_mean};
-use curfew_harness::{Conformance, KnownFailures, Recorder};
+use curfew_harness::{Conformance, KnownFailures, Recordings};
 use curfew_report::suite::{Error, Progress, Result, Status, Suite};
 use curfew_spec::{Dialect, Rule};
 
@@ -95,7 +95,7 @@ fn conform(args: &Args, settings: &Conformance) -> Result<(Suite, Result<()>)> {
     }
     let (mut suite, recorded) = match &args.record {
         Some(folder) => {
-            settings.record(&target, &cases, &Recorder::new(folder, args.label.clone()))?
+            settings.record(&target, &cases, &Recordings::new(folder, args.label.clone()))?
         }
         None => (settings.run(&target, &cases)?, Ok(())),
     };

@@ -165,7 +165,7 @@ impl Serialize for Listing<'_> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("version", &JSON_VERSION)?;
         map.serialize_entry("scenario", &self.args.file.to_string_lossy())?;
-        map.serialize_entry("outcomes", &Rows(self))?;
+        map.serialize_entry("outcomes", &JsonRows(self))?;
         // Only now is it known whether there was time for all of them.
         let searched_all = columns.iter().all(|column| column.evidence.strength.is_exhaustive());
         map.serialize_entry("complete", &(searched_all && !self.is_cut.get()))?;
@@ -174,20 +174,24 @@ impl Serialize for Listing<'_> {
     }
 }
 
-struct Rows<'a>(&'a Listing<'a>);
+struct JsonRows<'a>(&'a Listing<'a>);
 
-impl Serialize for Rows<'_> {
+impl Serialize for JsonRows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         let table = self.0.table;
         serializer.collect_seq(self.0.rows().map(|outcome| {
             let words = table.words(outcome);
             let having = table.columns.iter().filter(|column| column.outcomes.contains(outcome));
-            json!({
-                "lines": words.lines,
-                "end": words.end,
-                "dialects": having.map(|column| column.dialect.name()).collect::<Vec<_>>(),
-                "token": table.token(outcome),
-            })
+            let dialects = having.map(|column| column.dialect.name()).collect();
+            JsonRow { dialects, end: words.end, lines: words.lines, token: table.token(outcome) }
         }))
     }
+}
+
+#[derive(Serialize)]
+struct JsonRow {
+    dialects: Vec<&'static str>,
+    end: String,
+    lines: Vec<String>,
+    token: Option<String>,
 }

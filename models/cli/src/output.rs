@@ -3,13 +3,15 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use curfew_report::suite::{Error, Form, Result, Suite};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish};
 use serde::Serialize;
 
 /// The first failure to write to standard output.
 static FAILURE: OnceLock<io::Error> = OnceLock::new();
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// Prints a line. Users' text in it must have been through `curfew_report::escape`.
 ///
@@ -25,7 +27,13 @@ pub fn print(line: impl Display) {
 /// Prints a line on standard error.
 pub fn eprint(line: impl Display) {
     // There is nowhere left to report that standard error failed.
-    let _ = writeln!(anstream::stderr(), "{line}");
+    let _ = BARS.suspend(|| writeln!(anstream::stderr(), "{line}"));
+}
+
+/// A bar on standard error, which makes way for [`eprint`] and vanishes when dropped. It is hidden
+/// if that is no terminal.
+pub fn progress_bar() -> ProgressBar {
+    BARS.add(ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear))
 }
 
 /// Prints a value as JSON.

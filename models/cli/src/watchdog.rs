@@ -4,12 +4,13 @@
 //! Searches keep to their limits by themselves, and this is for whatever does not. It abandons the
 //! work, and the command reports what it has and ends.
 
+use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use curfew_inspect::Allowance;
 use curfew_report::suite::{Error, Progress, Result};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{output, signals};
 
@@ -69,9 +70,13 @@ impl Watchdog {
         let worker = std::thread::Builder::new().stack_size(STACK_BYTES);
         // Nobody receives the result of work that was abandoned.
         let worker = worker.spawn(move || drop(sender.send(work()))).map_err(Error::new)?;
-        let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        let bar = output::progress_bar();
+        // Progress would be drawn over a scenario or a trace that is being typed.
+        let is_typed = io::stdin().is_terminal() && std::env::args_os().any(|word| word == "-");
         loop {
-            self.show(&bar);
+            if !is_typed {
+                self.show(&bar);
+            }
             let received = receiver.recv_timeout(LOOK_EVERY);
             // After a signal the work's children are killed, so its result means nothing.
             if signals::caught() {
@@ -105,10 +110,9 @@ impl Watchdog {
     }
 
     fn overrun(&self) -> Option<&'static str> {
-        let in_use = || memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
         if self.deadline.is_some_and(|deadline| deadline.elapsed() > OVERTIME) {
             Some(OUT_OF_TIME)
-        } else if self.most_bytes.is_some_and(|most| in_use() > most) {
+        } else if self.most_bytes.is_some_and(holds_more_than) {
             Some(OUT_OF_MEMORY)
         } else {
             None
@@ -141,4 +145,19 @@ impl Watchdog {
             output::eprint(parts.into_iter().flatten().collect::<Vec<_>>().join("; "));
         }
     }
+}
+
+fn holds_more_than(bytes: usize) -> bool {
+    let resident = || memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
+    if resident() <= bytes {
+        return false;
+    }
+    // glibc keeps what a thread's earlier searches have freed, and no other thread can use it.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: it has no precondition, and takes the allocator's own locks.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
+    resident() > bytes
 }

@@ -29,13 +29,13 @@ pub enum Trial {
     /// The adapter broke the protocol, so there is no trace to judge.
     Fault(AdapterFault),
     /// It printed a trace, which may be right or wrong.
-    Ran(Run),
+    Ran(AdapterRun),
 }
 
 /// One process that kept to the protocol.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Run {
+pub struct AdapterRun {
     /// What it printed, the files that it left, and how it ended.
     pub trace: Trace,
     /// How long the run took, less the time it spent waiting for a CPU.
@@ -130,7 +130,7 @@ impl Attempt {
             return Ok(Trial::Skipped);
         }
         Ok(match self.trace(status) {
-            Ok(trace) => Trial::Ran(Run { trace, elapsed, retried: false, stderr_note }),
+            Ok(trace) => Trial::Ran(AdapterRun { trace, elapsed, retried: false, stderr_note }),
             Err(message) => Trial::Fault(AdapterFault { message, stderr_note }),
         })
     }

@@ -23,8 +23,8 @@ mod process;
 mod scratch;
 mod target;
 
-pub use attempt::{AdapterFault, Run, Trial};
-pub use conform::{Conformance, KnownFailures, Recorder};
+pub use attempt::{AdapterFault, AdapterRun, Trial};
+pub use conform::{Conformance, KnownFailures, Recordings};
 pub use implementation::Implementation;
 pub use scratch::Scratch;
 pub use target::Target;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use curfew_report::suite::{Error, Result};
 use curfew_spec::{Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
 
-use crate::attempt::{AdapterFault, Attempt, Patience, Run, Trial};
+use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Launcher};
 use crate::java;
 use crate::scratch::Scratch;
@@ -192,15 +192,17 @@ impl Target {
 fn suspicion(trial: &Trial) -> Option<AdapterFault> {
     match trial {
         Trial::Fault(fault) => Some(fault.clone()),
-        Trial::Ran(Run { trace, stderr_note, .. }) if trace.lines.is_empty() => match trace.end {
-            End::Exit(0) | End::Hang => None,
-            end => Some(AdapterFault {
-                message: format!(
-                    "the adapter does not start: it printed no line, then `end {end}`"
-                ),
-                stderr_note: stderr_note.clone(),
-            }),
-        },
+        Trial::Ran(AdapterRun { trace, stderr_note, .. }) if trace.lines.is_empty() => {
+            match trace.end {
+                End::Exit(0) | End::Hang => None,
+                end => Some(AdapterFault {
+                    message: format!(
+                        "the adapter does not start: it printed no line, then `end {end}`"
+                    ),
+                    stderr_note: stderr_note.clone(),
+                }),
+            }
+        }
         Trial::Ran(_) | Trial::Skipped => None,
     }
 }

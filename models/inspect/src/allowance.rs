@@ -49,6 +49,10 @@ impl Allowance {
         self.started.checked_add(self.time?)
     }
 
+    pub(crate) fn time(&self) -> Option<Duration> {
+        self.time
+    }
+
     /// The memory, if it is limited.
     pub fn bytes(&self) -> Option<usize> {
         self.mebibytes.map(|mebibytes| (mebibytes as usize).saturating_mul(1 << 20))
@@ -68,8 +72,10 @@ impl Allowance {
 
     /// The time for a search that begins now. A tenth of the whole is kept back for the reports.
     pub(crate) fn search_time(&self) -> Duration {
-        self.time
-            .map_or(SEARCH_TIME, |time| (time - time / 10).saturating_sub(self.started.elapsed()))
+        let Some(time) = self.time else { return SEARCH_TIME };
+        let left = (time - time / 10).saturating_sub(self.started.elapsed());
+        // In whole milliseconds, since a search that runs out of it says how long it had.
+        Duration::new(left.as_secs(), left.subsec_millis() * 1_000_000)
     }
 
     /// The time for one part of a report. It has several, so none gets all that is left.

@@ -1,13 +1,12 @@
 //! `judge`: whether the spec allows a trace, and why not.
 
-use curfew_check::explain::Explainer;
+use curfew_check::explain::{self, Explainer};
 use curfew_corpus::{Case, File};
 use curfew_report::suite::{Result, Status};
 use curfew_report::{Report, Strength};
-use curfew_spec::{Dialect, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Refusal, Spec, Trace, Verdict};
 
 use crate::allowance::Allowance;
-use crate::searched::bytes_of;
 
 /// The verdict is in by the time of the search for the nearest allowed outcome, so keep that short.
 const STATES_FOR_NEAREST: usize = 300_000;
@@ -45,8 +44,8 @@ pub fn judge(
 ) -> Result<()> {
     let spec = case.spec(dialect)?;
     let trace = Trace::parse(&case.scenario, &file.text).map_err(|error| file.error(error))?;
-    match spec.allows(&trace, &allowance.for_verdict()) {
-        Ok(true) => {
+    match spec.judge(&trace, &allowance.for_verdict()) {
+        Verdict::Allowed => {
             let mut report = Report::new(format!("the {dialect} dialect can print this trace"));
             answer(Answer { status: Status::Holds, report: report.clone() });
             if verbose {
@@ -55,15 +54,15 @@ pub fn judge(
                 answer(Answer { status: Status::Holds, report });
             }
         }
-        Ok(false) => {
+        Verdict::Refused(refusal) => {
             let replay = replay(case, dialect, file, &allowance);
-            explain_refusal(case, &spec, &trace, allowance, &|mut report| {
+            explain_refusal(case, &spec, &trace, &refusal, allowance, &|mut report| {
                 report.replay.clone_from(&replay);
                 let report = report.with_strength(Strength::Exhaustive, METHOD);
                 answer(Answer { status: Status::Violation, report });
             });
         }
-        Err(why) => answer(Answer::unjudged(why)),
+        Verdict::Inconclusive(why) => answer(Answer::unjudged(why)),
     }
     Ok(())
 }
@@ -72,18 +71,20 @@ fn explain_refusal(
     case: &Case,
     spec: &Spec,
     trace: &Trace,
+    refusal: &Refusal,
     allowance: Allowance,
     tell: &dyn Fn(Report),
 ) {
-    let bare = Report::new(format!("the {} dialect cannot print this trace", spec.dialect()));
-    tell(bare.with_note("a limit cut short the search for the line at fault"));
-    let Verdict::Refused(refusal) = spec.judge(trace, &allowance.for_report()) else { return };
+    let mut rule = explain::rule(refusal.rule);
+    rule.authority = refusal.authority.to_string();
+    let bare = Report::new(&refusal.reason).with_rule(rule);
+    tell(bare.with_note("a limit cut short the rest of this report"));
 
     let brief = |allowance: Allowance| allowance.for_report().with_states(STATES_FOR_NEAREST);
     let outcomes = spec.outcomes(&brief(allowance));
-    let beside_outcomes = allowance.holding(bytes_of(&outcomes));
+    let beside_outcomes = allowance.holding(outcomes.bytes);
     let explainer = Explainer::new(spec, beside_outcomes.for_report());
-    let report = explainer.named(&case.file.path).allowing(&outcomes.set).refusal(trace, &refusal);
+    let report = explainer.named(&case.file.path).allowing(&outcomes.set).refusal(trace, refusal);
     tell(report.clone());
     drop(outcomes);
 

@@ -5,7 +5,7 @@ use curfew_check::explain::Explainer;
 use curfew_corpus::Case;
 use curfew_report::suite::style::count;
 use curfew_report::{Evidence, Strength};
-use curfew_spec::{CutShort, Outcome, Outcomes, Spec};
+use curfew_spec::{CutShort, Limits, Outcomes, Spec};
 
 use crate::allowance::Allowance;
 
@@ -21,22 +21,20 @@ pub struct Searched<'a> {
 impl<'a> Searched<'a> {
     pub fn new(case: &'a Case, spec: Spec, allowance: Allowance) -> Self {
         let outcomes = spec.outcomes(&allowance.for_verdict());
-        Self { case, spec, allowance: allowance.holding(bytes_of(&outcomes)), outcomes }
+        Self { case, spec, allowance: allowance.holding(outcomes.bytes), outcomes }
     }
 
     pub fn explainer(&self) -> Explainer<'_> {
-        let explainer = Explainer::new(&self.spec, self.allowance.for_report());
-        explainer.named(&self.case.file.path).allowing(&self.outcomes.set)
+        self.explainer_within(self.allowance.for_report())
+    }
+
+    pub fn explainer_within(&self, limits: Limits) -> Explainer<'_> {
+        Explainer::new(&self.spec, limits).named(&self.case.file.path).allowing(&self.outcomes.set)
     }
 
     pub fn evidence(&self) -> Evidence {
         evidence("outcomes", self.outcomes.cut_short.as_ref(), self.outcomes.states)
     }
-}
-
-/// About how much memory the outcomes hold, with the slack of their tree and of the allocator.
-pub fn bytes_of(outcomes: &Outcomes) -> usize {
-    outcomes.set.iter().map(|outcome| 2 * size_of::<Outcome>() + size_of_val(outcome.lines())).sum()
 }
 
 /// The evidence of a search of the spec. `what` is what it looked for.

@@ -155,6 +155,86 @@ fn a_folder_that_cannot_be_resumed_is_refused_and_left_alone() {
     folder.run("curfew fuzz --shard 3/2", 2).says("no shard 3 of 2");
 }
 
+/// A folder whose campaign `c` has had one case, which failed.
+fn with_a_finding() -> Folder {
+    let folder = Folder::new().with("start.litmus", "thread main\nfinalizers-on-exit on\n");
+    folder.run(&format!("{CANARY} --cases 1 --corpus start.litmus --out c"), 1);
+    folder
+}
+
+#[test]
+fn one_finding_is_counted_once_in_every_form() {
+    let folder = with_a_finding();
+    let run = folder.run("curfew fuzz --cases 1 --out c --junit r.xml --html r.html", 1);
+    run.says("violation: 0 passed, 1 failed");
+    assert!(folder.read("r.xml").contains("failures=\"1\""));
+    assert!(folder.read("r.html").contains("0 passed, 1 failed"));
+    assert_eq!(folder.run("curfew fuzz merge c --json", 1).json()["counts"]["fail"], 1);
+
+    // With its finding gone, the campaign itself has to stand for the failure.
+    folder.run("rm -r c/findings; curfew fuzz merge c --junit r.xml", 1).says("0 passed, 1 failed");
+    assert!(folder.read("r.xml").contains("failures=\"1\""));
+}
+
+#[test]
+fn another_campaigns_findings_are_neither_counted_nor_left_beside_a_pass() {
+    let folder = with_a_finding();
+    folder.run(&format!("{QUICK} --cases 1 --out clean"), 0);
+    for _ in 0..2 {
+        folder.run("curfew fuzz merge c --out merged", 1);
+    }
+    folder.run("rm c/campaign.json", 0);
+    for out in ["c", "merged"] {
+        let before = files(&folder, &format!("{out}/findings"), "");
+        for command in ["fuzz --cases 1", "fuzz merge clean"] {
+            folder.run(&format!("curfew {command} --out {out}"), 2).says("findings of another");
+        }
+        assert_eq!(files(&folder, &format!("{out}/findings"), ""), before);
+    }
+}
+
+/// The JSON pointer of one number under each key.
+fn numbers(value: &Value, pointer: String) -> Vec<String> {
+    match value {
+        Value::Number(_) => vec![pointer],
+        Value::Array(items) => {
+            items.iter().take(1).flat_map(|v| numbers(v, format!("{pointer}/0"))).collect()
+        }
+        Value::Object(fields) => {
+            let most = if pointer == "/reached" { 1 } else { usize::MAX };
+            fields
+                .iter()
+                .take(most)
+                .flat_map(|(key, v)| numbers(v, format!("{pointer}/{key}")))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn no_number_in_a_campaigns_files_causes_a_panic() {
+    let folder = with_a_finding();
+    let merge = "curfew fuzz merge c --junit r.xml --html r.html --markdown r.md";
+    for file in ["c/campaign.json", "c/findings/finalizers-on-exit.json"] {
+        let sound: Value = serde_json::from_str(&folder.read(file)).unwrap();
+        let write = |value: &Value| std::fs::write(folder.0.path().join(file), value.to_string());
+        for pointer in numbers(&sound, String::new()) {
+            for number in [Value::from(-1), Value::from(u64::MAX), Value::from(1e308)] {
+                let mut damaged = sound.clone();
+                *damaged.pointer_mut(&pointer).unwrap() = number;
+                write(&damaged).unwrap();
+                let output = folder.command(merge).output().unwrap();
+                let said = String::from_utf8_lossy(&output.stderr);
+                let is_named = output.status.code() == Some(2) && said.contains(file);
+                let is_harmless = output.status.code() == Some(1) && pointer != "/seconds";
+                assert!(is_named || is_harmless, "{pointer} in {file}: {said}");
+            }
+        }
+        write(&sound).unwrap();
+    }
+}
+
 #[test]
 fn a_campaign_of_format_version_1_still_opens() {
     let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/campaign-v1");

@@ -1,15 +1,20 @@
 //! The `curfew` command as its users run it: check, outcomes, judge, replay and their reports.
 
 mod adapter;
+mod budgets;
 mod check;
 mod conform;
 mod formats;
 mod fuzz;
 mod input;
 mod judge;
+mod large;
 mod manual;
 mod outcomes;
+mod released;
+mod replay_commands;
 mod signals;
+mod stopping;
 mod terminal;
 
 use std::process::{Command, Output};

@@ -10,9 +10,18 @@ use curfew_spec::Rule;
 
 use crate::target::Target;
 
-const STALE: &str = "stale entry among the known failures";
-/// Each report holds the whole file, so only this many lines that name no scenario get one.
+/// A report that shows its line holds the whole file, so only this many of each kind do.
 const MOST_SHOWN: usize = 20;
+
+#[derive(Clone, Copy)]
+struct Staleness {
+    fact: &'static str,
+    advice: &'static str,
+}
+
+const PASSED: Staleness = Staleness { fact: "passed", advice: "remove this line, or add `flaky`" };
+const NO_SCENARIO: Staleness =
+    Staleness { fact: "is no scenario", advice: "remove or correct this line" };
 
 #[derive(Debug)]
 struct Known {
@@ -21,6 +30,13 @@ struct Known {
     rules: Vec<Rule>,
     /// It fails only in some runs, so a pass does not make the line stale.
     flaky: bool,
+}
+
+impl Known {
+    fn covers(&self, report: &Report) -> bool {
+        let blamed = report.rule.as_ref().and_then(|rule| Rule::from_id(&rule.id));
+        self.rules.is_empty() || blamed.is_some_and(|rule| self.rules.contains(&rule))
+    }
 }
 
 /// The scenarios that an implementation is known to fail: a file with one
@@ -59,22 +75,20 @@ impl KnownFailures {
 
     /// Excuses each listed failure, and fails each listed scenario that passed.
     pub fn apply(&self, suite: &mut Suite) {
-        suite.entries.iter_mut().for_each(|entry| self.apply_to(entry));
-    }
-
-    fn apply_to(&self, entry: &mut Entry) {
-        let Some(known) = self.by_name.get(&entry.name) else { return };
-        let listed = |report: &Report| {
-            let blamed = report.rule.as_ref().and_then(|rule| Rule::from_id(&rule.id));
-            known.rules.is_empty() || blamed.is_some_and(|rule| known.rules.contains(&rule))
-        };
-        match entry.grade {
-            Grade::Fail if entry.reports.iter().all(listed) => entry.grade = Grade::Known,
-            Grade::Fail => entry.detail += ", not only for the rules listed as known",
-            Grade::Pass if !known.flaky => {
-                self.mark_stale(entry, known, "passed", "remove this line, or add `flaky`");
+        let mut stale = 0;
+        for entry in &mut suite.entries {
+            let Some(known) = self.by_name.get(&entry.name) else { continue };
+            match entry.grade {
+                Grade::Fail if entry.reports.iter().all(|report| known.covers(report)) => {
+                    entry.grade = Grade::Known;
+                }
+                Grade::Fail => entry.detail += ", not only for the rules listed as known",
+                Grade::Pass if !known.flaky => {
+                    self.mark_stale(entry, known, PASSED, stale < MOST_SHOWN);
+                    stale += 1;
+                }
+                _ => {}
             }
-            _ => {}
         }
     }
 
@@ -83,19 +97,20 @@ impl KnownFailures {
         let unknown = self.by_name.iter().filter(|(name, _)| !exists(name));
         for (index, (name, known)) in unknown.enumerate() {
             let mut entry = Entry::new(name, target.name(), Grade::Fail);
-            if index < MOST_SHOWN {
-                self.mark_stale(&mut entry, known, "is no scenario", "remove or correct this line");
-            } else {
-                entry.detail = format!("{STALE}: line {} names no scenario", known.line);
-            }
+            self.mark_stale(&mut entry, known, NO_SCENARIO, index < MOST_SHOWN);
             suite.entries.push(entry);
         }
     }
 
-    fn mark_stale(&self, entry: &mut Entry, known: &Known, what: &str, advice: &str) {
-        let verdict = format!("a known failure is stale: `{}` {what}", entry.name);
-        entry.reports.push(Report::new(verdict).with_source(self.place(known.line, advice)));
-        entry.detail = STALE.into();
+    fn mark_stale(&self, entry: &mut Entry, known: &Known, why: Staleness, shows_line: bool) {
+        let report =
+            Report::new(format!("a known failure is stale: `{}` {}", entry.name, why.fact));
+        entry.reports.push(if shows_line {
+            report.with_source(self.place(known.line, why.advice))
+        } else {
+            report.with_note(format!("{}:{}: {}", self.path, known.line, why.advice))
+        });
+        entry.detail = "stale entry among the known failures".into();
         // No rule is broken, so it must not count against any.
         entry.rules.clear();
         entry.grade = Grade::Fail;

@@ -11,5 +11,5 @@ mod sample;
 mod settings;
 
 pub use known::KnownFailures;
-pub use record::Recorder;
+pub use record::Recordings;
 pub use settings::Conformance;

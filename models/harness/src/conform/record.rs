@@ -22,12 +22,12 @@ struct Recording {
 /// A folder to which [`Conformance::record`](crate::Conformance::record) adds traces, in a file
 /// `SCENARIO.json` for each scenario.
 #[derive(Clone, Debug)]
-pub struct Recorder {
+pub struct Recordings {
     folder: PathBuf,
     label: Option<String>,
 }
 
-impl Recorder {
+impl Recordings {
     /// The traces go under the key `label`, or else under the JDK's version or the dialect.
     pub fn new(folder: impl Into<PathBuf>, label: Option<String>) -> Self {
         Self { folder: folder.into(), label }

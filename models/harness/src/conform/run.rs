@@ -4,7 +4,7 @@ use curfew_corpus::Case;
 use curfew_report::suite::{Result, Suite};
 use curfew_spec::Dialect;
 
-use super::record::Recorder;
+use super::record::Recordings;
 use super::sample::{self, Sample};
 use super::settings::Conformance;
 use super::{fit, report};
@@ -19,22 +19,22 @@ impl Conformance {
         Ok(self.suite(target, &samples))
     }
 
-    /// As [`run`](Self::run), and adds each distinct trace to `recorder`. A failure to write them
+    /// As [`run`](Self::run), and adds each distinct trace to `recordings`. A failure to write them
     /// comes beside the suite, since the runs may have taken hours.
     pub fn record(
         &self,
         target: &Target,
         cases: &[Case],
-        recorder: &Recorder,
+        recordings: &Recordings,
     ) -> Result<(Suite, Result<()>)> {
-        recorder.prepare(cases)?;
+        recordings.prepare(cases)?;
         let dialects = self.dialects(target);
         let samples = sample::collect(self, target, cases, &dialects)?;
         let own_label = target.version().unwrap_or(dialects[0].to_string());
         let recorded = samples.iter().try_for_each(|sample| {
             let name = &sample.case.file.name;
             // So that a signal leaves no temporary file among the user's.
-            target.scratch.while_open(|| recorder.add(name, &own_label, sample.traces()))
+            target.scratch.while_open(|| recordings.add(name, &own_label, sample.traces()))
         });
         Ok((self.suite(target, &samples), recorded))
     }

@@ -11,7 +11,7 @@ use curfew_spec::{Dialect, End, Spec, Trace, Verdict};
 use rayon::prelude::*;
 
 use super::settings::Conformance;
-use crate::attempt::{AdapterFault, Run, Trial};
+use crate::attempt::{AdapterFault, AdapterRun, Trial};
 use crate::target::{Target, hang_is_final, judge_limits};
 
 const JOBS_PER_CORE: usize = 4;
@@ -20,7 +20,7 @@ const MOST_JOBS: usize = 32;
 /// The runs that printed one trace.
 pub(super) struct Seen {
     /// The one with the lowest seed.
-    pub run: Run,
+    pub run: AdapterRun,
     pub seed: u64,
     pub count: u64,
 }

@@ -11,9 +11,9 @@ use curfew_spec::{Dialect, Rule, Spec};
 use rayon::prelude::*;
 
 use super::findings::{Findings, Slot, Stage};
-use super::listing::{self, Room};
+use super::room::Room;
 use super::settings::Check;
-use super::{core, spec, summary};
+use super::{core, listing, spec, summary};
 use crate::allowance::Allowance;
 use crate::searched::Searched;
 
@@ -115,7 +115,7 @@ impl Checking {
         let searched = Searched::new(case, spec, allowance);
         let is_complete = searched.outcomes.is_complete();
         slot.lock().outcomes = is_complete.then_some(searched.outcomes.set.len());
-        spec::check_expectations(&searched, slot);
+        spec::check_expectations(&searched, &self.room, slot);
         spec::check_invariants(&searched, slot);
         // An outcome that an incomplete set lacks would look like a fault of the core.
         if job.dialect == Dialect::Curfew && is_complete {

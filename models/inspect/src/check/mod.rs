@@ -4,6 +4,7 @@ mod checking;
 mod core;
 mod findings;
 mod listing;
+mod room;
 mod settings;
 mod spec;
 mod summary;

@@ -15,13 +15,14 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     let mut entries: Vec<_> = suite.entries.iter().enumerate().collect();
     entries.sort_by_key(|(_, entry)| std::cmp::Reverse(entry.grade));
     let chart = suite.coverage.as_ref().and_then(Chart::of);
-    let page = Page { suite, entries, matrix: Matrix::of(suite), chart, steps: RefCell::default() };
+    let page =
+        HtmlPage { suite, entries, matrix: Matrix::of(suite), chart, steps: RefCell::default() };
     page.write_into(out)
 }
 
 #[derive(Template)]
 #[template(path = "page.html")]
-struct Page<'a> {
+struct HtmlPage<'a> {
     suite: &'a Suite,
     /// Worst first, each with its index in the suite.
     entries: Vec<(usize, &'a Entry)>,
@@ -34,7 +35,7 @@ struct Page<'a> {
 /// A step as the script reads it: thread, action, phase, registry, culprit and blocked.
 type StepFields<'a> = (&'a str, &'a str, &'a str, &'a [String], bool, bool);
 
-impl<'a> Page<'a> {
+impl<'a> HtmlPage<'a> {
     /// The numbers of a timeline's steps.
     fn numbers(&self, timeline: &'a Interleaving) -> String {
         let mut known = self.steps.borrow_mut();

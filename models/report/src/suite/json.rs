@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::rules::{Matrix, Row};
+use super::rules::{Matrix, RuleRow};
 use super::{Grade, Suite};
 
 /// The version of every JSON document that a command prints. Adding a field does not change it.
@@ -19,7 +19,7 @@ struct Document<'a> {
     counts: BTreeMap<Grade, usize>,
     #[serde(flatten)]
     suite: &'a Suite,
-    rules: Vec<Row>,
+    rules: Vec<RuleRow>,
 }
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {

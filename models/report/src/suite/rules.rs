@@ -9,21 +9,21 @@ use super::{Entry, Grade, Suite};
 pub struct Matrix {
     /// The columns, in the order of their first entries.
     pub targets: Vec<String>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<RuleRow>,
 }
 
 #[derive(Serialize)]
-pub struct Row {
+pub struct RuleRow {
     pub rule: String,
     pub authority: String,
     #[serde(skip)]
     pub text: String,
     /// One for each target.
-    pub cells: Vec<Cell>,
+    pub cells: Vec<RuleCell>,
 }
 
 #[derive(Serialize)]
-pub struct Cell {
+pub struct RuleCell {
     pub target: String,
     /// The worst grade of the scenarios that bear on the rule.
     #[serde(rename = "verdict")]
@@ -51,8 +51,9 @@ impl Matrix {
         let row = |(id, entries): (&str, Vec<usize>)| {
             let described = suite.rules.get(id).map(|r| (r.authority.clone(), r.text.clone()));
             let (authority, text) = described.unwrap_or_default();
-            let cells = targets.iter().map(|target| Cell::of(suite, target, &entries)).collect();
-            Row { rule: id.into(), authority, text, cells }
+            let cells =
+                targets.iter().map(|target| RuleCell::of(suite, target, &entries)).collect();
+            RuleRow { rule: id.into(), authority, text, cells }
         };
         let rows = by_rule.into_iter().map(row).collect();
         Self { targets, rows }
@@ -71,7 +72,7 @@ fn rules_of(entry: &Entry) -> Vec<&str> {
     rules
 }
 
-impl Cell {
+impl RuleCell {
     fn of(suite: &Suite, target: &str, entries: &[usize]) -> Self {
         let own = entries.iter().map(|&index| (index, &suite.entries[index]));
         let grades: Vec<_> =

@@ -1,25 +1,7 @@
 //! The adapter protocol, adapters that break it, and what is left afterwards.
 
-use std::os::unix::process::ExitStatusExt;
-
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
-
 use super::{RUNS_THE_HOOK, conform, mock, working_mock};
-use crate::Folder;
-
-/// Starts a child in the adapter's process group and one outside it, and notes all three ids.
-const BREEDS: &str = "\
-sleep 600 & echo $$ $! >> $HERE/pids
-if command -v setsid >/dev/null; then setsid sleep 600 & echo $! >> $HERE/pids; fi";
-
-#[track_caller]
-fn assert_nothing_is_left(folder: &Folder) {
-    for pid in folder.read("pids").split_whitespace() {
-        assert!(kill(Pid::from_raw(pid.parse().unwrap()), None).is_err(), "{pid} is still there");
-    }
-    assert_eq!(folder.run("ls -A tmp", 0).stdout, "");
-}
+use crate::stopping::{BREEDS, assert_nothing_is_left};
 
 #[test]
 fn an_adapter_gets_a_normalised_copy_its_files_and_a_seed() {
@@ -109,29 +91,4 @@ fn an_adapters_children_die_with_it() {
     let folder = mock(&format!("{BREEDS}\n{RUNS_THE_HOOK}"));
     folder.run(&conform("hook.litmus --runs 3"), 0);
     assert_nothing_is_left(&folder);
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn ctrl_c_leaves_nothing_running_or_on_disk() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
-        let folder = mock(&format!("{BREEDS}\necho > $HERE/started; wait"));
-        folder.run("mkfifo started", 0);
-        let line = "TMPDIR=tmp exec \"$CURFEW\" conform hook.litmus --runs 1 --timeout 1h \
-                    --hang-after 1h --junit out.xml -- sh mock.sh";
-        let mut command = folder.command(line);
-        // SAFETY: `signal` is async-signal-safe. The tests themselves may run under nohup.
-        #[allow(unsafe_code)]
-        unsafe {
-            use nix::sys::signal::{SigHandler, signal as set_action};
-            let reset = move || Ok(set_action(signal, SigHandler::SigDfl).map(drop)?);
-            std::os::unix::process::CommandExt::pre_exec(&mut command, reset);
-        }
-        let mut harness = command.spawn().unwrap();
-        folder.read("started");
-        kill(Pid::from_raw(harness.id().cast_signed()), signal).unwrap();
-        assert_eq!(harness.wait().unwrap().signal(), Some(signal as i32));
-        assert_nothing_is_left(&folder);
-        folder.run("test -e out.xml", 1);
-    }
 }
