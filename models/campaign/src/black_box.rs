@@ -41,6 +41,7 @@ impl BlackBox<'_> {
         stop: &dyn Fn() -> bool,
     ) -> Result<Examined<Clue>> {
         let (mut tally, mut reached, mut failure) = (Tally::default(), Reached::default(), None);
+        let mut is_stuck = false;
         for seed in (first..).take(runs as usize) {
             let run = match self.0.trial(std::slice::from_ref(spec), seed, stop)? {
                 Trial::Ran(run) => run,
@@ -48,6 +49,10 @@ impl BlackBox<'_> {
                     let clue =
                         Clue { seed, cause: Err(fault.message), stderr_note: fault.stderr_note };
                     failure = Some(Failure { symptom: Symptom::Fault, trace: None, clue });
+                    break;
+                }
+                Trial::Stuck => {
+                    is_stuck = true;
                     break;
                 }
                 _ => {
@@ -76,7 +81,7 @@ impl BlackBox<'_> {
             failure = Some(Failure { symptom, trace: Some(run.trace), clue });
             break;
         }
-        Ok(Examined { tally, reached: reached.points(), guidance: None, failure })
+        Ok(Examined { tally, reached: reached.points(), guidance: None, failure, is_stuck })
     }
 }
 

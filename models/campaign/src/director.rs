@@ -55,9 +55,11 @@ impl<'a> Director<'a> {
     }
 
     fn must_stop(&self) -> bool {
-        self.over.load(Ordering::Relaxed)
-            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
-            || self.ledger.is_closed()
+        self.over.load(Ordering::Relaxed) || self.is_out_of_time() || self.ledger.is_closed()
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     fn direct<'scope, S: Subject>(
@@ -88,11 +90,30 @@ impl<'a> Director<'a> {
             };
             let panicked =
                 |_| Error::new(format!("case {due} panicked; the campaign resumes there"));
-            let Some((scenario, examined)) = done.map_err(panicked)?? else { break };
+            let Some((scenario, examined)) = done.map_err(panicked)?? else {
+                drop(sender);
+                let later = early.into_iter().chain(receiver);
+                let later = later.filter_map(|(case, done)| Some((case, done.ok()?.ok()?)));
+                return self.note_failures(subject, later);
+            };
             let failed = examined.failure.is_some();
             self.take_in(subject, due, scenario, examined)?;
             if failed && self.settings.fail_fast {
                 break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Cases that come after one that was cut short are not counted. But a failure is a failure.
+    fn note_failures<S: Subject>(
+        &self,
+        subject: &S,
+        cases: impl Iterator<Item = (u64, Done<S>)>,
+    ) -> Result<()> {
+        for (case, done) in cases {
+            if let Some((scenario, Examined { failure: Some(failure), .. })) = done {
+                self.shrinker(subject, &|| true).note(case, &scenario, &failure)?;
             }
         }
         Ok(())
@@ -122,6 +143,13 @@ impl<'a> Director<'a> {
             Err(_) if stop() => return Ok(None),
             examined => examined?,
         };
+        if examined.is_stuck {
+            // Otherwise a campaign that is shorter than a time-out would pass a runtime that hangs.
+            if self.is_out_of_time() {
+                self.ledger.update(|standing| standing.cut_off_a_hang = true)?;
+            }
+            return Ok(None);
+        }
         if let Some(failure) = examined.failure.as_ref().filter(|_| !S::REPEATS) {
             self.shrinker(subject, &stop).note(case, &scenario, failure)?;
         }
@@ -136,7 +164,7 @@ impl<'a> Director<'a> {
         scenario: Scenario,
         examined: Examined<S::Clue>,
     ) -> Result<()> {
-        let Examined { tally, reached, guidance, failure } = examined;
+        let Examined { tally, reached, guidance, failure, .. } = examined;
         let guidance = guidance.as_ref().unwrap_or(&reached).iter().map(ToString::to_string);
         let mut new: Vec<_> = guidance.collect();
         self.ledger.read(|standing| new.retain(|point| !standing.guided.contains(point)));

@@ -35,6 +35,7 @@ impl Ledger {
         let findings =
             folder.read_findings()?.into_iter().map(|f| (f.symptom.clone(), f)).collect();
         standing.finished = false;
+        standing.cut_off_a_hang = false;
         folder.write_standing(&standing)?;
         let (opened_at, earlier_seconds) = (Instant::now(), standing.seconds);
         let book = Mutex::new(Book { standing, findings, saved_at: opened_at, closed: false });

@@ -57,7 +57,13 @@ impl Subject for OnCore {
         let mut hunt = Hunt::new(spec, None);
         let failure =
             hunt.run(seed, Effort { samples: runs.into(), comparing_runs: COMPARING_RUNS }, stop)?;
-        Ok(Examined { tally: hunt.tally, reached: hunt.reached.points(), guidance: None, failure })
+        Ok(Examined {
+            tally: hunt.tally,
+            reached: hunt.reached.points(),
+            guidance: None,
+            failure,
+            is_stuck: false,
+        })
     }
 
     fn retry(

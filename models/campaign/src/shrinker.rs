@@ -61,7 +61,7 @@ impl<S: Subject> Shrinker<'_, S> {
         self.ledger.offer(&finding, |_| true)?;
         finding.tried_in_process = self.settings.command.is_none();
         finding.reproduced = match self.try_again(&finding, &failure) {
-            Err(_) if (self.stop)() => None,
+            Err(_) | Ok(Some(false)) if (self.stop)() => None,
             reproduced => reproduced?,
         };
         let worse = old.reproduced.is_some() && old.rank() <= finding.rank();
@@ -87,8 +87,8 @@ impl<S: Subject> Shrinker<'_, S> {
                         (scenario, failure) = (candidate, again);
                         continue 'simpler;
                     }
+                    _ if stop() => return Ok((scenario, failure, false)),
                     Ok(None) => {}
-                    Err(_) if stop() => return Ok((scenario, failure, false)),
                     Err(error) => return Err(error),
                 }
             }

@@ -32,6 +32,9 @@ pub struct Standing {
     pub seconds: f64,
     /// Whether the last run of the campaign used up its budget, and was not stopped.
     pub finished: bool,
+    /// Whether its time ran out on a run that seemed to hang.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_off_a_hang: bool,
     /// A hash of every scenario so far, in order.
     pub fingerprint: u64,
     /// How many cases failed with each symptom.
@@ -51,6 +54,7 @@ impl Standing {
             tally: Tally::default(),
             seconds: 0.0,
             finished: false,
+            cut_off_a_hang: false,
             fingerprint: 0,
             failures: BTreeMap::new(),
             reached: BTreeMap::new(),

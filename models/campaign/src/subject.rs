@@ -58,6 +58,8 @@ pub struct Examined<Clue> {
     /// What decides whether the scenario is kept, where `reached` does not repeat.
     pub guidance: Option<BTreeSet<Point>>,
     pub failure: Option<Failure<Clue>>,
+    /// Whether it was stopped in a run that seemed to hang, and so counts for nothing.
+    pub is_stuck: bool,
 }
 
 pub struct Failure<Clue> {

@@ -96,6 +96,9 @@ fn campaign_entry(part: &Part) -> Entry {
     } else if !standing.finished {
         detail += "; it has not finished, and resumes from there";
         Grade::Inconclusive
+    } else if standing.cut_off_a_hang {
+        detail += "; the time ran out on a run that seemed to hang, so resume it with more";
+        Grade::Inconclusive
     } else if tally.cases == 0 {
         detail += "; the time ran out before any case had ended";
         Grade::Inconclusive

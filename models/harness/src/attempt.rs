@@ -30,6 +30,8 @@ pub enum Trial {
     Fault(AdapterFault),
     /// It printed a trace, which may be right or wrong.
     Ran(AdapterRun),
+    /// It was stopped when it seemed to hang where no hang is allowed, before that was certain.
+    Stuck,
 }
 
 /// One process that kept to the protocol.
@@ -121,7 +123,7 @@ impl Attempt {
     }
 
     pub fn finish(mut self, patience: &Patience) -> Result<Trial> {
-        let (status, elapsed) = self.wait(patience)?;
+        let Some((status, elapsed)) = self.wait(patience)? else { return Ok(Trial::Stuck) };
         let killed = self.process.kill().map_err(Error::new)?;
         // It may have ended by itself just before the kill.
         let status = status.or(Some(killed).filter(|s| s.signal() != Some(Signal::SIGKILL as i32)));
@@ -135,8 +137,9 @@ impl Attempt {
         })
     }
 
-    /// Waits for the process to end. Gives no status if it is still there.
-    fn wait(&mut self, patience: &Patience) -> Result<(Option<ExitStatus>, Duration)> {
+    /// Waits for the process to end. Gives no status if it is still there, and nothing at all if it
+    /// was stopped while it seemed to hang.
+    fn wait(&mut self, patience: &Patience) -> Result<Option<(Option<ExitStatus>, Duration)>> {
         let mut clock = FairClock::start(self.process.pid());
         let (mut now, mut bytes) = (Duration::ZERO, 0);
         // When to look at the trace, unless more output comes first.
@@ -144,12 +147,13 @@ impl Attempt {
         let mut waiting_for_start = true;
         loop {
             if (patience.stop)() {
-                return Err(stopped());
+                // There is nothing more to look at only after a silence that settled nothing.
+                return if look_at.is_none() { Ok(None) } else { Err(stopped()) };
             }
             let status = self.process.watch().map_err(Error::new)?;
             let flooded = self.process.stdout.flooded() || self.process.stderr.flooded();
             if status.is_some() || flooded || now >= patience.limit {
-                return Ok((status, now));
+                return Ok(Some((status, now)));
             }
             now = clock.advance();
             if self.process.stdout.total > bytes {
@@ -159,7 +163,7 @@ impl Attempt {
                 if std::mem::take(&mut waiting_for_start) {
                     look_at = Some(now + (patience.start_up)()?);
                 } else if self.trace(None).ok().is_none_or(|trace| (patience.settled)(&trace)) {
-                    return Ok((None, now));
+                    return Ok(Some((None, now)));
                 }
             }
         }

@@ -11,7 +11,7 @@ use curfew_spec::{Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
 use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Launcher};
 use crate::java;
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, stopped};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 const HANG_AFTER: Duration = Duration::from_millis(750);
@@ -127,7 +127,11 @@ impl Target {
             && run.trace.end == End::Hang
             && (run.elapsed >= self.timeout || !hang_is_final(specs, &run.trace))
         {
-            trial = self.attempt(scenario, seed, self.timeout * RETRY_FACTOR, &settled, stop)?;
+            trial = match self.attempt(scenario, seed, self.timeout * RETRY_FACTOR, &settled, stop)
+            {
+                Err(_) if stop() => Trial::Stuck,
+                second => second?,
+            };
             if let Trial::Ran(run) = &mut trial {
                 run.retried = true;
             }
@@ -178,6 +182,7 @@ impl Target {
         let attempt = Attempt::start(&self.command, &self.scratch, &scenario, 0)?;
         let start = Instant::now();
         let probe = match attempt.finish(&patience)? {
+            Trial::Stuck => return Err(stopped()),
             trial if suspicion(&trial).is_some() => Probe::Broken,
             Trial::Ran(run) if run.trace.lines.is_empty() && run.trace.end == End::Hang => {
                 Probe::Mute
@@ -203,7 +208,7 @@ fn suspicion(trial: &Trial) -> Option<AdapterFault> {
                 }),
             }
         }
-        Trial::Ran(_) | Trial::Skipped => None,
+        Trial::Ran(_) | Trial::Skipped | Trial::Stuck => None,
     }
 }
 

@@ -146,6 +146,23 @@ fn a_campaign_ends_in_the_middle_of_a_case() {
 }
 
 #[test]
+fn a_campaign_that_ends_before_a_hang_has_timed_out_is_no_pass() {
+    let folder = Folder::new().with("first/a.litmus", "thread main\nmark\n");
+    let folder = folder.with("first/b.litmus", "thread main\nmark\nexit 7\n");
+    let folder =
+        folder.with("mock.sh", "echo main 1 ok; if grep -q exit \"$1\"; then sleep 600; fi");
+    let flags = "--corpus first --cases 2 --timeout 1h --hang-after 1ms --out c -- sh mock.sh";
+    // Each try resumes the one before, with more time in case the machine is slow.
+    for seconds in 1..30 {
+        let run = folder.run(&format!("curfew fuzz --time {seconds}s {flags}"), 3);
+        if run.stdout.contains("1 case, 0 failed, in c; the time ran out on a run that seemed") {
+            return;
+        }
+    }
+    panic!("the hang was never named");
+}
+
+#[test]
 fn conformance_lists_only_so_many_outcomes() {
     let folder = Folder::new().with("12", large::ring(12)).with("40", large::ring(40));
     let folder = folder.with("11", large::daemons(11));

@@ -49,6 +49,8 @@ impl Sample<'_> {
     fn add(&mut self, trial: Trial, seed: u64) {
         match trial {
             Trial::Skipped => self.finished = true,
+            // Only a violation or an error elsewhere stops a run, and that decides the whole.
+            Trial::Stuck => {}
             Trial::Fault(fault) => {
                 self.fault.get_or_insert((fault, seed));
                 self.finished = true;
