@@ -92,14 +92,13 @@ impl<P: Platform> Runtime<P> {
 
     /// The last step of `thread`. Says whether hooks wait to start.
     pub(crate) fn die(&self, thread: &Identity, has_failed: bool) -> bool {
-        let options = self.options();
-        let failure_counts = thread.is_fallible_hook() || options.hook_failure_status.is_some();
+        let failure = if has_failed { self.status_for_failed_hook(thread) } else { None };
         let (handler, hooks_wait) = self.lock(|s| {
             let entry = s.threads.dismiss(thread);
             if entry.hook {
                 s.hooks.running -= 1;
-                if has_failed && failure_counts {
-                    s.progress.fail(options.failure_status());
+                if let Some(status) = failure {
+                    s.progress.fail(status);
                 }
             }
             P::observe(Event::Died(thread));
@@ -112,6 +111,14 @@ impl<P: Platform> Runtime<P> {
         });
         discard::<P, _>(handler);
         hooks_wait
+    }
+
+    fn status_for_failed_hook(&self, hook: &Identity) -> Option<i32> {
+        if hook.is_fallible_hook() {
+            Some(self.options().failure_status())
+        } else {
+            self.options().hook_failure_status
+        }
     }
 }
 

@@ -19,6 +19,7 @@ const SPARE_CHECKPOINTS: usize = 16;
 /// So many hooks get checkpoints of their own. The C library frees none, so there has to be an end.
 const HOOKS_WITH_CHECKPOINTS: usize = 256;
 const CHECKPOINTS_PER_HOOK: usize = 3;
+const LAST_CHECKPOINTS: usize = 3;
 
 /// POSIX leaves an `exit` inside `exit` undefined. glibc and the BSDs go on with the remaining
 /// handlers and the new status, and musl crashes on purpose from 1.2.6 on.
@@ -29,7 +30,11 @@ static HOOKS_LEFT: AtomicUsize = AtomicUsize::new(0);
 /// The end that [`after_handlers`] has to bring about, since `exit` would not.
 static OVERRIDE: Mutex<Option<End>> = Mutex::new(None);
 
-sys::run_after_exit_handlers!(after_handlers);
+/// These lie under the program's own exit handlers, and stop a second thread that comes while the leaver
+/// runs those. They do nothing in a process that has no runtime.
+pub(super) fn add_last_checkpoints() {
+    _ = add_checkpoints(LAST_CHECKPOINTS);
+}
 
 pub(super) fn watch_exits() -> io::Result<()> {
     fork::claim_process()?;
@@ -43,12 +48,13 @@ pub(super) fn add_checkpoints(count: usize) -> io::Result<()> {
 }
 
 /// The newest exit handler runs first, so this keeps a library that was set up before a hook was
-/// added from being torn down before the hook runs. Says whether it added checkpoints.
+/// added from being torn down before the hook runs.
 #[inline]
-pub(super) fn get_ahead_for_hook() -> bool {
+pub(super) fn get_ahead_for_hook() {
     let take_one = |left: usize| left.checked_sub(1);
-    let has_one = HOOKS_LEFT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_one).is_ok();
-    has_one && add_checkpoints(CHECKPOINTS_PER_HOOK).is_ok()
+    if HOOKS_LEFT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_one).is_ok() {
+        _ = add_checkpoints(CHECKPOINTS_PER_HOOK);
+    }
 }
 
 /// From here on no exit tears a library down under the hooks.
@@ -70,6 +76,9 @@ pub(super) fn exit(end: End) -> ! {
         Departure::Enter => {
             // For a runtime that was never installed, this is the only one.
             _ = add_checkpoints(1);
+            if sys::exit_would_wait_for_stdin() {
+                *OVERRIDE.lock() = Some(end);
+            }
             process::exit(end.status())
         }
         Departure::FromInside => {
@@ -117,11 +126,10 @@ fn redirect(end: End) {
     *OVERRIDE.lock() = Some(end);
 }
 
-extern "C" fn after_handlers() {
+pub(super) extern "C" fn after_handlers() {
     if !fork::is_owner() {
         return;
     }
-    EXITS.arrive_last(&INSTALLER);
     let end = *OVERRIDE.lock();
     if let Some(end) = end {
         flush_and_halt(end);

@@ -115,13 +115,6 @@ impl<S: System> Exits<S> {
         status.map(End::Status).or_else(|| self.end_for(me))
     }
 
-    /// The calling thread is in `exit`, past every handler. This stops it unless it is the leaver.
-    pub fn arrive_last(&self, installer: &Installer<S>) {
-        if self.0.lock(|s| s.leaver.is_some()) {
-            self.arrive(installer);
-        }
-    }
-
     /// Returns the status that was set in place of the thread's own, if this thread ran the sequence.
     fn run_or_await_sequence(&self, runtime: &Runtime<S>) -> Option<i32> {
         let me = S::current();

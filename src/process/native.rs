@@ -21,6 +21,14 @@ use crate::seam::{Event, Locked, Native, Platform};
 /// Called on a thread that is in an exit, and so will never go back to its work.
 pub(crate) static ON_EXITING: OnceLock<fn()> = OnceLock::new();
 
+sys::run_around_main!(before_main, ending::after_handlers);
+
+/// What is set up first runs last, and that is the place for both of these.
+extern "C" fn before_main() {
+    ending::add_last_checkpoints();
+    thread_end::watch_if_main();
+}
+
 impl Platform for Native {
     type Monitor<T: Hash + Send + 'static> = NativeMonitor<T>;
 
@@ -149,7 +157,7 @@ impl Platform for Native {
     #[inline]
     fn observe(event: Event<'_>) {
         match event {
-            Event::HookAdded(_) if ending::get_ahead_for_hook() => thread_end::watch_if_main(),
+            Event::HookAdded(_) => ending::get_ahead_for_hook(),
             Event::Began(_) => ending::get_ahead_for_shutdown(),
             Event::Exiting => {
                 if let Some(on_exiting) = ON_EXITING.get() {
@@ -177,9 +185,7 @@ impl System for Native {
     }
 
     fn watch_exits() -> io::Result<()> {
-        ending::watch_exits()?;
-        thread_end::watch_if_main();
-        Ok(())
+        ending::watch_exits()
     }
 
     fn prepare_signals(options: &Options) -> Result<Vec<Signal>, InstallError> {

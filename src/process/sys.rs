@@ -1,4 +1,4 @@
-//! The few system calls that the standard library does not wrap. All `unsafe` code is here.
+//! The few system calls that the standard library does not wrap.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
@@ -33,18 +33,45 @@ pub(super) fn at_fork_in_child(callback: extern "C" fn()) -> io::Result<()> {
 /// Apple's systems have no such section.
 pub(super) const CAN_RUN_AFTER_EXIT_HANDLERS: bool = cfg!(not(target_vendor = "apple"));
 
-/// Has `exit` call an `extern "C" fn()` after the `atexit` handlers and the program's own destructors,
-/// and before it flushes C's streams.
-macro_rules! run_after_exit_handlers {
-    ($callback:ident) => {
-        // SAFETY: the section holds pointers to functions of this type.
+/// Has the C library call one `extern "C" fn()` before `main`, and another in `exit`: after the `atexit`
+/// handlers and the program's own destructors, and before C's streams are flushed.
+macro_rules! run_around_main {
+    ($before:path, $after:path) => {
+        // SAFETY: both sections hold pointers to functions of this type.
+        #[allow(unsafe_code)]
+        #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+        #[used]
+        static BEFORE_MAIN: extern "C" fn() = $before;
+
         #[allow(unsafe_code)]
         #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".fini_array.00001"))]
         #[used]
-        static AFTER_EXIT_HANDLERS: extern "C" fn() = $callback;
+        static AFTER_EXIT_HANDLERS: extern "C" fn() = $after;
     };
 }
-pub(super) use run_after_exit_handlers;
+pub(super) use run_around_main;
+
+/// musl's `exit` waits for the lock of standard input, which a thread that reads it holds.
+pub(super) fn exit_would_wait_for_stdin() -> bool {
+    cfg_select! {
+        target_env = "musl" => {
+            unsafe extern "C" {
+                static stdin: *mut libc::FILE;
+                fn ftrylockfile(stream: *mut libc::FILE) -> libc::c_int;
+                fn funlockfile(stream: *mut libc::FILE);
+            }
+            // SAFETY: musl never frees this stream, and it is unlocked only if it was locked.
+            unsafe {
+                let is_held = ftrylockfile(stdin) != 0;
+                if !is_held {
+                    funlockfile(stdin);
+                }
+                is_held
+            }
+        }
+        _ => false,
+    }
+}
 
 /// For a thread that is in `exit` already, which the standard library would abort.
 pub(super) fn c_exit(status: i32) -> ! {

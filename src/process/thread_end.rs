@@ -59,7 +59,7 @@ pub(super) fn after_thread_locals(last: impl FnOnce() + 'static) {
 /// that thread's thread-locals at no other time.
 pub(super) fn watch_if_main() {
     if cfg!(all(target_os = "linux", target_env = "gnu")) && sys::is_main_thread() {
-        // It is gone only if the thread is exiting already.
+        // It is gone only if an exit handler has loaded this code.
         _ = WATCH.try_with(|watch| watch.is_running.set(true));
     }
 }

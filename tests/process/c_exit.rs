@@ -16,6 +16,7 @@ tests![
     a_second_exit_does_not_cut_an_exit_handler_short,
     a_library_set_up_before_a_hook_outlasts_it,
     a_library_set_up_after_a_hook_outlasts_it,
+    the_thread_locals_of_main_go_before_the_hooks_or_not_at_all,
     exit_handlers_run_and_streams_are_flushed_at_every_end,
     an_exit_that_a_signal_overtakes_gives_the_signals_status,
     a_thread_in_getchar_does_not_hold_the_end_up,
@@ -164,6 +165,26 @@ fn a_library_set_up_after_a_hook_outlasts_it() {
             assert_ends(&program, how, "hook\ntorn down\n");
         }
     }
+}
+
+fn the_thread_locals_of_main_go_before_the_hooks_or_not_at_all() {
+    struct Buffer;
+    impl Drop for Buffer {
+        fn drop(&mut self) {
+            println!("flushed");
+        }
+    }
+    thread_local!(static BUFFER: Buffer = const { Buffer });
+    let program = program(|_| {
+        BUFFER.with(|_| {});
+        // The main thread never calls curfew.
+        thread::spawn(|| add_hook("")).join().unwrap();
+        c_library::at_exit(tear_down);
+    });
+    let is_glibc = cfg!(target_env = "gnu");
+    program
+        .run("")
+        .is(0, if is_glibc { "flushed\nhook\ntorn down\n" } else { "torn down\nhook\n" });
 }
 
 fn exit_handlers_run_and_streams_are_flushed_at_every_end() {

@@ -4,9 +4,10 @@
 use std::ffi::{CStr, c_void};
 use std::{ptr, thread};
 
+/// It has no effect in a process that has run its last handler already.
 pub fn at_exit(callback: extern "C" fn()) {
     // SAFETY: the callback is a plain function.
-    assert_eq!(unsafe { libc::atexit(callback) }, 0);
+    unsafe { libc::atexit(callback) };
 }
 
 pub fn exit(status: i32) -> ! {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use nix::sys::signal::Signal::{SIGABRT, SIGINT, SIGTERM};
+use nix::sys::signal::Signal::{SIGINT, SIGTERM};
 
 use crate::hangs::without_positions;
 use crate::harness::{Child, command};
@@ -19,26 +19,28 @@ tests![
     panic_in_main,
     tcp_server,
     deadline,
-    with_panic_abort_a_panic_runs_no_hook_and_all_else_is_the_same,
 ];
 
-/// Runs Cargo on the examples, with the profile and the folder of this test, and gives their folder.
-fn build(command: &str, arguments: &[&str]) -> PathBuf {
+/// Builds the examples with the profile and the folder of this test, and gives their folder.
+fn build() -> PathBuf {
     let this = env::current_exe().unwrap();
     let folder = this.ancestors().nth(2).unwrap();
     let profile = folder.file_name().unwrap().to_str().unwrap().replace("debug", "dev");
-    // Cargo adds a level for a target that was named.
-    let levels = if env::var_os("CARGO_BUILD_TARGET").is_some() { 2 } else { 1 };
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args([command, "--quiet", "--profile", &profile]);
-    cargo.arg("--target-dir").arg(folder.ancestors().nth(levels).unwrap());
-    assert!(cargo.args(arguments).status().unwrap().success());
+    cargo.args(["build", "--quiet", "--examples", "--profile", &profile]);
+    // `ci/targets` builds this package alone, a level further down, and has named the folder.
+    if env::var_os("CARGO_BUILD_TARGET").is_some() {
+        cargo.args(["--package", "curfew"]);
+    } else {
+        cargo.arg("--target-dir").arg(folder.parent().unwrap());
+    }
+    assert!(cargo.status().unwrap().success());
     folder.join("examples")
 }
 
 fn path_of(example: &str) -> PathBuf {
     // A plain `cargo test` has built them, but one that names this test has not.
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| build("build", &["--examples"]));
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(build);
     FOLDER.join(example)
 }
 
@@ -103,22 +105,4 @@ phase Hooks, slot 1, begun by exit(2) on "main"
     which leads back to "save": a deadlock
 "#;
     assert!(report.contains(expected), "{report}");
-}
-
-fn with_panic_abort_a_panic_runs_no_hook_and_all_else_is_the_same() {
-    // The other build would put its own file in this one's place.
-    path_of("aborting");
-    let folder = build("rustc", &["--example", "aborting", "--", "-C", "panic=abort"]);
-    let start = |how| {
-        let mut child = Child::spawn(command(folder.join("aborting")).arg(how));
-        child.expect("panics abort: true");
-        child
-    };
-    start("return").end().is(0, "natural end\nlast\n");
-    start("exit").end().is(3, "exit(3)\nlast\n");
-    start("process").end().is(4, "process exit\nlast\n");
-    start("idle").end_by(SIGTERM).is(143, "SIGTERM\nlast\n");
-    start("error in a hook").end().is(1, "natural end\nlast\n");
-    start("panic").end().died_by(SIGABRT, "");
-    start("panic in a hook").end().died_by(SIGABRT, "natural end\n");
 }

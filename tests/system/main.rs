@@ -40,18 +40,19 @@ fn no_hook_is_lost() -> Model {
     })
 }
 
+fn hooks_come_first() -> Model {
+    no_hook_is_lost().always("libraries are torn down after the hooks", |ending| {
+        let mut from_teardown = ending.lines().iter().skip_while(|line| *line != "teardown");
+        !from_teardown.any(|line| line.starts_with("saved"))
+    })
+}
+
 /// The C library's own race is left: a thread that finds every handler gone ends the process.
 fn the_first_cause_wins(cause: Cause, status: u8) -> Model {
     let saved = format!("saved on {cause}");
-    no_hook_is_lost()
-        .always("the first cause gives the status", move |ending| {
-            ending.has("met no checkpoint")
-                || ending.has(&saved) == (ending.status() == Some(status))
-        })
-        .always("libraries are torn down after the hooks", |ending| {
-            let mut from_teardown = ending.lines().iter().skip_while(|line| *line != "teardown");
-            !from_teardown.any(|line| line.starts_with("saved"))
-        })
+    hooks_come_first().always("the first cause gives the status", move |ending| {
+        ending.has("met no checkpoint") || ending.has(&saved) == (ending.status() == Some(status))
+    })
 }
 
 #[track_caller]
@@ -61,7 +62,7 @@ fn statuses(verdict: &Verdict) -> BTreeSet<u8> {
 }
 
 fn c_exit_races_the_end_of_main(variant: Variant) -> Verdict {
-    no_hook_is_lost().explore(move |sim| {
+    hooks_come_first().explore(move |sim| {
         posix::launch(variant);
         add_hook(posix::install(without_signals()).unwrap());
         sim.spawn("C", || posix::c_exit(7)).unwrap();
@@ -79,9 +80,9 @@ fn a_second_exit_does_not_cut_the_hooks_short() {
 }
 
 #[test]
-fn the_model_loses_a_hook_with_no_spare_checkpoint() {
+fn the_model_tears_a_library_down_too_soon_with_no_spare_checkpoint() {
     let verdict = c_exit_races_the_end_of_main(Variant { checkpoints: 1, ..OLD_GLIBC });
-    assert!(verdict.report().unwrap().to_string().contains("an accepted hook runs once"));
+    assert!(verdict.report().unwrap().to_string().contains("torn down after the hooks"));
 }
 
 #[test]

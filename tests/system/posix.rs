@@ -43,15 +43,15 @@ struct State {
     /// The thread that the C library, and the one that Rust's standard library, has let into `exit`.
     in_c_exit: Option<u64>,
     in_rust_exit: Option<u64>,
+    /// Until then a checkpoint does nothing.
+    is_watched: bool,
     term: Disposition,
     queued: usize,
 }
 
 #[derive(Clone, Copy, Hash)]
 enum Handler {
-    /// The dynamic linker's, which runs the destructors of the program.
-    Last,
-    /// One that was registered before curfew's.
+    /// One that was registered before the runtime was installed.
     Library,
     Checkpoint,
 }
@@ -73,7 +73,7 @@ fn process() -> &'static Process {
 
 /// Has to come first in an execution.
 pub fn launch(variant: Variant) {
-    let state = State { handlers: vec![Handler::Last, Handler::Library], ..State::default() };
+    let state = State { handlers: vec![Handler::Checkpoint, Handler::Library], ..State::default() };
     let (installer, exits) = (Installer::default(), Exits::default());
     let process =
         Process { variant, spawns: Cell::new(0), state: Monitor::new(state), installer, exits };
@@ -127,7 +127,7 @@ pub fn c_exit(mut status: i32) -> ! {
     while let Some(handler) = take_handler() {
         match handler {
             Handler::Library => record("teardown"),
-            Handler::Last => process.exits.arrive_last(&process.installer),
+            Handler::Checkpoint if !process.state.lock(|s| s.is_watched) => {}
             Handler::Checkpoint => {
                 has_met_curfew = true;
                 if let Some(End::Status(other)) = process.exits.arrive(&process.installer) {
@@ -159,6 +159,7 @@ impl System for Posix {
     }
 
     fn watch_exits() -> io::Result<()> {
+        process().state.lock(|s| s.is_watched = true);
         (0..process().variant.checkpoints).try_for_each(|_| Self::add_checkpoint())
     }
 

@@ -21,6 +21,8 @@ use self::note::Note;
 use crate::identity::{Awaited, DescribedLock, Site};
 use crate::seam::{Event, Native, Platform};
 
+const REAL_LOCK: &str = "a real `curfew::Lock`";
+
 /// A named mutex for state that hooks share with other threads.
 ///
 /// A [deadline](crate::Runtime::set_deadline) or a [dump](crate::Runtime::dump) says who waits for
@@ -47,7 +49,7 @@ pub struct LockGuard<'a, T, P: Platform = Native> {
 impl<T, P: Platform> Lock<T, P> {
     /// Wraps `value`.
     pub fn new(name: impl Into<Cow<'static, str>>, value: T) -> Self {
-        P::before_use("a real `curfew::Lock`");
+        P::before_use(REAL_LOCK);
         Self {
             value: Mutex::new(value),
             gate: Gate::new(),
@@ -58,14 +60,21 @@ impl<T, P: Platform> Lock<T, P> {
 
     /// Waits for the lock and takes it.
     #[track_caller]
-    #[inline]
+    // Out of line, the guard is returned through memory, which doubles the cost.
+    #[inline(always)]
     pub fn lock(&self) -> LockGuard<'_, T, P> {
+        P::before_use(REAL_LOCK);
+        if !P::locks_through_monitors()
+            && let Some(value) = self.value.try_lock()
+        {
+            P::observe(Event::Locked(self.note.name()));
+            return self.hold(value, Location::caller());
+        }
         self.lock_when(|_| true)
     }
 
     /// Takes the lock once `ready` holds for its value, as one would with a condition variable.
     #[track_caller]
-    #[inline]
     pub fn lock_when(&self, ready: impl FnMut(&T) -> bool) -> LockGuard<'_, T, P> {
         self.take(None, ready).expect("a wait with no limit does not time out")
     }
@@ -87,13 +96,12 @@ impl<T, P: Platform> Lock<T, P> {
     }
 
     #[track_caller]
-    #[inline]
     fn take(
         &self,
         limit: Option<Duration>,
         ready: impl FnMut(&T) -> bool,
     ) -> Option<LockGuard<'_, T, P>> {
-        P::before_use("a real `curfew::Lock`");
+        P::before_use(REAL_LOCK);
         let mut guard = if P::locks_through_monitors() {
             self.take_through_gate(Location::caller(), limit, ready)?
         } else {
@@ -128,7 +136,6 @@ impl<T, P: Platform> Lock<T, P> {
         }
     }
 
-    #[inline]
     fn take_directly(
         &self,
         at: Site,
@@ -142,8 +149,7 @@ impl<T, P: Platform> Lock<T, P> {
                 Some(value) => value,
                 None => self.wait_for_holder(at, deadline)?,
             };
-            self.note.taken(P::current_id(), at, P::current);
-            let mut guard = LockGuard { lock: self, value: Some(value), only_looked_at: None };
+            let mut guard = self.hold(value, at);
             if ready(&guard) {
                 return Some(guard);
             }
@@ -155,7 +161,12 @@ impl<T, P: Platform> Lock<T, P> {
         }
     }
 
-    #[cold]
+    #[inline(always)]
+    fn hold<'a>(&'a self, value: MutexGuard<'a, T>, at: Site) -> LockGuard<'a, T, P> {
+        self.note.taken(P::current_id(), at, P::current);
+        LockGuard { lock: self, value: Some(value), only_looked_at: None }
+    }
+
     fn wait_for_holder(&self, at: Site, deadline: Option<Instant>) -> Option<MutexGuard<'_, T>> {
         let (me, left) = (P::current(), deadline.map(time_until));
         let _waiting = me.awaiting(Awaited::Lock(self.note.clone()), Some(at), left);
@@ -165,7 +176,6 @@ impl<T, P: Platform> Lock<T, P> {
         }
     }
 
-    #[cold]
     fn wait_for_change(&self, stale: u64, at: Site, deadline: Option<Instant>) -> Option<()> {
         let (me, left) = (P::current(), deadline.map(time_until));
         // Or a stream of changes that do not help could keep the caller past its limit.

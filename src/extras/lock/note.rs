@@ -1,7 +1,8 @@
 //! Who holds a lock, for reports alone: no decision rests on it.
 
+use std::panic::Location;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
@@ -9,47 +10,44 @@ use crate::identity::{DescribedLock, Identity, Name, Site};
 
 /// Only the lock's holder writes to it.
 ///
-/// The last holder stays noted after the release. A thread that takes the lock again at the same
-/// place then has nothing to write but a flag.
+/// The last holder stays noted after the release. A thread that takes the lock again then has only to
+/// store the place.
 pub(super) struct Note {
     name: Name,
-    is_held: AtomicBool,
-    last_holder: Mutex<Option<(Identity, Site)>>,
-    /// The id and the address of what `last_holder` has, to compare without locking it.
+    /// A [`Site`], or null while the lock is free.
+    held_at: AtomicPtr<Location<'static>>,
+    last_holder: Mutex<Option<Identity>>,
+    /// The id of `last_holder`, to compare without locking it.
     last_id: AtomicU64,
-    last_site: AtomicUsize,
 }
 
 impl Note {
     pub fn new(name: Name) -> Self {
         Self {
             name,
-            is_held: AtomicBool::new(false),
+            held_at: AtomicPtr::default(),
             last_holder: Mutex::new(None),
-            last_id: AtomicU64::new(0),
-            last_site: AtomicUsize::new(0),
+            last_id: AtomicU64::new(u64::MAX),
         }
     }
 
     /// `holder` gives the thread whose id is `id`.
     #[inline]
     pub fn taken(&self, id: u64, at: Site, holder: impl FnOnce() -> Identity) {
-        let site = ptr::from_ref(at).addr();
-        let is_same_thread = self.last_id.load(Ordering::Relaxed) == id;
-        if !is_same_thread || self.last_site.load(Ordering::Relaxed) != site {
-            match &mut *self.last_holder.lock() {
-                Some((_, last_site)) if is_same_thread => *last_site = at,
-                last_holder => *last_holder = Some((holder(), at)),
-            }
-            self.last_id.store(id, Ordering::Relaxed);
-            self.last_site.store(site, Ordering::Relaxed);
+        if self.last_id.load(Ordering::Relaxed) != id {
+            self.change_holder(holder());
         }
-        self.is_held.store(true, Ordering::Release);
+        self.held_at.store(ptr::from_ref(at).cast_mut(), Ordering::Release);
+    }
+
+    fn change_holder(&self, holder: Identity) {
+        self.last_id.store(holder.id(), Ordering::Relaxed);
+        *self.last_holder.lock() = Some(holder);
     }
 
     #[inline]
     pub fn released(&self) {
-        self.is_held.store(false, Ordering::Release);
+        self.held_at.store(ptr::null_mut(), Ordering::Release);
     }
 }
 
@@ -58,7 +56,10 @@ impl DescribedLock for Note {
         &self.name
     }
 
+    #[allow(unsafe_code)]
     fn holder(&self) -> Option<(Identity, Site)> {
-        if self.is_held.load(Ordering::Acquire) { self.last_holder.lock().clone() } else { None }
+        // SAFETY: the pointer is null or comes from a `&'static Location`.
+        let at = unsafe { self.held_at.load(Ordering::Acquire).as_ref() }?;
+        Some((self.last_holder.lock().clone()?, at))
     }
 }
