@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use curfew::{Lock, Runtime};
+use curfew::Runtime;
 
 fn add_and_remove(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("make, add and remove a hook among");
@@ -20,10 +20,5 @@ fn ask(criterion: &mut Criterion) {
     criterion.bench_function("is_shutting_down", |b| b.iter(|| rt.is_shutting_down()));
 }
 
-fn lock(criterion: &mut Criterion) {
-    let lock = Lock::new("counter", 0_u64);
-    criterion.bench_function("take and release a Lock", |b| b.iter(|| *lock.lock() += 1));
-}
-
-criterion_group!(benches, add_and_remove, ask, lock);
+criterion_group!(benches, add_and_remove, ask);
 criterion_main!(benches);

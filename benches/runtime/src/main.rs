@@ -1,7 +1,10 @@
 //! Times whole processes on curfew, on ctrlc and on JVMs, in turns, and prints Markdown tables.
 //!
 //!     curfew-bench-runtime CLASS_FOLDER JDK_17_HOME JDK_25_HOME
+//!
+//! It first times a lock against parking_lot's, and with no argument it stops there.
 
+mod lock;
 mod measure;
 
 use std::env;
@@ -79,6 +82,11 @@ fn growth() {
 }
 
 fn main() {
+    lock::against_parking_lot();
+    if env::args().len() == 1 {
+        return;
+    }
+    println!();
     let [classes, jdk17, jdk25] = Vec::from_iter(env::args().skip(1))
         .try_into()
         .expect("usage: curfew-bench-runtime CLASS_FOLDER JDK_17_HOME JDK_25_HOME");
