@@ -18,6 +18,7 @@ pub struct Module {
     /// The module whose file it is in. That is another only for an inline module.
     pub file: Segments,
     pub defined: BTreeSet<String>,
+    exported_macros: Vec<String>,
     /// Each name that a `use` binds, with its path.
     pub bound: BTreeMap<String, Segments>,
     /// The modules of `use path::*`.
@@ -29,6 +30,14 @@ pub struct Module {
 pub fn read(root: &Path) -> Result<Tree, Box<dyn Error>> {
     let mut tree = Tree::new();
     read_file(root, &root.with_file_name(""), &[], &mut tree)?;
+    // `#[macro_export]` is a re-export at the root.
+    let mut exported = Vec::new();
+    for (path, module) in &tree {
+        for name in &module.exported_macros {
+            exported.push((name.clone(), [path, std::slice::from_ref(name)].concat()));
+        }
+    }
+    tree.entry(Vec::new()).or_default().bound.extend(exported);
     Ok(tree)
 }
 
@@ -61,6 +70,11 @@ fn read_items(items: &[Item], place: Place, tree: &mut Tree) -> Result<(), Box<d
             read_child(child, place, tree)?;
         } else {
             module.defined.extend(name_of(item));
+            if let Item::Macro(rules) = item
+                && rules.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export"))
+            {
+                module.exported_macros.extend(name_of(item));
+            }
             module.visit_item(item);
             module.scan(item.to_token_stream());
         }

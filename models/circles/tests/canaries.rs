@@ -59,6 +59,15 @@ fn a_parent_may_re_export_a_child_that_uses_it_but_not_call_it() {
 }
 
 #[test]
+fn an_exported_macro_belongs_to_the_module_that_defines_it() {
+    let root = ("lib.rs", "mod a; mod b; type T = a::A;");
+    let a = ("a.rs", "pub struct A; crate::m!();");
+    let b = "#[macro_export] macro_rules! m { () => {} }";
+    assert_eq!(check(&[root, a, ("b.rs", b)]).0, 0);
+    assert_eq!(check(&[root, a, ("b.rs", &format!("{b} use crate::a::A;"))]).0, 1);
+}
+
+#[test]
 fn a_folder_is_one_module_to_its_neighbours() {
     let (status, said) = check(&[
         ("lib.rs", "mod a; mod b; mod c;"),
