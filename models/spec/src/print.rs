@@ -73,6 +73,7 @@ impl Show for Op {
     fn show(&self, s: &Scenario) -> String {
         let mut words = vec![self.keyword().to_owned()];
         words.extend(self.operands().into_iter().filter_map(|operand| show_operand(operand, s)));
+        words.extend(self.last_word().map(String::from));
         words.join(" ")
     }
 }

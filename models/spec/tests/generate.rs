@@ -80,22 +80,22 @@ proptest! {
     }
 }
 
-fn keywords(settings: Settings) -> BTreeSet<&'static str> {
+fn operations(settings: Settings) -> BTreeSet<String> {
     let scenarios = (0..600).map(|seed| settings.scenario(seed));
-    scenarios.flat_map(|scenario| scenario.ops().map(Op::keyword).collect::<Vec<_>>()).collect()
+    scenarios.flat_map(|scenario| scenario.ops().map(Op::syntax).collect::<Vec<_>>()).collect()
 }
 
 #[test]
 fn every_operation_is_generated() {
-    let all = Op::ALL.iter().map(|op| op.keyword());
-    assert_eq!(keywords(Settings::new(Dialect::Curfew, Size::Small)), all.collect());
+    let all = Op::ALL.iter().map(|op| op.syntax());
+    assert_eq!(operations(Settings::new(Dialect::Curfew, Size::Small)), all.collect());
 }
 
 #[test]
 fn a_feature_can_be_left_out() {
     let settings = Settings::new(Dialect::Jdk17, Size::Medium);
-    let (with, without) = (keywords(settings), keywords(settings.without(Feature::Files)));
-    assert_eq!(Vec::from_iter(&with - &without), ["delete-on-exit", "exists"]);
+    let (with, without) = (operations(settings), operations(settings.without(Feature::Files)));
+    assert_eq!(Vec::from_iter(&with - &without), ["delete-on-exit FILE", "exists FILE"]);
 }
 
 #[test]

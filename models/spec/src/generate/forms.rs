@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 
-use super::program::{Phrase, phrase};
+use super::program::{Phrase, example, phrase};
 use crate::dialect::Dialect;
 use crate::op::Feature::{self, *};
 use crate::op::{Layer, Op, Operand};
@@ -107,7 +107,7 @@ fn feature_of(phrase: &Phrase) -> Feature {
         ("add", _) if phrase.len() > 2 => Stages,
         ("option", Some("deadline")) => Deadline,
         ("option", _) => SecondSignal,
-        (keyword, _) => Op::from_keyword(keyword).expect("a phrase is an operation").feature(),
+        _ => example(phrase).feature(),
     }
 }
 
@@ -115,8 +115,11 @@ fn feature_of(phrase: &Phrase) -> Feature {
 type Form = (Feature, u16, String);
 
 fn form(weight: u16, text: &str) -> Form {
-    let first = text.split(';').next().unwrap_or(text);
-    (feature_of(&phrase(first)), weight, text.to_owned())
+    (feature_of(&first_of(text)), weight, text.to_owned())
+}
+
+fn first_of(form: &str) -> Phrase {
+    phrase(form.split(';').next().unwrap_or(form))
 }
 
 /// What may stand anywhere in a block. An operation that no form starts with gets one from its
@@ -125,7 +128,7 @@ pub(super) static OPERATIONS: LazyLock<Vec<Form>> = LazyLock::new(|| {
     const WEIGHT: u16 = 4;
     let has_form = |op: &Op| {
         let mut tuned = TUNED_OPERATIONS.iter().chain(TUNED_ENDINGS);
-        tuned.any(|(_, text)| text.split([' ', ';']).next() == Some(op.keyword()))
+        tuned.any(|(_, text)| example(&first_of(text)) == *op)
     };
     let tuned = TUNED_OPERATIONS.iter().map(|&(weight, text)| form(weight, text));
     let others = Op::ALL.iter().filter(|op| !has_form(op));
@@ -138,20 +141,23 @@ pub(super) static ENDINGS: LazyLock<Vec<Form>> =
 
 pub(super) fn declared_form(op: Op) -> String {
     let placeholder = |operand| match operand {
-        Operand::Thread(_) => " $thread",
-        Operand::Routine(_) => " $routine",
-        Operand::Flag(_) => " $flag",
-        Operand::Monitor(_) => " $monitor",
-        Operand::File(_) => " $file",
-        Operand::Whose(_) => " $target",
-        Operand::Status(_) => " $status",
-        Operand::SignalName(_) => " $signal",
-        Operand::SlotNumber(_) => " $slot",
-        Operand::Setting(_) => " $setting",
-        Operand::Denied(_) => " $denial",
-        Operand::Stage(_) | Operand::Late(_) => "",
+        Operand::Thread(_) => Some("$thread"),
+        Operand::Routine(_) => Some("$routine"),
+        Operand::Flag(_) => Some("$flag"),
+        Operand::Monitor(_) => Some("$monitor"),
+        Operand::File(_) => Some("$file"),
+        Operand::Whose(_) => Some("$target"),
+        Operand::Status(_) => Some("$status"),
+        Operand::SignalName(_) => Some("$signal"),
+        Operand::SlotNumber(_) => Some("$slot"),
+        Operand::Setting(_) => Some("$setting"),
+        Operand::Denied(_) => Some("$denial"),
+        Operand::Stage(_) | Operand::Late(_) => None,
     };
-    std::iter::once(op.keyword()).chain(op.operands().into_iter().map(placeholder)).collect()
+    let mut words = vec![op.keyword()];
+    words.extend(op.operands().into_iter().filter_map(placeholder));
+    words.extend(op.last_word());
+    words.join(" ")
 }
 
 /// A kind of block: its declaration, in which the name is a prefix, and the operation that makes it

@@ -280,8 +280,8 @@ mod tests {
             let gene = Gene::from([0, 0, 0, 0, 1, 0]);
             let operations = grower.expand(&declared_form(op), gene);
             grower.insert(gene, operations);
-            let made: Vec<_> = grower.program.to_scenario().ops().map(Op::keyword).collect();
-            assert_eq!(made, [op.keyword()]);
+            let made: Vec<_> = grower.program.to_scenario().ops().map(Op::syntax).collect();
+            assert_eq!(made, [op.syntax()]);
         }
     }
 }

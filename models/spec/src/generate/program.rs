@@ -14,7 +14,7 @@ pub(super) fn phrase(line: &str) -> Phrase {
 
 /// The example of the operation that a phrase spells.
 pub(super) fn example(operation: &Phrase) -> Op {
-    Op::from_keyword(&operation[0]).expect("a block holds operations")
+    Op::spelled_by(operation).expect("a block holds operations")
 }
 
 /// The blocks that an operation names.

@@ -41,6 +41,7 @@ macro_rules! operations {
         $({$($(#[$field_doc:meta])* $field:ident: $field_kind:ident,)+})?
         => {
             keyword: $keyword:literal,
+            $(last_word: $last_word:literal,)?
             replies: [$($reply:ident),*],
             accesses: [$($access:expr),*],
             rule: $rule:ident,
@@ -68,6 +69,11 @@ macro_rules! operations {
             /// The word that the operation starts with.
             pub fn keyword(self) -> &'static str {
                 match self { $(Op::$op { .. } => $keyword,)* }
+            }
+
+            /// The word after its operands that tells it from another with the same keyword.
+            pub(crate) fn last_word(self) -> Option<&'static str> {
+                match self { $(Op::$op { .. } => given_or!($(Some($last_word))?; None),)* }
             }
 
             /// Every result that the operation can give in some dialect.

@@ -3,6 +3,7 @@
 //! | field | says | and so decides |
 //! |---|---|---|
 //! | the operands, `keyword` | how it is written | parsing, printing, symmetry, generation |
+//! | `last_word`, if any | what tells it from another with its keyword | the same |
 //! | `replies` | its results | coverage |
 //! | `accesses` | what it reads and writes | commutation, and which races coverage looks for |
 //! | `rule` | which rule gives it its results | blame |
@@ -326,15 +327,24 @@ operations! {
 
 /// What follows from the declarations.
 impl Op {
-    /// The example of the operation that starts with this word, in either letter case.
-    pub(crate) fn from_keyword(word: &str) -> Option<Op> {
-        Op::ALL.iter().copied().find(|op| op.keyword().eq_ignore_ascii_case(word))
+    /// The example of the operation that a line's words are meant for, in either letter case.
+    pub(crate) fn spelled_by(words: &[impl AsRef<str>]) -> Option<Op> {
+        let has_at = |place: usize, word: &str| {
+            words.get(place).is_some_and(|found| found.as_ref().eq_ignore_ascii_case(word))
+        };
+        let fitting = Op::ALL.iter().copied().filter(|op| {
+            has_at(0, op.keyword())
+                && op.last_word().is_none_or(|last| has_at(1 + op.operands().len(), last))
+        });
+        fitting.max_by_key(|op| op.last_word().is_some())
     }
 
-    /// How it is written, such as `add THREAD [stage N]`.
-    pub(crate) fn syntax(self) -> String {
-        let operands = self.operands().into_iter().map(Operand::syntax);
-        std::iter::once(self.keyword()).chain(operands).collect::<Vec<_>>().join(" ")
+    /// How it is written, such as `add THREAD [stage N]`. No two operations have the same.
+    pub fn syntax(self) -> String {
+        let mut words = vec![self.keyword()];
+        words.extend(self.operands().into_iter().map(Operand::syntax));
+        words.extend(self.last_word());
+        words.join(" ")
     }
 
     /// The thread that the operation names, if any.

@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
                 }
                 "always" | "sometimes" | "never" => deferred.expectations.push(line),
                 _ => {
-                    ops::example(first)?;
+                    ops::example(&line)?;
                     let Some(Named::Block(actor)) = current else {
                         let place = match current {
                             Some(_) => "is in a group, which has no operations",

@@ -15,11 +15,12 @@ const OTHER_KEYWORDS: [&str; 9] =
 /// The status by which an adapter says that it cannot express a scenario.
 const CANNOT_EXPRESS: u8 = 77;
 
-/// The example of the operation that starts with this word.
-pub(super) fn example(word: Word<'_>) -> Result<Op> {
-    let keywords = Op::ALL.iter().map(|op| op.keyword()).chain(OTHER_KEYWORDS);
-    Op::from_keyword(word.text)
-        .ok_or_else(|| word.unknown("an operation or a declaration", keywords))
+/// The example of the operation that a line is meant for.
+pub(super) fn example(line: &Words<'_>) -> Result<Op> {
+    let plain = Op::ALL.iter().filter(|op| op.last_word().is_none());
+    let keywords = plain.map(|op| op.keyword()).chain(OTHER_KEYWORDS);
+    Op::spelled_by(line.all())
+        .ok_or_else(|| line.first().unknown("an operation or a declaration", keywords))
 }
 
 pub(super) fn status(word: Word<'_>) -> Result<i32> {
@@ -81,12 +82,15 @@ impl<'a> Reader<'a> {
     }
 
     fn operation(&mut self, line: &mut Words<'a>) -> Result<Op> {
-        let example = example(line.first())?;
+        let example = example(line)?;
         let (syntax, mut operands) = (example.syntax(), example.operands());
         for (index, operand) in operands.iter_mut().enumerate() {
             let is_later_routine = index > 0 && matches!(operand, Operand::Routine(_));
             let what = if is_later_routine { "a routine" } else { "an argument" };
             *operand = self.operand(*operand, line, what, &syntax)?;
+        }
+        if let Some(last_word) = example.last_word() {
+            line.eat(last_word);
         }
         line.finish(&syntax)?;
         Ok(example.with_operands(&operands))

@@ -13,6 +13,12 @@ pub(super) struct Word<'a> {
     pub start: usize,
 }
 
+impl AsRef<str> for Word<'_> {
+    fn as_ref(&self) -> &str {
+        self.text
+    }
+}
+
 impl<'a> Word<'a> {
     pub fn span(self) -> Span {
         self.start..self.start + self.text.len()
@@ -83,6 +89,10 @@ impl<'a> Words<'a> {
 
     pub fn span(&self) -> Span {
         self.first().start..self.words[self.words.len() - 1].span().end
+    }
+
+    pub fn all(&self) -> &[Word<'a>] {
+        &self.words
     }
 
     pub fn rest(&self) -> &[Word<'a>] {

@@ -12,6 +12,12 @@ fn text_of(root: &str, name: &str) -> String {
     std::fs::read_to_string(&paths[0]).unwrap()
 }
 
+/// Its keyword, and any other word that is always written as it stands.
+fn fixed_words(op: Op) -> Vec<String> {
+    let is_fixed = |word: &&str| word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+    op.syntax().split(' ').filter(is_fixed).map(String::from).collect()
+}
+
 #[test]
 fn every_reader_of_scenarios_has_every_operation() {
     // Each with the dialect whose operations it needs. Python has the additions, to decline them.
@@ -25,15 +31,20 @@ fn every_reader_of_scenarios_has_every_operation() {
     for (root, name, dialect) in readers {
         let text = text_of(root, name);
         let needed = Op::ALL.iter().filter(|&&op| dialect.models_op(op));
-        let unknown = needed.filter(|op| !text.contains(&format!("\"{}\"", op.keyword())));
-        lacking.extend(unknown.map(|op| format!("{name} lacks `{}`", op.keyword())));
+        let words = needed.flat_map(|&op| fixed_words(op));
+        let unknown = words.filter(|word| !text.contains(&format!("\"{word}\"")));
+        lacking.extend(unknown.map(|word| format!("{name} lacks `{word}`")));
     }
     assert!(lacking.is_empty(), "{lacking:#?}");
 }
 
 /// Whether the text has the operation in backquotes, with or without operands.
 fn cites(text: &str, op: Op) -> bool {
-    [" ", "`"].iter().any(|after| text.contains(&format!("`{}{after}", op.keyword())))
+    let words = fixed_words(op);
+    text.split('`').any(|quoted| {
+        let quoted: Vec<_> = quoted.split(' ').collect();
+        quoted[0] == words[0] && words.iter().all(|word| quoted.contains(&word.as_str()))
+    })
 }
 
 #[test]
@@ -43,21 +54,27 @@ fn the_manual_has_every_operation_with_its_results_and_its_steps() {
     let rows = format.lines().filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
     let mut lacking = Vec::new();
     for &op in Op::ALL {
-        let keyword = op.keyword();
+        let syntax = op.syntax();
         match rows.clone().find(|(form, _)| cites(form, op)) {
-            None => lacking.push(format!("format.md has no row for `{keyword}`")),
+            None => lacking.push(format!("format.md has no row for `{syntax}`")),
             Some((_, row)) => {
                 // The row of `starve` says which operations give `no-thread`.
                 let replies = op.replies().iter().filter(|&&reply| reply != Reply::NoThread);
                 let unlisted = replies.filter(|reply| !row.contains(&format!("`{reply}`")));
-                lacking.extend(unlisted.map(|r| format!("format.md lacks `{r}` for `{keyword}`")));
+                lacking.extend(unlisted.map(|r| format!("format.md lacks `{r}` for `{syntax}`")));
             }
         }
         if !cites(steps, op) {
-            lacking.push(format!("spec.md has no steps for `{keyword}`"));
+            lacking.push(format!("spec.md has no steps for `{syntax}`"));
         }
     }
     assert!(lacking.is_empty(), "{lacking:#?}");
+}
+
+#[test]
+fn no_two_operations_are_written_alike() {
+    let distinct: BTreeSet<_> = Op::ALL.iter().map(|&op| fixed_words(op)).collect();
+    assert_eq!(distinct.len(), Op::ALL.len());
 }
 
 #[test]
@@ -75,10 +92,10 @@ fn the_manual_has_every_dialect() {
 /// The corpus is what every adapter, the core and Lean are held to.
 #[test]
 fn the_corpus_has_every_operation_and_gets_from_each_only_the_results_declared() {
-    let mut unused: BTreeSet<_> = Op::ALL.iter().map(|op| op.keyword()).collect();
+    let mut unused: BTreeSet<_> = Op::ALL.iter().map(|op| op.syntax()).collect();
     for (name, scenario) in crate::litmus() {
         for op in scenario.ops() {
-            unused.remove(op.keyword());
+            unused.remove(&op.syntax());
         }
         for dialect in scenario.dialects() {
             let outcomes = Spec::new(&scenario, dialect).unwrap().outcomes(&Limits::default());
