@@ -51,8 +51,14 @@ pub(crate) struct Thrown;
 /// How long `sleep` takes, and a deadline waits, in a real process.
 const NAP: Duration = Duration::from_millis(100);
 
-/// What has been denied so far, as `[exit, hooks]`.
-type Denials<H> = Arc<<H as Platform>::Monitor<[bool; 2]>>;
+/// What has been denied so far.
+#[derive(Default, Hash)]
+struct Denied {
+    exit: bool,
+    hooks: bool,
+}
+
+type Denials<H> = Arc<<H as Platform>::Monitor<Denied>>;
 
 /// The objects of one run. Closures hold it weakly, since the runtime in it holds them.
 struct Run<H: Host> {
@@ -77,10 +83,11 @@ pub(crate) fn run<H: Host>(
     }
     // With no policy the check is no step, which keeps the search small.
     let denies = scenario.ops().any(|op| matches!(op, Op::Deny(_)));
-    let denials: Option<Denials<H>> = denies.then(|| Arc::new(Monitor::new([false; 2])));
+    let denials: Option<Denials<H>> = denies.then(|| Arc::new(Monitor::new(Denied::default())));
     if let Some(denials) = denials.clone() {
         options = options.policy(move |action| {
-            let allowed = !denials.lock(|denied| denied[usize::from(action != Action::Exit)]);
+            let allowed = denials
+                .lock(|denied| if action == Action::Exit { !denied.exit } else { !denied.hooks });
             if allowed {
                 H::note(Progress::Allowed);
             }
@@ -263,7 +270,10 @@ impl<H: Host> Run<H> {
 
     fn deny(&self, denial: Denial) {
         let denials = self.denials.as_ref().expect("a scenario that denies has a policy");
-        denials.lock(|denied| denied[usize::from(denial != Denial::Exit)] = true);
+        denials.lock(|denied| match denial {
+            Denial::Exit => denied.exit = true,
+            Denial::Hooks => denied.hooks = true,
+        });
     }
 
     fn set_handler(self: &Arc<Self>, handled: Handled, routine: RoutineId) {

@@ -75,7 +75,8 @@ fn an_interleaving_that_does_not_fit_is_left_out_and_the_report_says_so() {
         format!("{}{}{}", each(127, "add hN\n"), "mark\n".repeat(1000), each(127, "thread hN\n"));
     let spec = spec(&format!("thread main\n{hooks}"));
     let outcome = spec.outcomes(&Limits::default()).set.pop_first().unwrap();
-    let explainer = |memory| Explainer::new(&spec, Limits::default().with_memory(memory));
+    let limits = Limits::default().with_states(2_000);
+    let explainer = |memory| Explainer::new(&spec, limits.with_memory(memory));
     assert!(explainer(16 * MIB).allowed(&outcome).interleaving.is_some());
     let counted = allocation_counter::measure(|| {
         let report = explainer(4 * MIB).allowed(&outcome);

@@ -19,7 +19,8 @@ thread_local! {
 fn overrun(cancel_at: usize, call: impl FnOnce(&Limits)) -> Option<usize> {
     STEPS_TRIED.set(0);
     CANCEL_AT_STEP.set(cancel_at);
-    call(&Limits::default().with_cancel(|| STEPS_TRIED.get() >= CANCEL_AT_STEP.get()));
+    let limits = Limits::default().with_memory(16 << 20);
+    call(&limits.with_cancel(|| STEPS_TRIED.get() >= CANCEL_AT_STEP.get()));
     STEPS_TRIED.get().checked_sub(cancel_at)
 }
 

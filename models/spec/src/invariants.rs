@@ -112,7 +112,9 @@ impl Invariants {
             set.swap(swap.0.index(), swap.1.index());
         }
         *slot = slot.map(|(slot, runner)| (slot, swap.who(runner)));
-        stages.iter_mut().for_each(|(hook, _)| *hook = swap.id(*hook));
+        for (hook, _) in stages.iter_mut() {
+            *hook = swap.id(*hook);
+        }
         stages.sort_unstable();
     }
 
@@ -120,8 +122,10 @@ impl Invariants {
         let (hook, change) = match (scenario.op(line), line.reply) {
             (Some(Op::Add(hook, stage)), Reply::Ok) => {
                 self.hooks.insert(hook.index());
-                self.stages.extend(stage.filter(|&stage| stage > 0).map(|stage| (hook, stage)));
-                self.stages.sort_unstable();
+                if let Some(stage @ 1..) = stage {
+                    self.stages.push((hook, stage));
+                    self.stages.sort_unstable();
+                }
                 (hook, "added")
             }
             (Some(Op::Remove(hook)), Reply::True) => {

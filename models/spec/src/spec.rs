@@ -104,9 +104,11 @@ impl Spec {
             while way < ways
                 && let Ok(all) = self.space.machine.step(&mut next, thread, way, &mut events)
             {
-                visit(std::mem::replace(&mut next, state.clone()), &events);
+                visit(next, &events);
+                next = state.clone();
                 events.clear();
-                (way, ways) = (way + 1, all);
+                way += 1;
+                ways = all;
             }
         }
     }

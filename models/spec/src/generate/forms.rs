@@ -42,7 +42,7 @@ const ODDS: [(Feature, u8); 24] = [
 pub(super) struct Features(u32);
 
 /// One throw for each feature.
-type Dice = [u8; ODDS.len()];
+type Throws = [u8; ODDS.len()];
 
 impl Features {
     /// A feature goes with its first operation: `exists` is of no use without `delete-on-exit`.
@@ -67,7 +67,7 @@ impl Features {
     }
 
     /// The subset that `dice` pick. Lower throws pick fewer, which is the way proptest shrinks.
-    fn subset(mut self, dice: Dice) -> Self {
+    fn subset(mut self, dice: Throws) -> Self {
         for ((feature, odds), die) in ODDS.into_iter().zip(dice) {
             let is_picked = u16::from(die) + u16::from(odds) >= 256;
             if !is_picked {
@@ -78,7 +78,7 @@ impl Features {
     }
 
     pub fn subsets(self) -> impl Strategy<Value = Self> {
-        any::<Dice>().prop_map(move |dice| self.subset(dice))
+        any::<Throws>().prop_map(move |dice| self.subset(dice))
     }
 
     /// The form that `die` picks, by weight, among those of the features in this set.

@@ -45,9 +45,15 @@ pub(super) fn programs(settings: Settings) -> impl Strategy<Value = Program> {
     (settings.features.subsets(), gene(), blocks, operations, endings).prop_map(
         move |(features, setup, blocks, operations, endings)| {
             let mut grower = Grower { program: Program::empty(), features };
-            blocks.into_iter().for_each(|gene| grower.add_block(gene));
-            operations.into_iter().for_each(|gene| grower.add_operation(gene));
-            endings.into_iter().for_each(|gene| grower.add_ending(gene));
+            for gene in blocks {
+                grower.add_block(gene);
+            }
+            for gene in operations {
+                grower.add_operation(gene);
+            }
+            for gene in endings {
+                grower.add_ending(gene);
+            }
             grower.set_up(setup);
             fit(grower.program, settings, setup)
         },
@@ -59,7 +65,9 @@ pub(super) fn mutants(settings: Settings, parent: Program) -> impl Strategy<Valu
     let edits = vec((any::<u8>(), gene()), 1..=4);
     (settings.features.subsets(), edits, gene()).prop_map(move |(features, edits, cut)| {
         let mut grower = Grower { program: parent.clone(), features };
-        edits.into_iter().for_each(|(kind, gene)| grower.edit(kind, gene));
+        for (kind, gene) in edits {
+            grower.edit(kind, gene);
+        }
         fit(grower.program, settings, cut)
     })
 }
@@ -85,7 +93,9 @@ impl Grower {
             0..6 => self.add_operation(gene),
             6..9 => self.add_block(gene),
             9..12 => self.add_ending(gene),
-            12 => drop(self.take_operation(gene.first)),
+            12 => {
+                self.take_operation(gene.first);
+            }
             13 => {
                 let moved = self.take_operation(gene.first);
                 self.insert(gene, moved);

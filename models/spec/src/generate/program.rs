@@ -152,7 +152,9 @@ impl Program {
                 && named_by(operation).all(|name| names.contains(name))
         });
         self.isolate_spawned();
-        self.blocks.iter_mut().for_each(DraftBlock::nest_locks);
+        for block in &mut self.blocks {
+            block.nest_locks();
+        }
         self.drop_unreachable();
     }
 

@@ -83,14 +83,14 @@ impl Turn<'_> {
 
     /// Starts all, then joins each in the same order (rule `hooks-joined`).
     fn go_on_with_hooks(&mut self) {
-        let first_to_join = self.state.hooks_to_join().min();
-        if self.state.hooks_to_start().next().is_some() {
-            self.goto(Pc::StartHook);
-        } else if let Some((_, hook)) = first_to_join {
-            self.goto(Pc::JoinHook(hook));
+        let next = if self.state.hooks_to_start().next().is_some() {
+            Pc::StartHook
+        } else if let Some((_, first)) = self.state.hooks_to_join().min() {
+            Pc::JoinHook(first)
         } else {
-            self.goto(Pc::TakeHooks);
-        }
+            Pc::TakeHooks
+        };
+        self.goto(next);
     }
 
     /// A starved sequence runs the hook itself, so no interrupt ends this wait.

@@ -132,13 +132,17 @@ impl<'a> Reader<'a> {
         const FORM: &str = "option deadline N` or `option second-signal-halts";
         let name = line.need("an option", FORM)?;
         let options = &mut self.scenario.options;
-        let choices = [("deadline", true), ("second-signal-halts", false)];
-        let repeated = if name.choice("an option", &choices)? {
-            options.deadline.replace(ops::status(line.need("a status", FORM)?)?).is_some()
+        let is_repeated;
+        if name.is("deadline") {
+            is_repeated = options.deadline.is_some();
+            options.deadline = Some(ops::status(line.need("a status", FORM)?)?);
+        } else if name.is("second-signal-halts") {
+            is_repeated = options.second_signal_halts;
+            options.second_signal_halts = true;
         } else {
-            std::mem::replace(&mut options.second_signal_halts, true)
-        };
-        if repeated {
+            return Err(name.unknown("an option", ["deadline", "second-signal-halts"]));
+        }
+        if is_repeated {
             return Err(name.error("is given twice", "remove one of the two lines"));
         }
         self.scenario.option_span.get_or_insert(line.span());

@@ -13,7 +13,8 @@ const PARENTHESES: [char; 2] = ['(', ')'];
 pub(super) fn expectations(scenario: &Scenario, lines: Vec<Words<'_>>) -> Result<Vec<Expectation>> {
     let blocks = scenario.threads.iter().chain(&scenario.routines).map(|block| &block.name);
     let names = blocks.chain(&scenario.files).map(String::as_str);
-    let awkward: Vec<_> = names.filter(|name| name.contains(PARENTHESES)).collect();
+    let mut awkward: Vec<_> = names.filter(|name| name.contains(PARENTHESES)).collect();
+    awkward.sort_unstable();
     let read = |mut words: Words<'_>| {
         words.split_rest(|word| split_parentheses(word, &awkward));
         expectation(scenario, &mut words)
@@ -21,12 +22,11 @@ pub(super) fn expectations(scenario: &Scenario, lines: Vec<Words<'_>>) -> Result
     lines.into_iter().map(read).collect()
 }
 
-/// Makes each parenthesis a word of its own, unless it is part of one of the `names`.
+/// Makes each parenthesis a word of its own, unless it is part of one of the sorted `names`.
 fn split_parentheses<'a>(mut word: Word<'a>, names: &[&str]) -> Vec<Word<'a>> {
     let name_length = |text: &str| {
         let plain = text.find(['(', ')', '@']).unwrap_or(text.len());
-        let fitting = names.iter().filter(|name| text.starts_with(**name));
-        fitting.map(|name| name.len()).fold(plain, usize::max)
+        plain.max(longest_prefix(text, names))
     };
     let mut parts = Vec::new();
     while !word.text.is_empty() {
@@ -39,6 +39,22 @@ fn split_parentheses<'a>(mut word: Word<'a>, names: &[&str]) -> Vec<Word<'a>> {
         word = rest;
     }
     parts
+}
+
+/// The length of the longest of the sorted names that `text` starts with, or 0.
+fn longest_prefix(text: &str, mut names: &[&str]) -> usize {
+    let mut longest = 0;
+    for (at, byte) in text.bytes().enumerate() {
+        // Those that are left agree with the text up to here.
+        let byte_of = |name: &str| name.as_bytes().get(at).copied();
+        names = &names[names.partition_point(|name| byte_of(name) < Some(byte))..];
+        names = &names[..names.partition_point(|name| byte_of(name) == Some(byte))];
+        let Some(shortest) = names.first() else { break };
+        if shortest.len() == at + 1 {
+            longest = shortest.len();
+        }
+    }
+    longest
 }
 
 fn expectation(scenario: &Scenario, words: &mut Words<'_>) -> Result<Expectation> {

@@ -42,22 +42,35 @@ pub struct Breached {
     pub deviation: Option<Deviation>,
 }
 
+/// What is remembered of one execution.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Audit {
+    invariants: Invariants,
+    broke_wanted_rule: bool,
+}
+
+impl OnHeap for Audit {
+    fn heap_bytes(&self) -> usize {
+        self.invariants.heap_bytes()
+    }
+}
+
 #[derive(Clone)]
 struct Auditor<'a> {
     scenario: &'a Scenario,
     broken: BTreeSet<Rule>,
-    /// The notes say whether this one has been broken.
+    /// The rule whose breach is looked for, if it is only one.
     wanted: Option<Rule>,
     symmetry: Symmetry,
 }
 
 impl Watcher for Auditor<'_> {
-    type Notes = (Invariants, bool);
+    type Notes = Audit;
     /// A thread that lives longer can only break more.
     const QUIET_DEATH: Moves = Moves::Later;
 
     fn notes(&self) -> Self::Notes {
-        (Invariants::new(self.scenario), false)
+        Audit { invariants: Invariants::new(self.scenario), broke_wanted_rule: false }
     }
 
     fn writing(&self, _: &Self::Notes, _: Line) -> Option<Moves> {
@@ -65,14 +78,16 @@ impl Watcher for Auditor<'_> {
     }
 
     fn see(&mut self, node: &mut Node<Self::Notes>, _: usize, event: Event) {
-        if let Err(Breach { rule, .. }) = node.notes.0.observe(self.scenario, event) {
+        if let Err(Breach { rule, .. }) = node.notes.invariants.observe(self.scenario, event) {
             self.broken.insert(rule);
-            node.notes.1 |= self.wanted == Some(rule);
+            if self.wanted == Some(rule) {
+                node.notes.broke_wanted_rule = true;
+            }
         }
     }
 
     fn canonicalise(&self, node: &mut Node<Self::Notes>) {
-        self.symmetry.canonicalise(&mut node.state, &mut node.notes.0);
+        self.symmetry.canonicalise(&mut node.state, &mut node.notes.invariants);
     }
 }
 
@@ -103,15 +118,17 @@ pub(crate) fn breaches(space: &Space, dialect: Dialect, limits: &Limits) -> Brea
         Ok(false)
     });
     let (states, broken) = (search.states(), std::mem::take(&mut search.watcher.broken));
-    let mut limits = limits.holding(search.collected_bytes);
+    let limits = limits.holding(search.collected_bytes);
     drop(search);
 
     let mut breaches = Breaches { found: Vec::new(), cut_short: searched.err(), states };
     for rule in broken {
         let breached = match shown.remove(&rule) {
             // There is more memory now.
-            None | Some(Err(CutShort::Memory)) => show(space, dialect, rule, &limits)
-                .inspect(|breached| limits = limits.holding(breached.bytes())),
+            None | Some(Err(CutShort::Memory)) => {
+                let found_bytes = breaches.found.iter().map(Breached::bytes).sum();
+                show(space, dialect, rule, &limits.holding(found_bytes))
+            }
             Some(breached) => breached,
         };
         match breached {
@@ -136,7 +153,9 @@ fn show(
     limits: &Limits,
 ) -> Result<Breached, CutShort> {
     let scenario = &space.machine.scenario;
-    let run = simplest(space, Auditor::new(scenario, Some(rule)), limits, |node, _| node.notes.1)?;
+    let run = simplest(space, Auditor::new(scenario, Some(rule)), limits, |node, _| {
+        node.notes.broke_wanted_rule
+    })?;
     let mut run = run.expect("the first search met the breach");
     run.run_on(limits, |_| true)?;
     let mut invariants = Invariants::new(scenario);

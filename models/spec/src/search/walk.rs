@@ -10,6 +10,7 @@ use crate::machine::Machine;
 use crate::run::Run;
 use crate::trace::Trace;
 
+/// Random numbers that depend on nothing but a seed.
 struct Dice {
     hasher: FixedState,
     throws: u64,

@@ -103,6 +103,19 @@ fn a_range_of_versions_is_the_list_of_its_dialects() {
 }
 
 #[test]
+fn a_parenthesis_in_a_name_is_told_from_one_that_groups() {
+    let names = ["f(x)", "f(x)y", "f(", "g)", "f"];
+    let blocks: String = names.iter().map(|name| format!("thread {name}\nmark\n")).collect();
+    for name in names {
+        let text =
+            format!("thread main\nexists {name}\n{blocks}never (({name} 1 ok)) and (left {name})");
+        let scenario = Scenario::parse(&text).unwrap();
+        let shown = scenario.show(&scenario.expectations()[0]);
+        assert_eq!(shown, format!("never {name} 1 ok and left {name}"));
+    }
+}
+
+#[test]
 fn a_faulty_trace_gets_its_place_and_a_suggestion() {
     let scenario = Scenario::parse("thread main\nexists f").unwrap();
     let rows = [
