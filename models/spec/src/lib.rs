@@ -4,8 +4,6 @@
 #![warn(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod budget;
-#[cfg(test)]
-mod cancellation_tests;
 mod dialect;
 mod error;
 mod event;
@@ -34,6 +32,8 @@ mod spec;
 mod swap;
 mod switch;
 mod trace;
+#[cfg(test)]
+mod work_tests;
 
 pub use budget::{CutShort, Limits};
 pub use dialect::{Deviation, Dialect};

@@ -17,12 +17,16 @@ pub(super) struct Seen<Notes> {
     /// The last state's threads with their numbers. A step changes few of them.
     recent: Vec<(Thread, u32)>,
     rows: Rows,
+    /// The numbers of the last state's notes and of its shared part.
+    recent_head: [u32; 2],
+    /// The same rows, each with a thread.
+    marks: Rows,
 }
 
 impl<Notes: Clone + Eq + Hash + OnHeap> Seen<Notes> {
     pub fn new() -> Self {
-        let (notes, shared, threads, recent, rows) = Default::default();
-        Seen { notes, shared, threads, recent, rows }
+        let (notes, shared, threads, recent, rows, recent_head, marks) = Default::default();
+        Seen { notes, shared, threads, recent, rows, recent_head, marks }
     }
 
     /// Says whether the pair is new.
@@ -35,8 +39,15 @@ impl<Notes: Clone + Eq + Hash + OnHeap> Seen<Notes> {
                 None => self.recent.push((*thread, self.threads.number(thread))),
             }
         }
-        let head = [self.notes.number(notes), self.shared.number(&state.shared)];
-        self.rows.insert(head.into_iter().chain(self.recent.iter().map(|recent| recent.1)))
+        self.recent_head = [self.notes.number(notes), self.shared.number(&state.shared)];
+        let threads = self.recent.iter().map(|recent| recent.1);
+        self.rows.insert(self.recent_head.into_iter().chain(threads))
+    }
+
+    /// Marks the pair that was last inserted with a thread, and says whether that mark is new.
+    pub fn mark_last(&mut self, thread: usize) -> bool {
+        let threads = self.recent.iter().map(|recent| recent.1);
+        self.marks.insert(self.recent_head.into_iter().chain(threads).chain([thread as u32]))
     }
 
     pub fn len(&self) -> usize {
@@ -49,6 +60,7 @@ impl<Notes: Clone + Eq + Hash + OnHeap> Seen<Notes> {
             self.shared.bytes(),
             self.threads.bytes(),
             self.rows.bytes(),
+            self.marks.bytes(),
         ])
     }
 }

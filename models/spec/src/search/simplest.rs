@@ -79,7 +79,10 @@ impl<W: Watcher> Search<'_, W> {
                         self.waiting_bytes += boxed_bytes(&queued);
                         queue.push_back(queued);
                     }
-                    to_try.push((node, 0));
+                    // Once is enough, or every order of starting the hooks would be walked.
+                    if self.seen.mark_last(thread) {
+                        to_try.push((node, 0));
+                    }
                 }
             }
         }

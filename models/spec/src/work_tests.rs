@@ -1,4 +1,4 @@
-//! Tests that every search stops when it is told to, by counting steps and not by a clock.
+//! Tests of how much work the searches do, counted in steps and not by a clock.
 
 use std::cell::Cell;
 
@@ -108,4 +108,13 @@ fn a_breach_is_kept_when_the_search_is_cancelled_after_it() {
         let breaches = spec.breaches(limits);
         assert_eq!((breaches.cut_short, breaches.found.len()), (Some(CutShort::Cancelled), 1));
     });
+}
+
+#[test]
+fn a_witness_does_not_try_every_order_of_starting_the_hooks() {
+    let spec = spec(&format!("thread main; {} {}", each(12, "add hN;"), each(12, "thread hN;")));
+    let outcome = spec.outcomes(&Limits::default()).set.pop_first().unwrap();
+    // There are 479 million orders.
+    let late = overrun(2_000_000, |limits| assert!(spec.witness(&outcome, limits).is_some()));
+    assert_eq!(late, None);
 }
