@@ -7,7 +7,6 @@ mod crowds;
 mod dialects;
 mod input;
 mod invariants;
-mod layers;
 mod operations;
 mod reductions;
 mod searches;
