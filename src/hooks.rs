@@ -9,7 +9,7 @@ use crate::panic::{Panic, catch};
 use crate::runtime::Runtime;
 use crate::seam::{Event, Platform};
 use crate::state::Section;
-use crate::state::hooks::Registry;
+use crate::state::hooks::{Registry, Unfreed};
 
 struct Stage {
     number: i32,
@@ -47,6 +47,7 @@ impl<P: Platform> Runtime<P> {
         let _waiting = me.awaiting(Awaited::Hooks(Arc::clone(&stage.hooks)), None, stage.limit);
         let has_worker = self.lock(|s| {
             s.hooks.unstarted.extend(stage.hooks.iter().cloned());
+            s.hooks.latest_stage = Unfreed(Some(Arc::clone(&stage.hooks)));
             self.ensure_spare_worker(s, cause)
         });
         // `no-thread-loses-nothing`

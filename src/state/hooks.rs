@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -27,6 +28,16 @@ pub(crate) struct Hooks {
     /// A worker is on its way to `unstarted`. Unless threads cannot be created, one always is
     /// while any hook waits there, so no hook waits for another to end (`hooks-concurrent`).
     pub spare_worker: bool,
+    pub latest_stage: Unfreed,
+}
+
+/// Keeps hooks from being freed just before the process ends, which for many is a tenth of the time of
+/// running them. Nothing reads it, so it is no part of the hash.
+#[derive(Default)]
+pub(crate) struct Unfreed(#[allow(dead_code)] pub Option<Arc<[Identity]>>);
+
+impl Hash for Unfreed {
+    fn hash<H: Hasher>(&self, _state: &mut H) {}
 }
 
 impl Registry {
