@@ -145,7 +145,7 @@ impl<P: Platform> Runtime<P> {
         while let Some(hook) = self.lock(|s| self.start_next(s, is_spare, cause)) {
             is_spare = false;
             let others_wait = P::act_as(&hook, || {
-                let has_failed = self.run_hook(&hook, cause);
+                let has_failed = P::summarised(|| self.run_hook(&hook, cause));
                 self.die(&hook, has_failed)
             });
             if !others_wait {

@@ -41,6 +41,12 @@ impl<P: Platform> Runtime<P> {
         P::before_use("a real `curfew::Runtime`");
     }
 
+    /// What `signal` does to a process that has this runtime.
+    #[doc(hidden)]
+    pub fn reaction(&self, signal: crate::Signal) -> crate::options::Reaction {
+        self.options().reaction(signal)
+    }
+
     pub(crate) fn options(&self) -> &Options {
         Self::before_use();
         &self.0.options

@@ -119,7 +119,7 @@ fn a_deadline_races_a_slow_hook_and_ends_a_stuck_one() {
         }
     };
     ends(Model::exhaustive(), &[": 9", "done: 9", "done: 0"], main(false));
-    ends(Model::exhaustive(), &[": 9"], main(true));
+    ends(Model::exhaustive().allow_hangs(), &[": 9"], main(true));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use curfew_report::{Report, Strength};
 use curfew_spec::{Outcome, Spec};
@@ -19,18 +19,18 @@ const LOOM_PREEMPTIONS: u8 = 2;
 /// What runs the core.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Engine {
-    /// The depth-first search that leaves out states it has seen.
+    /// The search that covers every interleaving.
     Exhaustive,
     /// loom.
     Loom,
-    /// shuttle's PCT.
+    /// PCT, on shuttle's coroutines.
     Shuttle,
 }
 
 /// How much each engine may spend on one scenario.
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
-    /// For each search.
+    /// For all its searches and the report.
     pub time: Option<Duration>,
     /// Bytes of states, for each search.
     pub memory: usize,
@@ -114,6 +114,11 @@ impl Default for Budget {
 }
 
 impl Budget {
+    /// What is left of a budget that began to run at `started`.
+    fn left_since(&self, started: Instant) -> Self {
+        Self { time: self.time.map(|time| time.saturating_sub(started.elapsed())), ..*self }
+    }
+
     fn limits(&self, max_runs: u64) -> Limits {
         Limits { max_runs, max_time: self.time, max_memory: self.memory, ..Limits::default() }
     }
@@ -128,28 +133,31 @@ pub fn check_core(
     engine: Engine,
     budget: &Budget,
 ) -> Checked {
-    let core = Core::new(spec.scenario());
+    let (core, started) = (Core::new(spec.scenario()), Instant::now());
     let is_clean = |found: &Exploration| {
         found.faulty.is_none() && found.outcomes.keys().all(|outcome| allowed.contains(outcome))
     };
     let is_large = spec.scenario().threads().len() > MAX_EXHAUSTIVE_THREADS;
-    let attempt = |method| core.explore(method, &budget.limits(budget.attempt_runs));
+    let attempt =
+        |method, budget: &Budget| core.explore(method, &budget.limits(budget.attempt_runs));
     let is_attempt = engine == Engine::Loom || (engine == Engine::Exhaustive && is_large);
     let mut found = match engine {
-        Engine::Loom => attempt(Method::Loom(None)),
-        Engine::Exhaustive if is_large => attempt(Method::Exhaustive),
+        Engine::Loom => attempt(Method::Loom(None), budget),
+        Engine::Exhaustive if is_large => attempt(Method::Exhaustive, budget),
         _ => engine.explore(&core, budget),
     };
     let mut shortfall = why_cut_short(&found);
-    if engine == Engine::Loom && shortfall.is_some() && !found.too_many_threads && is_clean(&found)
-    {
-        found = attempt(Method::Loom(Some(LOOM_PREEMPTIONS)));
+    let has_time = budget.left_since(started).time != Some(Duration::ZERO);
+    if engine == Engine::Loom && found.spent_budget && has_time && is_clean(&found) {
+        found = attempt(Method::Loom(Some(LOOM_PREEMPTIONS)), &budget.left_since(started));
         shortfall = why_cut_short(&found).or(shortfall);
     }
-    if is_attempt && found.strength.is_inconclusive() && !found.too_many_threads {
+    // A livelock or non-determinism is no sample of anything, and stays inconclusive.
+    if is_attempt && found.spent_budget && !found.outcomes.is_empty() {
         found.strength = Strength::sampled(found.runs);
     }
-    let agreement = compare(name, spec, allowed, engine, &core, &found);
+    let agreement =
+        compare(name, spec, allowed, engine, &core, &found, &budget.left_since(started));
     let Exploration { strength, runs, outcomes, .. } = found;
     Checked { agreement, strength, shortfall, outcomes: outcomes.len(), runs }
 }
@@ -168,9 +176,15 @@ fn compare(
     engine: Engine,
     core: &Core,
     found: &Exploration,
+    budget: &Budget,
 ) -> Agreement {
-    let explainer =
-        Explainer::new(spec, curfew_spec::Limits::default()).named(name).allowing(allowed);
+    // A report has several searches, so none gets all the time that is left.
+    let time = budget.time.map(|time| time / 4);
+    let mut limits = curfew_spec::Limits::default().with_memory(budget.memory);
+    if let Some(time) = time {
+        limits = limits.with_time(time);
+    }
+    let explainer = Explainer::new(spec, limits).named(name).allowing(allowed);
     let violation = |report: Report, token| {
         let method = format!("the core under {engine}");
         let report = Box::new(report.with_strength(found.strength.clone(), method));
@@ -178,7 +192,7 @@ fn compare(
     };
     let forbidden = found.outcomes.iter().find(|(outcome, _)| !allowed.contains(outcome));
     if let Some(wrong) = found.faulty.as_ref().or(forbidden.map(|(_, execution)| execution)) {
-        let wrong = core.fewest_switches(wrong.clone());
+        let wrong = core.fewest_switches_within(wrong.clone(), time);
         return violation(wrong.report(&explainer), Some(wrong.token));
     }
     if found.too_many_threads {

@@ -12,5 +12,6 @@ mod replies;
 
 pub use compare::{Agreement, Budget, Checked, Engine, MAX_EXHAUSTIVE_THREADS, check_core};
 pub use curfew_sim::engine::{Token, TokenError};
-pub use model::{Core, Execution, Exploration, Fault, Limits, Method};
+pub use model::{Core, Execution, Exploration, Limits, Method};
 pub use native::{AdapterError, run_native};
+pub use recorder::Fault;

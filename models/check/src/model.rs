@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use curfew::Runtime;
 use curfew_report::Strength;
 use curfew_sim::Sim;
-use curfew_sim::engine::{self, Program};
+use curfew_sim::engine::{self, Program, Stop};
 pub use curfew_sim::engine::{Engine as Method, Search as Limits};
-use curfew_spec::{Breach, Event, Op, Outcome, Scenario, Trace, What};
+use curfew_spec::{Event, Op, Outcome, Scenario, Trace, What};
 
-use crate::recorder::{Recorder, end_of};
+use crate::recorder::{Fault, Recorder, end_of};
 use crate::{Token, TokenError, interpreter};
 
 /// The shipped core, ready to run one scenario again and again.
@@ -34,15 +35,6 @@ pub struct Execution {
     pub token: Token,
 }
 
-/// What is wrong with an execution on its face.
-#[derive(Clone, Debug)]
-pub enum Fault {
-    /// It broke an invariant.
-    Breach(Breach),
-    /// The core panicked, with this message.
-    Panic(String),
-}
-
 /// What a search of the core found.
 #[derive(Debug)]
 pub struct Exploration {
@@ -56,6 +48,8 @@ pub struct Exploration {
     pub runs: u64,
     /// The scenario needs more threads than loom has.
     pub too_many_threads: bool,
+    /// It was cut short by its budget alone, so all that it ran was as it should be.
+    pub spent_budget: bool,
 }
 
 /// Enough to find the fewest switches in any scenario that a person would read.
@@ -66,7 +60,7 @@ impl Core {
     pub fn new(scenario: &Scenario) -> Self {
         let scenario = Arc::new(scenario.clone());
         let (for_probe, for_main) = (Arc::clone(&scenario), Arc::clone(&scenario));
-        let program = Program::new(
+        let program = curfew_sim::program(
             move || Recorder::new(&for_probe),
             move || interpreter::run(&for_main, Runtime::<Sim>::with_options),
         );
@@ -85,7 +79,8 @@ impl Core {
             faulty,
             strength: found.strength,
             runs: found.runs,
-            too_many_threads: found.too_many_threads,
+            too_many_threads: found.stop == Some(Stop::TooManyThreads),
+            spent_budget: matches!(found.stop, Some(Stop::Spent(_))),
         }
     }
 
@@ -103,7 +98,7 @@ impl Core {
     /// baseline for benchmarks, and says how many that was.
     pub fn run_unwatched(&self, seed: u64, runs: u64) -> u64 {
         let (for_probe, for_main) = (Arc::clone(&self.scenario), Arc::clone(&self.scenario));
-        let program = Program::new(
+        let program = curfew_sim::program(
             move || Recorder::off(&for_probe),
             move || interpreter::run(&for_main, Runtime::<Sim>::with_options),
         );
@@ -123,14 +118,22 @@ impl Core {
     /// An execution with the same kind of fault or, with none, the same outcome, in the fewest
     /// switches that a search of limited length finds. Its lines may come in another order.
     pub fn fewest_switches(&self, execution: Execution) -> Execution {
-        let Ok(like) = self.limits.replay(&self.program, &execution.token) else {
-            return execution;
-        };
-        let limits = Limits { max_runs: SIMPLIFYING_RUNS, ..self.limits.clone() };
-        self.tell(&limits.simplest(&self.program, like))
+        self.fewest_switches_within(execution, None)
     }
 
-    fn tell(&self, run: &engine::Execution<Recorder>) -> Execution {
+    pub(crate) fn fewest_switches_within(
+        &self,
+        execution: Execution,
+        max_time: Option<Duration>,
+    ) -> Execution {
+        let limits = Limits { max_time, ..self.limits.clone() };
+        let Ok(like) = limits.replay(&self.program, &execution.token) else {
+            return execution;
+        };
+        self.tell(&Limits { max_runs: SIMPLIFYING_RUNS, ..limits }.simplest(&self.program, like))
+    }
+
+    fn tell(&self, run: &engine::Run<Recorder>) -> Execution {
         let mut events = Vec::with_capacity(run.probe.events.len());
         let (mut lines, mut left) = (Vec::new(), Vec::from_iter(self.scenario.files()));
         // A thread whose line was lost never got to what it seemed to do after it.

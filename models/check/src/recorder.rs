@@ -10,12 +10,20 @@ use curfew::platform::{self as core, Identity, Platform};
 use curfew_sim::Sim;
 use curfew_sim::engine::{self, Fingerprinter, Finish, Probe, fingerprint};
 use curfew_spec::{
-    Actor, Cause, End, Ending, Event, Invariants, Line, Op, Phase, Scenario, Signal, Starter,
-    ThreadId, What, Who,
+    Actor, Breach, Cause, End, Ending, Event, Invariants, Line, Op, Phase, Scenario, Signal,
+    Starter, ThreadId, What, Who,
 };
 
-use crate::Fault;
 use crate::interpreter::{Host, Progress, Thrown};
+
+/// What is wrong with an execution on its face.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// It broke an invariant.
+    Breach(Breach),
+    /// The core panicked, with this message.
+    Panic(String),
+}
 
 pub(crate) struct Recorder {
     scenario: Arc<Scenario>,
@@ -206,7 +214,7 @@ pub(crate) fn end_of(finish: &Finish) -> End {
             End::killed(&signal.to_string()).unwrap_or(End::Crashed("unknown"))
         }
         Finish::Ended { .. } => End::Crashed("unknown"),
-        Finish::Hang(_) => End::Hang,
+        Finish::Hang(_) | Finish::Livelock(_) => End::Hang,
     }
 }
 

@@ -63,12 +63,20 @@ pub struct Hang {
     pub timeout_ms: Option<u64>,
     /// The waits, in the order of their chains. After a time-out they are inferred.
     pub waits: Vec<Wait>,
+    /// Whether threads went on taking steps, and none of those ended the process.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_livelock: bool,
 }
 
 impl Hang {
     /// A state in which a model found that no thread can move.
     pub fn deadlock(waits: impl IntoIterator<Item = Wait>) -> Self {
-        Self { timeout_ms: None, waits: in_chains(waits.into_iter().collect()) }
+        Self { timeout_ms: None, waits: in_chains(waits.into_iter().collect()), is_livelock: false }
+    }
+
+    /// An execution of a model in which threads polled on and on, while all that could had turns.
+    pub fn livelock(waits: impl IntoIterator<Item = Wait>) -> Self {
+        Self { is_livelock: true, ..Self::deadlock(waits) }
     }
 
     /// A real process that was still there after `limit`, which is zero if unknown.
@@ -80,6 +88,10 @@ impl Hang {
     /// A sentence that tells a proven deadlock from a time-out.
     pub fn title(&self) -> String {
         match self.timeout_ms {
+            None if self.is_livelock => {
+                "Livelock: every thread that can move gets its turns, and the polling goes on"
+                    .into()
+            }
             None => "Deadlock, proven: no thread can take a step".into(),
             Some(0) => "Time-out: the process did not end, which proves no deadlock".into(),
             Some(ms) => format!(

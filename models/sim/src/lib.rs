@@ -1,44 +1,69 @@
-//! Explore the interleavings of shutdown code built on [`curfew`].
+//! Explore the interleavings of shutdown code that is written with threads, locks and [`curfew`].
 //!
 //! ```
-//! use std::sync::Arc;
-//! use curfew_sim::{Lock, Model, Signal};
+//! use curfew_sim::sync::{Arc, Mutex};
+//! use curfew_sim::{Model, Signal, process};
 //!
-//! let verdict = Model::exhaustive().signal(Signal::TERM).explore(|rt| {
-//!     let config = Arc::new(Lock::new("config", 0));
+//! let verdict = Model::exhaustive().kept_main().signal(Signal::TERM).explore(|rt| {
+//!     let config = Arc::new(Mutex::new(0));
 //!     let saved = Arc::clone(&config);
 //!     _ = rt.add_hook("save", move |_| drop(saved.lock()));
 //!     let _editing = config.lock();
-//!     rt.exit(1);
+//!     process::exit(1);
 //! });
 //! assert!(verdict.report().unwrap().to_string().contains("cycle: main → save → main"));
 //! ```
 //!
 //! In a test, call [`Model::check`], which panics with that report. To run the code that you ship,
-//! make it generic over [`Platform`], or switch its imports of `Runtime` and `Lock` to this crate's
-//! under `cfg(test)`.
+//! change only its imports:
+//!
+//! | in place of | import |
+//! |---|---|
+//! | `std::sync`, `std::thread`, `std::time`, `std::process`, `std::hint` | [`sync`], [`thread`], [`time`], [`process`], [`hint`] |
+//! | `parking_lot` | [`parking_lot`] |
+//! | `curfew::{Runtime, Thread, Hook, Lock, runtime}` | [`Runtime`], [`Thread`], [`Hook`], [`Lock`], [`runtime`] |
 //!
 //! # What a model sees
 //!
-//! Threads are switched only at calls into curfew: its runtime, its [`Lock`] and [`record`]. A
-//! verdict covers your code if that is all that its threads share. An atomic, a channel or a mutex
-//! of the standard library is invisible, so races on it are missed, and blocking on it blocks the
-//! search. The code has to do the same each time that it is scheduled the same way, and to wait by
-//! blocking rather than polling. Thread-locals are shared by all of a model's threads.
+//! Threads are switched only at calls into this crate and its runtime. A verdict covers your code if
+//! that is all that its threads share, so it lists the threads and shared objects that it saw. An
+//! atomic of std's is invisible, and races on it are missed. Whatever else a model cannot control,
+//! such as a thread of std's or a real exit, fails the test or makes the verdict inconclusive.
 
 #[doc(hidden)]
+#[macro_use]
 pub mod engine;
+
+mod ending;
+pub mod hint;
+mod installed;
+mod local;
 mod model;
+pub mod parking_lot;
+mod platform;
+pub mod process;
+mod raw;
+mod report;
+mod seen;
+#[cfg(test)]
+mod soundness;
+pub mod sync;
+pub mod thread;
+pub mod time;
 mod timeline;
 mod verdict;
 
 pub use curfew::platform::Platform;
 pub use curfew::{Options, Signal};
 pub use curfew_report::{Report, Strength};
-pub use engine::platform::{Sim, SimMonitor};
-pub use model::{Model, raise};
+pub use ending::Ending;
+pub use installed::{raise, runtime};
+pub use model::Model;
+#[doc(hidden)]
+pub use platform::program;
+pub use platform::{Sim, SimMonitor};
 pub use timeline::record;
-pub use verdict::{Ending, Verdict};
+pub use verdict::Verdict;
 
 /// [`curfew::Runtime`] in a model.
 pub type Runtime = curfew::Runtime<Sim>;

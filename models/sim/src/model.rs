@@ -4,12 +4,19 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use curfew::{Options, Signal};
+use curfew::platform::{Identity, Platform};
+use curfew::{Options, Runtime, Signal};
 use curfew_report::Strength;
+use parking_lot::Mutex;
 
-use crate::engine::{self, Engine, Exploration, Program, Search, Token};
-use crate::timeline::{Claim, Demands, Timeline};
-use crate::{Ending, Runtime, Verdict};
+use crate::ending::Ending;
+use crate::engine::{Code, Engine, Exploration, Program, Search, Stop, Token, tasks};
+use crate::installed::{self, raise};
+use crate::platform::{self, Sim};
+use crate::process;
+use crate::seen::Seen;
+use crate::timeline::{Claim, Demands, Failure, Timeline};
+use crate::verdict::Verdict;
 
 /// A search through the interleavings of a program. A hang or a panic in any of them is a failure.
 #[derive(Clone)]
@@ -19,24 +26,34 @@ pub struct Model {
     search: Search,
     options: Options,
     signals: Vec<Signal>,
+    keeps_main: bool,
     demands: Demands,
+    /// Each has to hold of some ending.
+    hopes: Vec<Claim>,
     replay: Option<String>,
 }
 
 /// A process that ends runs no destructors, so each execution leaks what its threads held.
 const DEFAULT_MAX_EXECUTIONS: u64 = 250_000;
-const SIMPLIFYING_EXECUTIONS: u64 = 10_000;
+const MAX_STEPS: usize = 200_000;
+const AUDITS: u64 = 100;
+const SIMPLIFYING_EXECUTIONS: u64 = 1_000;
+/// How many executions on real threads follow a search that could not see everything.
+const SECOND_OPINION: u64 = 50;
+const SECOND_OPINION_WHEN_UNSURE: u64 = 500;
+/// The status of a Rust program whose `main` panics.
+const PANICKED: i32 = 101;
 
 impl Model {
-    /// Every interleaving, with any number of threads. It leaves out states that it has seen, which
-    /// it knows by a 128-bit hash.
+    /// Every interleaving, with any number of threads. It runs only those that can show something
+    /// new, and knows states by a 128-bit hash.
     pub fn exhaustive() -> Self {
         Self::on(Engine::Exhaustive)
     }
 
     /// Every interleaving, under loom, which also checks accesses to a `loom::cell::UnsafeCell`.
-    /// It takes five threads in all: `main`, each started thread, hook and signal. When the process
-    /// ends, loom's threads have to unwind, so no destructor of theirs may block or panic.
+    /// It takes five threads in all: `main`, each started thread, hook and signal. Those share
+    /// one real thread, so use [`thread_local!`](crate::thread_local) in place of std's.
     pub fn loom() -> Self {
         Self::on(Engine::Loom(None))
     }
@@ -46,7 +63,7 @@ impl Model {
         Self::on(Engine::Loom(Some(preemptions)))
     }
 
-    /// So many interleavings, drawn by shuttle's PCT. The same seed draws the same ones.
+    /// So many interleavings, drawn by probabilistic concurrency testing (PCT). The same seed draws the same ones.
     pub fn pct(executions: u64, seed: u64) -> Self {
         Self::on(Engine::Pct { seed, runs: executions.max(1) }).max_executions(u64::MAX)
     }
@@ -56,12 +73,16 @@ impl Model {
             engine,
             search: Search {
                 max_runs: DEFAULT_MAX_EXECUTIONS,
-                unwinds: false,
+                max_steps: MAX_STEPS,
+                code: Code::Users,
+                audits: AUDITS,
                 ..Search::default()
             },
             options: Options::new(),
             signals: Vec::new(),
+            keeps_main: false,
             demands: Demands::default(),
+            hopes: Vec::new(),
             replay: None,
         }
     }
@@ -70,6 +91,14 @@ impl Model {
     /// end. To keep it out until some point, call [`raise`] there instead.
     pub fn signal(mut self, signal: Signal) -> Self {
         self.signals.push(signal);
+        self
+    }
+
+    /// Models a program that keeps its own `main` and calls [`curfew::install`]. When `main` returns
+    /// or panics, the hooks run and no thread is waited for. Without this, the model is of a program
+    /// under [`curfew::run`], which first waits for the runtime's non-daemon threads.
+    pub fn kept_main(mut self) -> Self {
+        self.keeps_main = true;
         self
     }
 
@@ -102,7 +131,18 @@ impl Model {
         self
     }
 
-    /// Counts a hang as an ending like any other.
+    /// Makes it a failure if `holds` is true of no ending. That shows an [`always`](Self::always)
+    /// to have tested something, where a misspelt line would make it true of every ending.
+    pub fn sometimes(
+        mut self,
+        claim: impl Into<String>,
+        holds: impl Fn(&Ending) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.hopes.push(Claim { text: claim.into(), holds: Arc::new(holds) });
+        self
+    }
+
+    /// Counts a deadlock or a livelock as an ending like any other, and lets a deadline end one.
     pub fn allow_hangs(mut self) -> Self {
         self.demands.allow_hangs = true;
         self
@@ -121,7 +161,8 @@ impl Model {
         self
     }
 
-    /// Gives up, as inconclusive, after so long.
+    /// Gives up, as inconclusive, after so long. Without this, it gives up on a thread that stays
+    /// outside the model for ten seconds.
     pub fn max_time(mut self, time: Duration) -> Self {
         self.search.max_time = Some(time);
         self
@@ -140,7 +181,7 @@ impl Model {
     ///
     /// With a report if an execution fails, and if the search is cut short.
     #[track_caller]
-    pub fn check(&self, main: impl Fn(&Runtime) + Send + Sync + 'static) -> Verdict {
+    pub fn check(&self, main: impl Fn(&Runtime<Sim>) + Send + Sync + 'static) -> Verdict {
         let verdict = self.explore(main);
         assert!(verdict.passed(), "{verdict}");
         println!("{verdict}");
@@ -149,36 +190,84 @@ impl Model {
 
     /// As [`check`](Self::check), but returns whatever the verdict.
     #[must_use = "this reports no failure by itself; `check` does"]
-    pub fn explore(&self, main: impl Fn(&Runtime) + Send + Sync + 'static) -> Verdict {
-        let program = self.program(main);
+    pub fn explore(&self, main: impl Fn(&Runtime<Sim>) + Send + Sync + 'static) -> Verdict {
+        let seen = Arc::new(Mutex::new(Seen::default()));
+        let program = self.program(main, &seen);
         if let Some(token) = &self.replay {
-            return Verdict::new(self.replay_once(&program, token), "a replay");
+            let found = self.replay_once(&program, token);
+            return Verdict::new(found, "a replay", &seen.lock());
         }
-        let mut found = self.search.explore(&program, self.engine);
+        let (mut found, mut engine) = (self.search.explore(&program, self.engine), self.engine);
+        if let Some((failed, by)) = self.second_opinion(&program, &mut found) {
+            (found, engine) = (failed, by);
+        }
         // The program may use loom's cells, which work under no other engine.
-        let is_loom = matches!(self.engine, Engine::Loom(_));
-        if found.failure.is_some() && !is_loom {
+        if found.failure.is_some() && !matches!(engine, Engine::Loom(_)) {
             let search = Search { max_runs: SIMPLIFYING_EXECUTIONS, ..self.search.clone() };
             let simplest = found.executions.pop().map(|failed| search.simplest(&program, failed));
             found.executions.extend(simplest);
         }
-        let method = match self.engine {
+        let method = match engine {
             Engine::Exhaustive | Engine::Unpruned => "the exhaustive engine",
             Engine::Loom(_) => "loom",
-            Engine::Pct { .. } => "shuttle's PCT",
+            Engine::Pct { .. } => "PCT",
         };
-        Verdict::new(found, method)
+        let seen = seen.lock().clone();
+        Verdict::new(found, method, &seen).requiring(&self.hopes)
     }
 
-    fn program(&self, main: impl Fn(&Runtime) + Send + Sync + 'static) -> Program<Timeline> {
-        let (options, signals) = (self.options.clone(), self.signals.clone());
-        let demands = Arc::new(self.demands.clone());
-        Program::new(
-            move || Timeline::new(Arc::clone(&demands)),
+    /// Samples a program on real threads, if loom has run it on one, or if it does not repeat itself.
+    /// Gives a failure if it finds one, and takes back a pass of loom's that it shows to be wrong.
+    fn second_opinion(
+        &self,
+        program: &Program<Timeline>,
+        first: &mut Exploration<Timeline>,
+    ) -> Option<(Exploration<Timeline>, Engine)> {
+        let runs = match (&first.stop, self.engine) {
+            (None, Engine::Loom(None)) => SECOND_OPINION,
+            (Some(Stop::Nondeterministic(_) | Stop::BeyondLoom(_)), _) => {
+                SECOND_OPINION_WHEN_UNSURE
+            }
+            _ => return None,
+        };
+        let engine = Engine::Pct { seed: 0, runs };
+        let second = Search { max_runs: runs, ..self.search.clone() }.explore(program, engine);
+        if let Some(failure) = second.failure {
+            let needs_loom = matches!(
+                &second.executions[failure].probe.failure,
+                Some(Failure::Panic { message, .. }) if message.contains("outside a Loom model")
+            );
+            return (!needs_loom).then_some((second, engine));
+        }
+        let is_known =
+            |ending: &Ending| first.executions.iter().any(|run| run.probe.ending == *ending);
+        if first.strength.is_exhaustive()
+            && !second.executions.iter().all(|run| is_known(&run.probe.ending))
+        {
+            first.strength = Strength::inconclusive(
+                "on real threads it has an ending that loom did not find, as it would if it used \
+                 std's thread_local!, or shared something of std's",
+            );
+        }
+        None
+    }
+
+    fn program(
+        &self,
+        main: impl Fn(&Runtime<Sim>) + Send + Sync + 'static,
+        seen: &Arc<Mutex<Seen>>,
+    ) -> Program<Timeline> {
+        let (options, signals, keeps_main) =
+            (self.options.clone(), self.signals.clone(), self.keeps_main);
+        let (demands, seen) = (Arc::new(self.demands.clone()), Arc::clone(seen));
+        platform::program(
+            move || Timeline::new(Arc::clone(&demands), Arc::clone(&seen)),
             move || {
-                let runtime = Runtime::with_options(options.clone());
-                signals.iter().for_each(|signal| raise(&runtime, *signal));
-                runtime.run(&main)
+                let runtime = installed::install(options.clone());
+                for signal in &signals {
+                    raise(runtime, *signal);
+                }
+                if keeps_main { run_kept(runtime, &main) } else { runtime.run(&main) }
             },
         )
     }
@@ -191,24 +280,21 @@ impl Model {
         };
         let executions = Vec::from_iter(replayed);
         let failure = executions.iter().position(|execution| execution.probe.has_failed());
-        Exploration {
-            runs: executions.len() as u64,
-            executions,
-            failure,
-            strength,
-            too_many_threads: false,
-        }
+        let runs = executions.len() as u64;
+        Exploration { runs, executions, failure, strength, assumptions: Vec::new(), stop: None }
     }
+}
+
+/// Runs `main` as Rust's own start-up code does, which exits when it returns.
+fn run_kept(runtime: &Runtime<Sim>, main: impl FnOnce(&Runtime<Sim>)) -> ! {
+    Sim::act_as(&Identity::hidden::<Sim>("main"), || {
+        let status = if tasks::catch(|| main(runtime)).is_ok() { 0 } else { PANICKED };
+        process::exit_from(None, status)
+    })
 }
 
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Model").field("engine", &self.engine).finish_non_exhaustive()
     }
-}
-
-/// Has `signal` arrive at every possible point from here on. It begins shutdown, whichever it is.
-pub fn raise(runtime: &Runtime, signal: Signal) {
-    let runtime = runtime.clone();
-    engine::fork_signal_thread("signal", move || runtime.exit_by_signal(signal));
 }

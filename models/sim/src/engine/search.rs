@@ -1,28 +1,34 @@
 //! Setting a search up, and saying what it amounts to.
 
 use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::time::Duration;
 
 use curfew_report::Strength;
+use curfew_schedule::{Replay, Token, TokenError, Version};
+use parking_lot::Mutex;
 
-use super::chooser::Chooser;
-use super::dfs::Dfs;
-use super::on_loom::{self, Gates};
-use super::pct::Pct;
-use super::session::{Goal, Session, Stop};
-use super::{Execution, Exploration, Probe, Token, TokenError, on_shuttle};
+use super::carrier::{Carrier, Root};
+use super::carriers::{OnLoom, OnShuttle, OnThreads};
+use super::findings::{Findings, Goal, Run};
+use super::guard::{panic_hook, supervisor};
+use super::limits::{Code, LOOM_MAX_STEPS, Search, Spending, Stop};
+use super::probe::Probe;
+use super::session::{self, Session, Shared};
+use super::strategies::{Follow, LoomPicks, Reduced, Sample, Simplest, Unpruned};
+use super::strategy::{Coverage, Strategy};
+use super::{steps, tasks};
 
 /// How to choose among interleavings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
-    /// Depth-first on shuttle, leaving out states that it has seen.
+    /// Every interleaving, of which it runs only those that can show something new.
     Exhaustive,
-    /// Depth-first on shuttle, leaving out nothing. It is what `Exhaustive` is held against.
+    /// Every interleaving, leaving out nothing. It is what `Exhaustive` is held against.
     Unpruned,
     /// loom, with at most so many preemptions if a bound is given.
     Loom(Option<u8>),
-    /// shuttle's probabilistic concurrency testing.
+    /// Probabilistic concurrency testing.
     Pct {
         /// The same seed gives the same executions.
         seed: u64,
@@ -31,29 +37,36 @@ pub enum Engine {
     },
 }
 
-/// A search's limits and settings.
-#[derive(Clone, Debug)]
-pub struct Search {
-    /// The most executions to begin.
-    pub max_runs: u64,
-    /// The longest that it may take.
-    pub max_time: Option<Duration>,
-    /// The most bytes of states and outcomes to keep.
-    pub max_memory: usize,
-    /// The most steps in one execution.
-    pub max_steps: usize,
-    /// Whether each thread creation may fail.
-    pub thread_faults: bool,
-    /// Whether the program may make a late request for a slot, which can see each empty one pass.
-    pub late_slots: bool,
-    /// Whether threads unwind when the process ends, as under loom they must. Otherwise they leak.
-    pub unwinds: bool,
-}
-
 /// What to run, and what watches it.
 pub struct Program<T> {
-    main: Arc<dyn Fn() + Send + Sync>,
+    main: Root,
     new_probe: Arc<dyn Fn() -> T + Send + Sync>,
+}
+
+/// What a search found.
+#[derive(Debug)]
+pub struct Exploration<T: ?Sized> {
+    /// An execution for each distinct outcome, or all of them if the search was to keep them.
+    pub executions: Vec<Run<T>>,
+    /// The execution that stopped the search, which is also the last of `executions`.
+    pub failure: Option<usize>,
+    /// What the search amounts to.
+    pub strength: Strength,
+    /// What that rests on, and the search could not make sure of.
+    pub assumptions: Vec<String>,
+    /// How many executions were begun.
+    pub runs: u64,
+    /// Why it ended early, if it did.
+    pub stop: Option<Stop>,
+}
+
+/// How a session is to go about its search.
+struct Approach<'a> {
+    strategy: &'a dyn Fn() -> Box<dyn Strategy>,
+    goal: Goal,
+    /// loom's bound on preemptions, under loom.
+    loom: Option<Option<u8>>,
+    version: Version,
 }
 
 impl<T> Program<T> {
@@ -62,21 +75,12 @@ impl<T> Program<T> {
         new_probe: impl Fn() -> T + Send + Sync + 'static,
         main: impl Fn() + Send + Sync + 'static,
     ) -> Self {
+        let main = move || {
+            // The process's own monitor comes first.
+            steps::add_object(None);
+            _ = tasks::catch(&main);
+        };
         Self { main: Arc::new(main), new_probe: Arc::new(new_probe) }
-    }
-}
-
-impl Default for Search {
-    fn default() -> Self {
-        Self {
-            max_runs: u64::MAX,
-            max_time: None,
-            max_memory: 1 << 30,
-            max_steps: 10_000,
-            thread_faults: false,
-            late_slots: false,
-            unwinds: true,
-        }
     }
 }
 
@@ -96,17 +100,25 @@ impl Search {
         &self,
         program: &Program<T>,
         token: &Token,
-    ) -> Result<Execution<T>, TokenError> {
-        let execution = match token.loom {
-            None => self.follow(program, &token.choices)?,
-            Some(run) => {
-                let goal = Goal::Numbered(run.number, token.choices.clone());
-                let picks = Chooser::LoomPicks(Dfs::default());
-                only_execution(self.run(program, picks, goal, Some(Gates::new(run.preemptions))))?
+    ) -> Result<Run<T>, TokenError> {
+        let (choices, version) = (token.choices().to_vec(), token.version());
+        let mut run = match token.loom() {
+            None => {
+                let max_steps = token.steps().unwrap_or(self.max_steps);
+                Self { max_steps, ..self.clone() }.follow_under(program, &choices, version)?
+            }
+            Some(loom) => {
+                let strategy = &|| Box::new(LoomPicks::default()) as _;
+                let (goal, loom) = (Goal::Numbered(loom.number, choices), Some(loom.preemptions));
+                only_execution(&self.run(program, Approach { strategy, goal, loom, version }))?
             }
         };
-        // A choice out of range, or one left over, shows as a different token.
-        if execution.token == *token { Ok(execution) } else { Err(TokenError::Misfit) }
+        // A choice out of range, or one left over, shows as different choices.
+        if run.token.choices() != token.choices() || run.token.steps() != token.steps() {
+            return Err(TokenError::Misfit);
+        }
+        run.token = token.clone();
+        Ok(run)
     }
 
     /// Runs one execution. Any bytes are a schedule: each counts modulo the ways that there are.
@@ -114,18 +126,32 @@ impl Search {
         &self,
         program: &Program<T>,
         choices: &[u8],
-    ) -> Result<Execution<T>, TokenError> {
-        only_execution(self.run(program, Chooser::Follow(choices.to_vec().into()), Goal::All, None))
+    ) -> Result<Run<T>, TokenError> {
+        self.follow_under(program, choices, Version::Two)
+    }
+
+    fn follow_under<T: Probe>(
+        &self,
+        program: &Program<T>,
+        choices: &[u8],
+        version: Version,
+    ) -> Result<Run<T>, TokenError> {
+        let strategy = &|| Box::new(Follow(Replay::new(choices.to_vec()))) as _;
+        only_execution(
+            &self.run(program, Approach { strategy, goal: Goal::All, loom: None, version }),
+        )
     }
 
     /// An execution with the same failure or, if there was none, the same outcome, and with the
     /// fewest switches between threads that the limits let it find.
-    pub fn simplest<T: Probe>(&self, program: &Program<T>, like: Execution<T>) -> Execution<T> {
+    pub fn simplest<T: Probe>(&self, program: &Program<T>, like: Run<T>) -> Run<T> {
         // A token of loom's takes a search to replay, so a schedule that is as good is better.
-        let best = like.switches + u32::from(like.token.loom.is_some());
-        let chooser = Chooser::Simplest { dfs: Dfs::default(), seen: Default::default(), best };
-        let mut session = self.run(program, chooser, Goal::Simplest(like.key), None);
-        session.found.pop().map_or(like, downcast)
+        let best = like.switches + u32::from(like.token.loom().is_some());
+        let (strategy, goal) =
+            (&|| Box::new(Simplest::default()) as _, Goal::Simplest { key: like.key, best });
+        let session =
+            self.run(program, Approach { strategy, goal, loom: None, version: Version::Two });
+        session.lock().findings.runs.pop().map_or(like, downcast)
     }
 
     fn explore_for<T: Probe>(
@@ -134,64 +160,120 @@ impl Search {
         engine: Engine,
         goal: Goal,
     ) -> Exploration<T> {
-        let (dfs, seen) = (Dfs::default(), Some(Default::default()));
-        let (chooser, gates) = match engine {
-            Engine::Exhaustive => (Chooser::Exhaustive { dfs, seen }, None),
-            Engine::Unpruned => (Chooser::Exhaustive { dfs, seen: None }, None),
-            Engine::Loom(bound) => (Chooser::LoomPicks(dfs), Some(Gates::new(bound))),
-            Engine::Pct { seed, runs } => (Chooser::Pct(Box::new(Pct::new(seed)), runs), None),
-        };
-        let Session { found, stop, runs, .. } = self.run(program, chooser, goal, gates);
-        let strength = match (&stop, engine) {
-            (Some(Stop::CutShort(reason)), _) => Strength::inconclusive(reason),
-            (Some(Stop::TooManyThreads), _) => Strength::inconclusive(format!(
-                "it needs more than loom's {} threads",
-                on_loom::MAX_THREADS
-            )),
-            // Every path ends somewhere, so two states must have been taken for one.
-            (None, _) if found.is_empty() => Strength::inconclusive("no execution came to an end"),
-            (Some(Stop::Found), _) | (None, Engine::Pct { .. }) => Strength::sampled(runs),
-            (None, Engine::Loom(Some(bound))) => {
-                Strength::bounded(format!("at most {bound} preemptions"))
+        let strategy = &|| -> Box<dyn Strategy> {
+            match engine {
+                Engine::Exhaustive => Box::new(Reduced::new()),
+                Engine::Unpruned => Box::new(Unpruned::default()),
+                Engine::Loom(_) => Box::new(LoomPicks::default()),
+                Engine::Pct { seed, runs } => Box::new(Sample::new(seed, runs)),
             }
-            (None, _) => Strength::Exhaustive,
+        };
+        let loom = if let Engine::Loom(bound) = engine { Some(bound) } else { None };
+        let session = self.run(program, Approach { strategy, goal, loom, version: Version::Two });
+        let mut session = session.lock();
+        let Coverage { bounds, assumptions } = coverage(&session, engine);
+        let (stop, runs) = (session.stop.clone(), session.spending.runs);
+        let found = std::mem::take(&mut session.findings.runs);
+        let strength = if let Some(reason) = stop.as_ref().and_then(Stop::reason) {
+            Strength::inconclusive(reason)
+        } else if found.is_empty() {
+            // Every path ends somewhere, so two states must have been taken for one.
+            Strength::inconclusive("no execution came to an end")
+        } else if stop.is_some() || matches!(engine, Engine::Pct { .. }) {
+            Strength::sampled(runs)
+        } else if bounds.is_empty() {
+            Strength::Exhaustive
+        } else {
+            Strength::bounded(bounds.join("; "))
         };
         Exploration {
-            failure: matches!(stop, Some(Stop::Found)).then(|| found.len() - 1),
+            failure: (stop == Some(Stop::Found)).then(|| found.len() - 1),
             executions: found.into_iter().map(downcast).collect(),
             strength,
+            assumptions,
             runs,
-            too_many_threads: matches!(stop, Some(Stop::TooManyThreads)),
+            stop,
         }
     }
 
-    fn run<T: Probe>(
-        &self,
-        program: &Program<T>,
-        chooser: Chooser,
-        goal: Goal,
-        gates: Option<Gates>,
-    ) -> Session {
-        let new_probe = Arc::clone(&program.new_probe);
-        let new_probe = Arc::new(move || Box::new(new_probe()) as Box<dyn Probe>);
-        let mut session = Session::new(self, chooser, goal, Arc::clone(&program.main), new_probe);
-        let drive = if gates.is_some() { on_loom::drive } else { on_shuttle::drive };
-        session.loom = gates;
-        session.run(drive)
+    fn run<T: Probe>(&self, program: &Program<T>, approach: Approach<'_>) -> Shared {
+        assert!(!session::is_attached(), "a model cannot run inside a model");
+        panic_hook::install();
+        let mut search = self.clone();
+        let carrier: &'static dyn Carrier = match (approach.loom, self.code) {
+            (Some(_), _) => {
+                search.max_steps = search.max_steps.min(LOOM_MAX_STEPS);
+                &OnLoom
+            }
+            (None, Code::Ours) => &OnShuttle,
+            (None, Code::Users) => &OnThreads,
+        };
+        let new_session = || {
+            let new_probe = Arc::clone(&program.new_probe);
+            let new_probe = Arc::new(move || Box::new(new_probe()) as Box<dyn Probe>);
+            let (spending, findings) =
+                (Spending::new(&search), Findings::new(approach.goal.clone()));
+            let mut session =
+                Session::new(spending, (approach.strategy)(), carrier, findings, new_probe);
+            (session.version, session.preemptions) = (approach.version, approach.loom.flatten());
+            Arc::new(Mutex::new(session))
+        };
+        let main = Arc::clone(&program.main);
+        match self.code {
+            Code::Users => {
+                supervisor::supervise(new_session, move |s: Shared| drive(&s, carrier, main))
+            }
+            Code::Ours => {
+                let session = new_session();
+                drive(&session, carrier, main);
+                session
+            }
+        }
     }
 }
 
-fn only_execution<T: Probe>(mut session: Session) -> Result<Execution<T>, TokenError> {
-    match (session.found.pop(), session.stop) {
-        (Some(execution), _) => Ok(downcast(execution)),
-        (None, Some(Stop::CutShort(reason))) => Err(TokenError::CutShort(reason)),
-        (None, _) => Err(TokenError::Misfit),
+/// Runs the session's executions from the calling thread.
+fn drive(session: &Shared, carrier: &dyn Carrier, main: Root) {
+    session::attach(Some(Arc::clone(session)));
+    let driven = panic::catch_unwind(AssertUnwindSafe(|| {
+        carrier.drive(main);
+        session::with(Session::collect);
+    }));
+    session::attach(None);
+    if let Err(payload) = driven {
+        panic_hook::release();
+        panic::resume_unwind(payload);
     }
 }
 
-fn downcast<T: Probe>(execution: Execution<dyn Probe>) -> Execution<T> {
-    let Execution { probe, finish, lost_lines, token, switches, key } = execution;
+fn coverage(session: &Session, engine: Engine) -> Coverage {
+    let mut coverage = session.coverage.clone();
+    session.strategy.qualify(&mut coverage);
+    if let Engine::Loom(Some(bound)) = engine {
+        coverage.bounds.insert(0, format!("at most {bound} preemptions"));
+    }
+    if matches!(engine, Engine::Loom(_) | Engine::Unpruned) {
+        coverage.bounds.extend(session.bound_of_fairness());
+    }
+    // Several threads may run the same loop.
+    for notes in [&mut coverage.bounds, &mut coverage.assumptions] {
+        let mut seen = foldhash::HashSet::default();
+        notes.retain(|note| seen.insert(note.clone()));
+    }
+    coverage
+}
+
+fn only_execution<T: Probe>(session: &Shared) -> Result<Run<T>, TokenError> {
+    let mut session = session.lock();
+    match session.stop.as_ref().and_then(Stop::reason) {
+        Some(reason) => Err(TokenError::CutShort(reason)),
+        None => session.findings.runs.pop().map(downcast).ok_or(TokenError::Misfit),
+    }
+}
+
+fn downcast<T: Probe>(run: Run<dyn Probe>) -> Run<T> {
+    let Run { probe, finish, lost_lines, token, switches, key } = run;
     let probe: Arc<dyn Any + Send + Sync> = probe;
     let probe = probe.downcast().expect("the program made this probe");
-    Execution { probe, finish, lost_lines, token, switches, key }
+    Run { probe, finish, lost_lines, token, switches, key }
 }

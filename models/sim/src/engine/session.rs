@@ -1,187 +1,310 @@
-//! One search in progress: its budget, its current execution and what it has found.
+//! One search in progress: its current execution, and what it has spent and found.
 //!
-//! Both checkers run a model's threads as coroutines on the caller's thread, so a thread-local
-//! holds the session. It is never borrowed across a switch.
+//! Only one task runs at a time, and none holds the session across a switch, so its lock is never
+//! contended.
 
 use std::cell::RefCell;
-use std::iter;
-use std::panic::{self, AssertUnwindSafe};
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use foldhash::HashSet;
+use curfew_schedule::{LoomRun, Version};
+use parking_lot::Mutex;
 
-use super::chooser::{Chooser, Refusal};
-use super::on_loom::Gates;
-use super::platform::Process;
-use super::token::LoomRun;
+use super::carrier::Carrier;
+use super::findings::Findings;
+use super::limits::{Code, Spending, Stop};
+use super::probe::Probe;
+use super::step::{Kind, Site};
+use super::strategy::{Coverage, Refusal, Strategy};
 use super::world::World;
-use super::{Execution, Finish, Probe, Search, Token, fingerprint, panic_hook};
+use super::world::stamina::FREE_PAUSES;
+use super::world::task::Status;
 
-/// What a kept state costs, with the set's slack and the copy made when it grows.
-const BYTES_PER_STATE: usize = 64;
-/// About what a kept execution costs.
-const BYTES_PER_EXECUTION: usize = 2048;
-const MAX_LOSSES: usize = 1 << 16;
+/// How often a long execution looks at the time.
+const STEPS_BETWEEN_CHECKS: usize = 4096;
 
-pub(super) struct Session {
-    pub search: Search,
-    pub chooser: Chooser,
-    pub goal: Goal,
-    pub main: Arc<dyn Fn() + Send + Sync>,
+pub(crate) type Shared = Arc<Mutex<Session>>;
+
+pub(crate) struct Session {
+    pub spending: Spending,
+    pub strategy: Box<dyn Strategy>,
+    pub carrier: &'static dyn Carrier,
+    pub findings: Findings,
+    /// The rules that it runs by, which are the old ones only to replay an old token.
+    pub version: Version,
+    /// loom's bound on preemptions, under loom.
+    pub preemptions: Option<u8>,
     new_probe: Arc<dyn Fn() -> Box<dyn Probe> + Send + Sync>,
     world: Option<World>,
-    /// The current execution's own monitor, once it has been made.
-    pub process: Option<Process>,
-    /// `Some` under loom.
-    pub loom: Option<Gates>,
-    /// Under shuttle, the task that is running.
-    pub current: usize,
-    pub runs: u64,
-    started: Instant,
-    pub found: Vec<Execution<dyn Probe>>,
-    known_outcomes: HashSet<u128>,
+    /// Tells the current execution from every other of the process.
+    pub serial: u64,
+    /// The task that it chose last.
+    pub chosen: usize,
+    ready: Vec<usize>,
+    pub coverage: Coverage,
+    /// Where a polling thread first tired, in any execution.
+    tired_at: Option<Site>,
+    /// A panicking thread has given something up without taking a turn, and whether anybody looks.
+    released_out_of_turn: bool,
+    peeks: bool,
     pub stop: Option<Stop>,
 }
 
-/// Which executions to keep.
-pub(super) enum Goal {
-    EachOutcome,
-    All,
-    /// The one with the fewest switches among those with this key.
-    Simplest(u128),
-    /// loom's execution of this number, with these choices of lost lines.
-    Numbered(u64, Vec<u8>),
+std::thread_local! {
+    /// It has no destructor, so that the destructors of other thread-locals can still take steps.
+    static SESSION: ManuallyDrop<RefCell<Option<Shared>>> =
+        const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
-/// Why a search ends before its last path.
-pub(super) enum Stop {
-    Found,
-    TooManyThreads,
-    CutShort(String),
+/// Makes the calling thread one of the session's, or of none.
+pub(crate) fn attach(session: Option<Shared>) {
+    drop(SESSION.with(|current| current.replace(session)));
 }
 
-thread_local! {
-    static SESSION: RefCell<Option<Session>> = const { RefCell::new(None) };
+pub(crate) fn shared() -> Option<Shared> {
+    SESSION.with(|current| current.borrow().clone())
 }
 
-pub(super) fn is_active() -> bool {
-    SESSION.try_with(|session| !session.try_borrow().is_ok_and(|s| s.is_none())).unwrap_or(false)
+pub(crate) fn is_attached() -> bool {
+    SESSION.with(|current| current.borrow().is_some())
 }
 
-pub(super) fn with<R>(use_it: impl FnOnce(&mut Session) -> R) -> R {
-    SESSION.with_borrow_mut(|session| {
-        use_it(session.as_mut().expect("curfew-sim's types work only on the threads of a model"))
+/// `None` on a thread that is not a model's.
+pub(crate) fn try_with<R>(use_it: impl FnOnce(&mut Session) -> R) -> Option<R> {
+    SESSION.with(|current| Some(use_it(&mut current.borrow().as_ref()?.lock())))
+}
+
+/// For a thread that is known to be a model's.
+pub(crate) fn with<R>(use_it: impl FnOnce(&mut Session) -> R) -> R {
+    try_with(use_it).expect("the thread is a model's")
+}
+
+/// As [`with`], for the world and the calling task.
+pub(crate) fn with_task<R>(use_it: impl FnOnce(&mut World, usize) -> R) -> R {
+    with(|session| {
+        let task = session.current_task();
+        use_it(session.world(), task)
     })
 }
 
 impl Session {
     pub fn new(
-        search: &Search,
-        chooser: Chooser,
-        goal: Goal,
-        main: Arc<dyn Fn() + Send + Sync>,
+        spending: Spending,
+        strategy: Box<dyn Strategy>,
+        carrier: &'static dyn Carrier,
+        findings: Findings,
         new_probe: Arc<dyn Fn() -> Box<dyn Probe> + Send + Sync>,
     ) -> Self {
         Self {
-            search: search.clone(),
-            chooser,
-            goal,
-            main,
+            spending,
+            strategy,
+            carrier,
+            findings,
+            version: Version::Two,
+            preemptions: None,
             new_probe,
             world: None,
-            process: None,
-            loom: None,
-            current: 0,
-            runs: 0,
-            started: Instant::now(),
-            found: Vec::new(),
-            known_outcomes: HashSet::default(),
+            serial: 0,
+            chosen: 0,
+            ready: Vec::new(),
+            coverage: Coverage::default(),
+            tired_at: None,
+            released_out_of_turn: false,
+            peeks: false,
             stop: None,
         }
-    }
-
-    /// Makes this the thread's session while `drive` runs.
-    pub fn run(self, drive: impl FnOnce()) -> Self {
-        assert!(!is_active(), "a model cannot run inside a model");
-        panic_hook::install();
-        SESSION.set(Some(self));
-        let driven = panic::catch_unwind(AssertUnwindSafe(drive));
-        let mut session = SESSION.take().expect("nothing else takes the session");
-        if let Err(payload) = driven {
-            panic_hook::release();
-            panic::resume_unwind(payload);
-        }
-        session.collect();
-        session
     }
 
     pub fn world(&mut self) -> &mut World {
         self.world.as_mut().expect("an execution is under way")
     }
 
-    pub fn world_and_chooser(&mut self) -> (&mut World, &mut Chooser) {
-        (self.world.as_mut().expect("an execution is under way"), &mut self.chooser)
+    pub fn world_if_any(&self) -> Option<&World> {
+        self.world.as_ref()
+    }
+
+    pub fn current_task(&mut self) -> usize {
+        let task = self.carrier.current_task(self.chosen);
+        self.world().latest_user = task;
+        task
+    }
+
+    pub fn runs_our_code(&self) -> bool {
+        self.spending.search.code == Code::Ours
+    }
+
+    /// Whether tasks unwind when the process ends, rather than stay where they stand.
+    pub fn unwinds(&self) -> bool {
+        self.runs_our_code() || (self.carrier.schedules() && self.version == Version::One)
     }
 
     /// Sets the next execution up, and says whether there is one.
     pub fn begin(&mut self) -> bool {
         self.collect();
-        if self.stop.is_some() || !self.chooser.begin(self.runs) {
+        if self.stop.is_some() {
             return false;
         }
-        self.stop = self.exhausted_budget().map(Stop::CutShort);
-        if self.stop.is_none() {
-            self.runs += 1;
-            self.current = 0;
-            self.world = Some(World::new((self.new_probe)()));
-        }
-        self.stop.is_none()
+        self.plan().unwrap_or_else(|stop| {
+            self.stop = Some(stop);
+            false
+        })
     }
 
-    fn exhausted_budget(&self) -> Option<String> {
-        let Search { max_runs, max_time, max_memory, .. } = self.search;
-        let memory =
-            self.chooser.states() * BYTES_PER_STATE + self.found.len() * BYTES_PER_EXECUTION;
-        if self.runs >= max_runs {
-            Some(format!("it needs more than {max_runs} executions"))
-        } else if memory > max_memory {
-            Some(format!("it needs more than {} MiB", max_memory >> 20))
-        } else {
-            let limit = max_time.filter(|limit| self.started.elapsed() > *limit);
-            limit.map(|limit| format!("it needs more than {limit:?}"))
+    fn plan(&mut self) -> Result<bool, Stop> {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        if !self.strategy.begin(&self.findings, &self.spending)? {
+            return Ok(false);
+        }
+        self.spending.begin_run(self.strategy.bytes() + self.findings.bytes)?;
+        self.serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        self.chosen = 0;
+        let max_steps = self.spending.search.max_steps;
+        let mut world = World::new((self.new_probe)(), max_steps, self.runs_our_code());
+        if self.carrier.schedules() && !self.unwinds() {
+            world.version = Version::Two;
+        }
+        self.strategy.prepare(&mut world);
+        self.world = Some(world);
+        Ok(true)
+    }
+
+    /// Takes what is worth keeping from the execution that has just ended, if one has.
+    pub fn collect(&mut self) {
+        let Some(world) = self.world.take() else { return };
+        self.tired_at = self.tired_at.or(world.tired_at);
+        if self.stop == Some(Stop::TooManyThreads) {
+            return;
+        }
+        let run = LoomRun { preemptions: self.preemptions, number: self.spending.runs };
+        let loom = self.carrier.schedules().then_some(run);
+        let picks_losses = self.strategy.picks_losses();
+        let mut pick = |ways| self.strategy.pick(ways).unwrap_or(0);
+        match self.findings.collect(world, loom, picks_losses.then_some(&mut pick)) {
+            Ok(()) => {}
+            // A failure stands, whatever else was amiss in its execution.
+            Err(Stop::Found) => self.stop = Some(Stop::Found),
+            Err(stop) => self.cut_short(stop),
         }
     }
 
     /// Ends the search after this execution. The first reason stands.
-    pub fn cut_short(&mut self, reason: impl Into<String>) {
-        self.stop.get_or_insert_with(|| Stop::CutShort(reason.into()));
+    pub fn cut_short(&mut self, stop: Stop) {
+        self.stop.get_or_insert(stop);
     }
 
-    /// Says whether the execution is too long to go on, and if so cuts the search short.
-    pub fn is_out_of_steps(&mut self) -> bool {
-        let limit = self.search.max_steps;
-        let is_out = self.world().steps >= limit;
-        if is_out {
-            self.cut_short(format!("an execution took {limit} steps, as one that polls would"));
+    /// Notes that the search covers only what is within `bound`.
+    pub fn bound(&mut self, bound: &str) {
+        if !self.coverage.bounds.iter().any(|known| known == bound) {
+            self.coverage.bounds.push(bound.into());
         }
-        is_out
     }
 
-    /// Abandons the execution.
-    pub fn refuse(&mut self, refusal: Refusal) {
-        self.world().over = true;
-        if let Refusal::Nondeterministic = refusal {
-            self.cut_short("the program did not repeat itself under the same schedule");
+    /// Notes that the verdict rests on `assumption`.
+    pub fn assume(&mut self, assumption: &str) {
+        if !self.coverage.assumptions.iter().any(|known| known == assumption) {
+            self.coverage.assumptions.push(assumption.into());
+        }
+    }
+
+    /// The bound of a search that lets a tired thread go on only when no other can.
+    pub fn bound_of_fairness(&self) -> Option<String> {
+        self.tired_at.map(|site| {
+            format!(
+                "after {FREE_PAUSES} rounds, a loop such as that at {site} lets all others go first"
+            )
+        })
+    }
+
+    /// Notes the kind of a step, and whether a panicking thread took it without a turn.
+    pub fn note_kind(&mut self, kind: Kind, is_out_of_turn: bool) {
+        self.peeks |= kind == Kind::Peek;
+        self.released_out_of_turn |= is_out_of_turn;
+        let is_harmless = kind == Kind::Release && !self.peeks;
+        let is_noticed = self.released_out_of_turn && self.peeks;
+        if self.version == Version::Two && ((is_out_of_turn && !is_harmless) || is_noticed) {
+            let reason = "a destructor took a step during a panic, which loom cannot interleave; \
+                          Model::exhaustive can";
+            self.cut_short(Stop::BeyondLoom(reason.into()));
+        }
+    }
+
+    /// Ends the execution if it has used up its steps or the search's time, and says whether it did.
+    pub fn end_if_too_long(&mut self) -> bool {
+        self.spending.beat();
+        let (steps, max_steps) = (self.world().steps, self.world().max_steps);
+        if steps >= max_steps {
+            if !self.world().end_as_endless() {
+                self.cut_short(Stop::Uncontrolled(format!(
+                    "an execution took {steps} steps, as one would that polls with no `sleep`, \
+                     `yield_now` or timed wait of the model's"
+                )));
+            }
+            return true;
+        }
+        if (steps + 1) % STEPS_BETWEEN_CHECKS == 0
+            && let Err(stop) = self.spending.check(0)
+        {
+            self.cut_short(stop);
+            self.world().over = true;
+            return true;
+        }
+        false
+    }
+
+    /// Chooses the task to run now, or `None` once the execution is over.
+    pub fn choose(&mut self) -> Option<usize> {
+        let world = self.world.as_mut().expect("an execution is under way");
+        if world.over {
+            return None;
+        }
+        // What a new task does before its first step is invisible to the others, so it goes first.
+        let task = match world.tasks.iter().position(|task| task.status == Status::Running) {
+            Some(task) => task,
+            None => {
+                self.strategy.observe(world);
+                if world.end_if_hung() || self.end_if_too_long() {
+                    return None;
+                }
+                self.choose_among_ready()?
+            }
+        };
+        self.chosen = task;
+        self.world().latest_user = task;
+        Some(task)
+    }
+
+    fn choose_among_ready(&mut self) -> Option<usize> {
+        let world = self.world.as_mut().expect("an execution is under way");
+        self.ready.clear();
+        for (index, task) in world.tasks.iter_mut().enumerate() {
+            if task.status == Status::Ready {
+                task.offered_at = world.steps;
+                self.ready.push(index);
+            }
+        }
+        // Choice 0 is to carry on, so a token of zeroes has no pre-emption.
+        if let Some(last) = self.ready.iter().position(|task| *task == world.last_task) {
+            self.ready[..=last].rotate_right(1);
+        }
+        match self.strategy.next_task(world, &self.ready) {
+            Ok(choice) => {
+                self.note_choice(choice, self.ready.len());
+                Some(self.ready[choice])
+            }
+            Err(refusal) => {
+                self.refuse(refusal);
+                None
+            }
         }
     }
 
     /// One of `ways`, which goes into the token.
     pub fn pick(&mut self, ways: usize) -> usize {
-        if ways <= 1 || self.world().over && self.loom.is_none() {
+        if ways <= 1 || (self.world().over && !self.carrier.schedules()) {
             return 0;
         }
-        let choice = self.chooser.pick(ways).unwrap_or_else(|refusal| {
+        let choice = self.strategy.pick(ways).unwrap_or_else(|refusal| {
             self.refuse(refusal);
             0
         });
@@ -189,107 +312,21 @@ impl Session {
         choice
     }
 
-    pub fn note_choice(&mut self, choice: usize, ways: usize) {
+    /// Abandons the execution.
+    fn refuse(&mut self, refusal: Refusal) {
+        self.world().over = true;
+        if let Refusal::Diverged = refusal {
+            let reason = "the program did not repeat itself under the same schedule";
+            self.cut_short(Stop::Nondeterministic(reason.into()));
+        }
+    }
+
+    fn note_choice(&mut self, choice: usize, ways: usize) {
         if ways > 256 {
-            self.cut_short("a token cannot tell more than 256 threads or hooks apart");
-        } else if ways > 1 && self.loom.is_none() {
+            let reason = "a token cannot tell more than 256 threads or ways apart";
+            self.cut_short(Stop::Uncontrolled(reason.into()));
+        } else if ways > 1 && !self.carrier.schedules() {
             self.world().choices.push(choice as u8);
-        }
-    }
-
-    /// Takes what is worth keeping from the execution that has just ended.
-    fn collect(&mut self) {
-        self.process = None;
-        let Some(mut world) = self.world.take() else { return };
-        let Some(finish) = world.finish.take() else { return };
-        if matches!(self.stop, Some(Stop::TooManyThreads)) {
-            return;
-        }
-        world.probe.finished(&finish);
-        let failure = world.probe.failure();
-        let tails: Vec<_> = (world.tasks.into_iter().map(|task| task.unsettled_lines))
-            .filter(|tail| !tail.is_empty())
-            .collect();
-        let end = match &finish {
-            Finish::Ended { end, .. } => Some(*end),
-            Finish::Hang(_) => None,
-        };
-        let (probe, base) = (Arc::from(world.probe), fingerprint(&end));
-        for lost in self.losses(&tails, end.is_some() && failure.is_none()) {
-            let cut =
-                || tails.iter().zip(&lost).map(|(t, n)| t.split_at(t.len() - usize::from(*n)));
-            let lines = cut().flat_map(|(kept, _)| kept).map(|(_, line)| *line);
-            let outcome = lines.fold(base.wrapping_add(world.settled_lines), u128::wrapping_add);
-            let key = failure.map_or(outcome, u128::from);
-            if !self.wants(key, world.switches) {
-                continue;
-            }
-            let preemptions = self.loom.as_ref().map(|gates| gates.preemptions);
-            let loom = preemptions.map(|preemptions| LoomRun { preemptions, number: self.runs });
-            self.found.push(Execution {
-                probe: Arc::clone(&probe),
-                finish: finish.clone(),
-                lost_lines: cut().flat_map(|(_, lost)| lost).map(|(number, _)| *number).collect(),
-                token: Token::new(loom, [&world.choices[..], &lost].concat()),
-                switches: world.switches,
-                key,
-            });
-            if failure.is_some() && matches!(self.goal, Goal::EachOutcome | Goal::All) {
-                self.stop = Some(Stop::Found);
-            }
-        }
-    }
-
-    /// The ways in which the end can overtake unsettled lines: how many of each tail are lost.
-    fn losses(&mut self, tails: &[Vec<(usize, u128)>], can_lose: bool) -> Vec<Vec<u8>> {
-        let most = |tail: &Vec<_>| if can_lose { tail.len() } else { 0 };
-        if tails.iter().any(|tail| most(tail) > 255) {
-            self.cut_short("a thread wrote more than 255 lines between two steps");
-            return Vec::new();
-        }
-        if let Goal::Numbered(_, choices) = &self.goal {
-            let chosen = choices.iter().chain(iter::repeat(&0));
-            return vec![tails.iter().zip(chosen).map(|(t, n)| (*n).min(most(t) as u8)).collect()];
-        }
-        if matches!(self.chooser, Chooser::Pct(..) | Chooser::Follow(_)) {
-            let mut pick = |tail| self.chooser.pick(most(tail) + 1).unwrap_or(0) as u8;
-            return vec![tails.iter().map(&mut pick).collect()];
-        }
-        let ways = tails.iter().fold(1usize, |ways, tail| ways.saturating_mul(most(tail) + 1));
-        if ways > MAX_LOSSES {
-            self.cut_short(format!("one execution has more than {MAX_LOSSES} outcomes"));
-            return Vec::new();
-        }
-        let digits = |mut way: usize| {
-            let digit = |tail| {
-                let base = most(tail) + 1;
-                let digit = way % base;
-                way /= base;
-                digit as u8
-            };
-            tails.iter().map(digit).collect()
-        };
-        (0..ways).map(digits).collect()
-    }
-
-    fn wants(&mut self, key: u128, switches: u32) -> bool {
-        match (&self.goal, &mut self.chooser) {
-            (Goal::Simplest(wanted), Chooser::Simplest { best, .. }) => {
-                let is_better = key == *wanted && switches < *best;
-                if is_better {
-                    *best = switches;
-                    self.found.clear();
-                }
-                is_better
-            }
-            (Goal::Numbered(number, _), _) => {
-                if *number == self.runs {
-                    self.stop = Some(Stop::Found);
-                }
-                *number == self.runs
-            }
-            (Goal::All, _) => true,
-            _ => self.known_outcomes.insert(key),
         }
     }
 }

@@ -1,4 +1,14 @@
 //! The harness as a user meets it.
 
+mod channels;
+mod child;
 mod classic_bugs;
+mod endings;
+mod locks;
+mod outside;
+mod polling;
+mod released;
+mod statics;
+mod support;
+mod threads;
 mod verdicts;

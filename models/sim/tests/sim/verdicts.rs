@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use curfew_sim::{Lock, Model, Runtime, Signal, Strength, Verdict, record};
+use curfew_sim::{Lock, Model, Runtime, Signal, Strength, record};
+
+use crate::support::assert_inconclusive;
 
 fn workers(count: usize) -> impl Fn(&Runtime) + Copy {
     move |rt| {
@@ -12,12 +14,6 @@ fn workers(count: usize) -> impl Fn(&Runtime) + Copy {
             rt.spawn("worker", move || record(n.to_string())).unwrap();
         }
     }
-}
-
-#[track_caller]
-fn assert_inconclusive(verdict: &Verdict, reason: &str) {
-    assert!(!verdict.passed() && verdict.strength().is_inconclusive(), "{verdict}");
-    assert!(verdict.to_string().contains(reason), "{verdict}");
 }
 
 #[test]
@@ -50,7 +46,7 @@ fn check_panics_on_a_search_that_was_cut_short() {
 }
 
 #[test]
-fn polling_is_inconclusive() {
+fn polling_with_no_pause_is_inconclusive() {
     for model in [Model::exhaustive(), Model::loom()] {
         assert_inconclusive(&model.explore(|rt| while !rt.is_shutting_down() {}), "polls");
     }
@@ -69,18 +65,19 @@ fn a_program_that_does_not_repeat_itself_is_inconclusive() {
 }
 
 #[test]
-fn a_destructor_that_blocks_during_a_panic_is_inconclusive() {
+fn a_destructor_that_blocks_during_a_panic_is_beyond_loom_alone() {
     struct Joins(curfew_sim::Thread);
     impl Drop for Joins {
         fn drop(&mut self) {
             self.0.join().unwrap();
         }
     }
-    let verdict = Model::exhaustive().allow_panics().explore(|rt| {
+    let main = |rt: &Runtime| {
         let _joins = Joins(rt.spawn("worker", || {}).unwrap());
         panic!("unwinding");
-    });
-    assert_inconclusive(&verdict, "a destructor blocked");
+    };
+    assert!(Model::exhaustive().allow_panics().check(main).strength().is_exhaustive());
+    assert_inconclusive(&Model::loom().allow_panics().explore(main), "during a panic");
 }
 
 #[test]
@@ -181,4 +178,17 @@ fn pct_can_starve_a_thread_for_the_whole_of_the_longest_execution() {
         record("main went on");
     });
     assert!(verdict.endings().iter().any(|end| !end.has("main went on")));
+}
+
+#[test]
+fn three_workers_a_hook_and_a_signal_take_few_executions() {
+    let verdict = Model::exhaustive().signal(Signal::TERM).max_executions(2_500).check(|rt| {
+        let count = Arc::new(Lock::new("count", 0));
+        let start = |count: Arc<Lock<u32>>| {
+            rt.spawn("worker", move || (0..2).for_each(|_| *count.lock() += 1))
+        };
+        let workers: Vec<_> = (0..3).map(|_| start(Arc::clone(&count)).unwrap()).collect();
+        _ = rt.add_hook("join", move |_| workers.iter().for_each(|worker| worker.join().unwrap()));
+    });
+    assert!(verdict.strength().is_exhaustive());
 }

@@ -1,0 +1,16 @@
+//! The choosers that pick the next thread in curfew's searches, and their replay tokens.
+//!
+//! A thread is only a number here, so the same choosers serve a model and a real process. This is
+//! the inside of curfew's checkers, and its API may change in any release.
+
+mod chooser;
+mod dfs;
+mod pct;
+mod replay;
+mod token;
+
+pub use chooser::{Chooser, Diverged};
+pub use dfs::Dfs;
+pub use pct::Pct;
+pub use replay::Replay;
+pub use token::{LoomRun, Token, TokenError, Version};

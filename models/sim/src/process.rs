@@ -1,0 +1,29 @@
+//! The end of the model's process, in place of [`std::process`].
+
+use std::panic::Location;
+
+use curfew::Signal;
+use curfew::platform::{End, Platform};
+
+use crate::engine::Site;
+use crate::engine::tasks::with_task;
+use crate::installed::runtime;
+use crate::platform::Sim;
+
+/// Like [`std::process::exit`] in a program that has installed curfew: the hooks run, and nothing
+/// is unwound.
+#[track_caller]
+pub fn exit(code: i32) -> ! {
+    exit_from(Some(Location::caller()), code)
+}
+
+pub(crate) fn exit_from(site: Option<Site>, code: i32) -> ! {
+    with_task(|world, task| world.tasks[task].exit_site = site);
+    runtime().before_process_exit();
+    Sim::exit(End::Status(code))
+}
+
+/// Like [`std::process::abort`]: the process dies at once, and no hook runs.
+pub fn abort() -> ! {
+    Sim::halt(End::Killed(Signal::from_number(libc::SIGABRT)))
+}

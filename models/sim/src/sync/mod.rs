@@ -1,0 +1,24 @@
+//! A model's locks, channels and atomics, in place of [`std::sync`].
+//!
+//! Each operation is a step, before which the model may switch threads. They work only on the
+//! threads of a model. One that is kept in a `static` starts each execution afresh.
+
+mod arc;
+pub mod atomic;
+mod barrier;
+mod condvar;
+pub mod mpsc;
+mod mutex;
+mod once;
+mod once_lock;
+mod rw_lock;
+
+pub use std::sync::{LockResult, PoisonError, TryLockError, TryLockResult};
+
+pub use arc::{Arc, Weak};
+pub use barrier::{Barrier, BarrierWaitResult};
+pub use condvar::{Condvar, WaitTimeoutResult};
+pub use mutex::{Mutex, MutexGuard};
+pub use once::{Once, OnceState};
+pub use once_lock::{LazyLock, OnceLock};
+pub use rw_lock::{RwLock, RwLockReadGuard, RwLockWriteGuard};
