@@ -11,7 +11,7 @@ use crate::explain::Explainer;
 use crate::{Core, Execution, Exploration, Fault, Limits, Method, Token};
 
 /// Up to this many threads, the exhaustive search has to finish. Beyond, it is only tried.
-pub const MAX_EXHAUSTIVE_THREADS: usize = 6;
+pub const MAX_EXHAUSTIVE_THREADS: usize = 8;
 
 /// The bound under which loom takes what it cannot finish unbounded.
 const LOOM_PREEMPTIONS: u8 = 2;

@@ -6,8 +6,8 @@ use curfew_spec::generate::{Settings, Size};
 use curfew_spec::{Dialect, Limits, Scenario, Spec};
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::lean::{Lean, Outcomes};
+use crate::sources::Result;
 
 /// How many outcomes of a difference, or names of a list, are printed.
 const SHOWN: usize = 5;
@@ -102,7 +102,9 @@ fn print_names(what: &str, names: &[String]) {
 
 /// Whether the sets are equal on every scenario of the corpus. A skip is a failure.
 pub fn corpus(lean: &Lean) -> Result<bool> {
-    let named = crate::corpus()?.into_iter().map(|(path, case)| (path.display().to_string(), case));
+    let named = crate::sources::corpus()?
+        .into_iter()
+        .map(|(path, case)| (path.display().to_string(), case));
     let mut tally = Tally::default();
     tally.add(lean, named.collect(), true)?;
     tally.print("corpus");

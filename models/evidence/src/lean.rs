@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use curfew_spec::Scenario;
 
-use crate::Result;
+use crate::sources::Result;
 
 const PROGRAM: &str = "proofs/.lake/build/bin/outcomes";
 const TOO_MANY_STATES: i32 = 3;

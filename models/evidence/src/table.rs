@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use curfew_spec::{Dialect, Invariants, Rule, Scenario};
 
-use crate::{Result, files};
+use crate::sources::{Result, files};
 
 const THEOREMS: &str = "proofs/Curfew/Theorems.lean";
 const COUNTEREXAMPLES: &str = "proofs/Curfew/Counterexamples.lean";
@@ -93,7 +93,7 @@ fn core_links(core: &[(PathBuf, String)], rule: Rule) -> Vec<String> {
 
 pub fn page() -> Result<String> {
     let (proved, refuted) = (theorems(THEOREMS)?, theorems(COUNTEREXAMPLES)?);
-    let (corpus, core) = (crate::corpus()?, files("src", "rs")?);
+    let (corpus, core) = (crate::sources::corpus()?, files("src", "rs")?);
     std::fs::metadata(INVARIANTS).map_err(|error| format!("{INVARIANTS}: {error}"))?;
 
     let mut page = HEAD.to_owned();

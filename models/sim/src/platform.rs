@@ -103,10 +103,16 @@ impl Platform for Sim {
     }
 
     fn act_as<R>(thread: &Identity, body: impl FnOnce() -> R) -> R {
-        if with_task(|world, task| world.tasks[task].identity() == Some(thread)) {
+        let is_already = with_task(|world, task| {
+            let is_already = world.tasks[task].identity() == Some(thread);
+            if !is_already {
+                world.enter(task, thread);
+            }
+            is_already
+        });
+        if is_already {
             return body();
         }
-        with_task(|world, task| world.enter(task, thread));
         let result = body();
         with_task(|world, task| world.tasks[task].leave());
         result
@@ -148,7 +154,7 @@ impl Platform for Sim {
     }
 
     fn summarised<R: Hash>(body: impl FnOnce() -> R) -> R {
-        if !with_task(|world, task| world.tasks[task].forgets.is_some()) {
+        if !with_task(|world, task| world.keeps_hashes && world.tasks[task].forgets.is_some()) {
             return body();
         }
         let before = with_task(|world, task| {

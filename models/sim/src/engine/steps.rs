@@ -158,11 +158,11 @@ pub(crate) fn on_monitor<T: Hash, R: Hash>(
         (result, notified) = Locked::run(&mut *data, &mut section);
         with_task(|world, task| {
             let woke = notified && world.notify(monitor);
-            if let Some(result) = &result {
-                let learnt = world.ids.fingerprint(result);
-                world.tasks[task].learn(learnt);
-            }
             if world.keeps_hashes {
+                if let Some(result) = &result {
+                    let learnt = world.ids.fingerprint(result);
+                    world.tasks[task].learn(learnt);
+                }
                 world.rehash_monitor(monitor, &*data, result.is_none().then_some(task));
             }
             Attempt { done: result.is_some(), woke }

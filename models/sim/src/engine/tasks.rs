@@ -55,11 +55,11 @@ pub(crate) fn observe(event: Event<'_>) {
         if !world.tasks[task].leaving {
             world.probe.observe(world.tasks[task].identity(), event);
         }
+        if let Event::Panicked(_) = event {
+            panic_hook::take_panic_site();
+            world.tasks[task].has_panicked = true;
+        }
     });
-    if let Event::Panicked(_) = event {
-        panic_hook::take_panic_site();
-        with_task(|world, task| world.tasks[task].has_panicked = true);
-    }
 }
 
 /// Runs `code`, and tells the probe if it panics.

@@ -59,6 +59,13 @@ impl Drop for Left {
 }
 
 impl Hatch {
+    /// How far above the caller's frame it lies, if it does. A hatch is at the top of its stack, so
+    /// the nearest is the caller's own.
+    pub fn distance(self) -> Option<usize> {
+        let here = 0u8;
+        self.0.addr().get().checked_sub((&raw const here).addr())
+    }
+
     /// # Safety
     ///
     /// The caller is inside the `body` that was given this hatch.

@@ -57,11 +57,9 @@ struct Enough;
 
 std::thread_local! {
     static GATES: RefCell<Gates> = RefCell::default();
-}
-
-loom::thread_local! {
-    static TASK: Cell<usize> = Cell::new(0);
-    static HATCH: Cell<Option<Hatch>> = Cell::new(None);
+    /// By task, for those that are inside their bodies.
+    static HATCHES: [Cell<Option<Hatch>>; LOOM_MAX_THREADS] =
+        const { [const { Cell::new(None) }; LOOM_MAX_THREADS] };
 }
 
 impl Carrier for OnLoom {
@@ -90,15 +88,23 @@ impl Carrier for OnLoom {
         true
     }
 
+    /// By its stack, which is much quicker than a thread-local of loom's.
     fn current_task(&self, _chosen: usize) -> usize {
-        TASK.with(Cell::get)
+        HATCHES.with(|hatches| {
+            let (mut current, mut nearest) = (0, usize::MAX);
+            for (task, hatch) in hatches.iter().enumerate() {
+                if let Some(distance) = hatch.get().and_then(Hatch::distance)
+                    && distance < nearest
+                {
+                    (current, nearest) = (task, distance);
+                }
+            }
+            current
+        })
     }
 
     fn spawn(&self, task: usize, stack_bytes: usize, body: Body) {
-        let body = move || {
-            TASK.with(|current| current.set(task));
-            carry(stack_bytes, body);
-        };
+        let body = move || carry(task, stack_bytes, body);
         let builder = thread::Builder::new().stack_size(LOOM_STACK_WORDS);
         builder.spawn(body).expect("loom's spawn does not fail");
     }
@@ -115,14 +121,14 @@ impl Carrier for OnLoom {
 
     fn step(&self, object: usize, attempt: &mut dyn FnMut() -> Attempt) -> bool {
         pay_what_is_owed();
-        if with_task(|world, task| world.tasks[task].stamina.is_tired) {
+        let (is_tired, is_out_of_steps) = with_task(|world, task| {
+            (world.tasks[task].stamina.is_tired, world.steps >= world.max_steps)
+        });
+        if is_tired {
             rest();
         }
         // loom may keep the thread that is closing the gates waiting for as long as this one polls.
-        let polls_too_late = with_task(|world, task| {
-            world.over && (world.tasks[task].stamina.is_tired || world.steps >= world.max_steps)
-        });
-        if polls_too_late {
+        if (is_tired || is_out_of_steps) && with_task(|world, _| world.over) {
             return false;
         }
         let gate = Gate::of(object).expect("each object has a gate");
@@ -210,7 +216,8 @@ impl Carrier for OnLoom {
     }
 
     fn strand(&self) -> ! {
-        let hatch = HATCH.with(Cell::take).expect("all of a task's code is inside its body");
+        let hatch = HATCHES.with(|hatches| hatches[self.current_task(0)].get());
+        let hatch = hatch.expect("all of a task's code is inside its body");
         // SAFETY: it is set only while this thread is inside its body.
         unsafe { hatch.take() }
     }
@@ -258,18 +265,21 @@ fn run_execution(root: &Root) {
         root();
         None
     };
-    carry(STACK_BYTES, Box::new(body));
+    carry(0, STACK_BYTES, Box::new(body));
 }
 
-fn carry(stack_bytes: usize, body: Body) {
+fn carry(task: usize, stack_bytes: usize, body: Body) {
     let ran = abandon::run(stack_bytes, move |hatch| {
-        HATCH.with(|mine| mine.set(Some(hatch)));
+        HATCHES.with(|hatches| hatches[task].set(Some(hatch)));
         if let Some(farewell) = body() {
             farewell();
         }
         OnLoom.retire(Status::Finished);
     });
-    GATES.with_borrow_mut(|gates| gates.left_stacks.extend(ran.err()));
+    HATCHES.with(|hatches| hatches[task].set(None));
+    if let Err(left) = ran {
+        GATES.with_borrow_mut(|gates| gates.left_stacks.push(left));
+    }
 }
 
 impl Gate {

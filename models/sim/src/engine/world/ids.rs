@@ -68,7 +68,10 @@ impl Hasher for WithMeanings<'_> {
 impl WithMeanings<'_> {
     #[inline]
     fn add_meaning(&mut self, word: u64) {
-        if let Some(meaning) = self.1.0.get(&word) {
+        // Most words are small counts, and an id is as good as never small.
+        if word > u64::from(u32::MAX)
+            && let Some(meaning) = self.1.0.get(&word)
+        {
             self.0.write_u128(*meaning);
         }
     }
