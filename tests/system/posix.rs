@@ -1,9 +1,11 @@
 //! A model of what curfew needs of a C library and a kernel, on the simulated platform.
 
-use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::io;
 use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use curfew::platform::{
@@ -29,7 +31,7 @@ pub struct Variant {
 
 struct Process {
     variant: Variant,
-    spawns: Cell<usize>,
+    spawns: AtomicUsize,
     state: <Sim as Platform>::Monitor<State>,
     installer: Installer<Posix>,
     exits: Exits<Posix>,
@@ -64,11 +66,16 @@ enum Disposition {
     Queued,
 }
 
-// All the threads of an execution run on one thread of the test's.
-thread_local!(static PROCESS: Cell<Option<&'static Process>> = const { Cell::new(None) });
+/// By execution. A primitive of the model's would make each use of the process a step.
+static PROCESSES: Mutex<BTreeMap<usize, &'static Process>> = Mutex::new(BTreeMap::new());
+
+/// Each execution has a runtime of its own, which is never freed.
+fn execution() -> usize {
+    std::ptr::from_ref(curfew_sim::runtime()).addr()
+}
 
 fn process() -> &'static Process {
-    PROCESS.get().expect("the execution has launched its process")
+    PROCESSES.lock().unwrap()[&execution()]
 }
 
 /// Has to come first in an execution.
@@ -76,8 +83,8 @@ pub fn launch(variant: Variant) {
     let state = State { handlers: vec![Handler::Checkpoint, Handler::Library], ..State::default() };
     let (installer, exits) = (Installer::default(), Exits::default());
     let process =
-        Process { variant, spawns: Cell::new(0), state: Monitor::new(state), installer, exits };
-    PROCESS.set(Some(Box::leak(Box::new(process))));
+        Process { variant, spawns: AtomicUsize::new(0), state: Monitor::new(state), installer, exits };
+    PROCESSES.lock().unwrap().insert(execution(), Box::leak(Box::new(process)));
 }
 
 pub fn install(options: Options) -> Result<&'static Runtime<Posix>, InstallError> {
@@ -204,8 +211,8 @@ impl Platform for Posix {
 
     fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let process = process();
-        process.spawns.update(|count| count + 1);
-        if process.variant.failing_spawn == Some(process.spawns.get()) {
+        let count = process.spawns.fetch_add(1, Ordering::Relaxed) + 1;
+        if process.variant.failing_spawn == Some(count) {
             return Err(io::ErrorKind::WouldBlock.into());
         }
         Sim::spawn(name, body)

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long = "engine", value_name = "E", default_value = "exhaustive,loom,shuttle")]
     #[arg(value_delimiter = ',', ignore_case = true, value_parser = flags::engine())]
     engines: Vec<std::option::Option<Engine>>,
-    /// Executions for a search that need not finish: loom's, and that of over 6 threads
+    /// Executions for a search that need not finish: loom's, and that of over 8 threads
     #[arg(long, value_name = "N", default_value_t = Check::default_attempt())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     attempt: u64,

@@ -201,6 +201,11 @@ impl Probe for Timeline {
                 self.running_hooks.push(hook.id());
                 self.say(Some(hook), "starts as a hook");
             }
+            Event::HookFailed(error) => self.say(thread, format!("fails: {error}")),
+            Event::HookLeftBehind(hook) => {
+                self.running_hooks.retain(|running| *running != hook.id());
+                self.say(thread, format!("goes on without hook {}", hook.name()));
+            }
             Event::Died(dead) => {
                 self.running_hooks.retain(|hook| *hook != dead.id());
                 self.say(thread, "ends");
