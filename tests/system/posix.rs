@@ -82,8 +82,13 @@ fn process() -> &'static Process {
 pub fn launch(variant: Variant) {
     let state = State { handlers: vec![Handler::Checkpoint, Handler::Library], ..State::default() };
     let (installer, exits) = (Installer::default(), Exits::default());
-    let process =
-        Process { variant, spawns: AtomicUsize::new(0), state: Monitor::new(state), installer, exits };
+    let process = Process {
+        variant,
+        spawns: AtomicUsize::new(0),
+        state: Monitor::new(state),
+        installer,
+        exits,
+    };
     PROCESSES.lock().unwrap().insert(execution(), Box::leak(Box::new(process)));
 }
 

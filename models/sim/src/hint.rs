@@ -1,5 +1,6 @@
 //! In place of [`std::hint`].
 
+pub use std::hint::black_box;
 use std::time::Duration;
 
 use crate::engine::step::Step;

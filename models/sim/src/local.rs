@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, RefCell};
-use std::{fmt, ptr};
+use std::{fmt, mem, ptr};
 
 use crate::engine::tasks;
 
@@ -70,10 +70,10 @@ impl<T: 'static> LocalKey<T> {
             None => {
                 let address = Box::into_raw(Box::new(init())).expose_provenance();
                 // SAFETY: the engine calls this once, on this task, and hands the address out no more.
-                let destroy = |address| {
+                let destroy: fn(usize) = |address| {
                     drop(unsafe { Box::<T>::from_raw(ptr::with_exposed_provenance_mut(address)) })
                 };
-                tasks::add_local(key, address, destroy);
+                tasks::add_local(key, address, mem::needs_drop::<T>().then_some(destroy));
                 address
             }
         };

@@ -73,7 +73,8 @@ impl Platform for Sim {
     }
 
     fn exit(end: End) -> ! {
-        tasks::end_process(Self::current(), end, true)
+        let me = Self::current();
+        tasks::destroy_locals_then(move || tasks::end_process(me, end, true))
     }
 
     fn halt(end: End) -> ! {

@@ -1,12 +1,13 @@
 //! The end of the model's process, in place of [`std::process`].
 
 use std::panic::Location;
+pub use std::process::{ExitCode, id};
 
 use curfew::Signal;
 use curfew::platform::{End, Platform};
 
 use crate::engine::Site;
-use crate::engine::tasks::with_task;
+use crate::engine::tasks::{self, with_task};
 use crate::installed::runtime;
 use crate::platform::Sim;
 
@@ -19,6 +20,15 @@ pub fn exit(code: i32) -> ! {
 
 pub(crate) fn exit_from(site: Option<Site>, code: i32) -> ! {
     with_task(|world, task| world.tasks[task].exit_site = site);
+    // In a real process the caller's thread-locals are destroyed before the hooks or after them,
+    // depending on when they were first used.
+    if tasks::may_have_destructors() && tasks::pick(2) == 1 {
+        tasks::destroy_locals_then(move || run_hooks_and_exit(code))
+    }
+    run_hooks_and_exit(code)
+}
+
+fn run_hooks_and_exit(code: i32) -> ! {
     runtime().before_process_exit();
     Sim::exit(End::Status(code))
 }

@@ -29,7 +29,7 @@ pub(crate) trait Carrier: Sync {
         usize::MAX
     }
 
-    /// Whether `std::thread::panicking` tells one task from another.
+    /// Whether each task has a real thread, so that panics and thread-locals are its own.
     fn has_own_panics(&self) -> bool {
         false
     }
@@ -55,6 +55,12 @@ pub(crate) trait Carrier: Sync {
 
     /// Hears that the calling task has changed `object` without a turn.
     fn stepped_out_of_turn(&self, _object: usize) {}
+
+    /// Runs the destructors of the real thread's thread-locals, if the calling task has one of its
+    /// own, and then `rest`.
+    fn destroy_thread_locals_then(&self, rest: Box<dyn FnOnce()>) {
+        rest();
+    }
 
     /// Runs `end` in a turn of the calling task, unless the process ends first.
     fn end_process(&self, end: &mut dyn FnMut());

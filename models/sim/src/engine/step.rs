@@ -126,6 +126,10 @@ impl Hash for Holder {
 
 /// All that there is to know about a shared object.
 pub(crate) trait State: Hash + Send + 'static {
+    /// Whether the same steps with the same results can never pile anything up in it. Otherwise a
+    /// polling loop that changes it also learns what it leaves there, so that it is not taken for idle.
+    const SETTLES: bool = false;
+
     /// For the report of a hang.
     fn holder(&self) -> Option<Holder> {
         None

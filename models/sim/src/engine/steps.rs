@@ -122,7 +122,11 @@ fn apply_step<S: State, R: Hash>(
 
     let world = session.world();
     if world.keeps_hashes {
+        let before = world.objects.slot_hash(object);
         world.objects.rehash(object, state.fingerprint(), knowledge);
+        if !S::SETTLES {
+            world.learn_change_if_polling(task, object, before);
+        }
     }
     world.objects.get_mut(object).primitive = Some((label, state));
     if is_leaving {
@@ -163,7 +167,11 @@ pub(crate) fn on_monitor<T: Hash, R: Hash>(
                     let learnt = world.ids.fingerprint(result);
                     world.tasks[task].learn(learnt);
                 }
+                let before = world.objects.slot_hash(monitor);
                 world.rehash_monitor(monitor, &*data, result.is_none().then_some(task));
+                if result.is_some() {
+                    world.learn_change_if_polling(task, monitor, before);
+                }
             }
             Attempt { done: result.is_some(), woke }
         })

@@ -6,6 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::{io, mem, thread};
 
 use curfew::platform::{End, Event, Identity};
+use curfew_schedule::Version;
 
 use super::carrier::{Farewell, STACK_BYTES};
 use super::fingerprint::fingerprint;
@@ -165,7 +166,7 @@ pub(crate) fn local(key: usize) -> Option<Option<usize>> {
     })
 }
 
-pub(crate) fn add_local(key: usize, value: usize, destroy: fn(usize)) {
+pub(crate) fn add_local(key: usize, value: usize, destroy: Option<fn(usize)>) {
     with_task(|world, task| {
         world.tasks[task].locals.push(Local { key, value: Some(value), destroy })
     });
@@ -173,12 +174,47 @@ pub(crate) fn add_local(key: usize, value: usize, destroy: fn(usize)) {
 
 fn destroy_locals() {
     let take_newest = |world: &mut World, task: usize| {
-        let newest = world.tasks[task].locals.iter_mut().rfind(|local| local.value.is_some())?;
-        Some((newest.value.take()?, newest.destroy))
+        let mut newest_first = world.tasks[task].locals.iter_mut().rev();
+        newest_first.find_map(|local| {
+            local.destroy.and_then(|destroy| Some((local.value.take()?, destroy)))
+        })
     };
     while let Some((value, destroy)) = with_task(take_newest) {
         _ = catch(|| destroy(value));
     }
+}
+
+/// Whether the calling task may have a thread-local with a destructor.
+pub(crate) fn may_have_destructors() -> bool {
+    with_session("an exit", |session, task| {
+        let has_ours =
+            session.world().tasks[task].locals.iter().any(|local| local.destroy.is_some());
+        has_ours || session.carrier.has_own_panics()
+    })
+}
+
+/// Runs the destructors of the calling task's thread-locals, as C's `exit` does, and then `rest`,
+/// which does not return. Nothing is unwound.
+pub(crate) fn destroy_locals_then(rest: impl FnOnce() + 'static) -> ! {
+    let (carrier, steps, applies) = with_session("an exit", |session, _| {
+        let applies = !session.runs_our_code() && session.version == Version::Two;
+        (session.carrier, session.world().steps, applies)
+    });
+    if applies && !thread::panicking() {
+        destroy_locals();
+        carrier.destroy_thread_locals_then(Box::new(move || {
+            // Version 1 tokens were made without the steps of these destructors.
+            with_task(|world, _| {
+                if world.steps != steps {
+                    world.version = Version::Two;
+                }
+            });
+            _ = catch(rest);
+        }));
+    } else {
+        rest();
+    }
+    stall()
 }
 
 /// Ends the process, in a step of its own.

@@ -14,7 +14,9 @@ pub(crate) struct RawCondvar(Object<Waiters>);
 #[derive(Default, Hash)]
 struct Waiters(Vec<u64>);
 
-impl State for Waiters {}
+impl State for Waiters {
+    const SETTLES: bool = true;
+}
 
 /// Whether a wait may return with no notification and no time-out.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -79,6 +79,8 @@ pub(crate) struct Held<'a, T: ?Sized> {
 unsafe impl<T: ?Sized + Sync> Sync for Held<'_, T> {}
 
 impl State for LockState {
+    const SETTLES: bool = true;
+
     fn holder(&self) -> Option<Holder> {
         self.writer.or(self.readers.first().copied())
     }

@@ -1,6 +1,7 @@
 //! A handle to a thread, and parking.
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,13 +35,13 @@ struct Token(bool);
 
 impl State for Token {}
 
-/// The first value is for a thread that the runtime made.
-static CURRENT: LocalKey<Thread> = LocalKey::new(|| {
+/// The first value is for a thread that the runtime made. It outlives every destructor.
+static CURRENT: LocalKey<ManuallyDrop<Thread>> = LocalKey::new(|| {
     let (id, identity, name) = with_task(|world, task| {
         let task = &world.tasks[task];
         (task.id, task.identity().map_or(0, Identity::id), task.name.clone())
     });
-    Thread::new(id, identity, Some(name), Location::caller())
+    ManuallyDrop::new(Thread::new(id, identity, Some(name), Location::caller()))
 });
 
 impl Thread {
@@ -49,13 +50,17 @@ impl Thread {
         Self(Arc::new(Record { id: ThreadId(task), identity, name, parker }))
     }
 
+    pub(super) fn is_current(&self) -> bool {
+        with_task(|world, task| ThreadId(world.tasks[task].id)) == self.id()
+    }
+
     pub(super) fn shown(&self) -> Shown {
         Shown::Thread(self.0.identity)
     }
 
     /// Makes this what [`current`] gives on the calling thread.
     pub(super) fn make_current(self) {
-        CURRENT.try_with_or(|| self, |_| ()).expect("the thread has just begun");
+        CURRENT.try_with_or(|| ManuallyDrop::new(self), |_| ()).expect("the thread has just begun");
     }
 
     /// The number that tells this thread from every other.
@@ -83,7 +88,7 @@ impl Thread {
 /// Like [`std::thread::current`].
 #[must_use]
 pub fn current() -> Thread {
-    CURRENT.with(Thread::clone)
+    CURRENT.with(|current| Thread::clone(current))
 }
 
 /// Like [`std::thread::park`]. It may return spuriously, but need not, so that hides no hang.

@@ -172,12 +172,20 @@ fn run<T>(
 
 impl<T> JoinHandle<T> {
     /// Waits until the thread has ended, the destructors of its thread-locals included.
+    ///
+    /// # Panics
+    ///
+    /// If it is the calling thread.
     #[track_caller]
     pub fn join(self) -> Result<T> {
         self.join_at(Location::caller())
     }
 
+    #[track_caller]
     pub(super) fn join_at(mut self, site: Site) -> Result<T> {
+        if self.thread.is_current() {
+            panic!("failed to join thread: it is the calling thread, so that would deadlock");
+        }
         let has_ended = |life: &Life, _| life.finished.is_some();
         let step = Step::at("joins", site).awaiting("the end of");
         self.object.step_when(step, has_ended, |life, turn| {

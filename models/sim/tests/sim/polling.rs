@@ -330,3 +330,29 @@ fn the_clock_never_goes_back_and_a_sleep_on_any_thread_moves_it() {
         });
     }
 }
+
+#[test]
+fn a_loop_that_only_writes_is_not_taken_for_idle() {
+    let records = |_: &Runtime| {
+        thread::spawn(|| {
+            loop {
+                record("tick");
+                thread::sleep(TICK);
+            }
+        });
+    };
+    let sends = |_: &Runtime| {
+        let (sender, receiver) = mpsc::channel();
+        let heart = thread::spawn(move || {
+            while sender.send(1).is_ok() {
+                thread::sleep(TICK);
+            }
+        });
+        receiver.recv().unwrap();
+        drop(receiver);
+        heart.join().unwrap();
+    };
+    for main in [records, sends] {
+        assert_says(&Model::exhaustive().check(main), &["bounded", "whose rounds differ"]);
+    }
+}

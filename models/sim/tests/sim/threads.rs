@@ -113,7 +113,7 @@ macro_rules! thread_local_program {
                 assert_eq!(COUNT.replace(1), 0, "another thread's value");
                 BUFFER.with_borrow_mut(|buffer| buffer.0.push(line));
             };
-            work("never, since the process ends first");
+            work("main");
             thread::spawn(move || work("joined")).join().unwrap();
             rt.spawn("worker", move || work("waited for")).unwrap();
         }
@@ -122,10 +122,10 @@ macro_rules! thread_local_program {
 
 #[test]
 fn each_thread_has_its_own_thread_locals_and_a_join_waits_for_their_destructors() {
-    ends(&["joined waited for: 0"], thread_local_program!(curfew_sim::thread_local));
+    ends(&["joined waited for main: 0"], thread_local_program!(curfew_sim::thread_local));
     for model in [Model::exhaustive(), Model::pct(20, 0)] {
         let verdict = model.explore(thread_local_program!(std::thread_local));
-        assert_endings(&verdict, &["joined waited for: 0"]);
+        assert_endings(&verdict, &["joined waited for main: 0"]);
     }
 }
 
@@ -162,4 +162,23 @@ fn loom_passes_no_code_that_is_right_only_because_it_shares_stds_thread_locals()
         thread::spawn(|| record(IS_SET.get().to_string())).join().unwrap();
     };
     assert_inconclusive(&Model::loom().explore(records), "an ending that loom did not find");
+}
+
+#[test]
+fn an_exit_destroys_the_callers_thread_locals_before_the_hooks_or_after_them() {
+    macro_rules! program {
+        ($($macro:ident)::+) => {
+            |rt: &Runtime| {
+                $($macro)::+!(static BUFFER: Buffer = Buffer(vec!["flushed"]));
+                BUFFER.with(|_| {});
+                rt.add_hook("hook", |_| record("hook")).unwrap();
+            }
+        };
+    }
+    let expected = ["flushed hook: 0", "hook flushed: 0"];
+    for model in engines() {
+        assert_endings(&model.kept_main().explore(program!(curfew_sim::thread_local)), &expected);
+    }
+    let verdict = Model::exhaustive().kept_main().explore(program!(std::thread_local));
+    assert_endings(&verdict, &expected);
 }

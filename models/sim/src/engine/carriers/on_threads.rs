@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use super::abandon::{self, Hatch};
+use super::abandon::{self, Hatch, Left};
 use super::affinity::Processors;
 use super::turns;
 use crate::engine::carrier::{Attempt, Body, Carrier, Farewell, Root, STACK_BYTES};
@@ -27,6 +27,8 @@ struct Crew {
     /// Rung when the execution is over, and then by each thread that has left.
     driver: Bell,
     processors: Option<Processors>,
+    /// A thread that is exiting leaves its stack while the others may still borrow from it.
+    left_stacks: Mutex<Vec<Left>>,
 }
 
 struct Member {
@@ -55,10 +57,11 @@ struct LastWord(Cell<Option<Farewell>>);
 std::thread_local! {
     static CREW: ManuallyDrop<RefCell<Option<Arc<Crew>>>> =
         const { ManuallyDrop::new(RefCell::new(None)) };
-    /// `None` outside the task's body, which is to say in the destructors of thread-locals.
+    /// `None` in the destructors of the program's thread-locals.
     static HATCH: Cell<Option<Hatch>> = const { Cell::new(None) };
     /// The process has ended, and the driver waits for this thread to go.
     static IS_DISMISSED: Cell<bool> = const { Cell::new(false) };
+    static ARE_LOCALS_GOING: Cell<bool> = const { Cell::new(false) };
     static LAST_WORD: LastWord = const { LastWord(Cell::new(None)) };
 }
 
@@ -97,6 +100,17 @@ impl Carrier for OnThreads {
         turns::step(switch, attempt)
     }
 
+    /// Only the end of a thread runs them, so the task leaves its stack and goes on in its last word.
+    fn destroy_thread_locals_then(&self, rest: Box<dyn FnOnce()>) {
+        if ARE_LOCALS_GOING.get() {
+            return rest();
+        }
+        LAST_WORD.with(|last| last.0.set(Some(Some(rest))));
+        let hatch = HATCH.take().expect("the thread is inside its body");
+        // SAFETY: it is set only while this thread is on that stack.
+        unsafe { hatch.take() }
+    }
+
     fn end_process(&self, end: &mut dyn FnMut()) {
         turns::end_process(switch, end);
     }
@@ -108,7 +122,7 @@ impl Carrier for OnThreads {
     fn leave(&self) {
         session::with_task(|world, task| world.tasks[task].leaving = true);
         if let Some(hatch) = HATCH.take() {
-            // SAFETY: it is set only while this thread is inside its body.
+            // SAFETY: it is set only while this thread is on that stack.
             unsafe { hatch.take() }
         }
     }
@@ -216,13 +230,19 @@ fn carry(stack_bytes: usize, body: Body) {
     LAST_WORD.with(|_| {});
     foreign::claim_this_thread();
     real_use::forbid();
-    let farewell = abandon::run(stack_bytes, move |hatch| {
+    let farewell = on_own_stack(stack_bytes, body).flatten();
+    ARE_LOCALS_GOING.set(true);
+    LAST_WORD.with(|last| last.0.set(last.0.take().or(Some(farewell))));
+}
+
+/// `None` if `code` left by its hatch.
+fn on_own_stack<R: 'static>(bytes: usize, code: impl FnOnce() -> R + 'static) -> Option<R> {
+    let result = abandon::run(bytes, move |hatch| {
         HATCH.set(Some(hatch));
-        body()
+        code()
     });
     HATCH.set(None);
-    // After the end, only the destructors of thread-locals run, and those borrow from no stack.
-    LAST_WORD.with(|last| last.0.set(Some(farewell.unwrap_or(None))));
+    result.map_err(|left| locked(&crew().left_stacks).push(left)).ok()
 }
 
 impl Drop for LastWord {
@@ -230,7 +250,7 @@ impl Drop for LastWord {
         // C's `exit` runs the destructors of the calling thread before anything else.
         let Some(farewell) = self.0.take() else { real_use::fail_at_real_exit() };
         match farewell {
-            Some(farewell) if !IS_DISMISSED.get() => farewell(),
+            Some(farewell) if !IS_DISMISSED.get() => _ = on_own_stack(STACK_BYTES, farewell),
             unsaid => std::mem::forget(unsaid),
         }
         let crew = CREW.with(|crew| crew.take()).expect("the thread carries a task");

@@ -234,6 +234,15 @@ impl World {
         woke
     }
 
+    /// A round that writes a line or sends a message has the same results as the last, and yet is
+    /// no repeat. `before` is the hash of the slot before the step.
+    pub fn learn_change_if_polling(&mut self, task: usize, object: usize, before: u128) {
+        let (task, after) = (&mut self.tasks[task], self.objects.slot_hash(object));
+        if after != before && task.rounds.position().is_some_and(|position| position.may_recur) {
+            task.learn(after);
+        }
+    }
+
     /// `task` ends a round of the loop at `site`.
     pub fn pause(&mut self, task: usize, site: Site) {
         let task = &mut self.tasks[task];

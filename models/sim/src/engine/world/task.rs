@@ -60,7 +60,7 @@ pub(crate) struct Local {
     pub key: usize,
     /// Its address, or `None` once its destructor has begun.
     pub value: Option<usize>,
-    pub destroy: fn(usize),
+    pub destroy: Option<fn(usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::knowledge::{Knowledge, Lookup, NodeId, TransitionId};
 use super::loops::{Loops, Stance, Trial};
 use super::plan::{Errand, Plan};
-use super::witness::{Seen, Witness};
+use super::witness::Witness;
 use crate::engine::step::Site;
 use crate::engine::strategies::fair;
 use crate::engine::strategy::Refusal;
@@ -129,31 +129,24 @@ impl Guide {
             self.leave_plan();
         }
         if let Some(witness) = &mut self.witness {
-            let seen = witness.complete(world, knowledge).and_then(|seen| {
+            let seen = witness.complete(world, knowledge).and_then(|is_new| {
                 if self.path.is_empty() {
                     witness.note_blocked(world, knowledge)?;
                 }
-                Ok(seen)
+                Ok(is_new)
             });
             match seen {
-                Ok(seen) => self.take_in(&seen, world, knowledge),
+                Ok(is_new) => self.count_step(is_new),
                 Err(_) => self.contradict(world),
             }
         }
         self.end_solo_if_done(world, knowledge);
     }
 
-    fn take_in(&mut self, seen: &Seen, world: &World, knowledge: &Knowledge) {
+    fn count_step(&mut self, is_news: bool) {
         self.steps_since_news += 1;
-        if seen.is_new && self.steps_since_news <= ROAMING_STEPS {
+        if is_news && self.steps_since_news <= ROAMING_STEPS {
             self.steps_since_news = 0;
-        }
-        if let Some(node) = seen.folds_into
-            && !knowledge.node(node).is_pumped
-            && self.errand.is_none()
-            && self.solo.is_none()
-        {
-            self.solo = Solo::begin(world, seen.task, Some(node));
         }
     }
 
@@ -243,6 +236,12 @@ impl Guide {
                 world.idle_loops.push((self.solo.as_ref()?.id, 1));
                 world.max_steps += TRIAL_STEPS;
                 self.end_solo_if_blocked(world);
+                Some(task)
+            }
+            Errand::Pump(node) => {
+                let task =
+                    self.task_at(node).filter(|t| world.tasks[*t].status == Status::Ready)?;
+                self.solo = Solo::begin(world, task, Some(node));
                 Some(task)
             }
             Errand::Finish | Errand::Stop => {

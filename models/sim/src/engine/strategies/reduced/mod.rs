@@ -132,6 +132,8 @@ impl Reduced {
                     }
                 }
                 Stage::Circling(plans) => match plans.pop() {
+                    Some(Plan { errand: Errand::Pump(node), .. })
+                        if self.knowledge.node(node).is_pumped => {}
                     Some(plan) => return Ok(Some(plan)),
                     None if self.walk.states() < WIDENING_STATES && self.loops.widen() => {
                         self.begin_pass();
@@ -160,14 +162,14 @@ impl Reduced {
         if self.knowledge.is_stale && !planted!(OnePassIsEnough) {
             return self.begin_pass();
         }
-        let Some(graph) = &self.walk.graph else {
-            self.stage = Stage::Circling(Vec::new());
-            return;
+        let errands = match &self.walk.graph {
+            Some(graph) => graph.errands(&self.knowledge),
+            None => Some(Vec::new()),
         };
-        match graph.errands(&self.knowledge) {
-            Some(plans) => self.stage = Stage::Circling(plans),
-            None => self.stop_reducing(),
-        }
+        let Some(mut plans) = errands else { return self.stop_reducing() };
+        // The pumps go first, since a cycle means nothing if its loop counts.
+        plans.append(&mut self.walk.pumps);
+        self.stage = Stage::Circling(plans);
     }
 }
 

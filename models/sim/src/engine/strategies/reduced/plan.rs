@@ -16,6 +16,8 @@ pub(super) enum Errand {
     End(Option<NodeId>),
     /// Run this node's thread alone, to see what kind of loop it is in.
     Try(NodeId),
+    /// Really repeat the round that was just folded into this node, and see that nothing comes of it.
+    Pump(NodeId),
     /// Go on fairly, until the process ends or is clearly in a livelock.
     Finish,
     /// Stop there. The path has gone round a fair cycle many times.

@@ -48,6 +48,9 @@ pub(super) struct Walk {
     arrival: Option<(State, u128)>,
     seen: HashSet<u128>,
     on_stack: HashSet<u128>,
+    /// One for each transition that folds a round. They wait until all that can follow is known, so
+    /// that they have something to be held against.
+    pub pumps: Vec<Plan>,
     /// The endings, pumps and rescues that need no execution, or have had theirs.
     settled: HashSet<u128>,
     moves: usize,
@@ -80,6 +83,7 @@ impl Walk {
             arrival: Some((State::start(), 0)),
             seen: HashSet::default(),
             on_stack: HashSet::default(),
+            pumps: Vec::new(),
             settled: HashSet::default(),
             moves: 0,
         }
@@ -123,6 +127,11 @@ impl Walk {
                 None if self.on_stack.contains(&identity) => return Ok(Progress::NeedsGraph),
                 None => {}
             }
+            if let Some(node) = ground.knowledge.transition(transition).folds_into
+                && self.settled.insert(fingerprint(&("pump", transition)))
+            {
+                self.pumps.push(Plan { path: self.path(), errand: Errand::Pump(node) });
+            }
             if self.seen.insert(identity) {
                 self.arrival = Some((next.clone(), identity));
             }
@@ -133,6 +142,10 @@ impl Walk {
                 ground.spending.check(bytes)?;
             }
         }
+    }
+
+    fn path(&self) -> Vec<TransitionId> {
+        self.stack.iter().map(|level| level.transitions[level.taken - 1]).collect()
     }
 
     /// Puts a new state on the stack, unless something else has to happen first.
@@ -146,8 +159,7 @@ impl Walk {
             Ok(survey) => survey,
             Err(errand) => {
                 self.arrival = Some((state, identity));
-                let path = self.stack.iter().map(|level| level.transitions[level.taken - 1]);
-                return Some(Progress::Needs(Plan { path: path.collect(), errand }));
+                return Some(Progress::Needs(Plan { path: self.path(), errand }));
             }
         };
         let Survey { mut transitions, contenders, rusher, mut vertex, .. } = survey;
@@ -238,15 +250,7 @@ impl Walk {
         };
         contender.can_step = true;
         let thread = survey.contenders.len();
-        for &each in transitions {
-            let transition = knowledge.transition(each);
-            let is_unpumped = transition.folds_into.is_some_and(|to| !knowledge.node(to).is_pumped);
-            if is_unpumped && self.settled.insert(fingerprint(&("pump", each))) {
-                let picks = transition.picks.iter().map(|(choice, _)| *choice).collect();
-                return Err(Errand::Learn(id, picks));
-            }
-            survey.transitions.push((thread, each));
-        }
+        survey.transitions.extend(transitions.iter().map(|transition| (thread, *transition)));
         if stance == Stance::Rushing {
             survey.rusher = Some(thread);
         }

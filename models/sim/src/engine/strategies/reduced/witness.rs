@@ -22,13 +22,6 @@ struct UnderWay {
     folds: u32,
 }
 
-/// What a step turned out to be.
-pub(super) struct Seen {
-    pub task: usize,
-    pub is_new: bool,
-    pub folds_into: Option<NodeId>,
-}
-
 impl Witness {
     /// Up to its first step, the first task is taken to be in a step of its own.
     pub fn new() -> Self {
@@ -65,12 +58,13 @@ impl Witness {
         }
     }
 
-    /// The chosen task, and any that it started, have come to their next steps.
+    /// The chosen task, and any that it started, have come to their next steps. Says whether that
+    /// was a new transition.
     pub fn complete(
         &mut self,
         world: &World,
         knowledge: &mut Knowledge,
-    ) -> Result<Seen, Contradiction> {
+    ) -> Result<bool, Contradiction> {
         let step = self.under_way.take().expect("a step was begun");
         let children = self.nodes.len()..world.tasks.len();
         self.nodes[step.task] = knowledge.node_of(world, step.task);
@@ -92,8 +86,7 @@ impl Witness {
             settled_lines: world.settled_lines.wrapping_sub(step.settled_lines),
             folds_into,
         };
-        let is_new = knowledge.learn(step.situation, transition)?;
-        Ok(Seen { task: step.task, is_new, folds_into })
+        knowledge.learn(step.situation, transition)
     }
 
     pub fn note_blocked(
