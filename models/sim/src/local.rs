@@ -69,8 +69,8 @@ impl<T: 'static> LocalKey<T> {
             Some(known) => known.ok_or(AccessError)?,
             None => {
                 let address = Box::into_raw(Box::new(init())).expose_provenance();
-                // SAFETY: the engine calls this once, on this task, and hands the address out no more.
                 let destroy: fn(usize) = |address| {
+                    // SAFETY: the engine calls this once, and hands the address out no more.
                     drop(unsafe { Box::<T>::from_raw(ptr::with_exposed_provenance_mut(address)) })
                 };
                 tasks::add_local(key, address, mem::needs_drop::<T>().then_some(destroy));
