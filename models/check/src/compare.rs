@@ -15,6 +15,10 @@ pub const MAX_EXHAUSTIVE_THREADS: usize = 8;
 
 /// The bound under which loom takes what it cannot finish unbounded.
 const LOOM_PREEMPTIONS: u8 = 2;
+/// Beyond a small search, loom needs at least this many times as many executions without the bound.
+/// It is not tried where that alone would be over the budget.
+const UNBOUNDED_GROWTH: u64 = 10;
+const SMALL_BOUNDED_SEARCH: u64 = 300;
 
 /// What runs the core.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -138,28 +142,59 @@ pub fn check_core(
         found.faulty.is_none() && found.outcomes.keys().all(|outcome| allowed.contains(outcome))
     };
     let is_large = spec.scenario().threads().len() > MAX_EXHAUSTIVE_THREADS;
-    let attempt =
-        |method, budget: &Budget| core.explore(method, &budget.limits(budget.attempt_runs));
     let is_attempt = engine == Engine::Loom || (engine == Engine::Exhaustive && is_large);
-    let mut found = match engine {
-        Engine::Loom => attempt(Method::Loom(None), budget),
-        Engine::Exhaustive if is_large => attempt(Method::Exhaustive, budget),
-        _ => engine.explore(&core, budget),
+    let (mut found, shortfall) = if engine == Engine::Loom {
+        attempt_loom(&core, budget, is_clean)
+    } else {
+        let found = if is_attempt {
+            core.explore(Method::Exhaustive, &budget.limits(budget.attempt_runs))
+        } else {
+            engine.explore(&core, budget)
+        };
+        let shortfall = why_cut_short(&found);
+        (found, shortfall)
     };
-    let mut shortfall = why_cut_short(&found);
-    let has_time = budget.left_since(started).time != Some(Duration::ZERO);
-    if engine == Engine::Loom && found.spent_budget && has_time && is_clean(&found) {
-        found = attempt(Method::Loom(Some(LOOM_PREEMPTIONS)), &budget.left_since(started));
-        shortfall = why_cut_short(&found).or(shortfall);
-    }
-    // A livelock or non-determinism is no sample of anything, and stays inconclusive.
-    if is_attempt && found.spent_budget && !found.outcomes.is_empty() {
-        found.strength = Strength::sampled(found.runs);
+    if is_attempt {
+        count_as_sample_if_spent(&mut found);
     }
     let agreement =
         compare(name, spec, allowed, engine, &core, &found, &budget.left_since(started));
     let Exploration { strength, runs, outcomes, .. } = found;
     Checked { agreement, strength, shortfall, outcomes: outcomes.len(), runs }
+}
+
+/// The most complete search that loom can do in the budget, and why it is less than exhaustive.
+fn attempt_loom(
+    core: &Core,
+    budget: &Budget,
+    is_clean: impl Fn(&Exploration) -> bool,
+) -> (Exploration, Option<String>) {
+    let started = Instant::now();
+    let attempt = |bound| {
+        let limits = budget.left_since(started).limits(budget.attempt_runs);
+        core.explore(Method::Loom(bound), &limits)
+    };
+    let bounded = attempt(Some(LOOM_PREEMPTIONS));
+    if bounded.strength.is_inconclusive() || !is_clean(&bounded) {
+        let shortfall = why_cut_short(&bounded);
+        return (bounded, shortfall);
+    }
+    let hopeless = (budget.attempt_runs / UNBOUNDED_GROWTH).max(SMALL_BOUNDED_SEARCH);
+    if bounded.runs > hopeless {
+        return (bounded, Some(format!("even bounded, it needs more than {hopeless} executions")));
+    }
+    let unbounded = attempt(None);
+    let shortfall = why_cut_short(&unbounded);
+    let is_only_unfinished = unbounded.spent_budget && is_clean(&unbounded);
+    (if is_only_unfinished { bounded } else { unbounded }, shortfall)
+}
+
+/// A search that only ran out of budget has sampled. One that met a livelock, or a program that
+/// does not repeat itself, stays inconclusive.
+fn count_as_sample_if_spent(found: &mut Exploration) {
+    if found.spent_budget && !found.outcomes.is_empty() {
+        found.strength = Strength::sampled(found.runs);
+    }
 }
 
 fn why_cut_short(found: &Exploration) -> Option<String> {
@@ -216,6 +251,32 @@ impl Execution {
             Some(Fault::Panic(message)) => Report::new(format!("The core panicked: {message}"))
                 .with_interleaving(crate::explain::timeline(explainer.scenario(), &self.events)),
             None => explainer.forbidden(&self.trace, &self.events),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use curfew_spec::Scenario;
+
+    use super::*;
+
+    #[test]
+    fn only_a_search_that_spent_its_budget_counts_as_a_sample() {
+        let text = "thread main\nstart t\nexit 1\nthread t\nset f\nset f\nset f\nset f\nset f\n";
+        let core = Core::new(&Scenario::parse(text).unwrap());
+        let strength = |method, limits| {
+            let mut found = core.explore(method, &limits);
+            count_as_sample_if_spent(&mut found);
+            found.strength.name()
+        };
+        for method in [Method::Exhaustive, Method::Loom(None)] {
+            assert_eq!(strength(method, Limits { max_runs: 2, ..Limits::default() }), "sampled");
+            // To the engine, an execution with too many steps is one that never ends.
+            assert_eq!(
+                strength(method, Limits { max_steps: 8, ..Limits::default() }),
+                "inconclusive"
+            );
         }
     }
 }

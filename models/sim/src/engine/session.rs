@@ -235,10 +235,7 @@ impl Session {
         let (steps, max_steps) = (self.world().steps, self.world().max_steps);
         if steps >= max_steps {
             if !self.world().end_as_endless() {
-                self.cut_short(Stop::Uncontrolled(format!(
-                    "an execution took {steps} steps, as one would that polls with no `sleep`, \
-                     `yield_now` or timed wait of the model's"
-                )));
+                self.cut_short_as_too_long();
             }
             return true;
         }
@@ -250,6 +247,14 @@ impl Session {
             return true;
         }
         false
+    }
+
+    pub fn cut_short_as_too_long(&mut self) {
+        let steps = self.world().max_steps;
+        self.cut_short(Stop::Uncontrolled(format!(
+            "an execution took {steps} steps, as one would that polls with no `sleep`, \
+             `yield_now` or timed wait of the model's"
+        )));
     }
 
     /// Chooses the task to run now, or `None` once the execution is over.

@@ -21,6 +21,7 @@ use super::abandon::{self, Hatch, Left};
 use crate::engine::carrier::{Attempt, Body, Carrier, Root, STACK_BYTES};
 use crate::engine::guard::foreign;
 use crate::engine::limits::{LOOM_MAX_STEPS, LOOM_MAX_THREADS};
+use crate::engine::probe::Finish;
 use crate::engine::session::{self, Session, with_task};
 use crate::engine::world::PROCESS;
 use crate::engine::world::task::{Status, Task};
@@ -129,6 +130,11 @@ impl Carrier for OnLoom {
         }
         // loom may keep the thread that is closing the gates waiting for as long as this one polls.
         if (is_tired || is_out_of_steps) && with_task(|world, _| world.over) {
+            let has_ended =
+                with_task(|world, _| matches!(world.finish, Some(Finish::Ended { .. })));
+            if has_ended && !is_tired && !with_task(|world, task| world.tasks[task].leaving) {
+                session::with(Session::cut_short_as_too_long);
+            }
             return false;
         }
         let gate = Gate::of(object).expect("each object has a gate");
