@@ -1,4 +1,4 @@
-//! Short models of the core on shuttle, each named for its race: all their interleavings under the
+//! Short models of the core, each named for its race: all their interleavings under the
 //! exhaustive engine, and crowds under PCT.
 
 use std::collections::BTreeSet;
