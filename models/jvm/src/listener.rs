@@ -1,0 +1,71 @@
+//! Gets hold of a JVM before it runs any of the program.
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::process::Command;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::ids::Thread;
+use crate::vm::Vm;
+use crate::wire::{Wire, readable};
+
+/// A JVM answers in well under a second. This only keeps a stuck one from hanging its controller.
+const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+
+/// A port on loopback for one JVM to connect to. The JVM itself listens nowhere.
+#[derive(Debug)]
+pub struct Listener {
+    socket: TcpListener,
+    address: SocketAddr,
+}
+
+impl Listener {
+    /// Takes a free port.
+    pub fn bind() -> Result<Self> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        Ok(Self { address: socket.local_addr()?, socket })
+    }
+
+    /// The flag that makes a JVM connect, and wait to be released.
+    pub fn flag(&self) -> String {
+        format!("-agentlib:jdwp=transport=dt_socket,server=n,suspend=y,address={}", self.address)
+    }
+
+    /// Waits for the JVM with this process id, for as long as `worth_waiting` says so. Gives it and
+    /// its main thread, which is held before it loads the main class.
+    pub fn accept(self, pid: u32, mut worth_waiting: impl FnMut() -> bool) -> Result<(Vm, Thread)> {
+        while !readable(&self.socket, 20)? {
+            if !worth_waiting() {
+                return Err(Error::NeverConnected);
+            }
+        }
+        let (socket, _) = self.socket.accept()?;
+        socket.set_read_timeout(Some(LONGEST_SILENCE))?;
+        Vm::start(Wire::open(socket)?, pid)
+    }
+}
+
+/// Has the kernel kill the command's process once the thread that spawns it has ended, however it
+/// ends. A JVM that merely loses its debugger lets all its threads run on.
+pub fn end_with_this_thread(command: &mut Command) -> &mut Command {
+    #[cfg(target_os = "linux")]
+    {
+        use nix::{sys::prctl, sys::signal::Signal, unistd};
+        use std::os::unix::process::CommandExt;
+
+        let controller = unistd::getpid();
+        let tie = move || {
+            prctl::set_pdeathsig(Signal::SIGKILL)?;
+            if unistd::getppid() != controller {
+                return Err(nix::errno::Errno::ESRCH.into());
+            }
+            Ok(())
+        };
+        // SAFETY: the closure makes only async-signal-safe system calls, and allocates nothing.
+        #[allow(unsafe_code)]
+        unsafe {
+            command.pre_exec(tie);
+        }
+    }
+    command
+}

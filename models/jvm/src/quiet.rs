@@ -1,0 +1,184 @@
+//! Asks the kernel whether any thread of the JVM can move. No answer depends on how long anything took.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::vm::Vm;
+
+/// A system call in which a thread is blocked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SystemCall {
+    /// Its number on this architecture.
+    pub number: libc::c_long,
+    /// Its arguments.
+    pub arguments: [u64; 6],
+}
+
+impl SystemCall {
+    /// Reads a line of `/proc/PID/task/TID/syscall`. A thread that runs has none.
+    fn parse(line: &str) -> Option<Self> {
+        let mut words = line.split_whitespace();
+        let number = words.next()?.parse().ok().filter(|number| *number >= 0)?;
+        let mut arguments = [0; 6];
+        for argument in &mut arguments {
+            *argument = u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok()?;
+        }
+        Some(Self { number, arguments })
+    }
+
+    /// The JVM naps while it waits for its own threads, for example at a safepoint. A sleep of the
+    /// program's is a timed wait on a futex instead.
+    fn is_nap(self) -> bool {
+        #[cfg(target_os = "linux")]
+        let naps = [libc::SYS_nanosleep, libc::SYS_clock_nanosleep];
+        #[cfg(not(target_os = "linux"))]
+        let naps: [libc::c_long; 0] = [];
+        naps.contains(&self.number)
+    }
+}
+
+struct Task {
+    stat: File,
+    /// Some sandboxes hide it.
+    call: Option<File>,
+}
+
+impl Task {
+    fn is_asleep(&self) -> bool {
+        // The state follows the name, which is in brackets and may hold any character.
+        read(&self.stat).is_some_and(|stat| {
+            stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with('S'))
+        })
+    }
+
+    fn is_blocked(&self) -> bool {
+        match self.call.as_ref().and_then(read) {
+            Some(line) => SystemCall::parse(&line).is_some_and(|call| !call.is_nap()),
+            None => self.is_asleep(),
+        }
+    }
+}
+
+fn read(file: &File) -> Option<String> {
+    let mut bytes = [0; 192];
+    let length = file.read_at(&mut bytes, 0).ok()?;
+    Some(String::from_utf8_lossy(&bytes[..length]).into_owned())
+}
+
+/// The threads of a process, as the kernel knows them.
+pub(crate) struct Tasks {
+    pid: u32,
+    folder: PathBuf,
+    open: BTreeMap<u32, Task>,
+}
+
+impl Tasks {
+    pub fn of(pid: u32) -> Result<Self> {
+        if !cfg!(target_os = "linux") {
+            return Err(Error::Unsupported("controlling a JVM needs Linux".into()));
+        }
+        Ok(Self { pid, folder: format!("/proc/{pid}/task").into(), open: BTreeMap::new() })
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn processor_time(&self) -> Result<Duration> {
+        let mut clock = 0;
+        let mut time = libc::timespec::default();
+        // SAFETY: each call writes only to the variable that it is given.
+        #[allow(unsafe_code)]
+        let is_read = unsafe {
+            libc::clock_getcpuclockid(self.pid.cast_signed(), &mut clock) == 0
+                && libc::clock_gettime(clock, &mut time) == 0
+        };
+        if !is_read {
+            return Err(Error::Ended);
+        }
+        Ok(Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn processor_time(&self) -> Result<Duration> {
+        Err(Error::Unsupported(format!("process {} has no clock", self.pid)))
+    }
+
+    /// Threads are looked at one after another, so one that was seen asleep may be woken by one that
+    /// is then seen asleep too. Looking twice, with no processor time used meanwhile, rules that out.
+    pub fn all_asleep_since(&mut self, processor_time: Duration) -> Result<bool> {
+        self.list()?;
+        // The youngest threads are the program's, and the likeliest to be running.
+        Ok(self.open.values().rev().all(Task::is_asleep)
+            && self.open.values().all(Task::is_blocked)
+            && self.processor_time()? == processor_time)
+    }
+
+    fn list(&mut self) -> Result<()> {
+        let mut known = std::mem::take(&mut self.open);
+        for entry in fs::read_dir(&self.folder).map_err(|_| Error::Ended)?.flatten() {
+            let Ok(id) = entry.file_name().to_string_lossy().parse() else { continue };
+            let task = match known.remove(&id) {
+                Some(task) => task,
+                None => match File::open(entry.path().join("stat")) {
+                    Ok(stat) => Task { stat, call: File::open(entry.path().join("syscall")).ok() },
+                    Err(_) if !entry.path().exists() => continue,
+                    Err(error) => return Err(error.into()),
+                },
+            };
+            self.open.insert(id, task);
+        }
+        Ok(())
+    }
+}
+
+impl Vm {
+    /// The processor time that the JVM has used.
+    pub fn processor_time(&self) -> Result<Duration> {
+        self.tasks.processor_time()
+    }
+
+    /// The system calls in which the threads of a quiet JVM are blocked, its own threads included.
+    pub fn system_calls(&self) -> Vec<SystemCall> {
+        let lines = self.tasks.open.values().filter_map(|task| read(task.call.as_ref()?));
+        lines.filter_map(|line| SystemCall::parse(&line)).collect()
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    fn quiet(tasks: &mut Tasks) -> bool {
+        let used = tasks.processor_time().unwrap();
+        tasks.all_asleep_since(used).unwrap()
+    }
+
+    #[test]
+    fn a_process_that_waits_for_input_becomes_quiet() {
+        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let mut tasks = Tasks::of(child.id()).unwrap();
+        while !quiet(&mut tasks) {
+            std::thread::yield_now();
+        }
+        child.wait().unwrap();
+        assert!(matches!(tasks.processor_time(), Err(Error::Ended)));
+    }
+
+    #[test]
+    fn a_process_that_runs_is_never_quiet() {
+        let mut tasks = Tasks::of(std::process::id()).unwrap();
+        assert!((0..100).all(|_| !quiet(&mut tasks)));
+    }
+
+    #[test]
+    fn only_a_blocked_thread_has_a_system_call() {
+        let call = SystemCall::parse("7 0x10 0x1 0xffffffff 0x0 0x0 0x0 0x7ffd 0x7f9b\n").unwrap();
+        assert_eq!((call.number, call.arguments[2]), (7, 0xffff_ffff));
+        assert_eq!(SystemCall::parse("running\n"), None);
+        assert_eq!(SystemCall::parse("-1 0x7ffd 0x7f9b\n"), None);
+    }
+}
