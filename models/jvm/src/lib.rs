@@ -44,7 +44,7 @@ pub use error::{Error, Result};
 pub use events::{Cause, Event, Next};
 pub use ids::{Class, ClassId, Location, MethodId, Object, Thread};
 pub use listener::{Listener, end_with_this_thread};
-pub use quiet::SystemCall;
+pub use quiet::{SystemCall, Tasks};
 pub use threads::{Frame, Status};
 pub use values::Value;
 pub use vm::Vm;

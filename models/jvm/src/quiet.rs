@@ -70,13 +70,14 @@ fn read(file: &File) -> Option<String> {
 }
 
 /// The threads of a process, as the kernel knows them.
-pub(crate) struct Tasks {
+pub struct Tasks {
     pid: u32,
     folder: PathBuf,
     open: BTreeMap<u32, Task>,
 }
 
 impl Tasks {
+    /// Those of any process of this user's.
     pub fn of(pid: u32) -> Result<Self> {
         if !cfg!(target_os = "linux") {
             return Err(Error::Unsupported("controlling a JVM needs Linux".into()));
@@ -85,7 +86,7 @@ impl Tasks {
     }
 
     #[cfg(target_os = "linux")]
-    pub fn processor_time(&self) -> Result<Duration> {
+    pub(crate) fn processor_time(&self) -> Result<Duration> {
         let mut clock = 0;
         let mut time = libc::timespec::default();
         // SAFETY: each call writes only to the variable that it is given.
@@ -101,13 +102,18 @@ impl Tasks {
     }
 
     #[cfg(not(target_os = "linux"))]
-    pub fn processor_time(&self) -> Result<Duration> {
+    pub(crate) fn processor_time(&self) -> Result<Duration> {
         Err(Error::Unsupported(format!("process {} has no clock", self.pid)))
+    }
+
+    /// Whether none of them can move, at one look. It is [`Error::Ended`] once the process is gone.
+    pub fn are_quiet(&mut self) -> Result<bool> {
+        self.all_asleep_since(self.processor_time()?)
     }
 
     /// Threads are looked at one after another, so one that was seen asleep may be woken by one that
     /// is then seen asleep too. Looking twice, with no processor time used meanwhile, rules that out.
-    pub fn all_asleep_since(&mut self, processor_time: Duration) -> Result<bool> {
+    pub(crate) fn all_asleep_since(&mut self, processor_time: Duration) -> Result<bool> {
         self.list()?;
         // The youngest threads are the program's, and the likeliest to be running.
         Ok(self.open.values().rev().all(Task::is_asleep)
@@ -152,16 +158,11 @@ mod tests {
 
     use super::*;
 
-    fn quiet(tasks: &mut Tasks) -> bool {
-        let used = tasks.processor_time().unwrap();
-        tasks.all_asleep_since(used).unwrap()
-    }
-
     #[test]
     fn a_process_that_waits_for_input_becomes_quiet() {
         let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
         let mut tasks = Tasks::of(child.id()).unwrap();
-        while !quiet(&mut tasks) {
+        while !tasks.are_quiet().unwrap() {
             std::thread::yield_now();
         }
         child.wait().unwrap();
@@ -171,7 +172,7 @@ mod tests {
     #[test]
     fn a_process_that_runs_is_never_quiet() {
         let mut tasks = Tasks::of(std::process::id()).unwrap();
-        assert!((0..100).all(|_| !quiet(&mut tasks)));
+        assert!((0..100).all(|_| !tasks.are_quiet().unwrap()));
     }
 
     #[test]
