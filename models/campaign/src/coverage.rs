@@ -190,6 +190,7 @@ fn occurs_in_dialect(dialect: Dialect, step: &str, result: &str) -> bool {
     match (step, result) {
         (_, "denied") => policy && !android,
         (_, "init-failed") => dialect.is_jdk(),
+        ("exit", "already-started" | "ok") => dialect.has(Switch::StartedHookThrows),
         (_, "no-thread" | "by request-exit" | "by process-exit") => curfew,
         (_, "as a finalizer") => finalizers,
         (DELETION, _) | (_, "as a slot" | "by a signal" | "by the natural end") => !android,
@@ -206,6 +207,7 @@ fn occurs_in_phase(dialect: Dialect, step: &str, result: &str, phase: Phase) -> 
         (_, "denied" | "init-failed" | "taken") => true,
         // The request has begun shutdown by the time that it returns.
         ("exists", "false") | ("request-exit", "ok") => !running,
+        ("exit", "already-started" | "ok") => hooks,
         (_, "in-progress") | ("await-shutdown", _) | ("shutting-down", "true") => !running,
         ("add" | "remove", _) => running || hooks && !dialect.has(Switch::EntryCloses),
         ("slot" | "delete-on-exit", _) => running || hooks,

@@ -80,7 +80,7 @@ rules! {
     "An interrupt of the thread that waits for the hooks does not cut that wait short."
     StartedHook "started-hook" HotSpot
     "Shutdown does not start again a hook that was started by hand. By dialect, it either joins \
-    that hook with the others or gives up slot 1 there."
+    that hook with the others, gives up slot 1 there, or gives up the whole `exit`."
     SlotOrder "slot-order" HotSpot
     "The thread that runs the sequence runs slots 0 to 9 in order: slot 0 restores the console, \
     slot 1 runs the hooks and slot 2 deletes files. An exception in a slot is dropped, and no \
@@ -104,10 +104,11 @@ rules! {
     ExitStatus "exit-status" HotSpot
     "The process ends with the low 8 bits of the status. A natural end has status 0, or 1 if \
     `main` threw, even if a handler took the exception. An exit or a halt may replace that."
-    SignalExits "signal-exits" HotSpot
-    "HUP, INT and TERM are `exit` 129, 130 and 143 on a new daemon thread, with no security \
-    check: the process exits, and does not die by the signal. A signal that was ignored at \
-    launch stays ignored. QUIT only dumps the threads, and KILL runs nothing."
+    SignalExits "signal-exits" JavaSe
+    "INT and TERM begin shutdown. The rest is HotSpot's: HUP, INT and TERM are `exit` 129, 130 \
+    and 143 on a new daemon thread, with no security check, so the process exits and does not \
+    die by the signal. A signal that was ignored at launch stays ignored. QUIT only dumps the \
+    threads, and KILL runs nothing."
     StartOnce "start-once" JavaSe
     "A thread can be started once. It takes its daemon status and its group, but no handler, \
     from the thread that constructs it."
@@ -154,6 +155,9 @@ rules! {
     SecondSignalHalts "second-signal-halts" Curfew
     "With this option, every HUP, INT or TERM after the first halts the process with 128 plus \
     its own number."
+    ThreadEnds "thread-ends" JavaSe
+    "A thread ends once it has left its block and any uncaught handler. From then on it is not \
+    alive, and a `join` of it returns. That holds for `main` too, though the process lives on."
 }
 
 impl Rule {

@@ -5,7 +5,7 @@ use crate::error::Span;
 use crate::expect::Expectation;
 use crate::ids::{Actor, FileId, FlagId, GroupId, MonitorId, RoutineId, ThreadId};
 use crate::line::Line;
-use crate::op::{Layer, Op};
+use crate::op::{Feature, Layer, Op};
 use crate::rule::Rule;
 
 /// A thread or a routine.
@@ -170,6 +170,18 @@ impl Scenario {
             block = self.thread(spawner);
         }
         block
+    }
+
+    /// Whether an operation or a declaration of the scenario belongs to a feature.
+    pub fn uses(&self, feature: Feature) -> bool {
+        let beyond_keywords = [
+            (Feature::Daemons, self.threads.iter().any(|thread| thread.daemon)),
+            (Feature::Exceptions, !self.groups.is_empty()),
+            (Feature::Stages, self.ops().any(Op::is_staged)),
+            (Feature::Deadline, self.options.deadline.is_some()),
+            (Feature::SecondSignal, self.options.second_signal_halts),
+        ];
+        beyond_keywords.contains(&(feature, true)) || self.ops().any(|op| op.feature() == feature)
     }
 
     /// The `option` declarations.

@@ -60,4 +60,8 @@ switches! {
     "The natural end runs no sequence."
     SignalsKill "signals-kill" SignalExits
     "HUP, INT and TERM kill the process."
+    StartedHookThrows "started-hook-throws" StartedHook
+    "A hook that was started already makes `exit` throw, and every later `exit` returns."
+    FinishedHookRefused "finished-hook-refused" AddChecks
+    "`add` refuses a thread that has finished, as `running`."
 }

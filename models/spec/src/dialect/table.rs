@@ -124,8 +124,14 @@ dialects! {
         aliases: &[],
         family: Family::Android,
         neighbour: Some(Dialect::Jdk21),
-        turns_on: &[UncaughtKills, BareNaturalEnd, SignalsKill],
-        turns_off: &[],
+        turns_on: &[
+            UncaughtKills,
+            BareNaturalEnd,
+            SignalsKill,
+            StartedHookThrows,
+            FinishedHookRefused,
+        ],
+        turns_off: &[JoinRetried, EarlyInterruptKept],
     },
 }
 

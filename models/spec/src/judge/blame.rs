@@ -16,6 +16,15 @@ const ANDROIDS_WAYS: [Switch; 3] =
 
 impl Case<'_> {
     pub fn blame(&self, limits: &Limits) -> Blame {
+        match self.diagnose(limits) {
+            (rule @ Rule::SignalExits, _, reason) if !self.lets_interrupt_pass() => {
+                by_hotspot(rule, reason)
+            }
+            blame => blame,
+        }
+    }
+
+    fn diagnose(&self, limits: &Limits) -> Blame {
         if let Some(switch) = self.switch_that_explains(limits) {
             return self.by_switch(switch);
         }

@@ -7,12 +7,22 @@ use crate::line::{End, Item, Line};
 use crate::machine::{Hook, Pc, Thread};
 use crate::op::{Op, Reply};
 use crate::rule::Rule;
+use crate::signal::Signal;
 
 impl Case<'_> {
     /// The process ends or hangs while it still has to write.
     pub(super) fn unfinished(&self) -> Blame {
         let end = self.trace.end;
         let writers = || self.state.threads.iter().filter_map(|t| Some((t, t.line()?)));
+        if end == End::Hang
+            && let Some((line, target)) = writers().find_map(|(_, line)| self.joins_ended(line))
+        {
+            let (line, name) = (self.scenario.show(&line), &self.scenario.thread(target).name);
+            return by(
+                Rule::ThreadEnds,
+                format!("the process hangs before `{line}`: {name} never ends"),
+            );
+        }
         // What shutdown itself has to run tells the most.
         let writer = writers()
             .find(|(thread, _)| is_running_hook(thread))
@@ -32,6 +42,44 @@ impl Case<'_> {
         };
         let verb = if end == End::Hang { "hangs" } else { "ends" };
         by(rule, format!("the process {verb} before `{}`", self.scenario.show(&line)))
+    }
+
+    /// The line with its target, if it is of a `join` whose target has nothing left to do.
+    fn joins_ended(&self, line: Line) -> Option<(Line, ThreadId)> {
+        let Some(Op::Join(target)) = self.scenario.op(line) else { return None };
+        (self.state.threads[target.index()].pc == Pc::Dead).then_some((line, target))
+    }
+
+    /// Whether INT or TERM failed to run the hooks, which is all that Java SE says of signals.
+    pub(super) fn lets_interrupt_pass(&self) -> bool {
+        let is_interrupt = |signal| matches!(signal, Signal::Int | Signal::Term);
+        let threads = || self.state.threads.iter();
+        let was_sent = threads().any(|t| matches!(t.who, Who::Signal(s, _) if is_interrupt(s)));
+        let could_end = self.allowed.iter().any(|item| !matches!(item, Item::Line(_)));
+        let hook_was_due =
+            !could_end && threads().any(|t| is_running_hook(t) && t.line().is_some());
+        let is_unheeded = match self.trace.end {
+            End::Hang => true,
+            End::Killed(signal) => is_interrupt(signal) && hook_was_due,
+            End::Exit(_) | End::Crashed(_) => hook_was_due,
+        };
+        was_sent && is_unheeded && !matches!(self.item, Item::Line(_))
+    }
+
+    /// The rule that has a block run, if the end that is due is the work of a block of which the
+    /// trace has no sign. It is likelier that the block never ran than that its first step failed.
+    fn runs_unseen_block(&self) -> Option<Rule> {
+        let is_unseen = |actor: Actor| self.before.iter().all(|line| line.actor != actor);
+        self.state.threads.iter().find_map(|thread| {
+            let (op, actor, _) = thread.op(self.scenario).filter(|at| is_unseen(at.1))?;
+            match actor {
+                Actor::Routine(_) | Actor::Handler(..) => Some(self.orders(actor)),
+                Actor::Thread(_) if is_running_hook(thread) && matches!(op, Op::Signal(_)) => {
+                    Some(Rule::AcceptedHookRuns)
+                }
+                Actor::Thread(_) => None,
+            }
+        })
     }
 
     /// The rule that says that a line has to come. `is_hook` is about the thread that writes it.
@@ -107,6 +155,15 @@ impl Case<'_> {
         let stalled_with = |thread: &Thread| is_stalled(thread) && End::Exit(thread.status) == end;
         let options = self.scenario.options();
         let mut threads = self.state.threads.iter();
+        let sends = |signal| self.scenario.ops().any(|op| op == Op::Signal(signal));
+        if let End::Killed(signal) = end
+            && sends(signal)
+        {
+            return Rule::SignalExits;
+        }
+        if let Some(rule) = self.runs_unseen_block() {
+            return rule;
+        }
         match end {
             End::Killed(_) | End::Crashed(_) if self.has_thrown() => Rule::UncaughtEndsOneThread,
             End::Killed(_) | End::Crashed(_) => Rule::SignalExits,

@@ -46,6 +46,10 @@ impl Case<'_> {
             && line.reply == Reply::False
         {
             by(self.keeps_alive(thread), reason)
+        } else if let Op::Alive(thread) = op
+            && self.state.threads[thread.index()].pc == Pc::Dead
+        {
+            by(Rule::ThreadEnds, reason)
         } else if let Op::Join(thread) = op
             && !self.state.threads[thread.index()].is_alive()
         {

@@ -137,7 +137,11 @@ impl Turn<'_> {
         }
         shared.runner = Some(me);
         if shared.done {
-            self.leave_sequence();
+            if self.exit_can_fail() {
+                self.return_from_exit(Reply::Ok);
+            } else {
+                self.leave_sequence();
+            }
             return Ok(());
         }
         shared.nesting += 1;

@@ -93,11 +93,13 @@ impl Turn<'_> {
 
     /// Rule `add-checks`.
     fn add(&mut self, hook: ThreadId, stage: u8) {
+        let has_finished = self.thread(hook).pc == Pc::Dead;
+        let counts_as_running = has_finished && self.has(Switch::FinishedHookRefused);
         if self.shared().hook_registry == Registry::Unused {
             self.claim_slot_for_hooks();
         } else if let Some(refusal) = self.shared().hook_registry.refusal() {
             self.reply(refusal);
-        } else if self.thread(hook).is_alive() {
+        } else if self.thread(hook).is_alive() || counts_as_running {
             self.reply(Reply::Running);
         } else if self.thread(hook).hook != Hook::Nothing {
             self.reply(Reply::Duplicate);

@@ -5,6 +5,7 @@ use super::turn::{Stepped, Turn, Woken};
 use crate::event::{Cause, Ending, Phase, Starter, What, Who};
 use crate::execution::Awaited;
 use crate::ids::{Actor, ThreadId};
+use crate::op::{Op, Reply};
 use crate::switch::Switch;
 
 impl Turn<'_> {
@@ -66,8 +67,14 @@ impl Turn<'_> {
                 self.goto(Pc::HostHook(hook));
                 return;
             }
+        } else if self.exit_can_fail() {
+            self.abandon_hooks();
+            self.shared().done = true;
+            self.return_from_exit(Reply::AlreadyStarted);
+            return;
         } else if self.has(Switch::StartedHookAborts) {
             self.abandon_hooks();
+            self.goto_next_slot();
             return;
         }
         self.go_on_with_hooks();
@@ -78,7 +85,18 @@ impl Turn<'_> {
         for thread in &mut self.state.threads {
             thread.hook = Hook::Nothing;
         }
-        self.goto_next_slot();
+    }
+
+    /// Only a scenario's own `exit` has a caller to go back to.
+    pub fn exit_can_fail(&mut self) -> bool {
+        let scenario = self.scenario();
+        self.has(Switch::StartedHookThrows)
+            && matches!(self.me().op(scenario), Some((Op::Exit(_), ..)))
+    }
+
+    pub fn return_from_exit(&mut self, reply: Reply) {
+        self.shared().runner = None;
+        self.reply(reply);
     }
 
     /// Starts all, then joins each in the same order (rule `hooks-joined`).

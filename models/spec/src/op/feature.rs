@@ -1,55 +1,94 @@
 //! The families of operations.
 
-/// A family of operations that a scenario uses or leaves out as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Feature {
+use std::fmt;
+
+use crate::error::ParseError;
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $feature:ident $name:literal,)*) => {
+        /// A family of operations that a scenario uses or leaves out as a whole. It displays as its
+        /// name.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Feature {
+            $($(#[$doc])* $feature,)*
+        }
+
+        impl Feature {
+            /// Every feature.
+            pub const ALL: &[Feature] = &[$(Feature::$feature,)*];
+
+            /// The name that `--without` uses.
+            pub fn name(self) -> &'static str {
+                match self { $(Feature::$feature => $name,)* }
+            }
+        }
+    };
+}
+
+features! {
     /// `add` and `remove`.
-    Hooks,
+    Hooks "hooks",
     /// `start`, `alive` and `mark`.
-    Threads,
+    Threads "threads",
     /// Daemon threads.
-    Daemons,
+    Daemons "daemons",
     /// `spawn`.
-    Spawn,
+    Spawn "spawn",
     /// `join`.
-    Joins,
+    Joins "joins",
     /// `interrupt`.
-    Interrupts,
+    Interrupts "interrupts",
     /// `exit`.
-    Exit,
+    Exit "exit",
     /// `halt`.
-    Halt,
+    Halt "halt",
     /// `signal`.
-    Signals,
+    Signals "signals",
     /// `throw`, `handler` and groups.
-    Exceptions,
+    Exceptions "exceptions",
     /// `set`, `get` and `await`.
-    Flags,
+    Flags "flags",
     /// `lock` and `unlock`.
-    Monitors,
+    Monitors "monitors",
     /// `sleep`.
-    Sleep,
+    Sleep "sleep",
     /// `slot`.
-    Slots,
+    Slots "slots",
     /// `delete-on-exit` and `exists`.
-    Files,
+    Files "files",
     /// `finalizer` and `finalizers-on-exit`.
-    Finalizers,
+    Finalizers "finalizers",
     /// `deny`.
-    Policy,
+    Policy "policy",
     /// `add T stage N`.
-    Stages,
+    Stages "stages",
     /// `request-exit`.
-    RequestExit,
+    RequestExit "request-exit",
     /// `process-exit`.
-    ProcessExit,
+    ProcessExit "process-exit",
     /// `await-shutdown` and `shutting-down`.
-    ShutdownVisible,
+    ShutdownVisible "shutdown-visible",
     /// `starve`.
-    Starvation,
+    Starvation "starvation",
     /// `option deadline`.
-    Deadline,
+    Deadline "deadline",
     /// `option second-signal-halts`.
-    SecondSignal,
+    SecondSignal "second-signal",
+}
+
+impl std::str::FromStr for Feature {
+    type Err = ParseError;
+
+    fn from_str(name: &str) -> Result<Feature, ParseError> {
+        let features = || Feature::ALL.iter().copied();
+        let found = features().find(|feature| feature.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| ParseError::unknown("a feature", name, features().map(Feature::name)))
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
 }

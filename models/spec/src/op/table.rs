@@ -95,7 +95,7 @@ operations! {
     /// `exit N`.
     Exit(status: Status) => {
         keyword: "exit",
-        replies: [Denied],
+        replies: [Denied, AlreadyStarted, Ok],
         accesses: [EntersShutdown],
         rule: ExitNeverReturns,
         feature: Exit,
@@ -380,9 +380,9 @@ impl Op {
         self.layer() == Layer::Addition
     }
 
-    /// Whether it never returns, unless it is denied.
+    /// Whether it never returns, unless it is denied or [`Switch::StartedHookThrows`] strikes.
     pub fn never_returns(self) -> bool {
-        self.replies().iter().all(|&reply| reply == Reply::Denied)
+        matches!(self, Op::Exit(_)) || self.replies().iter().all(|&reply| reply == Reply::Denied)
     }
 
     /// Whether it can matter if it comes before or after a step of another thread.

@@ -146,7 +146,9 @@ impl Facts {
             !machine.has(Switch::JoinRetried) || usage.has_slots || runs_finalizers;
         let join_order_shows =
             interrupt_shows && usage.exits.iter().any(|&actor| usage.may_be_interrupted(actor));
-        let slot_may_abort = machine.has(Switch::StartedHookAborts)
+        let started_hook_shows =
+            machine.has(Switch::StartedHookAborts) || machine.has(Switch::StartedHookThrows);
+        let slot_may_abort = started_hook_shows
             && scenario.threads().any(|thread| is_hook(thread) && usage.is_started_by_hand(thread));
         let start_shows = |thread: ThreadId| {
             let may_miss_interrupt =

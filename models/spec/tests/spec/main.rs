@@ -2,6 +2,7 @@
 
 mod blame;
 mod budgets;
+mod causes;
 mod corpus;
 mod crowds;
 mod dialects;

@@ -121,7 +121,7 @@ fn the_specification_gives_a_source_for_exactly_the_java_se_rules() {
 fn explain_prints_a_rule_with_its_authority_dialects_and_scenarios() {
     let folder = Folder::new();
     let run = folder.run("curfew explain join-survives-interrupt", 0);
-    run.says("(Java SE)").says("jdk8u112: An interrupt abandons").says("interrupt-join-loop:");
+    run.says("(Java SE)").says("jdk8u112, android: An interrupt").says("interrupt-join-loop:");
     assert_eq!(folder.run("curfew explain", 0).stdout.lines().count(), Rule::ALL.len());
     folder.run("curfew explain closed-registy", 2).says("did you mean `closed-registry`");
 }

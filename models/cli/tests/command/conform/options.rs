@@ -37,6 +37,15 @@ fn se_only_forgives_a_difference_from_hotspot_and_nothing_else() {
 }
 
 #[test]
+fn se_only_wants_the_hooks_run_on_term_but_not_hotspots_status() {
+    let term = "rules signal-exits\nthread main\nadd h\nsignal TERM\nawait never\nthread h\nmark\n";
+    let dying = |script| mock(&format!("{script}; kill -s TERM $$")).with("term.litmus", term);
+    let line = conform("term.litmus --se-only");
+    dying("echo main 1 ok").run(&line, 1).says("signal-exits, Java SE");
+    dying("echo main 1 ok; echo h 1 ok").run(&line, 0).says("non-SE difference");
+}
+
+#[test]
 fn a_known_failure_is_excused_for_the_rules_that_it_names() {
     for (known, status) in [
         ("hook\n", 0),
