@@ -4,12 +4,14 @@
 //! the inside of curfew's checkers, and its API may change in any release.
 
 mod chooser;
+mod delays;
 mod dfs;
 mod pct;
 mod replay;
 mod token;
 
 pub use chooser::{Chooser, Diverged};
+pub use delays::Delays;
 pub use dfs::Dfs;
 pub use pct::Pct;
 pub use replay::Replay;
