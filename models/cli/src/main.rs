@@ -4,6 +4,7 @@ mod adapter;
 mod check;
 mod conform;
 mod explain;
+mod explore;
 mod export;
 mod flags;
 mod fuzz;
@@ -23,6 +24,7 @@ use curfew_report::suite::{Result, Status};
 
 const AFTER_HELP: &str = "\
 Examples:
+  curfew explore --bin server              send TERM to your program at every point
   curfew check                             check the built-in corpus against the spec and the core
   curfew new race.litmus                   write a starter scenario
   curfew outcomes race.litmus              list what it may do
@@ -51,6 +53,7 @@ enum Command {
     List(list::Args),
     New(new::Args),
     Conform(conform::Args),
+    Explore(explore::Args),
     Explain(explain::Args),
     Export(export::Args),
     /// Print a completion script for a shell
@@ -75,6 +78,7 @@ fn run(command: &'static Command) -> Result<Status> {
         Command::List(args) => list::run(args),
         Command::New(args) => new::run(args),
         Command::Conform(args) => conform::run(args),
+        Command::Explore(args) => explore::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Export(args) => export::run(args),
         Command::Completions { shell } => Ok(completions(*shell)),

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -12,11 +11,11 @@ use std::time::{Duration, Instant};
 use curfew_report::suite::{Error, Result};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
 use crate::clock;
+use crate::owned::isolate;
 use crate::scratch::{Scratch, stopped};
 
 /// No trace that the spec can judge comes near this.
@@ -92,20 +91,8 @@ pub(crate) struct Process {
 impl Process {
     /// Call it within [`Scratch::while_open`].
     pub fn spawn(command: &mut Command, scratch: &Scratch) -> io::Result<Self> {
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        // SAFETY: the closure makes only async-signal-safe system calls, and allocates nothing.
-        #[allow(unsafe_code)]
-        unsafe {
-            command.pre_exec(|| {
-                // Ignored and blocked signals survive `exec`, and scenarios would see them.
-                for signal in Signal::iterator() {
-                    let _ = signal::signal(signal, SigHandler::SigDfl); // KILL and STOP refuse.
-                }
-                #[cfg(target_os = "linux")]
-                nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
-                Ok(SigSet::empty().thread_set_mask()?)
-            });
-        }
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        isolate(command);
         let mut child = command.spawn()?;
         let stdout = Stream::new(child.stdout.take(), usize::MAX, STDOUT_LIMIT);
         let stderr = Stream::new(child.stderr.take(), STDERR_KEPT, STDERR_LIMIT);

@@ -26,6 +26,8 @@ struct Shared {
     children: Mutex<HashSet<Pid>>,
     /// Made when it is first needed.
     folder: Mutex<Option<TempDir>>,
+    /// Files outside the folder that a child leaves.
+    litter: Mutex<Vec<PathBuf>>,
     /// If strays are adopted: the children that are not ours, as in `curfew ... > >(tee log)`.
     spared: Option<Vec<Pid>>,
 }
@@ -48,12 +50,13 @@ impl Scratch {
     }
 
     /// Does something brief that closing has to wait for, unless it is closed already.
-    pub(crate) fn while_open<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn while_open<T>(&self, action: impl FnOnce() -> Result<T>) -> Result<T> {
         let closed = self.0.closed.read().unwrap_or_else(PoisonError::into_inner);
         if *closed { Err(stopped()) } else { action() }
     }
 
-    pub(crate) fn folder(&self) -> Result<PathBuf> {
+    /// The temporary folder.
+    pub fn folder(&self) -> Result<PathBuf> {
         self.while_open(|| {
             let mut folder = lock(&self.0.folder);
             if let Some(folder) = &*folder {
@@ -64,6 +67,11 @@ impl Scratch {
                 .map_err(Error::io("make a scratch folder in", &temp))?;
             Ok(folder.insert(new).path().into())
         })
+    }
+
+    /// Has closing also remove `file`, which a child is about to make.
+    pub fn remove_on_close(&self, file: PathBuf) {
+        lock(&self.0.litter).push(file);
     }
 
     pub(crate) fn folder_if_made(&self) -> Option<PathBuf> {
@@ -95,6 +103,10 @@ impl Shared {
         }
         // Last, so that nothing writes there while it is removed.
         drop(lock(&self.folder).take());
+        for file in lock(&self.litter).drain(..) {
+            // The child may not have come to make it.
+            let _ = std::fs::remove_file(file);
+        }
     }
 }
 

@@ -66,17 +66,27 @@ pub struct Hang {
     /// Whether threads went on taking steps, and none of those ended the process.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_livelock: bool,
+    /// The grace period that it outlived, in milliseconds of the program's own time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grace_ms: Option<u64>,
 }
 
 impl Hang {
     /// A state in which a model found that no thread can move.
     pub fn deadlock(waits: impl IntoIterator<Item = Wait>) -> Self {
-        Self { timeout_ms: None, waits: in_chains(waits.into_iter().collect()), is_livelock: false }
+        let waits = in_chains(waits.into_iter().collect());
+        Self { timeout_ms: None, waits, is_livelock: false, grace_ms: None }
     }
 
     /// An execution of a model in which threads polled on and on, while all that could had turns.
     pub fn livelock(waits: impl IntoIterator<Item = Wait>) -> Self {
         Self { is_livelock: true, ..Self::deadlock(waits) }
+    }
+
+    /// A controlled process that was still there after `grace`, though all its threads had turns.
+    pub fn late(grace: Duration, waits: impl IntoIterator<Item = Wait>) -> Self {
+        let grace_ms = Some(grace.as_millis().try_into().unwrap_or(u64::MAX));
+        Self { grace_ms, ..Self::deadlock(waits) }
     }
 
     /// A real process that was still there after `limit`, which is zero if unknown.
@@ -87,6 +97,12 @@ impl Hang {
 
     /// A sentence that tells a proven deadlock from a time-out.
     pub fn title(&self) -> String {
+        if let Some(ms) = self.grace_ms {
+            let grace = Duration::from_millis(ms);
+            return format!(
+                "Too late: the threads had their turns, and {grace:?} went by with no end"
+            );
+        }
         match self.timeout_ms {
             None if self.is_livelock => {
                 "Livelock: every thread that can move gets its turns, and the polling goes on"

@@ -1,0 +1,177 @@
+//! `curfew explore`.
+
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use curfew_explore::{Program, Settings, Signal, Token};
+use curfew_report::suite::{Error, Progress, Result, Status};
+
+use crate::flags::Formats;
+use crate::signals;
+use crate::watchdog::Watchdog;
+
+const AFTER_HELP: &str = "\
+Examples:
+  curfew explore --bin server --after listening --check ./nothing-lost.sh
+  curfew explore --example worker --signal INT --signal INT -- --port 8080
+  curfew explore --after Started -- java -jar app.jar
+
+A pass is a sample of schedules, not a proof. Status 3 means that the program could not be controlled.";
+
+/// Find out whether a signal at the wrong moment hangs a Rust or Java program, or loses its data
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The signal to send; twice for two signals; `none` for only the program's own ends
+    #[arg(long, value_name = "S", default_value = "TERM", value_parser = signal)]
+    signal: Vec<Choice>,
+    /// Send no signal until the program has printed a line that contains TEXT
+    #[arg(long, value_name = "TEXT", value_parser = one_line, allow_hyphen_values = true)]
+    after: Option<String>,
+    /// Run COMMAND after each execution, in its folder, with its output as input and CURFEW_END set
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<String>,
+    /// How long the program may take after the signal, in its own time
+    #[arg(long, value_name = "T", default_value = "30s", value_parser = duration)]
+    grace: Duration,
+    /// Threads that could move are held up for less than this while timers run out
+    #[arg(long, value_name = "T", default_value = "1s", value_parser = duration)]
+    stall: Duration,
+    /// `panic` (or `exception`), or a status with which the program ends by itself; may be repeated
+    #[arg(long, value_name = "WHAT", value_parser = allowed)]
+    allow: Vec<Allowed>,
+    /// Copy a relative PATH that the program reads into each execution's folder; may be repeated
+    #[arg(long, value_name = "PATH")]
+    copy: Vec<PathBuf>,
+    /// How long to search, not counting the build [default: 1m, or no limit with --runs]
+    #[arg(long, value_name = "T", value_parser = duration)]
+    time: Option<Duration>,
+    /// The most executions to search
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    runs: Option<u64>,
+    /// The seed of the schedules
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    seed: u64,
+    /// Executions at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
+    /// Run exactly the execution of this token, with the options that found it
+    #[arg(long, value_name = "TOKEN", value_parser = Token::from_str)]
+    replay: Option<Token>,
+    /// The arguments of a Rust program, or a whole `java` command
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    formats: Formats,
+}
+
+/// `None` stands for `none`.
+#[derive(Clone, Copy)]
+struct Choice(Option<Signal>);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Allowed {
+    Panic,
+    Status(u8),
+}
+
+fn signal(text: &str) -> std::result::Result<Choice, String> {
+    let name = text.trim().to_ascii_uppercase();
+    let signal = match name.parse::<i32>() {
+        _ if name == "NONE" => return Ok(Choice(None)),
+        Ok(number) => Signal::try_from(number),
+        Err(_) => format!("SIG{}", name.trim_start_matches("SIG")).parse(),
+    };
+    match signal {
+        Ok(Signal::SIGSTOP | Signal::SIGTSTP | Signal::SIGTTIN | Signal::SIGTTOU) => {
+            Err("that signal stops a process, and does not end it".into())
+        }
+        Ok(signal) => Ok(Choice(Some(signal))),
+        Err(_) => Err("give a signal such as TERM, INT or HUP, or none".into()),
+    }
+}
+
+fn allowed(text: &str) -> std::result::Result<Allowed, &'static str> {
+    match text.to_ascii_lowercase().trim_end_matches('s') {
+        "panic" | "exception" => Ok(Allowed::Panic),
+        _ => text.parse().map(Allowed::Status).or(Err("give panic, exception, or a status to 255")),
+    }
+}
+
+fn one_line(text: &str) -> std::result::Result<String, &'static str> {
+    let is_one_line = !text.is_empty() && !text.contains('\n');
+    is_one_line.then(|| text.to_owned()).ok_or("give a part of one line")
+}
+
+fn duration(text: &str) -> std::result::Result<Duration, String> {
+    let time = humantime::parse_duration(text).map_err(|error| error.to_string())?;
+    let year = Duration::from_secs(365 * 24 * 60 * 60);
+    if time <= year { Ok(time) } else { Err("give at most a year".into()) }
+}
+
+pub fn run(args: &'static Args) -> Result<Status> {
+    if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+        return Err(Error::new("`curfew explore` works only on Linux on x86-64"));
+    }
+    let mut watchdog = Watchdog::new("Exploring");
+    let settings = args.settings(watchdog.progress.clone())?;
+    let program = args.program(&settings)?;
+    let suite = watchdog.finish(move || curfew_explore::explore(&*program, &settings))?;
+    args.formats.emit(&suite)
+}
+
+impl Args {
+    fn program(&self, _settings: &Settings) -> Result<Box<dyn Program + Send>> {
+        Err(Error::new("there is no program to explore")
+            .help("give `--bin NAME` in a Cargo project, or `-- java` and its arguments"))
+    }
+
+    fn settings(&self, progress: Progress) -> Result<Settings> {
+        let mut settings = Settings::default();
+        settings.signals = self.signal.iter().filter_map(|choice| choice.0).collect();
+        if settings.signals.len() < self.signal.len() && self.signal.len() > 1 {
+            return Err(Error::new("`--signal none` goes with no other signal"));
+        }
+        settings.after.clone_from(&self.after);
+        settings.check.clone_from(&self.check);
+        settings.grace = self.grace;
+        settings.stall = self.stall;
+        for allowed in &self.allow {
+            match allowed {
+                Allowed::Panic => settings.allows_panics = true,
+                Allowed::Status(status) => settings.allowed_statuses.push((*status).into()),
+            }
+        }
+        settings.copies.clone_from(&self.copy);
+        settings.time = self.time.or(settings.time.filter(|_| self.runs.is_none()));
+        settings.runs = self.runs;
+        settings.seed = self.seed;
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        settings.jobs = self.jobs.map_or_else(cores, usize::from);
+        settings.replay.clone_from(&self.replay);
+        settings.replay_command = replay_command(std::env::args_os());
+        settings.scratch = signals::scratch()?;
+        settings.progress = progress;
+        Ok(settings)
+    }
+}
+
+/// The user's own command, without what only a search needs, and split before its `--`.
+fn replay_command(words: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<OsString>) {
+    const OF_A_SEARCH: [&str; 8] =
+        ["--time", "--runs", "--seed", "--jobs", "-j", "--replay", "--junit", "--html"];
+    let mut words = words.skip(1).peekable();
+    let mut kept = vec![OsString::from("curfew")];
+    while let Some(word) = words.next_if(|word| word != "--") {
+        let text = word.to_string_lossy();
+        if OF_A_SEARCH.contains(&&*text) {
+            words.next();
+        } else if !OF_A_SEARCH.iter().any(|flag| text.starts_with(flag)) && text != "--json" {
+            kept.push(word);
+        }
+    }
+    (kept, words.collect())
+}

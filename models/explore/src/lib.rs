@@ -1,0 +1,29 @@
+//! Runs a whole program many times, one thread at a time, with a signal at a different point each
+//! time. It is the inside of `curfew explore`, and its API may change in any release.
+//!
+//! A [`Program`] knows how to hold and release the threads of one kind of process. All else is
+//! shared: a director decides each move of an execution, the search draws its plans, and a failure
+//! is run again, shrunk and reported.
+
+mod check;
+mod director;
+mod explore;
+mod failure;
+mod folder;
+mod job;
+mod plan;
+mod program;
+mod report;
+mod search;
+mod settings;
+mod shrink;
+mod steering;
+mod tally;
+mod token;
+
+pub use director::{Director, Lease, Move, Point};
+pub use explore::explore;
+pub use nix::sys::signal::Signal;
+pub use program::{End, Execution, Program, Runner, Story, Workplace};
+pub use settings::Settings;
+pub use token::Token;

@@ -1,0 +1,235 @@
+//! One job's search: draw a schedule, send the signal to each of its points, and draw the next.
+
+use curfew_report::suite::Error;
+use curfew_schedule::{Chooser, Delays, Pct};
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+
+use crate::failure::Failure;
+use crate::job::{Job, Judged};
+use crate::plan::{Horizon, Plan, Record, SignalPoint, Stop};
+use crate::program::End;
+use crate::steering::{Onset, Steering};
+use crate::tally::Tally;
+use crate::token::{Action, Token, Turn};
+
+/// How many choices a chooser makes after the signal, before the fair default takes over.
+const CHOICES_AFTER_SIGNAL: u64 = 3000;
+/// One execution in so many is run twice, to see that the program repeats itself to its end.
+const REPEAT_EVERY: u64 = 64;
+/// A busy machine can disturb one execution, but not so many in a row.
+const TRIES: usize = 3;
+
+/// Why a job stops searching.
+pub(crate) enum Halt {
+    /// The time or the runs are used up, or another job has found something.
+    Over,
+    Found(Box<Judged>),
+    Error(Error),
+}
+
+type Searched<T> = Result<T, Halt>;
+
+/// The shared choosers, each with its own memory of how long an execution is.
+struct Choosers([Box<dyn Chooser>; 2]);
+
+impl Choosers {
+    fn new(random: &mut Rng) -> Self {
+        let delays = Delays::new(random.u64(..), u64::MAX);
+        Self([Box::new(delays), Box::new(Pct::new(random.u64(..), u64::MAX))])
+    }
+}
+
+pub(crate) struct Search<'a, 'job> {
+    runs: Runs<'a, 'job>,
+    random: Rng,
+    before_signal: Choosers,
+    after_signal: Choosers,
+    /// The most points that an execution has had after its first signal.
+    longest_ending: u64,
+}
+
+impl<'a, 'job> Search<'a, 'job> {
+    pub fn new(job: &'a mut Job<'job>, tally: &'a Tally<'a>, number: usize) -> Self {
+        let mut random = Rng::with_seed(job.settings.seed);
+        let mut random = (0..number).fold(random.fork(), |mut random, _| random.fork());
+        Self {
+            before_signal: Choosers::new(&mut random),
+            after_signal: Choosers::new(&mut random),
+            runs: Runs { job, tally, count: 0 },
+            random,
+            longest_ending: 0,
+        }
+    }
+
+    pub fn run(mut self) -> Halt {
+        let mut number = 0;
+        loop {
+            if let Err(halt) = self.sweep(number) {
+                return halt;
+            }
+            number += 1;
+        }
+    }
+
+    fn sweep(&mut self, number: u64) -> Searched<()> {
+        let mut schedule = self.draw_schedule(number)?;
+        let points = in_order_of_trying(std::mem::take(&mut schedule.points), &mut self.random);
+        let tally = self.runs.tally;
+        tally.coverage().schedules += 1;
+        tally.coverage().points += points.len() as u64;
+        for point in points {
+            self.signal_at(&schedule.token, point, number)?;
+        }
+        tally.coverage().whole_schedules += 1;
+        Ok(())
+    }
+
+    /// Runs a new schedule, with the signal as late as it will come.
+    fn draw_schedule(&mut self, number: u64) -> Searched<Record> {
+        let reach = reach(number);
+        let seed = if number == 0 { 0 } else { self.random.u32(..1000) };
+        // Most of start-up has nothing to do with shutdown, so most schedules leave it alone.
+        let onset = if number % 4 == 3 { Onset::Start } else { Onset::Armed };
+        let chooser = &mut *self.before_signal.0[number as usize / 4 % 2];
+        let mut steering = Steering::new(chooser, onset, CHOICES_AFTER_SIGNAL * reach);
+        steering.stalls = self.random.bool();
+        let judged = self.runs.once(Plan {
+            steering: Some(steering).filter(|_| number > 0),
+            first_signal: Horizon::NEAR.times(reach),
+            lists_points: true,
+            ..Plan::following(Token { seed, turns: Vec::new() })
+        })?;
+        if number == 0 {
+            self.runs.refuse_if_broken(&judged)?;
+        }
+        Ok(judged.record)
+    }
+
+    fn signal_at(&mut self, schedule: &Token, point: SignalPoint, number: u64) -> Searched<()> {
+        let mut token = schedule.clone();
+        token.turns.truncate(point.turns_before);
+        token.turns.push(Turn { at: point.at, action: Action::Signal });
+        let mut tries = 0;
+        loop {
+            let chooser = &mut *self.after_signal.0[self.random.usize(..2)];
+            let mut steering = Steering::new(chooser, Onset::Signal, CHOICES_AFTER_SIGNAL);
+            // Most bugs are a window in the interrupted thread, so that is tried first and most.
+            steering.holds_back = number == 0 || self.random.u8(..3) > 0;
+            steering.stalls = self.random.bool();
+            let points = self.random.u64(..=self.longest_ending.min(Horizon::NEAR.points));
+            let judged = self.runs.once(Plan {
+                steering: Some(steering),
+                later_signal: Horizon { points, ..Horizon::NEAR },
+                ..Plan::following(token.clone())
+            })?;
+            self.longest_ending = self.longest_ending.max(judged.record.points_since_signal);
+            if judged.record.fingerprint_at_signal == Some(point.fingerprint) {
+                self.runs.tally.coverage().points_tried += 1;
+                return Ok(());
+            }
+            self.runs.strayed(judged, &mut tries)?;
+        }
+    }
+}
+
+/// How many times the nearest horizon a schedule looks ahead: mostly once, and twice as far half as
+/// often. A program that never goes idle for good has no last point.
+fn reach(schedule: u64) -> u64 {
+    let ruler = 1 << ((schedule + 1).trailing_zeros() / 2);
+    Horizon::MOST_TIMES.min(ruler)
+}
+
+/// Each site has its first visit tried before any has its second, since a loop repeats its windows.
+fn in_order_of_trying(mut points: Vec<SignalPoint>, random: &mut Rng) -> Vec<SignalPoint> {
+    random.shuffle(&mut points);
+    let mut visits = FxHashMap::<u64, u32>::default();
+    points
+        .sort_by_cached_key(|point| *visits.entry(point.site).and_modify(|n| *n += 1).or_default());
+    points
+}
+
+/// Runs plans within the search's budget.
+struct Runs<'a, 'job> {
+    job: &'a mut Job<'job>,
+    tally: &'a Tally<'a>,
+    count: u64,
+}
+
+impl Runs<'_, '_> {
+    /// An execution that has no failure.
+    fn once(&mut self, plan: Plan) -> Searched<Judged> {
+        if !self.tally.take_run() {
+            return Err(Halt::Over);
+        }
+        let judged = self.uncounted(plan)?;
+        self.tally.count(&judged);
+        if judged.failure.is_some() {
+            return Err(Halt::Found(Box::new(judged)));
+        }
+        if self.count < 2 || self.count.is_multiple_of(REPEAT_EVERY) {
+            self.repeat(&judged)?;
+        }
+        self.count += 1;
+        Ok(judged)
+    }
+
+    fn uncounted(&mut self, plan: Plan) -> Searched<Judged> {
+        let plan = Plan { deadline: self.tally.deadline, ..plan };
+        let judged = self.job.run(plan).map_err(Halt::Error)?;
+        if judged.record.stop == Some(Stop::Abandoned) { Err(Halt::Over) } else { Ok(judged) }
+    }
+
+    fn repeat(&mut self, first: &Judged) -> Searched<()> {
+        let (mut earlier, mut tries) = (first.clone(), 0);
+        loop {
+            let again = self.uncounted(Plan::following(first.record.token.clone()))?;
+            if again.failure.is_some() {
+                self.tally.count(&again);
+                return Err(Halt::Found(Box::new(again)));
+            }
+            let is_same = again.record.fingerprint == earlier.record.fingerprint
+                && again.execution.end == earlier.execution.end;
+            if is_same {
+                return Ok(());
+            }
+            self.strayed(again.clone(), &mut tries)?;
+            earlier = again;
+        }
+    }
+
+    fn strayed(&self, judged: Judged, tries: &mut usize) -> Searched<()> {
+        *tries += 1;
+        let mut coverage = self.tally.coverage();
+        coverage.strays += 1;
+        let is_rare = coverage.strays < TRIES as u64 + coverage.executions / 100;
+        if *tries < TRIES && is_rare {
+            return Ok(());
+        }
+        let why = "The program does not repeat itself: the same choices led to other steps";
+        Err(no_verdict(judged, why.into()))
+    }
+
+    /// A program that fails by itself, as for want of a file, would pass with every signal.
+    fn refuse_if_broken(&self, first: &Judged) -> Searched<()> {
+        let settings = self.job.settings;
+        match first.execution.end {
+            End::Exit(status)
+                if status != 0
+                    && first.record.signals_sent == 0
+                    && !settings.allowed_statuses.contains(&status) =>
+            {
+                let why = format!(
+                    "The program fails before any signal, with status {status}; \
+                     if it is meant to, give `--allow {status}`"
+                );
+                Err(no_verdict(first.clone(), why))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn no_verdict(judged: Judged, why: String) -> Halt {
+    Halt::Found(Box::new(Judged { failure: Some(Failure::NoVerdict(why)), ..judged }))
+}

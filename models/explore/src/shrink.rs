@@ -1,0 +1,91 @@
+//! Turns a failure into one that can be reported: repeated, short and traced.
+
+use std::time::{Duration, Instant};
+
+use curfew_report::suite::Result;
+
+use crate::failure::Failure;
+use crate::job::{Job, Judged};
+use crate::plan::Plan;
+use crate::token::Token;
+
+const TIME_TO_SHRINK: Duration = Duration::from_secs(15);
+const TRIES: usize = 3;
+
+/// The shortest execution found that fails as `found` does, with its story. A violation that does
+/// not come again is no verdict.
+pub(crate) fn explain(job: &mut Job, found: Judged, deadline: Option<Instant>) -> Result<Judged> {
+    let Some(failure) = found.failure.clone().filter(Failure::is_violation) else {
+        return with_story(job, found);
+    };
+    job.settings.progress.say("shrinking a failure");
+    let own_deadline = Instant::now() + TIME_TO_SHRINK;
+    let shrunk =
+        shrink(job, found.clone(), deadline.map_or(own_deadline, |d| d.min(own_deadline)))?;
+    for candidate in [&shrunk, &found] {
+        for _ in 0..TRIES {
+            let again = trace(job, &candidate.record.token)?;
+            if again.fails_like(&found) && again.record.fits {
+                return Ok(again);
+            }
+        }
+    }
+    let why = format!(
+        "The program does not repeat itself: an execution failed ({}), but not when it was run again",
+        failure.label()
+    );
+    Ok(Judged { failure: Some(Failure::NoVerdict(why)), ..found })
+}
+
+pub(crate) fn trace(job: &mut Job, token: &Token) -> Result<Judged> {
+    job.run(Plan { is_traced: true, ..Plan::following(token.clone()) })
+}
+
+/// Where each thread stands tells the user why a program went idle, or which line made a call.
+fn with_story(job: &mut Job, mut found: Judged) -> Result<Judged> {
+    if found.record.stop.is_some() || found.record.steps > 0 {
+        let again = trace(job, &found.record.token)?;
+        if again.fails_like(&found) {
+            found.execution.story = again.execution.story;
+        }
+    }
+    Ok(found)
+}
+
+/// Drops ever shorter stretches of turns, for as long as the failure stays.
+fn shrink(job: &mut Job, mut best: Judged, deadline: Instant) -> Result<Judged> {
+    let size = |judged: &Judged| {
+        let Token { turns, seed } = &judged.record.token;
+        (turns.len(), *seed != 0, judged.record.steps)
+    };
+    let mut improve = |best: &mut Judged, token: Token| -> Result<bool> {
+        let tried = job.run(Plan { deadline: Some(deadline), ..Plan::following(token) })?;
+        let is_better = tried.fails_like(best) && size(&tried) < size(best);
+        if is_better {
+            *best = tried;
+        }
+        Ok(is_better)
+    };
+    let mut has_improved = true;
+    while has_improved {
+        has_improved = false;
+        let mut length = best.record.token.turns.len();
+        while length > 0 {
+            // From the end, since dropping a turn leaves those before it as they were.
+            let mut end = best.record.token.turns.len();
+            while end > 0 && Instant::now() < deadline {
+                let start = end.saturating_sub(length);
+                let mut token = best.record.token.clone();
+                token.turns.drain(start..end);
+                has_improved |= improve(&mut best, token)?;
+                end = start.min(best.record.token.turns.len());
+            }
+            length /= 2;
+        }
+    }
+    if best.record.token.seed != 0 && Instant::now() < deadline {
+        let token = Token { seed: 0, ..best.record.token.clone() };
+        improve(&mut best, token)?;
+    }
+    Ok(best)
+}

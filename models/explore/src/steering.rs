@@ -1,0 +1,73 @@
+//! Lets a chooser pick the threads, but never for so long that it could starve one.
+
+use curfew_schedule::Chooser;
+use rustc_hash::FxHashMap;
+
+/// A thread that comes to one site this often while another waits is taken to be spinning.
+const SPINS: u32 = 48;
+
+/// When the chooser takes over from the default schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Onset {
+    Start,
+    Armed,
+    Signal,
+}
+
+pub(crate) struct Steering<'a> {
+    chooser: &'a mut (dyn Chooser + 'static),
+    pub onset: Onset,
+    /// After so many choices the default schedule, which is fair, takes over for good.
+    choices_left: u64,
+    /// Whether the thread that a signal interrupts stands still until no other can move.
+    pub holds_back: bool,
+    /// Whether a timer may run out while a thread could move.
+    pub stalls: bool,
+    /// Threads that go only if no other can. The one that was benched first comes first.
+    benched: Vec<usize>,
+    visits: FxHashMap<(usize, u64), u32>,
+}
+
+impl<'a> Steering<'a> {
+    pub fn new(chooser: &'a mut (dyn Chooser + 'static), onset: Onset, choices: u64) -> Self {
+        chooser.begin();
+        Self {
+            chooser,
+            onset,
+            choices_left: choices,
+            holds_back: false,
+            stalls: false,
+            benched: Vec::new(),
+            visits: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.choices_left == 0
+    }
+
+    pub fn bench(&mut self, thread: usize) {
+        self.benched.retain(|&benched| benched != thread);
+        self.benched.push(thread);
+    }
+
+    /// One of `candidates`, after thread `last` has come to `site`.
+    pub fn choose(&mut self, last: usize, site: u64, candidates: &[usize]) -> usize {
+        self.choices_left -= 1;
+        if candidates.len() > 1 {
+            let visits = self.visits.entry((last, site)).or_default();
+            *visits += 1;
+            if visits.is_multiple_of(SPINS) {
+                self.bench(last);
+            }
+        }
+        let mut free = candidates.to_vec();
+        free.retain(|thread| !self.benched.contains(thread));
+        if free.is_empty() {
+            let first = self.benched.iter().position(|thread| candidates.contains(thread));
+            return self.benched.remove(first.expect("all the candidates are benched"));
+        }
+        // Only a depth-first search can diverge, and none is used here.
+        free[self.chooser.next_thread(&free).unwrap_or(0)]
+    }
+}
