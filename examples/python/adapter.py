@@ -18,12 +18,39 @@ EXPECTATIONS = {"always", "sometimes", "never", "rules", "dialects"}
 #: The forms of the `curfew` dialect that runtime.py leaves out.
 EXTENSIONS = {"option", "request-exit", "process-exit", "await-shutdown", "shutting-down", "starve"}
 
+
+class Gates:
+    """Where a thread tells the harness where it is, and waits for its turn."""
+
+    def __init__(self, folder: str) -> None:
+        self._at = os.open(f"{folder}/at", os.O_WRONLY)
+        self._go = os.open(f"{folder}/go", os.O_RDONLY)
+        self._turns: dict[str, threading.Semaphore] = {}
+        # The reader inherits this mask, and so never gets a signal that is meant for the runtime.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        threading.Thread(target=self._read, daemon=True).start()
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def wait(self, place: str) -> None:
+        """Returns when the harness has sent the same line back."""
+        turn = self._turns.setdefault(place, threading.Semaphore(0))
+        os.write(self._at, f"{place}\n".encode())
+        turn.acquire()
+
+    def _read(self) -> None:
+        with open(self._go, encoding="utf-8") as answers:
+            for answer in answers:
+                self._turns[answer.rstrip("\n")].release()
+        os._exit(2)  # The harness has died.
+
+
 runtime = Runtime()
 blocks: dict[str, list[list[str]]] = {}
 threads: dict[str, Thread] = {}
 groups = {"default": ROOT}
 flags: defaultdict[str, threading.Event] = defaultdict(threading.Event)
 monitors: dict[str, threading.RLock] = {}
+gates = Gates(folder) if (folder := os.environ.get("CURFEW_GATES")) else None
 seed = os.environ.get("CURFEW_SEED")
 dice = random.Random(seed)
 longest_pause = dice.choice([0, 0.002, 0.02]) if seed else 0
@@ -53,27 +80,34 @@ def load(lines: list[list[str]]) -> None:
         threads[name] = Thread(name, partial(run, name), attributes[:1] == ["daemon"], group)
 
 
-def pause() -> None:
-    """Lets other threads in, differently for each seed."""
-    if dice.random() < 0.5:
+def gate(place: str) -> None:
+    """Waits for the thread's turn, or for a random time if the harness does not steer."""
+    if gates:
+        gates.wait(place)
+    elif dice.random() < 0.5:
         time.sleep(dice.uniform(0, longest_pause))
 
 
 def report(actor: str, step: int, result: str) -> None:
     """Prints a trace line in one unbuffered write."""
-    pause()
-    os.write(1, f"{actor} {step} {result}\n".encode())
+    line = f"{actor} {step} {result}"
+    gate(line)
+    os.write(1, f"{line}\n".encode())
 
 
 def run(block: str, actor: str | None = None) -> None:
     """Runs a block on the calling thread."""
-    run_steps(actor or block, enumerate(blocks[block], 1))
+    actor = actor or block
+    try:
+        run_steps(actor, enumerate(blocks[block], 1))
+    finally:
+        gate(f"{actor} end")
 
 
 def run_steps(actor: str, steps: Iterator[tuple[int, list[str]]]) -> int | None:
     """Runs steps up to an unmatched `unlock`, and returns the number of that step."""
     for step, words in steps:
-        pause()
+        gate(f"{actor} {step}")
         if words[0] == "unlock":
             return step
         if words[0] == "lock":
@@ -115,7 +149,8 @@ def perform(words: list[str]) -> bool | None:
         case ["halt", status]:
             runtime.halt(int(status))
         case ["signal", name]:
-            os.kill(os.getpid(), signal.Signals[f"SIG{name}"])
+            if not gates:  # Otherwise the harness sends it.
+                os.kill(os.getpid(), signal.Signals[f"SIG{name}"])
         case ["throw"]:
             raise RuntimeError("thrown by the scenario")
         case ["mark"]:

@@ -33,6 +33,9 @@ pub(crate) trait Host: Platform {
     fn starve();
 
     fn note(_progress: Progress) {}
+
+    /// Comes before the operation at `step`, and with no step after the block.
+    fn gate(_scenario: &Scenario, _actor: Actor, _step: Option<u16>) {}
 }
 
 /// What only the interpreter knows.
@@ -170,6 +173,7 @@ impl<H: Host> Run<H> {
         let mut held = Vec::new();
         let mut throws = false;
         for (step, &op) in (1..).zip(&self.scenario.block(actor).ops) {
+            H::gate(&self.scenario, actor, Some(step));
             self.announce(actor, step, op);
             if op == Op::Throw {
                 throws = true;
@@ -181,6 +185,7 @@ impl<H: Host> Run<H> {
         for monitor in held.into_iter().rev() {
             self.unlock(monitor);
         }
+        H::gate(&self.scenario, actor, None);
         if throws {
             // Not `panic!`, which would print.
             panic::resume_unwind(Box::new(Thrown));

@@ -4,6 +4,7 @@
 
 mod compare;
 pub mod explain;
+mod gates;
 mod interpreter;
 mod model;
 mod native;

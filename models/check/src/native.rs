@@ -15,9 +15,10 @@ use std::{process, thread};
 use curfew::Runtime;
 use curfew::platform::Native;
 use curfew_sim::engine::fingerprint;
-use curfew_spec::{Line, Op, Scenario, Signal, ThreadId};
+use curfew_spec::{Actor, Line, Op, Scenario, Signal, ThreadId};
 use thiserror::Error;
 
+use crate::gates::Gates;
 use crate::interpreter::{self, Host};
 
 /// Why a scenario was not run.
@@ -32,14 +33,24 @@ pub enum AdapterError {
     /// Standard output is not there.
     #[error("cannot write the trace: {0}")]
     Output(#[from] io::Error),
+    /// `CURFEW_GATES` names no folder with the two pipes.
+    #[error("cannot open the gates in CURFEW_GATES: {0}")]
+    Gates(io::Error),
 }
 
 /// Unbuffered, and with no lock for a stalled thread to hold.
 static OUTPUT: OnceLock<File> = OnceLock::new();
 static SEED: OnceLock<u64> = OnceLock::new();
+/// Set if the harness steers. Then it also sends the signals.
+static GATES: OnceLock<Gates> = OnceLock::new();
 
-/// Runs `scenario` as this process's whole life. `seed` adds random delays between its steps.
-pub fn run_native(scenario: &Scenario, seed: Option<u64>) -> Result<Infallible, AdapterError> {
+/// Runs `scenario` as this process's whole life. Between its steps it waits at the gates in the
+/// folder `gates`, or else for random times that `seed` decides.
+pub fn run_native(
+    scenario: &Scenario,
+    seed: Option<u64>,
+    gates: Option<&Path>,
+) -> Result<Infallible, AdapterError> {
     if scenario.ops().any(|op| op == Op::Starve) {
         return Err(AdapterError::CannotExpress);
     }
@@ -49,10 +60,22 @@ pub fn run_native(scenario: &Scenario, seed: Option<u64>) -> Result<Infallible, 
     }
     let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     OUTPUT.get_or_init(|| output);
-    seed.map(|seed| SEED.get_or_init(|| seed));
+    if let Some(folder) = gates {
+        let gates = Gates::open(folder).map_err(AdapterError::Gates)?;
+        GATES.get_or_init(|| gates);
+    } else if let Some(seed) = seed {
+        SEED.get_or_init(|| seed);
+    }
     interpreter::run(&Arc::new(scenario.clone()), |options| {
         options.install().expect("an adapter is a fresh process").clone()
     })
+}
+
+fn wait_at(place: &str) {
+    match GATES.get() {
+        Some(gates) => gates.wait(place),
+        None => dawdle(),
+    }
 }
 
 /// Half the steps are delayed, by up to a length that the seed picks for the whole run.
@@ -71,20 +94,26 @@ impl Host for Native {
     }
 
     fn perform<R: Hash>(operation: impl FnOnce() -> R) -> R {
-        dawdle();
         operation()
     }
 
+    fn gate(scenario: &Scenario, actor: Actor, step: Option<u16>) {
+        let step = step.map_or("end".into(), |step| step.to_string());
+        wait_at(&format!("{} {step}", scenario.show(&actor)));
+    }
+
     fn write_line(scenario: &Scenario, line: Line) {
-        dawdle();
+        let line = scenario.show(&line);
+        wait_at(&line);
         let mut output = OUTPUT.get().expect("it is set before the scenario runs");
         // With nobody reading, there is nobody to tell.
-        _ = output.write_all(format!("{}\n", scenario.show(&line)).as_bytes());
-        dawdle();
+        _ = output.write_all(format!("{line}\n").as_bytes());
     }
 
     fn send(_runtime: &Runtime, signal: Signal) {
-        signal_hook::low_level::raise(signal.number()).expect("every Unix has these signals");
+        if GATES.get().is_none() {
+            signal_hook::low_level::raise(signal.number()).expect("every Unix has these signals");
+        }
     }
 
     fn exists(file: &str) -> bool {

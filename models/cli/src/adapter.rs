@@ -12,7 +12,8 @@ const CANNOT_EXPRESS: i32 = 77;
 #[derive(clap::Args)]
 #[command(after_help = "\
 It prints the trace's lines and ends as the scenario does. `delete-on-exit` deletes real files in
-the working folder. CURFEW_SEED, a decimal number, seeds delays between the steps.
+the working folder. CURFEW_SEED, a decimal number, seeds delays between the steps. With
+CURFEW_GATES, which `conform` sets, it waits at gates instead.
 
 Examples:
   curfew adapter add-races-exit; echo \"end exit $?\"
@@ -31,7 +32,8 @@ pub fn run(args: &Args) -> Result<Status> {
 
 fn adapt(args: &Args) -> Result<Status> {
     let case = curfew_corpus::load_one(&args.file)?;
-    let Err(error) = run_native(&case.scenario, seed()?);
+    let gates = std::env::var_os("CURFEW_GATES").filter(|name| !name.is_empty()).map(PathBuf::from);
+    let Err(error) = run_native(&case.scenario, seed()?, gates.as_deref());
     match error {
         AdapterError::CannotExpress => std::process::exit(CANNOT_EXPRESS),
         error => Err(Error::new(error)),

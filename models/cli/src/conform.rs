@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use curfew_corpus::{Case, did_you_mean};
-use curfew_harness::{Conformance, KnownFailures, Recordings};
+use curfew_harness::{Conformance, KnownFailures, Recordings, Schedule};
 use curfew_report::suite::{Error, Progress, Result, Status, Suite};
 use curfew_spec::{Dialect, Rule};
 
@@ -17,7 +17,7 @@ Examples:
   curfew conform --java \"$JAVA_HOME\"                  a JDK, in the dialect of its version
   curfew conform --dialect jdk25 -- ./my-adapter      your own runtime
   curfew conform --fit -- ./my-adapter                which dialects does it fit?
-  curfew conform two-exits --runs 50 -- curfew adapter
+  curfew conform races --runs 100 --java \"$JAVA_HOME\"  also search for races
 
 A pass is a sample of schedules, not a proof.";
 
@@ -43,10 +43,14 @@ pub struct Args {
     /// Only scenarios that demonstrate RULE; may be repeated
     #[arg(long, value_name = "RULE", value_parser = Rule::from_str)]
     rule: Vec<Rule>,
-    /// Runs of each scenario
-    #[arg(long, value_name = "N", default_value_t = 5,
-        value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
-    runs: u64,
+    /// Runs of each scenario; those that aiming does not need search for races [default: as many
+    /// as it takes to aim at each allowed outcome, or 5 if the adapter has no gates]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    runs: Option<u64>,
+    /// Run one scenario once, with the turns of a report's token
+    #[arg(long, value_name = "TOKEN", value_parser = Schedule::from_str)]
+    #[arg(conflicts_with_all = ["runs", "seed", "no_gates"])]
+    replay: Option<Schedule>,
     /// CURFEW_SEED of a scenario's first run; later runs count up from it
     #[arg(long, value_name = "S", default_value_t = 1,
         value_parser = clap::value_parser!(u64).range(..1 << 63))]
@@ -117,7 +121,8 @@ impl Args {
         settings.dialect = self.dialect;
         settings.fit = self.fit;
         settings.se_only = self.se_only;
-        settings.runs = self.runs;
+        settings.runs = self.runs.unwrap_or(settings.runs);
+        settings.replay.clone_from(&self.replay);
         settings.seed = self.seed;
         settings.jobs = self.jobs.map(usize::from);
         settings.fail_fast = self.fail_fast;

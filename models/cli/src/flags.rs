@@ -114,6 +114,9 @@ pub struct TargetFlags {
     /// Silence that counts as a hang where the spec allows one [default: 750ms]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     hang_after: Option<Duration>,
+    /// Do not steer the threads, and leave the schedules to the adapter's random pauses
+    #[arg(long)]
+    no_gates: bool,
     /// The adapter's command; the scenario file is appended
     #[arg(last = true, value_name = "ADAPTER")]
     adapter: Vec<String>,
@@ -134,6 +137,7 @@ impl TargetFlags {
         };
         implementation.timeout = self.timeout;
         implementation.hang_after = self.hang_after;
+        implementation.gates = !self.no_gates;
         Some(implementation)
     }
 }

@@ -1,7 +1,10 @@
+import java.io.BufferedReader;
 import java.io.File;
 import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
@@ -12,12 +15,15 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -45,6 +51,8 @@ public final class CurfewAdapter {
     private static final Map<String, Group> GROUPS = new HashMap<>();
     private static final Map<String, CountDownLatch> FLAGS = new HashMap<>();
     private static final Map<String, Object> MONITORS = new HashMap<>();
+    /** Null unless the harness steers. Then it also sends the signals. */
+    private static Gates gates;
     private static Delays delays;
     private static String pid;
 
@@ -61,7 +69,11 @@ public final class CurfewAdapter {
     }
 
     private static void load(File scenario) throws IOException {
-        List<String[]> threads = new ArrayList<>();
+        String gateFolder = System.getenv("CURFEW_GATES");
+        if (gateFolder != null) {
+            gates = new Gates(gateFolder);
+        }
+        Map<String, String[]> threads = new LinkedHashMap<>();
         List<String[]> block = null;
         int operations = 0;
         for (String line : Files.readAllLines(scenario.toPath())) {
@@ -75,7 +87,7 @@ public final class CurfewAdapter {
                 block = new ArrayList<>();
                 BLOCKS.put(words[1], block);
                 if (words[0].equals("thread")) {
-                    threads.add(words);
+                    threads.put(words[1], words);
                 }
             } else {
                 prepare(words);
@@ -84,10 +96,57 @@ public final class CurfewAdapter {
             }
         }
         delays = new Delays(System.getenv("CURFEW_SEED"), operations);
-        for (String[] declaration : threads) {
+        for (String[] declaration : threads.values()) {
             THREADS.put(declaration[1], declare(declaration));
         }
-        delays.disturbHashes(new ArrayList<>(THREADS.values()));
+        if (gates == null) {
+            delays.disturbHashes(new ArrayList<>(THREADS.values()));
+        } else {
+            orderHooks(threads, System.getenv("CURFEW_HOOK_ORDER"));
+            gates.start();
+        }
+    }
+
+    /**
+     * Hooks start in the order of an identity map. So each is declared many times over, and the copy
+     * that comes soonest after the hook before it is kept.
+     */
+    private static void orderHooks(Map<String, String[]> declarations, String order) {
+        String[] names = order == null ? new String[0] : order.split(" ");
+        if (names.length < 2) {
+            return;
+        }
+        Thread previous = null;
+        for (String name : names) {
+            Thread best = null;
+            for (int copies = 0; copies < 8 * names.length; copies++) {
+                Thread copy = declare(declarations.get(name));
+                if ((previous == null || precedes(previous, copy)) && (best == null || precedes(copy, best))) {
+                    best = copy;
+                }
+            }
+            if (best != null) {
+                THREADS.put(name, best);
+                previous = best;
+            }
+        }
+    }
+
+    /** The later is put in first, so that a collision of their hashes gives false. */
+    private static boolean precedes(Thread earlier, Thread later) {
+        Map<Thread, Thread> map = new IdentityHashMap<>();
+        map.put(later, later);
+        map.put(earlier, earlier);
+        return map.keySet().iterator().next() == earlier;
+    }
+
+    /** Waits for the thread's turn, or for a random time if the harness does not steer. */
+    private static void gate(String place) {
+        if (gates == null) {
+            delays.pause();
+        } else {
+            gates.pass(place);
+        }
     }
 
     private static void prepare(String[] op) throws IOException {
@@ -97,7 +156,7 @@ public final class CurfewAdapter {
             FLAGS.put(op[1], new CountDownLatch(1));
         } else if (op[0].equals("lock")) {
             MONITORS.put(op[1], new Object());
-        } else if (op[0].equals("signal") && pid == null) {
+        } else if (op[0].equals("signal") && gates == null && pid == null) {
             // Java 8 has no call for its own process id.
             byte[] answer = new byte[32];
             int length = shell("echo $PPID").getInputStream().read(answer);
@@ -169,8 +228,11 @@ public final class CurfewAdapter {
 
         @Override
         public void run() {
-            runFrom(0);
-            delays.pause();
+            try {
+                runFrom(0);
+            } finally {
+                gate(name + " end");
+            }
         }
 
         /** Runs up to the next unmatched {@code unlock} or the block's end, and returns its index. */
@@ -178,7 +240,7 @@ public final class CurfewAdapter {
             int at = first;
             for (; at < ops.size(); at++) {
                 String[] op = ops.get(at);
-                delays.pause();
+                gate(name + " " + (at + 1));
                 if (op[0].equals("unlock")) {
                     break;
                 } else if (op[0].equals("throw")) {
@@ -200,8 +262,9 @@ public final class CurfewAdapter {
         }
 
         private void report(int at, String result) {
-            delays.pause();
-            print(name + " " + (at + 1) + " " + result);
+            String line = name + " " + (at + 1) + " " + result;
+            gate(line);
+            print(line);
         }
     }
 
@@ -227,7 +290,7 @@ public final class CurfewAdapter {
             case "alive": return String.valueOf(THREADS.get(op[1]).isAlive());
             case "exit": System.exit(Integer.parseInt(op[1])); return "error";
             case "halt": runtime.halt(Integer.parseInt(op[1])); return "error";
-            case "signal": new Sender(op[1]).start(); break;
+            case "signal": signal(op[1]); break;
             case "mark": break;
             case "sleep": sleepMicros(100_000); break;
             case "set": FLAGS.get(op[1]).countDown(); break;
@@ -271,6 +334,12 @@ public final class CurfewAdapter {
         }
         e.printStackTrace();
         return "error";
+    }
+
+    private static void signal(String name) {
+        if (gates == null) {
+            new Sender(name).start();
+        }
     }
 
     private static void claimSlot(int slot, boolean late, Runnable routine) throws Exception {
@@ -348,7 +417,7 @@ public final class CurfewAdapter {
 
         @Override
         public void checkExit(int status) {
-            if (DENIED.contains("exit")) {
+            if (DENIED.contains("exit") && Thread.currentThread() != gates) {
                 throw new SecurityException("deny exit");
             }
         }
@@ -363,6 +432,42 @@ public final class CurfewAdapter {
         @Override
         public void checkPermission(Permission permission, Object context) {
             checkPermission(permission);
+        }
+    }
+
+    /** Tells the harness where a thread is, and reads the answers that let threads go on. */
+    private static final class Gates extends Thread {
+        private final ConcurrentHashMap<String, Semaphore> turns = new ConcurrentHashMap<>();
+        private final FileOutputStream at;
+        private final BufferedReader go;
+
+        Gates(String folder) throws IOException {
+            super("curfew gates");
+            setDaemon(true);
+            at = new FileOutputStream(folder + "/at");
+            go = new BufferedReader(new InputStreamReader(new FileInputStream(folder + "/go"), StandardCharsets.UTF_8));
+        }
+
+        void pass(String place) {
+            turns.putIfAbsent(place, new Semaphore(0));
+            try {
+                at.write((place + "\n").getBytes(StandardCharsets.UTF_8));
+            } catch (IOException e) {
+                e.printStackTrace(); // The harness has died, which `run` is about to see.
+            }
+            turns.get(place).acquireUninterruptibly();
+        }
+
+        @Override
+        public void run() {
+            try {
+                for (String place = go.readLine(); place != null; place = go.readLine()) {
+                    turns.get(place).release();
+                }
+                throw new IOException("the harness has died");
+            } catch (IOException e) {
+                fault(e);
+            }
         }
     }
 

@@ -1,6 +1,5 @@
 //! One run of an adapter, from its scratch folder to its trace.
 
-use std::ffi::OsString;
 use std::fmt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -13,12 +12,13 @@ use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
 use crate::clock::FairClock;
-use crate::process::{Process, STDERR_LIMIT, STDOUT_LIMIT};
+use crate::process::{POLL_MILLIS, Process, STDERR_LIMIT, STDOUT_LIMIT};
 use crate::scratch::{Scratch, stopped};
+use crate::steer::{Controller, Lost, Pace, Steered};
+use crate::text::cut;
 
 const CANNOT_EXPRESS: i32 = 77;
 const STDERR_LINES: usize = 8;
-const QUOTED_CHARS: usize = 200;
 
 /// What came of running a scenario.
 #[derive(Debug)]
@@ -32,6 +32,14 @@ pub enum Trial {
     Ran(AdapterRun),
     /// It was stopped when it seemed to hang where no hang is allowed, before that was certain.
     Stuck,
+    /// Steering failed, for this reason, so the run says nothing about the implementation.
+    Uncontrolled(String),
+}
+
+impl Trial {
+    pub(crate) fn steered_mut(&mut self) -> Option<&mut Steered> {
+        if let Self::Ran(run) = self { run.steered.as_mut() } else { None }
+    }
 }
 
 /// One process that kept to the protocol.
@@ -40,12 +48,15 @@ pub enum Trial {
 pub struct AdapterRun {
     /// What it printed, the files that it left, and how it ended.
     pub trace: Trace,
-    /// How long the run took, less the time it spent waiting for a CPU.
+    /// How long the run took, less the time it spent waiting for a CPU. For a steered run, that is
+    /// since the last turn.
     pub elapsed: Duration,
     /// Whether this is the second try, after a time-out where no hang was allowed.
     pub retried: bool,
     /// A note for a report, with the last lines of its standard error, if it wrote any.
     pub stderr_note: Option<String>,
+    /// The turns that its threads were given, if it used gates.
+    pub steered: Option<Steered>,
 }
 
 /// How an adapter broke the protocol.
@@ -79,6 +90,15 @@ pub(crate) struct Patience<'a> {
     pub stop: &'a dyn Fn() -> bool,
 }
 
+/// Why the wait for a process is over.
+enum Waited {
+    /// With no status if it is still there.
+    Over(Option<ExitStatus>, Duration),
+    /// It was stopped while it seemed to hang.
+    Stuck,
+    Lost(Lost),
+}
+
 pub(crate) struct Attempt {
     // Before `folder`, so that the process is killed before its files are removed.
     process: Process,
@@ -89,18 +109,18 @@ pub(crate) struct Attempt {
 
 impl Attempt {
     pub fn start(
-        command: &[OsString],
+        adapter: Command,
         scratch: &Scratch,
         scenario: &Scenario,
         seed: u64,
     ) -> Result<Self> {
         let root = scratch.folder()?;
-        scratch.while_open(|| Self::start_in(&root, command, scratch, scenario, seed))
+        scratch.while_open(|| Self::start_in(&root, adapter, scratch, scenario, seed))
     }
 
     fn start_in(
         root: &Path,
-        command: &[OsString],
+        mut adapter: Command,
         scratch: &Scratch,
         scenario: &Scenario,
         seed: u64,
@@ -114,48 +134,86 @@ impl Attempt {
         for path in scenario.files().map(|id| work.join(scenario.file(id))) {
             std::fs::write(&path, "").map_err(Error::io("write", &path))?;
         }
-        let mut adapter = Command::new(&command[0]);
-        adapter.args(&command[1..]).arg(file).current_dir(&work).env("PWD", &work);
+        adapter.arg(file).current_dir(&work).env("PWD", &work);
         adapter.env("CURFEW_SEED", (seed & (u64::MAX >> 1)).to_string());
         let process = Process::spawn(&mut adapter, scratch)
-            .map_err(Error::io("run the adapter", Path::new(&command[0])))?;
+            .map_err(Error::io("run the adapter", Path::new(adapter.get_program())))?;
         Ok(Self { process, folder, scenario })
     }
 
-    pub fn finish(mut self, patience: &Patience) -> Result<Trial> {
-        let Some((status, elapsed)) = self.wait(patience)? else { return Ok(Trial::Stuck) };
+    pub fn finish(mut self, patience: &Patience, mut gates: Option<Controller>) -> Result<Trial> {
+        let waited = self.wait(patience, &mut gates)?;
         let killed = self.process.kill().map_err(Error::new)?;
+        let stderr_note = self.stderr_note();
+        let (status, elapsed) = match waited {
+            Waited::Over(status, elapsed) => (status, elapsed),
+            Waited::Stuck => return Ok(Trial::Stuck),
+            Waited::Lost(fault @ Lost::Fault(_)) => {
+                return Ok(Trial::Fault(AdapterFault { message: fault.to_string(), stderr_note }));
+            }
+            Waited::Lost(lost) => return Ok(Trial::Uncontrolled(lost.to_string())),
+        };
         // It may have ended by itself just before the kill.
         let status = status.or(Some(killed).filter(|s| s.signal() != Some(Signal::SIGKILL as i32)));
-        let stderr_note = self.stderr_note();
         if status.and_then(|s| s.code()) == Some(CANNOT_EXPRESS) && self.process.stdout.total == 0 {
             return Ok(Trial::Skipped);
         }
+        let output = self.process.stdout.text() + self.process.stderr.text();
+        if let Some(lost) = gates.as_ref().and_then(|gates| gates.doubt(status.is_some(), &output))
+        {
+            return Ok(Trial::Uncontrolled(lost.to_string()));
+        }
+        let steered = gates.and_then(Controller::finish);
         Ok(match self.trace(status) {
-            Ok(trace) => Trial::Ran(AdapterRun { trace, elapsed, retried: false, stderr_note }),
+            Ok(trace) => {
+                Trial::Ran(AdapterRun { trace, elapsed, retried: false, stderr_note, steered })
+            }
             Err(message) => Trial::Fault(AdapterFault { message, stderr_note }),
         })
     }
 
-    /// Waits for the process to end. Gives no status if it is still there, and nothing at all if it
-    /// was stopped while it seemed to hang.
-    fn wait(&mut self, patience: &Patience) -> Result<Option<(Option<ExitStatus>, Duration)>> {
-        let mut clock = FairClock::start(self.process.pid());
-        let (mut now, mut bytes) = (Duration::ZERO, 0);
+    /// Waits for the process to end, and gives turns meanwhile. Each turn restarts the clocks.
+    fn wait(&mut self, patience: &Patience, gates: &mut Option<Controller>) -> Result<Waited> {
+        let pid = self.process.pid();
+        let mut clock = FairClock::start(pid);
+        let is_starting = || {
+            let is_alive = matches!(self.process.glance(None, 0), Ok(None));
+            is_alive && !(patience.stop)() && clock.advance() < patience.limit
+        };
+        if let Some(Err(lost)) = gates.as_mut().map(|gates| gates.connect(pid, is_starting)) {
+            return if (patience.stop)() { Err(stopped()) } else { Ok(Waited::Lost(lost)) };
+        }
+        let (mut turn_at, mut bytes) = (Duration::ZERO, 0);
         // When to look at the trace, unless more output comes first.
         let mut look_at = Some(patience.hang_after);
         let mut waiting_for_start = true;
         loop {
             if (patience.stop)() {
                 // There is nothing more to look at only after a silence that settled nothing.
-                return if look_at.is_none() { Ok(None) } else { Err(stopped()) };
+                return if look_at.is_none() { Ok(Waited::Stuck) } else { Err(stopped()) };
             }
-            let status = self.process.watch().map_err(Error::new)?;
-            let flooded = self.process.stdout.flooded() || self.process.stderr.flooded();
-            if status.is_some() || flooded || now >= patience.limit {
-                return Ok(Some((status, now)));
+            let millis = gates.as_mut().map_or(POLL_MILLIS, Controller::poll_millis);
+            let bell = gates.as_ref().map(Controller::bell);
+            let status = self.process.glance(bell, millis).map_err(Error::new)?;
+            let now = clock.advance();
+            if status.is_some() || self.process.stdout.flooded() || self.process.stderr.flooded() {
+                return Ok(Waited::Over(status, now - turn_at));
             }
-            now = clock.advance();
+            let advance =
+                |gates: &mut Controller| gates.advance(pid, now - turn_at, patience.hang_after);
+            match gates.as_mut().map_or(Ok(Pace::Free), advance) {
+                Err(lost) => return Ok(Waited::Lost(lost)),
+                Ok(Pace::Moved) => {
+                    (turn_at, waiting_for_start) = (now, false);
+                    look_at = Some(now + patience.hang_after);
+                    continue;
+                }
+                Ok(Pace::Holding) => continue,
+                Ok(Pace::Free) => {}
+            }
+            if now - turn_at >= patience.limit {
+                return Ok(Waited::Over(None, now - turn_at));
+            }
             if self.process.stdout.total > bytes {
                 (bytes, waiting_for_start) = (self.process.stdout.total, false);
                 look_at = Some(now + patience.hang_after);
@@ -163,7 +221,7 @@ impl Attempt {
                 if std::mem::take(&mut waiting_for_start) {
                     look_at = Some(now + (patience.start_up)()?);
                 } else if self.trace(None).ok().is_none_or(|trace| (patience.settled)(&trace)) {
-                    return Ok(Some((None, now)));
+                    return Ok(Waited::Over(None, now - turn_at));
                 }
             }
         }
@@ -217,12 +275,5 @@ fn end_of(status: ExitStatus) -> std::result::Result<End, String> {
         (Some(code), _) => Ok(End::exit(code)),
         (None, Some(end @ End::Killed(_))) => Ok(end),
         (None, _) => Err(format!("the adapter crashed: {status}")),
-    }
-}
-
-fn cut(text: &str) -> String {
-    match text.char_indices().nth(QUOTED_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
     }
 }

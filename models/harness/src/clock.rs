@@ -28,6 +28,9 @@ impl FairClock {
 
     /// Brings the clock up to date. While the process wants a CPU, only the time it gets counts.
     pub fn advance(&mut self) -> Duration {
+        if self.read_at.elapsed() < TICK * 2 {
+            return self.elapsed;
+        }
         let wall = std::mem::replace(&mut self.read_at, Instant::now()).elapsed();
         let family = family(self.root);
         let cpu = family.iter().map(|&pid| cpu_time(pid)).sum::<Duration>();

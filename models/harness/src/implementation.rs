@@ -16,6 +16,8 @@ pub struct Implementation {
     pub timeout: Option<Duration>,
     /// The silence that counts as a hang where the spec allows one, 750 ms by default.
     pub hang_after: Option<Duration>,
+    /// Whether to offer the adapter gates, at which its threads are steered. The default is true.
+    pub gates: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +38,7 @@ impl Implementation {
     }
 
     fn new(launcher: Launcher) -> Self {
-        Self { launcher, timeout: None, hang_after: None }
+        Self { launcher, timeout: None, hang_after: None, gates: true }
     }
 
     pub(crate) fn flags(&self) -> Vec<OsString> {
@@ -45,6 +47,9 @@ impl Implementation {
             if let Some(time) = time {
                 flags.extend([flag.into(), humantime::format_duration(time).to_string().into()]);
             }
+        }
+        if !self.gates {
+            flags.push("--no-gates".into());
         }
         match &self.launcher {
             Launcher::Jdk(home) => flags.extend(["--java".into(), shell::path(home)]),

@@ -22,11 +22,16 @@ mod java;
 mod owned;
 mod process;
 mod scratch;
+mod search;
+mod steer;
 mod target;
+mod text;
 
 pub use attempt::{AdapterFault, AdapterRun, Trial};
 pub use conform::{Conformance, KnownFailures, Recordings};
 pub use implementation::Implementation;
 pub use owned::OwnedChild;
 pub use scratch::Scratch;
+pub use search::Search;
+pub use steer::{Schedule, Steered};
 pub use target::Target;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ pub(crate) const STDOUT_LIMIT: usize = 1 << 20;
 /// Thread dumps and logs are legitimate here, so the limit is wider and only the end is kept.
 pub(crate) const STDERR_LIMIT: usize = 32 << 20;
 const STDERR_KEPT: usize = 4096;
-const POLL_MILLIS: u8 = 25;
+pub(crate) const POLL_MILLIS: u8 = 25;
 
 /// What a process has written to one of its pipes.
 pub(crate) struct Stream {
@@ -109,16 +109,29 @@ impl Process {
     pub fn watch(&mut self) -> io::Result<Option<ExitStatus>> {
         let start = Instant::now();
         while start.elapsed() < Duration::from_millis(POLL_MILLIS.into()) {
-            let pipes: Vec<_> = self.stdout.open().into_iter().chain(self.stderr.open()).collect();
-            // The pipes close just before the child can be reaped.
-            let millis = if pipes.is_empty() { 1 } else { POLL_MILLIS };
-            wait_for_any(pipes, millis)?;
-            self.drain()?;
-            if self.child.try_wait()?.is_some() {
-                return self.end(&[]).map(Some);
+            if let Some(status) = self.glance(None, POLL_MILLIS)? {
+                return Ok(Some(status));
             }
         }
         Ok(None)
+    }
+
+    /// As [`watch`](Self::watch), but only until there is something to read, here or at `bell`.
+    pub fn glance(
+        &mut self,
+        bell: Option<BorrowedFd>,
+        millis: u8,
+    ) -> io::Result<Option<ExitStatus>> {
+        if self.status.is_some() {
+            return Ok(self.status);
+        }
+        let mut pipes: Vec<_> = self.stdout.open().into_iter().chain(self.stderr.open()).collect();
+        // The pipes close just before the child can be reaped.
+        let millis = if pipes.is_empty() { millis.min(1) } else { millis };
+        pipes.extend(bell.map(|bell| PollFd::new(bell, PollFlags::POLLIN)));
+        wait_for_any(pipes, millis)?;
+        self.drain()?;
+        self.child.try_wait()?.map(|_| self.end(&[])).transpose()
     }
 
     /// Kills the child, and collects what it wrote before it died.

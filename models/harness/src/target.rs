@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,7 @@ use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Launcher};
 use crate::java;
 use crate::scratch::{Scratch, stopped};
+use crate::steer::{Controller, Ordinary, Pilot, Retrace, Setup};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 const HANG_AFTER: Duration = Duration::from_millis(750);
@@ -21,7 +23,10 @@ const RETRY_FACTOR: u32 = 4;
 const START_FACTOR: u32 = 3;
 /// For one search of the spec, after which a trace is too large to judge.
 const JUDGING_TIME: Duration = Duration::from_secs(120);
+/// HotSpot's exit waits 300 ms for the adapter's thread that reads the answers at the gates.
+const SHORTEST_JVM_HANG: Duration = Duration::from_millis(500);
 const TRIVIAL: &str = "thread main\nmark\n";
+const ADDS_A_HOOK: &str = "thread main\nadd h\nexit 0\nthread h\n";
 
 impl Implementation {
     /// Makes it ready to run. For a JDK, that compiles the adapter.
@@ -53,7 +58,9 @@ impl Implementation {
             command,
             timeout: self.timeout.unwrap_or(TIMEOUT),
             hang_after: self.hang_after.unwrap_or(HANG_AFTER),
+            has_gates: self.gates && cfg!(target_os = "linux"),
             probe: Mutex::default(),
+            inside: Mutex::default(),
             scratch: scratch.clone(),
         })
     }
@@ -75,6 +82,12 @@ enum Probe {
     Broken,
 }
 
+/// Whether gates can be put inside the runtime, or else why not.
+pub(crate) type GatesInside = std::result::Result<(), String>;
+
+/// The gates of a run, and what gives the turns.
+type Steering<'a> = Option<(Setup, &'a mut dyn Pilot)>;
+
 /// An implementation, ready to run on many threads at once.
 #[derive(Debug)]
 pub struct Target {
@@ -84,7 +97,9 @@ pub struct Target {
     command: Vec<OsString>,
     timeout: Duration,
     hang_after: Duration,
+    has_gates: bool,
     probe: Mutex<Option<Probe>>,
+    inside: Mutex<Option<GatesInside>>,
     pub(crate) scratch: Scratch,
 }
 
@@ -120,15 +135,41 @@ impl Target {
     /// It is an error if the adapter cannot run any scenario at all, once `stop` says so, or once the
     /// scratch is closed.
     pub fn trial(&self, specs: &[Spec], seed: u64, stop: &dyn Fn() -> bool) -> Result<Trial> {
-        let scenario = specs.first().ok_or_else(|| Error::new("a trial needs a spec"))?.scenario();
+        self.trial_with(specs, seed, None, stop)
+    }
+
+    /// As [`trial`](Self::trial), with gates on offer. A second try gets the turns of the first.
+    pub(crate) fn steered(
+        &self,
+        specs: &[Spec],
+        seed: u64,
+        setup: Setup,
+        pilot: &mut dyn Pilot,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Trial> {
+        self.trial_with(specs, seed, self.has_gates.then_some((setup, pilot)), stop)
+    }
+
+    fn trial_with(
+        &self,
+        specs: &[Spec],
+        seed: u64,
+        steering: Steering,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Trial> {
+        let scenario = scenario_of(specs)?;
+        let setup = steering.as_ref().map(|(setup, _)| setup.clone());
         let settled = |trace: &Trace| hang_is_final(specs, trace);
-        let mut trial = self.attempt(scenario, seed, self.timeout, &settled, stop)?;
+        let mut trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
         if let Trial::Ran(run) = &trial
             && run.trace.end == End::Hang
             && (run.elapsed >= self.timeout || !hang_is_final(specs, &run.trace))
         {
-            trial = match self.attempt(scenario, seed, self.timeout * RETRY_FACTOR, &settled, stop)
-            {
+            let turns = run.steered.as_ref().map_or(Vec::new(), |it| it.schedule.turns.clone());
+            let mut pilot = Retrace::new(&turns);
+            let steering: Steering = setup.map(|setup| (setup, &mut pilot as _));
+            let limit = self.timeout * RETRY_FACTOR;
+            trial = match self.attempt(scenario, seed, steering, limit, &settled, stop) {
                 Err(_) if stop() => Trial::Stuck,
                 second => second?,
             };
@@ -152,6 +193,7 @@ impl Target {
         &self,
         scenario: &Scenario,
         seed: u64,
+        steering: Steering,
         limit: Duration,
         settled: &dyn Fn(&Trace) -> bool,
         stop: &dyn Fn() -> bool,
@@ -160,9 +202,59 @@ impl Target {
             Probe::Works(time) => Ok(time * START_FACTOR),
             Probe::Mute | Probe::Broken => Ok(limit),
         };
-        let patience =
+        let mut patience =
             Patience { limit, hang_after: self.hang_after, start_up: &start_up, settled, stop };
-        Attempt::start(&self.command, &self.scratch, scenario, seed)?.finish(&patience)
+        let Some((setup, pilot)) = steering else {
+            return self.start(scenario, seed, None)?.finish(&patience, None);
+        };
+        if self.jdk.is_some() {
+            patience.hang_after = self.hang_after.max(SHORTEST_JVM_HANG);
+            patience.limit = limit.max(SHORTEST_JVM_HANG);
+        }
+        let root = self.scratch.folder()?;
+        match self.scratch.while_open(|| Ok(Controller::new(scenario, setup, pilot, &root)))? {
+            Ok(gates) => self.start(scenario, seed, Some(&gates))?.finish(&patience, Some(gates)),
+            Err(lost) => Ok(Trial::Uncontrolled(lost.to_string())),
+        }
+    }
+
+    fn start(&self, scenario: &Scenario, seed: u64, gates: Option<&Controller>) -> Result<Attempt> {
+        let mut adapter = Command::new(&self.command[0]);
+        adapter.env_remove("CURFEW_GATES");
+        if let Some(gates) = gates {
+            gates.offer(&mut adapter);
+        }
+        adapter.args(&self.command[1..]);
+        Attempt::start(adapter, &self.scratch, scenario, seed)
+    }
+
+    /// Finds out, by one run, whether a JVM can be debugged.
+    pub(crate) fn gates_inside(&self, stop: &dyn Fn() -> bool) -> Result<GatesInside> {
+        if self.jdk.is_none() || !self.has_gates {
+            return Ok(Err("only a JVM behind --java has them".into()));
+        }
+        let mut known = self.inside.lock().expect("no probe panics");
+        if let Some(known) = &*known {
+            return Ok(known.clone());
+        }
+        let scenario = Scenario::parse(ADDS_A_HOOK).expect("the scenario is valid");
+        let steering: Steering = Some((Setup { inside: true, hooks: Vec::new() }, &mut Ordinary));
+        let limit = self.timeout * RETRY_FACTOR;
+        let found = match self.attempt(&scenario, 0, steering, limit, &|_| false, stop)? {
+            Trial::Ran(AdapterRun { steered: Some(steered), .. }) if steered.went_inside() => {
+                Ok(())
+            }
+            Trial::Stuck => return Err(stopped()),
+            Trial::Uncontrolled(why) => Err(why),
+            Trial::Fault(fault) => Err(format!("under the debugger, {}", fault.message)),
+            _ => Err("no thread came to a breakpoint in the VM's own classes".into()),
+        };
+        self.scratch.while_open(|| Ok(known.insert(found).clone()))
+    }
+
+    /// What [`gates_inside`](Self::gates_inside) found, if it has had to try a JVM.
+    pub(crate) fn known_gates_inside(&self) -> Option<GatesInside> {
+        self.inside.lock().expect("no probe panics").clone()
     }
 
     /// Only a run that prints nothing or faults needs the probe, so it runs at most once, and late.
@@ -179,9 +271,9 @@ impl Target {
             settled: &|trace| !trace.lines.is_empty(),
             stop,
         };
-        let attempt = Attempt::start(&self.command, &self.scratch, &scenario, 0)?;
+        let attempt = self.start(&scenario, 0, None)?;
         let start = Instant::now();
-        let probe = match attempt.finish(&patience)? {
+        let probe = match attempt.finish(&patience, None)? {
             Trial::Stuck => return Err(stopped()),
             trial if suspicion(&trial).is_some() => Probe::Broken,
             Trial::Ran(run) if run.trace.lines.is_empty() && run.trace.end == End::Hang => {
@@ -191,6 +283,10 @@ impl Target {
         };
         Ok(*known.insert(probe))
     }
+}
+
+pub(crate) fn scenario_of(specs: &[Spec]) -> Result<&Scenario> {
+    specs.first().map(Spec::scenario).ok_or_else(|| Error::new("a trial needs a spec"))
 }
 
 /// What to say if this trial turns out to come from an adapter that never works.
@@ -208,7 +304,7 @@ fn suspicion(trial: &Trial) -> Option<AdapterFault> {
                 }),
             }
         }
-        Trial::Ran(_) | Trial::Skipped | Trial::Stuck => None,
+        Trial::Ran(_) | Trial::Skipped | Trial::Stuck | Trial::Uncontrolled(_) => None,
     }
 }
 

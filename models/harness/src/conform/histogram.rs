@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 
 use curfew_check::explain::{self, Explainer};
 use curfew_report::suite::OutcomeRow;
-use curfew_spec::{Limits, Outcome, Outcomes, Spec, Trace};
+use curfew_spec::{Execution, Limits, Outcome, Outcomes, Spec};
 
 use super::judged::Judged;
+use crate::attempt::AdapterRun;
 
-// The outcomes that were not seen, and the timelines, only adorn the report. So each is kept small.
+// The outcomes that were not seen, their witnesses and the timelines decide no verdict. So the
+// search for each is kept small.
 const LISTING_STATES: usize = 300_000;
 const LISTING_BYTES: usize = 32 << 20;
 const ADORNING_TIME: Duration = Duration::from_secs(10);
@@ -24,6 +26,10 @@ pub(super) fn allowed(spec: &Spec) -> Outcomes {
     spec.outcomes(&limits(ADORNING_TIME))
 }
 
+pub(super) fn witness(spec: &Spec, outcome: &Outcome) -> Option<Execution> {
+    spec.witness(outcome, &limits(ADORNING_TIME))
+}
+
 /// Every outcome that was seen, the commonest first, and then the first of those that were not.
 pub(super) fn rows(
     judged: &Judged,
@@ -31,9 +37,9 @@ pub(super) fn rows(
     allowed: &Outcomes,
     timelines: bool,
 ) -> Vec<OutcomeRow> {
-    let mut counts: BTreeMap<Outcome, (u64, Option<&Trace>)> = BTreeMap::new();
+    let mut counts: BTreeMap<Outcome, (u64, Option<&AdapterRun>)> = BTreeMap::new();
     for (trace, seen) in &judged.sample.seen {
-        counts.entry(trace.outcome()).or_insert((0, Some(trace))).0 += seen.count;
+        counts.entry(trace.outcome()).or_insert((0, Some(&seen.run))).0 += seen.count;
     }
     let mut counts = Vec::from_iter(counts);
     let is_seen = |outcome| counts.binary_search_by_key(&outcome, |(seen, _)| seen).is_ok();
@@ -45,14 +51,17 @@ pub(super) fn rows(
     let refused = judged.refused.iter().chain(&judged.waived);
     let suspect: BTreeSet<_> = refused.map(|(seen, _)| seen.run.trace.outcome()).collect();
     let started = Instant::now();
-    let row = |(outcome, (count, trace)): (Outcome, (u64, Option<&Trace>))| {
+    let row = |(outcome, (count, run)): (Outcome, (u64, Option<&AdapterRun>))| {
         let is_allowed = allowed.set.contains(&outcome) || !suspect.contains(&outcome);
         let mut row = OutcomeRow::new(explain::outcome(spec.scenario(), &outcome), is_allowed);
         row.seen = Some(count);
         if timelines && let Some(time) = ADORNING_TIME.checked_sub(started.elapsed()) {
             let explainer = Explainer::new(spec, limits(time));
-            row.timeline = match trace {
-                Some(trace) => explainer.inferred(trace),
+            row.timeline = match run {
+                Some(AdapterRun { steered: Some(steered), .. }) => {
+                    Some(steered.interleaving(spec.scenario()))
+                }
+                Some(run) => explainer.inferred(&run.trace),
                 None => explainer.witness(&outcome),
             };
         }

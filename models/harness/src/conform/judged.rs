@@ -45,7 +45,7 @@ impl<'a> Judged<'a> {
             Grade::Skipped
         } else if !self.refused.is_empty() || self.sample.fault.is_some() {
             Grade::Fail
-        } else if !self.undecided.is_empty() {
+        } else if !self.undecided.is_empty() || self.sample.uncontrolled.is_some() {
             Grade::Inconclusive
         } else if !self.waived.is_empty() {
             Grade::Known

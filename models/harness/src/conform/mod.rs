@@ -1,5 +1,7 @@
 //! Conformance: runs scenarios on an implementation and judges every trace.
 
+mod aiming;
+mod course;
 mod fit;
 mod histogram;
 mod judged;
@@ -9,6 +11,7 @@ mod report;
 mod run;
 mod sample;
 mod settings;
+mod steering;
 
 pub use known::KnownFailures;
 pub use record::Recordings;

@@ -14,6 +14,8 @@ use super::histogram::{self, MOST_UNSEEN};
 use super::judged::Judged;
 use super::sample::{Sample, Seen};
 use super::settings::Conformance;
+use super::steering;
+use crate::steer::Steered;
 use crate::target::{Target, judge_limits};
 
 /// One scenario's part in the summary.
@@ -43,7 +45,7 @@ pub(super) fn suite(
     suite.entries = entries;
     suite.rules_in_text = true;
     suite.extra.insert("dialect".into(), dialect.name().into());
-    summarise(&mut suite, &counts);
+    summarise(&mut suite, target, samples, &counts);
     suite
 }
 
@@ -97,10 +99,16 @@ fn detail(judged: &Judged, counts: &Counts) -> String {
             format!("{} judged only up to a non-SE difference in {}", runs(waived), rules(waived))
         }),
         judged.undecided.first().map(|(_, why)| format!("the judge could not finish: {why}")),
+        judged
+            .sample
+            .uncontrolled
+            .as_ref()
+            .map(|why| format!("a run could not be controlled: {why}")),
         (counts.recovered > 0).then(|| format!("{} ended only when tried again", counts.recovered)),
         Some(counts.share.map_or("allowed outcomes not all listed".into(), |(seen, all)| {
             format!("{seen} of {} seen", count(all, "allowed outcome"))
         })),
+        judged.sample.is_crowd.then(|| "a crowd, so only a sample was aimed at".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
@@ -112,15 +120,34 @@ fn reports(
     judged: &Judged,
     explainer: &Explainer,
 ) -> Vec<Report> {
-    let finish = |mut report: Report, stderr_note: &Option<String>, failed: u64, seed: u64| {
+    let finish = |mut report: Report,
+                  stderr_note: &Option<String>,
+                  failed: u64,
+                  seed: u64,
+                  steered: Option<&Steered>| {
         report.notes.extend(stderr_note.clone());
-        let method = format!("{failed} failed so; a seed repeats the delays, not the scheduler");
+        let (repeats, flags) = match steered {
+            Some(steered) => {
+                report.interleaving = Some(steered.interleaving(&judged.sample.case.scenario));
+                ("the token repeats the turns", format!("--replay {}", steered.schedule))
+            }
+            // A fault has no token, so the runs that led up to it are made again.
+            None if judged.sample.is_steered() => {
+                let runs = seed.wrapping_sub(settings.seed) % (1 << 63) + 1;
+                let runs = settings.runs.max(runs);
+                ("the seed repeats the search", format!("--seed {} --runs {runs}", settings.seed))
+            }
+            None => {
+                ("a seed repeats the delays, not the scheduler", format!("--seed {seed} --runs 1"))
+            }
+        };
+        let method = format!("{failed} failed so; {repeats}");
         let report = report.with_strength(Strength::sampled(judged.runs()), method);
-        report.with_replay(replay(settings, target, judged, seed))
+        report.with_replay(replay(settings, target, judged, &flags))
     };
     let mut reports = Vec::new();
     if let Some((fault, seed)) = &judged.sample.fault {
-        reports.push(finish(Report::new(&fault.message), &fault.stderr_note, 1, *seed));
+        reports.push(finish(Report::new(&fault.message), &fault.stderr_note, 1, *seed, None));
     }
     for rule in judged.broken_rules() {
         let of_rule = || judged.refused.iter().filter(|(_, refusal)| refusal.rule == rule);
@@ -134,16 +161,15 @@ fn reports(
             explainer.refusal(&run.trace, refusal)
         };
         let failed = of_rule().map(|(seen, _)| seen.count).sum();
-        reports.push(finish(report, &run.stderr_note, failed, *seed));
+        reports.push(finish(report, &run.stderr_note, failed, *seed, run.steered.as_ref()));
     }
     reports
 }
 
 /// The command that repeats one run.
-fn replay(settings: &Conformance, target: &Target, judged: &Judged, seed: u64) -> String {
-    let seed = seed.to_string();
-    let flags = ["--dialect", judged.dialect.name(), "--seed", &seed, "--runs", "1"];
-    let mut flags = Vec::from(flags.map(OsString::from));
+fn replay(settings: &Conformance, target: &Target, judged: &Judged, run: &str) -> String {
+    let flags = ["--dialect", judged.dialect.name()].into_iter().chain(run.split(' '));
+    let mut flags: Vec<_> = flags.map(OsString::from).collect();
     if settings.se_only {
         flags.push("--se-only".into());
     }
@@ -152,7 +178,7 @@ fn replay(settings: &Conformance, target: &Target, judged: &Judged, seed: u64) -
 }
 
 /// Adds the totals of a whole run.
-fn summarise(suite: &mut Suite, counts: &[Counts]) {
+fn summarise(suite: &mut Suite, target: &Target, samples: &[Sample], counts: &[Counts]) {
     let runs: u64 = counts.iter().map(|counts| counts.runs).sum();
     let recovered: u64 = counts.iter().map(|counts| counts.recovered).sum();
     let shares = counts.iter().filter_map(|counts| counts.share);
@@ -174,6 +200,10 @@ fn summarise(suite: &mut Suite, counts: &[Counts]) {
         let warning = "ended when tried again; each was either slow or a rare hang";
         rows.push(("time-outs", format!("{recovered} {warning}")));
     }
+    let shares: Vec<_> = counts.iter().map(|counts| counts.share).collect();
+    let (steering_rows, steering_totals) = steering::summary(target, samples, &shares);
+    rows.extend(steering_rows);
+    suite.extra.insert("steering".into(), steering_totals);
     suite.sections.push(Section::new("Evidence", rows));
     let totals = serde_json::json!({
         "runs": runs,

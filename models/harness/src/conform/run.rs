@@ -5,9 +5,9 @@ use curfew_report::suite::{Result, Suite};
 use curfew_spec::Dialect;
 
 use super::record::Recordings;
-use super::sample::{self, Sample};
+use super::sample::Sample;
 use super::settings::Conformance;
-use super::{fit, report};
+use super::{course, fit, report};
 use crate::target::Target;
 
 impl Conformance {
@@ -15,7 +15,7 @@ impl Conformance {
     ///
     /// A violation is in the suite. The error is for an adapter that cannot run at all.
     pub fn run(&self, target: &Target, cases: &[Case]) -> Result<Suite> {
-        let samples = sample::collect(self, target, cases, &self.dialects(target))?;
+        let samples = course::collect(self, target, cases, &self.dialects(target))?;
         Ok(self.suite(target, &samples))
     }
 
@@ -29,7 +29,7 @@ impl Conformance {
     ) -> Result<(Suite, Result<()>)> {
         recordings.prepare(cases)?;
         let dialects = self.dialects(target);
-        let samples = sample::collect(self, target, cases, &dialects)?;
+        let samples = course::collect(self, target, cases, &dialects)?;
         let own_label = target.version().unwrap_or(dialects[0].to_string());
         let recorded = samples.iter().try_for_each(|sample| {
             let name = &sample.case.file.name;

@@ -4,6 +4,8 @@ use curfew_corpus::Case;
 use curfew_report::suite::Progress;
 use curfew_spec::{Authority, Dialect, Refusal};
 
+use crate::steer::Schedule;
+
 /// The settings of a run of conformance. Change those of the default, and call
 /// [`run`](Self::run).
 #[derive(Clone, Debug)]
@@ -15,8 +17,11 @@ pub struct Conformance {
     pub fit: bool,
     /// Hold the implementation to the Java SE rules only.
     pub se_only: bool,
-    /// Runs of each scenario, 5 by default.
+    /// Runs of each scenario. Those that aiming at its outcomes does not need search its schedules.
+    /// The default, 0, is as many as aiming needs, or 5 if the adapter has no gates.
     pub runs: u64,
+    /// Make just one run, of just one scenario, with these turns.
+    pub replay: Option<Schedule>,
     /// `CURFEW_SEED` of a scenario's first run, 1 by default. Later runs count up from it.
     pub seed: u64,
     /// Runs at once. The default is four for each core, as most of a run is waiting.
@@ -35,7 +40,8 @@ impl Default for Conformance {
             dialect: None,
             fit: false,
             se_only: false,
-            runs: 5,
+            runs: 0,
+            replay: None,
             seed: 1,
             jobs: None,
             fail_fast: false,

@@ -1,0 +1,80 @@
+//! Picks the allowed outcomes to aim at, and the way to try each.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use curfew_spec::{Outcome, Spec};
+use fastrand::Rng;
+
+use super::histogram;
+use crate::steer::{Aim, Lead, Script, Setup};
+
+/// A scenario with more threads or outcomes than these is a crowd, of which a sample is aimed at.
+const MOST_THREADS: usize = 6;
+const MOST_OUTCOMES: usize = 256;
+const SAMPLE: u64 = 8;
+const WALKS_FOR_AN_OUTCOME: u64 = 8;
+/// Runs with gates inside a JVM that one outcome may take.
+const TRIES_INSIDE: u32 = 6;
+
+/// The runs that are aimed at the outcomes of one scenario.
+pub(super) struct Aiming<'a> {
+    spec: &'a Spec,
+    /// Each outcome, with the number of its next try. Try 0 has the adapter's gates alone, which
+    /// costs less and leaves the JVM as it is in production.
+    wanted: VecDeque<(Outcome, u32)>,
+    last_try: u32,
+    pub is_sample: bool,
+}
+
+impl<'a> Aiming<'a> {
+    /// `runs` is the scenario's allowance, of which a crowd's sample takes half.
+    pub fn new(spec: &'a Spec, has_gates_inside: bool, seed: u64, runs: u64) -> Self {
+        let is_small = spec.scenario().threads().len() <= MOST_THREADS;
+        let listed = is_small.then(|| histogram::allowed(spec));
+        let all = listed
+            .filter(|all| all.is_complete() && all.set.len() <= MOST_OUTCOMES.max(runs as usize));
+        let is_sample = all.is_none();
+        let outcomes = all.map_or_else(|| sample(spec, seed, SAMPLE.max(runs / 2)), |all| all.set);
+        let wanted = outcomes.into_iter().map(|outcome| (outcome, 0)).collect();
+        let last_try = match (has_gates_inside, is_sample) {
+            (false, _) => 0,
+            (true, true) => 1,
+            (true, false) => TRIES_INSIDE,
+        };
+        Self { spec, wanted, last_try, is_sample }
+    }
+
+    /// How to steer at an outcome that has not been seen, while one is left to try.
+    pub fn next(&mut self, seen: &BTreeSet<Outcome>, seed: u64) -> Option<(Setup, Aim)> {
+        let scenario = self.spec.scenario();
+        while let Some((outcome, number)) = self.wanted.pop_front() {
+            if seen.contains(&outcome) || number > self.last_try {
+                continue;
+            }
+            let Some(execution) = histogram::witness(self.spec, &outcome) else { continue };
+            self.wanted.push_back((outcome, number + 1));
+            let script =
+                Script::new(scenario, &execution, Setup::shuffled(scenario, number > 0, seed));
+            let lead = match number {
+                0 if self.last_try > 0 && script.needs_gates_inside() => continue,
+                0 | 1 => Lead::Full,
+                2 => Lead::None,
+                _ => Lead::Random(Rng::with_seed(seed)),
+            };
+            return Some((script.setup.clone(), Aim::new(script, lead)));
+        }
+        None
+    }
+}
+
+/// The outcomes of random executions, which need no listing.
+fn sample(spec: &Spec, seed: u64, size: u64) -> BTreeSet<Outcome> {
+    let (mut outcomes, mut random) = (BTreeSet::new(), Rng::with_seed(seed));
+    for _ in 0..size * WALKS_FOR_AN_OUTCOME {
+        outcomes.extend(spec.walk(random.u64(..)).ok().map(|(_, trace)| trace.outcome()));
+        if outcomes.len() as u64 == size {
+            break;
+        }
+    }
+    outcomes
+}

@@ -1,0 +1,94 @@
+//! Steered runs of one scenario: searching its schedules, and repeating one.
+
+use curfew_report::suite::Result;
+use curfew_spec::Spec;
+
+use crate::attempt::Trial;
+use crate::steer::{Ordinary, Retrace, Schedule, Setup, Steered, Strategy, Turnabout};
+use crate::target::Target;
+
+/// One run of a scenario after another, each by another schedule. An adapter with no gates gets
+/// only another seed.
+pub struct Search<'a> {
+    target: &'a Target,
+    specs: &'a [Spec],
+    seed: u64,
+    runs: u64,
+    strategies: [Strategy; 3],
+}
+
+impl Target {
+    /// Begins a search. `specs` is as for [`trial`](Self::trial), and the runs' seeds count up
+    /// from `seed`.
+    pub fn search<'a>(&'a self, specs: &'a [Spec], seed: u64) -> Search<'a> {
+        let strategies = Turnabout::ALL.map(|which| Strategy::new(which, seed));
+        Search { target: self, specs, seed, runs: 0, strategies }
+    }
+
+    /// As [`trial`](Self::trial), with the turns of an earlier run. Also says whether the process
+    /// took those turns, and no others.
+    pub fn replay(
+        &self,
+        specs: &[Spec],
+        schedule: &Schedule,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<(Trial, bool)> {
+        if schedule.setup.inside
+            && let Err(why) = self.gates_inside(stop)?
+        {
+            return Ok((
+                Trial::Uncontrolled(format!("the token needs gates inside a JVM, and {why}")),
+                false,
+            ));
+        }
+        let mut pilot = Retrace::new(&schedule.turns);
+        let trial = self.steered(specs, 0, schedule.setup.clone(), &mut pilot, stop)?;
+        let is_steered = matches!(&trial, Trial::Ran(run) if run.steered.is_some());
+        Ok((trial, is_steered && pilot.has_kept_to_the_turns()))
+    }
+
+    /// The next run of a strategy.
+    pub(crate) fn searched(
+        &self,
+        specs: &[Spec],
+        seed: u64,
+        strategy: &mut Strategy,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Trial> {
+        let scenario = crate::target::scenario_of(specs)?;
+        let setup = Setup::shuffled(scenario, self.gates_inside(stop)?.is_ok(), seed);
+        strategy.begin(scenario);
+        let mut trial = self.steered(specs, seed, setup, strategy, stop)?;
+        if let Some(steered) = trial.steered_mut() {
+            strategy.learn(scenario, steered);
+        }
+        Ok(trial)
+    }
+}
+
+impl Search<'_> {
+    /// Looks first where an earlier run went wrong, which may have been one of a larger scenario.
+    #[must_use]
+    pub fn near(mut self, failed: &Steered) -> Self {
+        self.strategies[Turnabout::Pauses as usize].suspect(failed.pause.clone());
+        self
+    }
+
+    /// Makes one run, as [`Target::trial`] does.
+    pub fn run(&mut self, stop: &dyn Fn() -> bool) -> Result<Trial> {
+        let (target, specs, number) = (self.target, self.specs, self.runs);
+        let seed = self.seed.wrapping_add(number);
+        self.runs += 1;
+        if let Some(earlier) = number.checked_sub(1) {
+            let strategy = &mut self.strategies[Turnabout::of_run(earlier) as usize];
+            return target.searched(specs, seed, strategy, stop);
+        }
+        let scenario = crate::target::scenario_of(specs)?;
+        let setup = Setup::shuffled(scenario, target.gates_inside(stop)?.is_ok(), seed);
+        let mut trial = target.steered(specs, seed, setup, &mut Ordinary, stop)?;
+        if let Some(steered) = trial.steered_mut() {
+            self.strategies[Turnabout::Pauses as usize].learn(scenario, steered);
+        }
+        Ok(trial)
+    }
+}

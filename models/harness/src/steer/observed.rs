@@ -1,0 +1,119 @@
+//! What was seen at the gates of one run.
+
+use curfew_report::{Interleaving, Step};
+use curfew_spec::{Actor, Scenario};
+
+use super::gate::{Gate, Place};
+use super::token::{Schedule, Setup};
+
+#[derive(Clone, Debug)]
+pub(super) enum Happening {
+    Arrived(Gate),
+    Passed(Gate),
+}
+
+/// How a run was steered.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Steered {
+    /// What repeats it.
+    pub schedule: Schedule,
+    history: Vec<Happening>,
+    /// The words for the place at which a search made a thread wait for all the others.
+    pub(crate) pause: Option<String>,
+}
+
+impl Steered {
+    pub(super) fn new(scenario: &Scenario, setup: Setup, history: Vec<Happening>) -> Self {
+        let turns = passed(&history).map(|gate| gate.party.number(scenario)).collect();
+        Self { schedule: Schedule { setup, turns }, history, pause: None }
+    }
+
+    pub(super) fn gates(&self) -> impl Iterator<Item = &Gate> {
+        passed(&self.history)
+    }
+
+    pub(crate) fn went_inside(&self) -> bool {
+        self.gates().any(|gate| gate.role().is_some())
+    }
+
+    /// The turns that the threads took, in a run of `scenario`. A thread's turns in a row inside
+    /// a JVM are one step, which says where they led.
+    pub fn interleaving(&self, scenario: &Scenario) -> Interleaving {
+        let mut steps: Vec<Step> = Vec::new();
+        let turns: Vec<_> = self.turns().collect();
+        for run in
+            turns.chunk_by(|one, next| one.gate.party == next.gate.party && next.continues(one))
+        {
+            let (first, last) = (run[0].gate, &run[run.len() - 1]);
+            let printed = matches!(last.gate.place, Place::Printing(_)) && run.len() > 1;
+            let end = if printed { Some(last.gate) } else { last.next };
+            let action = action(scenario, first, end, printed, last.gate);
+            steps.push(Step::new(first.party.name(scenario), action));
+        }
+        Interleaving::new(steps)
+    }
+
+    fn turns(&self) -> impl Iterator<Item = Turn<'_>> {
+        self.history.iter().enumerate().filter_map(|(index, happening)| {
+            let Happening::Passed(gate) = happening else { return None };
+            let mut arrivals = self.history[index + 1..].iter().map_while(|next| match next {
+                Happening::Arrived(gate) => Some(gate),
+                Happening::Passed(_) => None,
+            });
+            Some(Turn { gate, next: arrivals.find(|next| next.party == gate.party) })
+        })
+    }
+}
+
+fn passed(history: &[Happening]) -> impl Iterator<Item = &Gate> {
+    history.iter().filter_map(|happening| match happening {
+        Happening::Passed(gate) => Some(gate),
+        Happening::Arrived(_) => None,
+    })
+}
+
+/// From one gate to the party's next, if it got there before anybody else had a turn.
+struct Turn<'a> {
+    gate: &'a Gate,
+    next: Option<&'a Gate>,
+}
+
+impl Turn<'_> {
+    fn continues(&self, earlier: &Turn) -> bool {
+        matches!(self.gate.place, Place::Inside(_) | Place::Printing(_)) && earlier.next.is_some()
+    }
+}
+
+/// The words for going from the gate `first`, by way of `last`, to `end`.
+fn action(
+    scenario: &Scenario,
+    first: &Gate,
+    end: Option<&Gate>,
+    printed: bool,
+    last: &Gate,
+) -> String {
+    let deed = match &first.place {
+        Place::Before(..) => first.op(scenario).map(|op| scenario.show(&op)),
+        Place::Printing(line) => Some(format!("prints \"{}\"", scenario.show(line))),
+        Place::Leaving(Actor::Thread(_)) => Some("leaves its block".into()),
+        Place::Leaving(actor) => Some(format!("leaves {}", scenario.show(actor))),
+        Place::Sending(signal) => Some(format!("sends SIG{}", signal.name())),
+        Place::Inside(_) => None,
+    };
+    let progress = match (end.map(|gate| &gate.place), &last.place) {
+        (Some(Place::Printing(line)), _) => {
+            let op = scenario.op(*line).map(|op| scenario.show(&op));
+            let delay = if printed { "" } else { " (not yet printed)" };
+            return format!("{} → {}{delay}", op.unwrap_or_default(), line.reply);
+        }
+        (Some(Place::Inside(site)), _) => Some(format!("up to {}", site.words)),
+        (_, Place::Inside(site)) => Some(format!("past {}", site.words)),
+        _ => None,
+    };
+    match (deed, progress) {
+        (Some(deed), Some(progress)) => format!("{deed}, {progress}"),
+        (None, Some(progress)) => format!("runs {progress}"),
+        (deed, None) => deed.unwrap_or("runs on".into()),
+    }
+}

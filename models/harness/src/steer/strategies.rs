@@ -1,0 +1,160 @@
+//! Searches the schedules of a scenario. No one strategy finds every race, so they take turns.
+
+use std::collections::BTreeMap;
+
+use curfew_schedule::{Chooser, Delays, Pct};
+use curfew_spec::Scenario;
+use fastrand::Rng;
+
+use super::gate::{Gate, Party, Place};
+use super::observed::Steered;
+use super::pilot::{Choice, Pilot, View};
+
+/// The order in which the strategies take the runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Turnabout {
+    Pauses,
+    Priorities,
+    Delays,
+}
+
+impl Turnabout {
+    pub const ALL: [Self; 3] = [Self::Pauses, Self::Priorities, Self::Delays];
+
+    /// Whose run this is, counting from 0.
+    pub fn of_run(run: u64) -> Self {
+        [Self::Pauses, Self::Priorities, Self::Pauses, Self::Delays][run as usize % 4]
+    }
+}
+
+/// One strategy, through all its runs of one scenario.
+pub(crate) struct Strategy {
+    kind: Kind,
+    random: Rng,
+    /// Whether in this run the process ends only when nothing else can happen. A race that has
+    /// gone wrong often shows only in a line that the end would cut off.
+    lingers: bool,
+    last: Option<Party>,
+}
+
+enum Kind {
+    Pauses(Pauses),
+    Chooser(Box<dyn Chooser + Send>),
+}
+
+impl Strategy {
+    pub fn new(which: Turnabout, seed: u64) -> Self {
+        let kind = match which {
+            Turnabout::Pauses => Kind::Pauses(Pauses::default()),
+            Turnabout::Priorities => Kind::Chooser(Box::new(Pct::new(seed, u64::MAX))),
+            Turnabout::Delays => Kind::Chooser(Box::new(Delays::new(seed, u64::MAX))),
+        };
+        Self { kind, random: Rng::with_seed(seed), lingers: false, last: None }
+    }
+
+    /// Has pauses at a place with these words come first.
+    pub fn suspect(&mut self, words: Option<String>) {
+        if let Kind::Pauses(pauses) = &mut self.kind {
+            pauses.suspect = words;
+        }
+    }
+
+    /// Prepares the next run.
+    pub fn begin(&mut self, scenario: &Scenario) {
+        self.last = None;
+        self.lingers = self.random.u8(..4) > 0;
+        match &mut self.kind {
+            Kind::Pauses(pauses) => {
+                self.lingers |= pauses.begin(scenario, &mut self.random);
+            }
+            // One that has run out of schedules goes on with its first.
+            Kind::Chooser(chooser) => _ = chooser.begin(),
+        }
+    }
+
+    /// Takes in the gates that a run came to, and notes there where it paused.
+    pub fn learn(&mut self, scenario: &Scenario, run: &mut Steered) {
+        let Kind::Pauses(pauses) = &mut self.kind else { return };
+        run.pause = pauses.target.take().map(|(_, place)| words(scenario, &place));
+        // To wait before a line is, to the runtime, the same as to wait after it.
+        for gate in run.gates().filter(|gate| !matches!(gate.place, Place::Printing(_))) {
+            pauses.tries.entry((gate.party, gate.place.clone())).or_default();
+        }
+    }
+}
+
+impl Pilot for Strategy {
+    fn choose(&mut self, view: &View) -> Choice {
+        let mut ready: Vec<usize> = (0..view.held.len()).collect();
+        let is_last = |index: &usize| view.held[*index].is_last(view.scenario);
+        if self.lingers && !ready.iter().all(is_last) {
+            ready.retain(|index| !is_last(index));
+        }
+        // Choosers expect the party that went last to come first.
+        ready.sort_by_key(|&index| Some(view.held[index].party) != self.last);
+        let gates: Vec<&Gate> = ready.iter().map(|&index| &view.held[index]).collect();
+        let chosen = match &mut self.kind {
+            Kind::Pauses(pauses) => pauses.choose(&gates, &mut self.random),
+            Kind::Chooser(chooser) => {
+                let numbers: Vec<_> =
+                    gates.iter().map(|gate| gate.party.number(view.scenario)).collect();
+                // A real process need not take the same path twice, and any turn is a valid one.
+                chooser.next_thread(&numbers).unwrap_or(0)
+            }
+        };
+        self.last = Some(gates[chosen].party);
+        Choice::Release(ready[chosen])
+    }
+}
+
+/// Hurries one party to one of its gates, and holds it there until nobody else can move. Each gate
+/// that has been seen gets such a run, so a window between a check and an act is found in about as
+/// many runs as there are gates.
+#[derive(Default)]
+struct Pauses {
+    tries: BTreeMap<(Party, Place), u32>,
+    suspect: Option<String>,
+    target: Option<(Party, Place)>,
+    /// Of the other parties, in this run.
+    priorities: BTreeMap<Party, u64>,
+    has_paused: bool,
+}
+
+impl Pauses {
+    /// Picks a gate of those tried least, and says whether this is its first try.
+    fn begin(&mut self, scenario: &Scenario, random: &mut Rng) -> bool {
+        self.priorities.clear();
+        self.has_paused = false;
+        let rank = |((_, place), tries): &(&(Party, Place), &mut u32)| {
+            let is_suspect = self.suspect.as_ref().is_some_and(|it| *it == words(scenario, place));
+            (if is_suspect { **tries / 3 } else { **tries + 1 }, random.u64(..))
+        };
+        let Some((target, tries)) = self.tries.iter_mut().min_by_key(rank) else { return false };
+        self.target = Some(target.clone());
+        *tries += 1;
+        *tries == 1
+    }
+
+    fn choose(&mut self, gates: &[&Gate], random: &mut Rng) -> usize {
+        if let Some((party, place)) = self.target.as_ref().filter(|_| !self.has_paused) {
+            self.has_paused = gates.iter().any(|gate| gate.party == *party && gate.place == *place);
+            self.priorities.insert(*party, if self.has_paused { 0 } else { u64::MAX });
+        }
+        let priority = |&index: &usize| {
+            *self.priorities.entry(gates[index].party).or_insert_with(|| random.u64(1..u64::MAX))
+        };
+        (0..gates.len()).max_by_key(priority).unwrap_or(0)
+    }
+}
+
+/// The same for a place in a scenario and in a simpler one.
+fn words(scenario: &Scenario, place: &Place) -> String {
+    match place {
+        Place::Inside(site) => format!("{} at {}", site.words, site.offset),
+        Place::Before(actor, step) => {
+            let op = scenario.show(&scenario.block(*actor).ops[usize::from(*step) - 1]);
+            op.split(' ').next().unwrap_or_default().into()
+        }
+        Place::Printing(_) | Place::Leaving(_) | Place::Sending(_) => String::new(),
+    }
+}
