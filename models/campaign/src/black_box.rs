@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use curfew_check::explain::Explainer;
-use curfew_harness::{Target, Trial};
+use curfew_harness::{Steered, Target, Trial};
 use curfew_report::suite::Result;
 use curfew_report::{Report, Source, Strength};
-use curfew_spec::{Dialect, Refusal, Spec, Verdict};
+use curfew_spec::{Dialect, Refusal, Scenario, Spec, Verdict};
 
 use crate::coverage::{Point, Reached};
 use crate::plan::mix;
@@ -17,7 +17,9 @@ use crate::subject::{Examined, Failure, Replay, Subject, Symptom, Tally, limits}
 const WALKS: u64 = 32;
 /// Runs that a simpler scenario gets in which to fail again.
 const SHRINKING_RUNS: u32 = 3;
-/// Runs in a replay command. A seed repeats an adapter's delays, but not the system's scheduler.
+/// The same if the failure took a search of the schedules to find.
+const SHRINKING_RUNS_OF_A_RACE: u32 = 8;
+/// Runs in a replay command that has no token. A seed does not repeat the system's scheduler.
 const REPLAY_RUNS: u32 = 10;
 
 pub struct BlackBox<'a>(pub &'a Target);
@@ -27,33 +29,46 @@ pub struct Clue {
     /// The refusal and how long the run took, or how the adapter broke the protocol.
     cause: std::result::Result<(Refusal, Duration), String>,
     stderr_note: Option<String>,
+    /// The turns of the run, and the normalised scenario that they are of.
+    steered: Option<(Steered, Scenario)>,
+    /// Whether the scenario's first run passed.
+    is_race: bool,
 }
 
 impl BlackBox<'_> {
     pub const RUNS: u32 = 2;
 
-    /// Runs with seeds that count up from `first`, as those of `conform` do.
+    /// Takes the runs of a search whose seeds count up from `first`.
     fn sample(
-        &self,
         spec: &Spec,
         first: u64,
         runs: u32,
-        stop: &dyn Fn() -> bool,
+        mut next: impl FnMut() -> Result<Trial>,
     ) -> Result<Examined<Clue>> {
         let (mut tally, mut reached, mut failure) = (Tally::default(), Reached::default(), None);
         let mut is_stuck = false;
         for seed in (first..).take(runs as usize) {
-            let run = match self.0.trial(std::slice::from_ref(spec), seed, stop)? {
+            let clue = |cause, stderr_note, steered: Option<Steered>| Clue {
+                seed,
+                cause,
+                stderr_note,
+                steered: steered.map(|steered| (steered, spec.scenario().normalised())),
+                is_race: seed != first,
+            };
+            let run = match next()? {
                 Trial::Ran(run) => run,
                 Trial::Fault(fault) => {
-                    let clue =
-                        Clue { seed, cause: Err(fault.message), stderr_note: fault.stderr_note };
+                    let clue = clue(Err(fault.message), fault.stderr_note, None);
                     failure = Some(Failure { symptom: Symptom::Fault, trace: None, clue });
                     break;
                 }
                 Trial::Stuck => {
                     is_stuck = true;
                     break;
+                }
+                Trial::Uncontrolled(_) => {
+                    tally.uncontrolled += 1;
+                    continue;
                 }
                 _ => {
                     tally.skipped = 1;
@@ -76,8 +91,7 @@ impl BlackBox<'_> {
             };
             tally.runs += 1;
             let symptom = Symptom::of(&refusal);
-            let clue =
-                Clue { seed, cause: Ok((refusal, run.elapsed)), stderr_note: run.stderr_note };
+            let clue = clue(Ok((refusal, run.elapsed)), run.stderr_note, run.steered);
             failure = Some(Failure { symptom, trace: Some(run.trace), clue });
             break;
         }
@@ -108,7 +122,9 @@ impl Subject for BlackBox<'_> {
         stop: &dyn Fn() -> bool,
     ) -> Result<Examined<Clue>> {
         // A short seed, since it ends up in a command.
-        let examined = self.sample(spec, seed >> 32, runs, stop)?;
+        let first = seed >> 32;
+        let mut search = self.0.search(std::slice::from_ref(spec), first);
+        let examined = Self::sample(spec, first, runs, || search.run(stop))?;
         Ok(Examined { guidance: Some(guidance(spec, seed)), ..examined })
     }
 
@@ -118,12 +134,26 @@ impl Subject for BlackBox<'_> {
         like: &Failure<Clue>,
         stop: &dyn Fn() -> bool,
     ) -> Result<Option<Failure<Clue>>> {
-        let failure = self.sample(spec, like.clue.seed, SHRINKING_RUNS, stop)?.failure;
+        let (specs, clue) = (std::slice::from_ref(spec), &like.clue);
+        let mut search = self.0.search(specs, clue.seed);
+        let mut runs = SHRINKING_RUNS;
+        if let Some((steered, scenario)) = &clue.steered {
+            if scenario.source() == spec.scenario().normalised().source() {
+                let again = || Ok(self.0.replay(specs, &steered.schedule, stop)?.0);
+                let failure = Self::sample(spec, clue.seed, 1, again)?.failure;
+                return Ok(failure.filter(|failure| failure.symptom == like.symptom));
+            }
+            search = search.near(steered);
+            if clue.is_race {
+                runs = SHRINKING_RUNS_OF_A_RACE;
+            }
+        }
+        let failure = Self::sample(spec, clue.seed, runs, || search.run(stop))?.failure;
         Ok(failure.filter(|failure| failure.symptom == like.symptom))
     }
 
     fn explain(&self, spec: &Spec, file: &str, failure: &Failure<Clue>) -> Report {
-        let Clue { cause, stderr_note, .. } = &failure.clue;
+        let Clue { cause, stderr_note, steered, .. } = &failure.clue;
         let allowed = spec.outcomes(&limits());
         let explainer = Explainer::new(spec, limits()).named(file).allowing(&allowed.set);
         let mut report = match cause {
@@ -136,12 +166,18 @@ impl Subject for BlackBox<'_> {
             }
         };
         report.notes.extend(stderr_note.clone());
+        if let Some((steered, _)) = steered {
+            report.interleaving = Some(steered.interleaving(spec.scenario()));
+        }
         report.with_strength(Strength::sampled(1), self.0.name())
     }
 
     fn replay(&self, dialect: Dialect, failure: &Failure<Clue>) -> Replay {
-        let flags =
-            format!("--dialect {dialect} --seed {} --runs {REPLAY_RUNS}", failure.clue.seed);
+        let Clue { seed, steered, .. } = &failure.clue;
+        let flags = match steered {
+            Some((steered, _)) => format!("--dialect {dialect} --replay {}", steered.schedule),
+            None => format!("--dialect {dialect} --seed {seed} --runs {REPLAY_RUNS}"),
+        };
         let target = self.0.flags().iter().map(|flag| flag.to_string_lossy().into_owned());
         let arguments = flags.split(' ').map(String::from).chain(target).collect();
         Replay { command: "conform".into(), arguments }

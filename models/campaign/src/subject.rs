@@ -137,13 +137,27 @@ pub struct Tally {
     /// Executions that those comparisons began.
     #[serde(default)]
     pub comparing_runs: u64,
+    /// Runs whose steering failed, and which so say nothing.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub uncontrolled: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Tally {
-    pub fn counts(&self) -> [u64; 7] {
-        let Self { cases, runs, unjudged, skipped, compared, compared_in_part, comparing_runs } =
-            *self;
-        [cases, runs, unjudged, skipped, compared, compared_in_part, comparing_runs]
+    pub fn counts(&self) -> [u64; 8] {
+        [
+            self.cases,
+            self.runs,
+            self.unjudged,
+            self.skipped,
+            self.compared,
+            self.compared_in_part,
+            self.comparing_runs,
+            self.uncontrolled,
+        ]
     }
 }
 
@@ -156,5 +170,6 @@ impl AddAssign for Tally {
         self.compared += other.compared;
         self.compared_in_part += other.compared_in_part;
         self.comparing_runs += other.comparing_runs;
+        self.uncontrolled += other.uncontrolled;
     }
 }

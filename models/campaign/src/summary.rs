@@ -99,6 +99,10 @@ fn campaign_entry(part: &Part) -> Entry {
     } else if standing.cut_off_a_hang {
         detail += "; the time ran out on a run that seemed to hang, so resume it with more";
         Grade::Inconclusive
+    } else if tally.uncontrolled > 0 {
+        let runs = count(tally.uncontrolled as usize, "run");
+        detail += &format!("; {runs} could not be controlled, and --no-gates does without that");
+        Grade::Inconclusive
     } else if tally.cases == 0 {
         detail += "; the time ran out before any case had ended";
         Grade::Inconclusive

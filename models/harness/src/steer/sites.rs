@@ -98,6 +98,9 @@ fn role_of_call(callee: &Member, is_locked: bool) -> Option<Role> {
         (THREAD, "join") => Some(Role::Other),
         (THREAD, "isAlive") if !is_locked => Some(Role::Other),
         (_, "<init>" | "halt0" | "beforeHalt" | "logRuntimeExit") => None,
+        ("java.util.Iterator", _) | (_, "iterator") => None,
+        // A collection, an atomic or a lock that other threads may share.
+        (class, _) if class.starts_with("java.util.") && !is_locked => Some(Role::Other),
         // The callee may be synchronized, and then has its lock before its first instruction.
         (class, _) if is_shutdown_class(class) => Some(Role::Other),
         _ => None,
