@@ -70,6 +70,9 @@ pub struct Args {
     /// The key to record traces under [default: the JDK's version, otherwise the dialect]
     #[arg(long, value_name = "NAME", requires = "record")]
     label: Option<String>,
+    /// Write each cause of failure to DIR as a plain Java program, for a bug report
+    #[arg(long, value_name = "DIR")]
+    java_programs: Option<PathBuf>,
     #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
@@ -84,7 +87,7 @@ pub fn run(args: &'static Args) -> Result<Status> {
     recorded.map(|()| status)
 }
 
-/// The report, and whether the traces could be recorded.
+/// The report, and whether the traces and the programs could be written.
 fn conform(args: &Args, settings: &Conformance) -> Result<(Suite, Result<()>)> {
     let loaded = curfew_corpus::load(&args.paths)?;
     let cases = args.select(&loaded)?;
@@ -112,7 +115,10 @@ fn conform(args: &Args, settings: &Conformance) -> Result<(Suite, Result<()>)> {
             known.fail_unknown(&mut suite, &target, |name| names.contains(name));
         }
     }
-    Ok((suite, recorded))
+    let written = args.java_programs.as_deref().map_or(Ok(()), |folder| {
+        curfew_harness::write_java_programs(&mut suite, &cases, &target, folder)
+    });
+    Ok((suite, recorded.and(written)))
 }
 
 impl Args {

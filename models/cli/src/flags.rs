@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -8,6 +9,7 @@ use curfew_harness::{Implementation, Target};
 use curfew_inspect::{Allowance, Engine, Sampling};
 use curfew_report::suite::style::WARN;
 use curfew_report::suite::{Entry, Form, Grade, Result, Status, Suite};
+use curfew_spec::generate::Feature;
 use curfew_spec::{Dialect, ParseError};
 
 use crate::{output, signals};
@@ -108,6 +110,15 @@ pub struct TargetFlags {
     /// Test the JDK in this folder with the built-in adapter
     #[arg(long, value_name = "HOME", conflicts_with = "adapter")]
     java: Option<PathBuf>,
+    /// Pass ARG to the VM, as in --java-arg=-Xint; may be repeated
+    #[arg(long, value_name = "ARG", requires = "java", allow_hyphen_values = true)]
+    java_arg: Vec<String>,
+    /// Run this VM in place of bin/java; the JDK of --java only compiles the adapter
+    #[arg(long, value_name = "PROGRAM", requires = "java")]
+    launcher: Option<PathBuf>,
+    /// Skip the scenarios that use FEATURE, such as signals or finalizers; several with commas
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = Feature::from_str)]
+    without: Vec<Feature>,
     /// Time limit of a run; one that hits it is tried again with four times as long [default: 4s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
@@ -138,6 +149,9 @@ impl TargetFlags {
         implementation.timeout = self.timeout;
         implementation.hang_after = self.hang_after;
         implementation.gates = !self.no_gates;
+        implementation.without.clone_from(&self.without);
+        implementation.java_args.clone_from(&self.java_arg);
+        implementation.launcher.clone_from(&self.launcher);
         Some(implementation)
     }
 }

@@ -152,6 +152,8 @@ public final class CurfewAdapter {
     private static void prepare(String[] op) throws IOException {
         if (!OPERATIONS.contains(op[0]) || (op[0].equals("add") && op.length > 2)) {
             Runtime.getRuntime().halt(CANNOT_EXPRESS);
+        } else if (op[0].equals("slot") && !Slots.find()) {
+            Runtime.getRuntime().halt(CANNOT_EXPRESS);
         } else if (op[0].equals("set") || op[0].equals("await") || op[0].equals("get")) {
             FLAGS.put(op[1], new CountDownLatch(1));
         } else if (op[0].equals("lock")) {
@@ -296,7 +298,7 @@ public final class CurfewAdapter {
             case "set": FLAGS.get(op[1]).countDown(); break;
             case "await": waitFor(FLAGS.get(op[1]), Long.MAX_VALUE); break;
             case "get": return String.valueOf(FLAGS.get(op[1]).getCount() == 0);
-            case "slot": claimSlot(Integer.parseInt(op[1]), op.length > 3, new Actor(op[2], op[2])); break;
+            case "slot": Slots.claim(Integer.parseInt(op[1]), op.length > 3, new Actor(op[2], op[2])); break;
             case "delete-on-exit": new File(op[1]).deleteOnExit(); break;
             case "exists": return String.valueOf(new File(op[1]).exists());
             case "handler": setHandler(op[1], new Handler(op[2])); break;
@@ -342,12 +344,30 @@ public final class CurfewAdapter {
         }
     }
 
-    private static void claimSlot(int slot, boolean late, Runnable routine) throws Exception {
-        String internals = System.getProperty("curfew.internals");
-        Method access = Class.forName(internals + ".SharedSecrets").getMethod("getJavaLangAccess");
-        access.getReturnType()
-                .getMethod("registerShutdownHook", int.class, boolean.class, Runnable.class)
-                .invoke(access.invoke(null), slot, late, routine);
+    /** The system slots, which only a class library like OpenJDK's has, and only its internals reach. */
+    private static final class Slots {
+        private static Object access;
+        private static Method register;
+
+        /** Looks for the way to them, and says whether it is there and open. */
+        static boolean find() {
+            for (String internals : new String[] {"jdk.internal.access", "jdk.internal.misc", "sun.misc"}) {
+                try {
+                    Method getter = Class.forName(internals + ".SharedSecrets").getMethod("getJavaLangAccess");
+                    access = getter.invoke(null);
+                    register = getter.getReturnType()
+                            .getMethod("registerShutdownHook", int.class, boolean.class, Runnable.class);
+                    return access != null;
+                } catch (ReflectiveOperationException e) {
+                    continue; // Each version has it in one of these packages.
+                }
+            }
+            return false;
+        }
+
+        static void claim(int slot, boolean late, Runnable routine) throws ReflectiveOperationException {
+            register.invoke(access, slot, late, routine);
+        }
     }
 
     private static void setHandler(String target, Handler handler) {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use curfew_report::suite::shell;
+use curfew_spec::generate::Feature;
 
 /// A runtime to test, and how long to wait for it. [`open`](Self::open) makes it ready to run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Implementation {
-    pub(crate) launcher: Launcher,
+    pub(crate) kind: Kind,
     /// The time limit of a run, 4 s by default. One that hits it is tried again with four times as
     /// long.
     pub timeout: Option<Duration>,
@@ -18,10 +19,16 @@ pub struct Implementation {
     pub hang_after: Option<Duration>,
     /// Whether to offer the adapter gates, at which its threads are steered. The default is true.
     pub gates: bool,
+    /// What the runtime does not claim to have. A scenario that uses any of it is skipped.
+    pub without: Vec<Feature>,
+    /// For a [JDK](Self::jdk): flags for its VM.
+    pub java_args: Vec<String>,
+    /// For a [JDK](Self::jdk): the VM to run in place of its `bin/java`.
+    pub launcher: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Launcher {
+pub(crate) enum Kind {
     Adapter(Vec<String>),
     Jdk(PathBuf),
 }
@@ -29,16 +36,25 @@ pub(crate) enum Launcher {
 impl Implementation {
     /// The runtime behind an adapter: a command to which a scenario's file is appended.
     pub fn adapter(command: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self::new(Launcher::Adapter(command.into_iter().map(Into::into).collect()))
+        Self::new(Kind::Adapter(command.into_iter().map(Into::into).collect()))
     }
 
     /// The JDK in the folder `home`, behind the built-in adapter.
     pub fn jdk(home: impl Into<PathBuf>) -> Self {
-        Self::new(Launcher::Jdk(home.into()))
+        Self::new(Kind::Jdk(home.into()))
     }
 
-    fn new(launcher: Launcher) -> Self {
-        Self { launcher, timeout: None, hang_after: None, gates: true }
+    fn new(kind: Kind) -> Self {
+        let (without, java_args) = Default::default();
+        Self {
+            kind,
+            timeout: None,
+            hang_after: None,
+            gates: true,
+            without,
+            java_args,
+            launcher: None,
+        }
     }
 
     pub(crate) fn flags(&self) -> Vec<OsString> {
@@ -51,9 +67,18 @@ impl Implementation {
         if !self.gates {
             flags.push("--no-gates".into());
         }
-        match &self.launcher {
-            Launcher::Jdk(home) => flags.extend(["--java".into(), shell::path(home)]),
-            Launcher::Adapter(command) => {
+        for feature in &self.without {
+            flags.extend(["--without".into(), feature.name().into()]);
+        }
+        match &self.kind {
+            Kind::Jdk(home) => {
+                flags.extend(["--java".into(), shell::path(home)]);
+                if let Some(launcher) = &self.launcher {
+                    flags.extend(["--launcher".into(), shell::path(launcher)]);
+                }
+                flags.extend(self.java_args.iter().map(|flag| format!("--java-arg={flag}").into()));
+            }
+            Kind::Adapter(command) => {
                 flags.push("--".into());
                 flags.extend(command.iter().map(OsString::from));
             }

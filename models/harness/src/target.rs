@@ -6,14 +6,16 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use curfew_report::suite::{Error, Result};
+use curfew_report::suite::{Error, Result, shell};
+use curfew_spec::generate::Feature;
 use curfew_spec::{Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
 
 use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
-use crate::implementation::{Implementation, Launcher};
+use crate::implementation::{Implementation, Kind};
 use crate::java;
 use crate::scratch::{Scratch, stopped};
 use crate::steer::{Controller, Ordinary, Pilot, Retrace, Setup};
+use crate::vm::{IGNORED_VARIABLES, Vm};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 const HANG_AFTER: Duration = Duration::from_millis(750);
@@ -37,24 +39,29 @@ impl Implementation {
     /// As [`open`](Self::open), with its processes and files in a scratch of the caller's.
     pub fn open_in(&self, scratch: &Scratch) -> Result<Target> {
         scratch.folder()?;
-        let (name, jdk, command) = match &self.launcher {
-            Launcher::Adapter(words) if words.is_empty() => {
+        let (name, jdk, command) = match &self.kind {
+            Kind::Adapter(words) if words.is_empty() => {
                 return Err(Error::new("the adapter's command is empty"));
             }
-            Launcher::Adapter(words) => {
+            Kind::Adapter(_) if self.launcher.is_some() || !self.java_args.is_empty() => {
+                return Err(Error::new("--launcher and --java-arg need --java"));
+            }
+            Kind::Adapter(words) => {
                 // Campaign files hold this name, so it must keep its form.
                 let name = shlex::try_join(words.iter().map(String::as_str)).map_err(Error::new)?;
                 (name, None, words.iter().map(|word| anchored(word)).collect())
             }
-            Launcher::Jdk(home) => {
-                let (version, command) = java::build(home, scratch)?;
-                (format!("JDK {}", version.label()), Some(version), command)
+            Kind::Jdk(home) => {
+                let (vm, command) = java::build(home, self, scratch)?;
+                let flags = shell::command(&self.java_args);
+                (format!("{} {flags}", vm.name()).trim_end().into(), Some(vm), command)
             }
         };
         Ok(Target {
             name,
             flags: self.flags(),
             jdk,
+            without: self.without.clone(),
             command,
             timeout: self.timeout.unwrap_or(TIMEOUT),
             hang_after: self.hang_after.unwrap_or(HANG_AFTER),
@@ -93,7 +100,8 @@ type Steering<'a> = Option<(Setup, &'a mut dyn Pilot)>;
 pub struct Target {
     name: String,
     flags: Vec<OsString>,
-    jdk: Option<java::Version>,
+    jdk: Option<Vm>,
+    without: Vec<Feature>,
     command: Vec<OsString>,
     timeout: Duration,
     hang_after: Duration,
@@ -116,17 +124,26 @@ impl Target {
 
     /// The dialect to judge it by unless another is asked for: a JDK's own, or else `curfew`.
     pub fn dialect(&self) -> Dialect {
-        self.jdk.map(java::Version::dialect).unwrap_or_default()
+        self.vm().map(|vm| vm.version.dialect()).unwrap_or_default()
     }
 
     /// Whether it is a JDK on which no dialect was measured, so that another's stands in.
     pub fn is_unmeasured(&self) -> bool {
-        self.jdk.is_some_and(|jdk| !jdk.is_measured())
+        self.vm().is_some_and(|vm| !vm.is_measured())
     }
 
-    /// A JDK's version, such as `8u112` or `17`.
+    /// A JDK's version, such as `8u112` or `17`, or another JVM's name.
     pub(crate) fn version(&self) -> Option<String> {
-        self.jdk.map(java::Version::label)
+        self.vm().map(Vm::label)
+    }
+
+    pub(crate) fn vm(&self) -> Option<&Vm> {
+        self.jdk.as_ref()
+    }
+
+    /// A feature of the scenario that the implementation does not claim to have.
+    pub(crate) fn lacks(&self, scenario: &Scenario) -> Option<Feature> {
+        self.without.iter().copied().find(|&feature| scenario.uses(feature))
     }
 
     /// Runs a scenario once, and again with a longer limit if it times out where no hang is
@@ -158,6 +175,9 @@ impl Target {
         stop: &dyn Fn() -> bool,
     ) -> Result<Trial> {
         let scenario = scenario_of(specs)?;
+        if self.lacks(scenario).is_some() {
+            return Ok(Trial::Skipped);
+        }
         let setup = steering.as_ref().map(|(setup, _)| setup.clone());
         let settled = |trace: &Trace| hang_is_final(specs, trace);
         let mut trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
@@ -177,12 +197,18 @@ impl Target {
                 run.retried = true;
             }
         }
-        // A JVM that fails to start looks just like a scenario whose `main` throws.
+        // A JVM that fails to start looks just like a scenario whose `main` throws, and a command
+        // that is no adapter like one that ends or hangs before its first line.
+        let is_allowed_hang = |trace: &Trace| trace.end == End::Hang && hang_is_final(specs, trace);
         if let Some(fault) = suspicion(&trial)
-            && matches!(self.probe(stop)?, Probe::Broken)
+            && match self.probe(stop)? {
+                Probe::Works(_) => false,
+                Probe::Mute => matches!(&trial, Trial::Ran(run) if is_allowed_hang(&run.trace)),
+                Probe::Broken => true,
+            }
         {
-            let help =
-                "it fails even on `thread main` with one `mark`, which must print `main 1 ok`";
+            let help = "it fails even on `thread main` with one `mark`, which must print \
+                        `main 1 ok` within --timeout";
             return Err(Error::new(fault.to_string()).help(help));
         }
         // A process that closing has killed would look like one that ended so.
@@ -221,6 +247,11 @@ impl Target {
     fn start(&self, scenario: &Scenario, seed: u64, gates: Option<&Controller>) -> Result<Attempt> {
         let mut adapter = Command::new(&self.command[0]);
         adapter.env_remove("CURFEW_GATES");
+        if self.jdk.is_some() {
+            for variable in IGNORED_VARIABLES {
+                adapter.env_remove(variable);
+            }
+        }
         if let Some(gates) = gates {
             gates.offer(&mut adapter);
         }
@@ -275,10 +306,10 @@ impl Target {
         let start = Instant::now();
         let probe = match attempt.finish(&patience, None)? {
             Trial::Stuck => return Err(stopped()),
-            trial if suspicion(&trial).is_some() => Probe::Broken,
             Trial::Ran(run) if run.trace.lines.is_empty() && run.trace.end == End::Hang => {
                 Probe::Mute
             }
+            trial if suspicion(&trial).is_some() => Probe::Broken,
             _ => Probe::Works(start.elapsed()),
         };
         Ok(*known.insert(probe))
@@ -294,15 +325,10 @@ fn suspicion(trial: &Trial) -> Option<AdapterFault> {
     match trial {
         Trial::Fault(fault) => Some(fault.clone()),
         Trial::Ran(AdapterRun { trace, stderr_note, .. }) if trace.lines.is_empty() => {
-            match trace.end {
-                End::Exit(0) | End::Hang => None,
-                end => Some(AdapterFault {
-                    message: format!(
-                        "the adapter does not start: it printed no line, then `end {end}`"
-                    ),
-                    stderr_note: stderr_note.clone(),
-                }),
-            }
+            let end = trace.end;
+            let message =
+                format!("the adapter does not start: it printed no line, then `end {end}`");
+            Some(AdapterFault { message, stderr_note: stderr_note.clone() })
         }
         Trial::Ran(_) | Trial::Skipped | Trial::Stuck | Trial::Uncontrolled(_) => None,
     }

@@ -122,15 +122,20 @@ fn every_token_names_the_outcome_that_it_named() {
 
 #[test]
 fn campaigns_resume_and_their_findings_replay() {
+    // The stored adapter only exits, so its `sh` has to answer the probe for it.
+    let shell =
+        "#!/bin/sh\nif [ \"$(xargs <\"$3\")\" = 'thread main mark' ]; then echo main 1 ok; fi";
+    let on_path = |line: &str| format!("chmod +x bin/sh; PATH=$PWD/bin:$PATH; {line}");
     for folder in releases() {
+        let folder = folder.with("bin/sh", shell);
         let adapter = "-- sh -c '\n\texit 0'";
         for (name, cases, rest) in [("shard2", 4, ""), ("adapter", 1, adapter)] {
             let before = json(&folder, &format!("{name}/campaign.json"));
             let line =
                 format!("curfew fuzz --out {name} --cases {cases} --shrink-time 0s --json {rest}");
-            let report = folder.run(&line, 1).json();
+            let report = folder.run(&on_path(&line), 1).json();
             assert_eq!(report["total"]["cases"], cases);
-            folder.run(report["entries"][1]["finding"]["replay"].as_str().unwrap(), 1);
+            folder.run(&on_path(report["entries"][1]["finding"]["replay"].as_str().unwrap()), 1);
 
             let after = json(&folder, &format!("{name}/campaign.json"));
             assert!(["plan", "reached"].iter().all(|key| holds_all(&before[key], &after[key])));

@@ -65,6 +65,7 @@ fn or_if_it_came_through_a_pipe() {
 fn and_whatever_a_campaigns_folder_or_an_adapter_is_called() {
     let folder = Folder::new().with("exit.litmus", "thread main\nexit 7\n");
     let flags = r#"--corpus exit.litmus --cases 1 --out="$(printf -- '-a\tb')""#;
-    let run = folder.run(&format!("curfew fuzz {flags} -- sh -c '\n\texit 0'"), 1);
+    let adapter = "sh -c '\n\tgrep -q exit \"$0\" || echo main 1 ok'";
+    let run = folder.run(&format!("curfew fuzz {flags} -- {adapter}"), 1);
     folder.run(run.says("was tried, and failed again").replay(), 1).says("exit-status");
 }

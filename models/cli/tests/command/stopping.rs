@@ -106,7 +106,9 @@ fn conform_and_fuzz_leave_nothing_running_or_on_disk() {
 #[cfg(target_os = "linux")]
 #[test]
 fn nor_does_a_campaign_that_is_trying_a_replay_command() {
-    let folder = breeding("case $1 in */curfew-*/curfew-*) ;; *) exit 0;; esac");
+    let folder = breeding(
+        "case $1 in */curfew-*/curfew-*) ;; *) grep -q exit $1 || echo main 1 ok; exit 0;; esac",
+    );
     let folder = folder.with("exit.litmus", "thread main\nexit 7\n");
     let arguments = format!("fuzz --corpus exit.litmus --cases 1 --out c {PATIENT}");
     let mut child = start(&folder, "", &arguments, Stdio::null());

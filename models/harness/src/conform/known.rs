@@ -113,6 +113,8 @@ impl KnownFailures {
         entry.detail = "stale entry among the known failures".into();
         // No rule is broken, so it must not count against any.
         entry.rules.clear();
+        // Each stale line has to be shown, so they are not grouped.
+        entry.scenario.clear();
         entry.grade = Grade::Fail;
     }
 

@@ -7,7 +7,7 @@ use curfew_check::explain::{self, Explainer};
 use curfew_report::suite::style::count;
 use curfew_report::suite::{Entry, Grade, Section, Suite};
 use curfew_report::{Evidence, Report, Strength};
-use curfew_spec::{Dialect, End, Item, Refusal, Rule};
+use curfew_spec::{Dialect, End, Item, Refusal, Rule, Scenario};
 use rayon::prelude::*;
 
 use super::histogram::{self, MOST_UNSEEN};
@@ -45,6 +45,7 @@ pub(super) fn suite(
     suite.entries = entries;
     suite.rules_in_text = true;
     suite.extra.insert("dialect".into(), dialect.name().into());
+    suite.extra.extend(target.vm().map(|vm| ("vm".into(), vm.build().into())));
     summarise(&mut suite, target, samples, &counts);
     suite
 }
@@ -60,7 +61,9 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
         } else {
             "--fail-fast stopped the run first"
         };
-        entry.detail = settings.skip_reason(case, judged.dialect).unwrap_or(not_run.into());
+        let unclaimed = target.lacks(&case.scenario).map(|it| format!("it uses {it} (--without)"));
+        let reason = settings.skip_reason(case, judged.dialect).or(unclaimed);
+        entry.detail = reason.unwrap_or(not_run.into());
         return (entry, Counts::default());
     };
     let listed = histogram::allowed(spec);
@@ -68,6 +71,7 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
         Explainer::new(spec, judge_limits()).named(&case.file.path).allowing(&listed.set);
     entry.outcomes = histogram::rows(judged, spec, &listed, settings.timelines);
     entry.reports = reports(settings, target, judged, &explainer);
+    entry.scenario = outline(&case.scenario);
     let seen = entry.outcomes.iter().filter(|row| row.allowed && row.seen != Some(0)).count();
     let counts = Counts {
         runs: judged.runs(),
@@ -82,6 +86,15 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
     entry.evidence.push(Evidence::new(Strength::sampled(judged.runs()), "real processes"));
     entry.extra.insert("all_outcomes_listed".into(), (listed.is_complete() && !too_many).into());
     (entry, counts)
+}
+
+/// The scenario without its comments and expectations.
+fn outline(scenario: &Scenario) -> Vec<String> {
+    let text = scenario.to_string();
+    let is_program = |line: &&str| {
+        ["  ", "thread ", "routine ", "group ", "option "].iter().any(|word| line.starts_with(word))
+    };
+    text.lines().filter(is_program).map(String::from).collect()
 }
 
 fn detail(judged: &Judged, counts: &Counts) -> String {

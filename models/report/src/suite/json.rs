@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::rules::{Matrix, RuleRow};
-use super::{Grade, Suite};
+use super::{Cause, Grade, Suite};
 
 /// The version of every JSON document that a command prints. Adding a field does not change it.
 pub const JSON_VERSION: u32 = 1;
@@ -20,6 +20,8 @@ struct Document<'a> {
     #[serde(flatten)]
     suite: &'a Suite,
     rules: Vec<RuleRow>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    causes: Vec<Cause<'a>>,
 }
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
@@ -30,6 +32,7 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
         counts: Grade::ALL.into_iter().map(|grade| (grade, suite.count(grade))).collect(),
         suite,
         rules: Matrix::of(suite).rows,
+        causes: suite.causes(),
     };
     serde_json::to_writer_pretty(&mut *out, &document)?;
     writeln!(out)

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
+use super::class::without_flags;
 use super::{Entry, Grade, Status, Suite};
 use crate::escape;
 
@@ -13,7 +14,9 @@ const LONGEST: Duration = Duration::from_secs(1 << 40);
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     let name = format!("curfew {}", suite.command);
-    let mut tests = TestSuite::new(format!("{name}: {}", escape(&suite.subject)));
+    let target = suite.entries.first().map_or("", |entry| &entry.target);
+    let subject = suite.subject.replacen(target, &without_flags(target), 1);
+    let mut tests = TestSuite::new(format!("{name}: {}", escape(&subject)));
     let counted = suite.entries.iter().filter(|entry| !entry.sums_up);
     tests.add_test_cases(counted.map(|entry| test_case(&suite.command, entry)));
     if suite.status() == Status::BadInput {
@@ -40,7 +43,7 @@ fn test_case(command: &str, entry: &Entry) -> TestCase {
         status.set_description(reports.join("\n\n"));
     }
     let mut case = TestCase::new(&*escape(&entry.name), status);
-    case.set_classname(format!("curfew.{command}.{}", escape(&entry.target)));
+    case.set_classname(format!("curfew.{command}.{}", escape(&without_flags(&entry.target))));
     case.set_time(Duration::try_from_secs_f64(entry.seconds).unwrap_or_default().min(LONGEST));
     let evidence = entry.evidence.iter().map(|evidence| escape(&evidence.to_string()).into_owned());
     let lines: Vec<_> =

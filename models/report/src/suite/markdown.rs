@@ -22,7 +22,7 @@ pub fn render(suite: &Suite) -> String {
             lines.push(format!("\n### {}\n\n{}", text(&entry.name), fenced(&report.to_string())));
         }
     }
-    for section in &suite.sections {
+    for section in suite.causes_and_sections() {
         lines.push(format!("\n### {}\n", text(&section.title)));
         lines.extend(section.rows.iter().map(|(label, value)| match value.as_str() {
             "" => format!("- {}", text(label)),

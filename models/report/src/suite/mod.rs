@@ -16,6 +16,9 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod brief;
+mod causes;
+mod class;
 mod error;
 mod forms;
 mod html;
@@ -29,6 +32,7 @@ pub mod shell;
 pub mod style;
 mod text;
 
+pub use causes::Cause;
 pub use error::{Error, Result};
 pub use forms::{Form, create_file};
 pub use json::JSON_VERSION;

@@ -56,6 +56,10 @@ pub struct Entry {
     /// Whether it only sums up failures that have entries of their own, and so is not counted.
     #[serde(skip)]
     pub sums_up: bool,
+    /// The scenario's declarations and operations, a line each. Given these, its failures are
+    /// grouped with others of the same [`Cause`](super::Cause).
+    #[serde(skip)]
+    pub scenario: Vec<String>,
     /// Further fields of the JSON.
     #[serde(flatten)]
     pub extra: serde_json::Map<String, serde_json::Value>,

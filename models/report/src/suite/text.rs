@@ -6,10 +6,12 @@ use std::io::{self, Write};
 use anstyle::Style;
 use textwrap::{Options, WordSplitter};
 
+use super::brief::{brief, some_of};
 use super::rules::Matrix;
 use super::style::{BAD, BOLD, DIM, GOOD, WARN};
-use super::{Entry, Grade, OutcomeRow, Section, Status, Suite};
+use super::{Cause, Entry, Grade, OutcomeRow, Section, Status, Suite};
 use crate::escape;
+use crate::text::Page;
 
 /// A run of no more entries than this lists them all, with their histograms.
 const SHORT_RUN: usize = 10;
@@ -20,21 +22,27 @@ const WIDEST_LABEL: usize = 44;
 
 pub fn write(suite: &Suite, verbose: bool, out: &mut impl Write) -> io::Result<()> {
     let all = verbose || suite.entries.len() <= SHORT_RUN;
+    let causes = if verbose { Vec::new() } else { suite.causes() };
+    // What a long run found has to fit on a screen, however many scenarios show it.
+    let is_brief = !all && !causes.is_empty();
     let several_targets = suite.entries.iter().any(|e| e.target != suite.entries[0].target);
     writeln!(out, "{BOLD}curfew {}{BOLD:#}: {}", suite.command, escape(&suite.subject))?;
     for entry in &suite.entries {
-        if all || !matches!(entry.grade, Grade::Pass | Grade::Skipped) {
+        if all || !(matches!(entry.grade, Grade::Pass | Grade::Skipped) || entry.is_grouped()) {
             writeln!(out, "{}", heading(entry, several_targets))?;
-            if verbose || entry.outcomes.iter().any(|row| row.seen.is_some()) {
+            if verbose || (!is_brief && entry.outcomes.iter().any(|row| row.seen.is_some())) {
                 write_lines(histogram(&entry.outcomes, verbose), out)?;
             }
         }
     }
-    write_reports(suite, all, several_targets, out)?;
-    if suite.rules_in_text {
+    causes.iter().try_for_each(|cause| write_cause(cause, is_brief, out))?;
+    let ungrouped = suite.entries.iter().filter(|entry| verbose || !entry.is_grouped());
+    write_reports(ungrouped, all, several_targets, out)?;
+    if suite.rules_in_text && (!is_brief || suite.status() == Status::Holds) {
         write_lines(rules(&Matrix::of(suite)), out)?;
     }
-    write_lines(suite.sections.iter().flat_map(section), out)?;
+    let sections = if verbose { &suite.causes_and_sections() } else { &suite.sections };
+    write_lines(sections.iter().flat_map(section), out)?;
     writeln!(out, "{}", last_line(suite, all))
 }
 
@@ -42,16 +50,33 @@ fn write_lines(lines: impl IntoIterator<Item = String>, out: &mut impl Write) ->
     lines.into_iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
+/// The failure of its smallest scenario, and the names of the others.
+fn write_cause(cause: &Cause, is_brief: bool, out: &mut impl Write) -> io::Result<()> {
+    let (style, grade, others) = (style(cause.grade), cause.grade.name(), &cause.scenarios[1..]);
+    let mut title = escape(&cause.lead.name).into_owned();
+    if !others.is_empty() {
+        title += &format!(", the smallest of {} with this cause", cause.scenarios.len());
+    }
+    writeln!(out, "\n{style}── {grade}: {title} ──{style:#}")?;
+    writeln!(out, "{}", if is_brief { brief(cause) } else { cause.report.coloured() })?;
+    if !others.is_empty() {
+        let mut page = Page::new(true);
+        page.paragraph("Also: ", &some_of(others), DIM);
+        writeln!(out, "{}", page.into_text())?;
+    }
+    Ok(())
+}
+
 /// Every failure in full. A long run shows one known failure for each rule.
-fn write_reports(
-    suite: &Suite,
+fn write_reports<'a>(
+    entries: impl Iterator<Item = &'a Entry>,
     all: bool,
     with_target: bool,
     out: &mut impl Write,
 ) -> io::Result<()> {
     let mut known_rules = BTreeSet::new();
     let mut left_out = 0;
-    for entry in &suite.entries {
+    for entry in entries {
         for report in &entry.reports {
             let rule = report.rule.as_ref().map(|rule| &rule.id);
             if !all && entry.grade == Grade::Known && !known_rules.insert(rule) {
@@ -155,7 +180,14 @@ fn last_line(suite: &Suite, listed_all: bool) -> String {
         Status::Inconclusive => WARN,
         Status::Violation | Status::BadInput => BAD,
     };
-    let hidden = !listed_all && suite.count(Grade::Skipped) > 0;
-    let hint = if hidden { " (--verbose says why)" } else { "" };
+    let hint = if listed_all {
+        ""
+    } else if suite.entries.iter().any(Entry::is_grouped) {
+        " (--verbose shows each in full)"
+    } else if suite.count(Grade::Skipped) > 0 {
+        " (--verbose says why)"
+    } else {
+        ""
+    };
     format!("\n{style}{}{style:#}: {}{hint}", suite.result(), suite.tally())
 }

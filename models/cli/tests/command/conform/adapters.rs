@@ -40,6 +40,7 @@ fn an_adapter_that_never_works_stops_the_run_with_a_message_of_its_own() {
     for (script, message) in [
         ("echo no such class >&2; exit 1", "no such class"),
         ("exit 1", "does not start"),
+        ("exit 0", "it printed no line, then `end exit 0`"),
         ("kill -s SEGV $$", "SIGSEGV"),
         ("echo Welcome to my VM", "`Welcome to my VM`, which is no trace line"),
         ("printf '\\377\\033[2J\\n'", "no trace line"),
@@ -54,6 +55,15 @@ fn an_adapter_that_never_works_stops_the_run_with_a_message_of_its_own() {
         assert!(run.stderr.len() < 2000 && !run.stderr.contains('\x1b'), "{script}");
         assert_nothing_is_left(&folder);
     }
+}
+
+#[test]
+fn a_command_that_is_no_adapter_passes_no_scenario_that_allows_silence() {
+    let folder = mock("exec sleep 600").with("stuck.litmus", "thread main\nawait never\n");
+    folder.run("curfew conform empty-main -- true", 2).says("does not start");
+    let line = conform("stuck.litmus --runs 1 --timeout 250ms --hang-after 50ms");
+    folder.run(&line, 2).says("it printed no line, then `end hang`");
+    working_mock("").run(&conform("empty-main"), 0);
 }
 
 #[test]

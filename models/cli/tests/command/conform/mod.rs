@@ -1,10 +1,13 @@
 //! `curfew conform`, `explain` and `export`. The adapters here are shell scripts.
 
 mod adapters;
+mod causes;
 mod dialects;
 mod judging;
+mod jvms;
 mod manual;
 mod options;
+mod real_jvms;
 
 use std::path::{Path, PathBuf};
 

@@ -90,6 +90,28 @@ fn json_and_junit_carry_the_failure_and_the_summary_by_rule() {
 }
 
 #[test]
+fn junit_names_outlast_a_new_flag() {
+    let folder = mock(RUNS_THE_HOOK);
+    for command in ["sh mock.sh", "sh -u mock.sh"] {
+        folder.run(&format!("curfew conform hook.litmus --junit junit.xml -- {command}"), 0);
+        let junit = folder.read("junit.xml");
+        assert!(junit.contains("classname=\"curfew.conform.sh mock.sh\""), "{junit}");
+        assert!(junit.contains("name=\"curfew conform: sh mock.sh against"), "{junit}");
+    }
+}
+
+#[test]
+fn without_skips_what_the_runtime_does_not_claim_and_runs_the_rest() {
+    let folder = mock(LOSES_THE_HOOK);
+    let flags = "hook.litmus signal-term daemon-hook --without Signals,daemons";
+    let run = folder.run(&conform(flags), 1);
+    run.says("signal-term: it uses signals").says("daemon-hook: it uses daemons");
+    run.says("0 passed, 1 failed, 2 skipped").says("--without signals --without daemons");
+    folder.run(&conform("hook.litmus --without hooks"), 2).says("nothing checked");
+    folder.run(&conform("hook.litmus --without signal"), 2).says("did you mean `signals`");
+}
+
+#[test]
 fn recording_adds_to_a_file_of_the_first_release() {
     let first = r#"{"version": 1, "traces": {"17": ["main 1 ok\nh 1 ok\nend exit 3\n"]}}"#;
     let folder = mock(LOSES_THE_HOOK).with("traces/hook.json", first);
