@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::source::SourceLine;
 use crate::text::{BAD, BOLD, Cell, DIM, PHASE, PLAIN, Page, WIDTH, escape, width};
 
 /// Columns narrower than this are unreadable, and become lanes.
@@ -29,6 +30,9 @@ pub struct Step {
     /// Whether the thread blocks here for good, in which case this counts as no step and no switch.
     #[serde(default)]
     pub blocked: bool,
+    /// The line of the user's program that takes the step. The text form leaves it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
 }
 
 impl Step {
@@ -47,6 +51,12 @@ impl Step {
     #[must_use]
     pub fn with_registry(self, hooks: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { registry: hooks.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Gives the line of the user's program that takes the step.
+    #[must_use]
+    pub fn at(self, line: SourceLine) -> Self {
+        Self { source: Some(line), ..self }
     }
 
     /// Marks the step as one that the thread can never take.

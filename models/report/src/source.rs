@@ -81,6 +81,25 @@ impl Source {
     }
 }
 
+/// One line of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SourceLine {
+    /// What the user calls the file.
+    pub path: String,
+    /// Counted from 1.
+    pub number: usize,
+    /// Empty if the file could not be read.
+    pub text: String,
+}
+
+impl SourceLine {
+    /// The line of that number in that file, and what it says.
+    pub fn new(path: impl Into<String>, number: usize, text: impl Into<String>) -> Self {
+        Self { path: path.into(), number, text: text.into() }
+    }
+}
+
 /// Keeps a file's lines and tabs, and escapes its other control characters.
 fn printable(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\t', "    ");
