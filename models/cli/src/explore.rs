@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use curfew_explore::{Program, Settings, Signal, Token};
-use curfew_report::suite::{Error, Progress, Result, Status};
+use curfew_explore::{CargoTarget, Program, RustProgram, Settings, Signal, Token};
+use curfew_report::suite::{Error, Result, Status};
 
 use crate::flags::Formats;
 use crate::signals;
@@ -25,6 +25,8 @@ A pass is a sample of schedules, not a proof. Status 3 means that the program co
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
+    #[command(flatten)]
+    cargo: CargoFlags,
     /// The signal to send; twice for two signals; `none` for only the program's own ends
     #[arg(long, value_name = "S", default_value = "TERM", value_parser = signal)]
     signal: Vec<Choice>,
@@ -66,6 +68,54 @@ pub struct Args {
     arguments: Vec<OsString>,
     #[command(flatten)]
     formats: Formats,
+}
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("rust").args(["bin", "example"])))]
+struct CargoFlags {
+    /// The binary of a Cargo project to explore
+    #[arg(long, value_name = "NAME")]
+    bin: Option<String>,
+    /// The example to explore
+    #[arg(long, value_name = "NAME")]
+    example: Option<String>,
+    /// The package that has it
+    #[arg(short, long, value_name = "NAME", requires = "rust")]
+    package: Option<String>,
+    /// The project's Cargo.toml
+    #[arg(long, value_name = "PATH", requires = "rust")]
+    manifest_path: Option<PathBuf>,
+    /// The features to turn on
+    #[arg(short = 'F', long, value_name = "LIST", requires = "rust")]
+    features: Vec<String>,
+    /// Turn all features on
+    #[arg(long, requires = "rust")]
+    all_features: bool,
+    /// Leave the default features off
+    #[arg(long, requires = "rust")]
+    no_default_features: bool,
+    /// Build with the release profile
+    #[arg(long, requires = "rust", conflicts_with = "profile")]
+    release: bool,
+    /// Build with this profile
+    #[arg(long, value_name = "NAME", requires = "rust")]
+    profile: Option<String>,
+}
+
+impl CargoFlags {
+    fn target(&self) -> Option<CargoTarget> {
+        let mut target = CargoTarget::default();
+        target.name = self.bin.clone().or(self.example.clone())?;
+        target.is_example = self.example.is_some();
+        target.package.clone_from(&self.package);
+        target.manifest_path.clone_from(&self.manifest_path);
+        target.flags.extend(self.features.iter().map(|list| format!("--features={list}")));
+        target.flags.extend(self.profile.iter().map(|name| format!("--profile={name}")));
+        target.flags.extend(self.all_features.then(|| "--all-features".into()));
+        target.flags.extend(self.no_default_features.then(|| "--no-default-features".into()));
+        target.flags.extend(self.release.then(|| "--release".into()));
+        Some(target)
+    }
 }
 
 /// `None` stands for `none`.
@@ -116,20 +166,24 @@ pub fn run(args: &'static Args) -> Result<Status> {
     if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
         return Err(Error::new("`curfew explore` works only on Linux on x86-64"));
     }
-    let mut watchdog = Watchdog::new("Exploring");
-    let settings = args.settings(watchdog.progress.clone())?;
+    let mut settings = args.settings()?;
     let program = args.program(&settings)?;
+    let mut watchdog = Watchdog::new("Exploring");
+    settings.progress = watchdog.progress.clone();
     let suite = watchdog.finish(move || curfew_explore::explore(&*program, &settings))?;
     args.formats.emit(&suite)
 }
 
 impl Args {
-    fn program(&self, _settings: &Settings) -> Result<Box<dyn Program + Send>> {
+    fn program(&self, settings: &Settings) -> Result<Box<dyn Program + Send>> {
+        if let Some(target) = self.cargo.target() {
+            return Ok(Box::new(RustProgram::build(&target, &self.arguments, &settings.scratch)?));
+        }
         Err(Error::new("there is no program to explore")
             .help("give `--bin NAME` in a Cargo project, or `-- java` and its arguments"))
     }
 
-    fn settings(&self, progress: Progress) -> Result<Settings> {
+    fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.signals = self.signal.iter().filter_map(|choice| choice.0).collect();
         if settings.signals.len() < self.signal.len() && self.signal.len() > 1 {
@@ -154,7 +208,6 @@ impl Args {
         settings.replay.clone_from(&self.replay);
         settings.replay_command = replay_command(std::env::args_os());
         settings.scratch = signals::scratch()?;
-        settings.progress = progress;
         Ok(settings)
     }
 }

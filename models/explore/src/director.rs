@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::plan::{Horizon, Plan, Record, SignalPoint, Stop};
 use crate::settings::Settings;
@@ -22,6 +22,8 @@ const SHARE: u64 = 1000;
 const LONGEST_WAIT: Duration = Duration::from_secs(60 * 60);
 const MOST_POINTS: u64 = 200_000;
 const MOST_STEPS: u64 = 100_000_000;
+/// A program whose next timer is further off than this gets the signal before it.
+const LONGEST_IDLE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// A moment at which no thread runs. Threads are numbered from 0, in the order of their starts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +35,8 @@ pub struct Point<'a> {
     pub site: u64,
     /// Whether that thread offers its turn to another.
     pub yields: bool,
+    /// Whether that thread's next step ends the process.
+    pub is_ending: bool,
     /// The threads that can take a step.
     pub ready: &'a [usize],
     /// The threads in a wait with a limit, each with the time at which that runs out.
@@ -67,11 +71,12 @@ struct Thread {
     ran_at: u64,
 }
 
-/// What has passed since the program was armed, or since the last signal.
+/// What has passed since the program was armed, got a signal, or came to a point that is new.
 #[derive(Clone, Copy, Default)]
 struct Passed {
     rests: u64,
     points: u64,
+    steps: u64,
 }
 
 /// Decides the moves of one execution.
@@ -92,6 +97,8 @@ pub struct Director<'a> {
     /// The number of steps of all threads at which the last thread's share ends.
     share_ends: u64,
     passed: Passed,
+    /// Those of the points that are listed.
+    sites: FxHashSet<u64>,
     /// The end of the output, which may be the start of the text that arms the signal.
     unmatched: Vec<u8>,
 }
@@ -123,6 +130,7 @@ impl<'a> Director<'a> {
             last: 0,
             share_ends: SHARE,
             passed: Passed::default(),
+            sites: FxHashSet::default(),
             unmatched: Vec::new(),
         }
     }
@@ -147,6 +155,11 @@ impl<'a> Director<'a> {
         self.record.is_armed
     }
 
+    /// Whether it has stopped the execution for a hang.
+    pub fn has_found_hang(&self) -> bool {
+        matches!(self.record.stop, Some(Stop::Deadlock | Stop::Late))
+    }
+
     /// Takes new output. Until the program is armed, give it all before asking for a move.
     pub fn printed(&mut self, output: &[u8]) {
         let Some(text) = self.settings.after.as_ref().filter(|_| !self.is_armed()) else { return };
@@ -166,15 +179,20 @@ impl<'a> Director<'a> {
         let timer = timer.copied().min_by_key(|&(thread, until)| (until, thread));
         let is_stuck = ready.is_empty() && timer.is_none();
         self.passed.points += 1;
+        self.passed.steps += point.steps;
         self.passed.rests += u64::from(ready.is_empty());
         self.list_point(point);
 
         let scripted = self.scripted(&ready, timer);
-        let is_due = scripted.is_none() && self.can_signal() && (is_stuck || self.is_at_horizon());
+        let next_time = timer.filter(|_| ready.is_empty()).map_or(self.now, |(_, until)| until);
+        // A sleep of years is how many programs wait for a signal.
+        let is_idle = is_stuck || next_time - self.now > LONGEST_IDLE;
+        let is_due = scripted.is_none()
+            && self.can_signal()
+            && (is_idle || self.is_at_horizon() || self.claims_for_later_signal(point.site));
         if scripted == Some(Action::Signal) || is_due {
             return self.signal();
         }
-        let next_time = timer.filter(|_| ready.is_empty()).map_or(self.now, |(_, until)| until);
         if let Some(stop) = self.reason_to_stop(is_stuck, next_time) {
             self.record.stop = Some(stop);
             return Move::Stop;
@@ -253,6 +271,10 @@ impl<'a> Director<'a> {
                 turns_before: self.record.token.turns.len(),
                 fingerprint: self.fingerprint(),
             });
+            // So the horizon lies beyond a long start-up, and cuts short only what repeats.
+            if self.sites.insert(point.site) {
+                self.passed = Passed::default();
+            }
         }
     }
 
@@ -283,7 +305,13 @@ impl<'a> Director<'a> {
             0 => self.plan.first_signal,
             _ => self.plan.later_signal,
         };
-        self.passed.rests >= horizon.rests || self.passed.points > horizon.points
+        let Passed { rests, points, steps } = self.passed;
+        rests >= horizon.rests || points > horizon.points || steps > horizon.points * SHARE
+    }
+
+    fn claims_for_later_signal(&mut self, site: u64) -> bool {
+        let sites = self.plan.later_sites.as_mut().filter(|_| self.record.signals_sent > 0);
+        sites.is_some_and(|sites| sites.insert(site))
     }
 
     fn signal(&mut self) -> Move {
@@ -360,6 +388,9 @@ impl<'a> Director<'a> {
         }
         let early = self.early(timer, ready);
         let steering = self.plan.steering.as_mut()?;
+        if point.is_ending && steering.lingers {
+            steering.bench(self.last);
+        }
         let mut candidates = ready.to_vec();
         candidates.extend(early.filter(|_| steering.stalls));
         Some(steering.choose(self.last, point.site, &candidates))

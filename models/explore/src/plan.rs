@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashSet;
+
 use crate::steering::Steering;
 use crate::token::{Place, Token};
 
@@ -14,6 +16,8 @@ pub(crate) struct Plan<'a> {
     pub first_signal: Horizon,
     /// The same for a later one, counted from the one before.
     pub later_signal: Horizon,
+    /// A later signal comes sooner, at the first site that is not among these. That is then added.
+    pub later_sites: Option<&'a mut FxHashSet<u64>>,
     /// Whether to note the points at which the first signal could have been sent.
     pub lists_points: bool,
     pub is_traced: bool,
@@ -28,6 +32,7 @@ impl Plan<'_> {
             steering: None,
             first_signal: Horizon::NEAR,
             later_signal: Horizon::NEAR,
+            later_sites: None,
             lists_points: false,
             is_traced: false,
             deadline: None,

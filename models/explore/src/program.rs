@@ -63,8 +63,6 @@ pub struct Execution {
     pub output: Vec<u8>,
     /// The first panic or uncaught exception, as a sentence such as "thread `a` panics".
     pub panic: Option<String>,
-    /// Whether it showed the runner that further steps matter, so that schedules have new points.
-    pub taught_points: bool,
     /// Empty unless the execution [is traced](Director::is_traced).
     pub story: Story,
 }
@@ -75,7 +73,7 @@ impl Execution {
 
     /// An execution with no panic and no story.
     pub fn new(end: End, output: Vec<u8>) -> Self {
-        Self { end, output, panic: None, taught_points: false, story: Story::default() }
+        Self { end, output, panic: None, story: Story::default() }
     }
 }
 
@@ -101,7 +99,7 @@ impl fmt::Display for End {
                 Ok(signal) => write!(f, "killed {signal}"),
                 Err(_) => write!(f, "killed {number}"),
             },
-            Self::Stopped => f.write_str("no end"),
+            Self::Stopped => f.write_str("hang"),
             Self::Uncontrolled(_) => f.write_str("not controlled"),
         }
     }

@@ -18,7 +18,7 @@ use crate::tally::{Coverage, Tally};
 /// A longer interleaving keeps the steps around the signal, and its last ones.
 const STEPS_AROUND_SIGNAL: usize = 20;
 const LAST_STEPS: usize = 30;
-const LAST_LINES: usize = 12;
+pub(crate) const LAST_LINES: usize = 12;
 const LONGEST_LINE: usize = 300;
 
 /// `found` is the failure that ended the search, or the execution that was replayed.
@@ -252,7 +252,9 @@ fn cut(steps: Vec<Step>) -> Vec<Step> {
 fn last_lines(who: &str, output: &str) -> Option<String> {
     let lines: Vec<_> = output.lines().collect();
     let skipped = lines.len().saturating_sub(LAST_LINES);
-    let shown = lines[skipped..].iter().map(|line| line.chars().take(LONGEST_LINE).collect());
+    let shown = lines[skipped..]
+        .iter()
+        .map(|line| line.replace('\t', "    ").chars().take(LONGEST_LINE).collect());
     let heading = format!("{who} printed{}:", if skipped > 0 { ", at its end" } else { "" });
     (!lines.is_empty())
         .then(|| std::iter::once(heading).chain(shown).collect::<Vec<_>>().join("\n"))

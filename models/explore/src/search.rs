@@ -1,9 +1,11 @@
 //! One job's search: draw a schedule, send the signal to each of its points, and draw the next.
 
+use std::time::{Duration, Instant};
+
 use curfew_report::suite::Error;
 use curfew_schedule::{Chooser, Delays, Pct};
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::failure::Failure;
 use crate::job::{Job, Judged};
@@ -19,6 +21,9 @@ const CHOICES_AFTER_SIGNAL: u64 = 3000;
 const REPEAT_EVERY: u64 = 64;
 /// A busy machine can disturb one execution, but not so many in a row.
 const TRIES: usize = 3;
+/// An execution that is cut short is no pass if it took this long, and so many times the longest.
+const SUSPICIOUS: Duration = Duration::from_secs(1);
+const SUSPICIOUS_TIMES: u32 = 20;
 
 /// Why a job stops searching.
 pub(crate) enum Halt {
@@ -47,6 +52,8 @@ pub(crate) struct Search<'a, 'job> {
     after_signal: Choosers,
     /// The most points that an execution has had after its first signal.
     longest_ending: u64,
+    /// The sites that have had a signal other than the first.
+    later_sites: FxHashSet<u64>,
 }
 
 impl<'a, 'job> Search<'a, 'job> {
@@ -56,13 +63,17 @@ impl<'a, 'job> Search<'a, 'job> {
         Self {
             before_signal: Choosers::new(&mut random),
             after_signal: Choosers::new(&mut random),
-            runs: Runs { job, tally, count: 0 },
+            runs: Runs { job, tally, count: 0, longest: Duration::ZERO },
             random,
             longest_ending: 0,
+            later_sites: FxHashSet::default(),
         }
     }
 
     pub fn run(mut self) -> Halt {
+        if let Err(halt) = self.learn_points() {
+            return halt;
+        }
         let mut number = 0;
         loop {
             if let Err(halt) = self.sweep(number) {
@@ -70,6 +81,12 @@ impl<'a, 'job> Search<'a, 'job> {
             }
             number += 1;
         }
+    }
+
+    /// A runner may have to see an execution before it knows which steps are points.
+    fn learn_points(&mut self) -> Searched<()> {
+        let first = self.runs.once(Plan::following(Token::default()))?;
+        self.runs.refuse_if_broken(&first)
     }
 
     fn sweep(&mut self, number: u64) -> Searched<()> {
@@ -94,15 +111,13 @@ impl<'a, 'job> Search<'a, 'job> {
         let chooser = &mut *self.before_signal.0[number as usize / 4 % 2];
         let mut steering = Steering::new(chooser, onset, CHOICES_AFTER_SIGNAL * reach);
         steering.stalls = self.random.bool();
+        steering.lingers = self.random.bool();
         let judged = self.runs.once(Plan {
             steering: Some(steering).filter(|_| number > 0),
             first_signal: Horizon::NEAR.times(reach),
             lists_points: true,
             ..Plan::following(Token { seed, turns: Vec::new() })
         })?;
-        if number == 0 {
-            self.runs.refuse_if_broken(&judged)?;
-        }
         Ok(judged.record)
     }
 
@@ -116,11 +131,18 @@ impl<'a, 'job> Search<'a, 'job> {
             let mut steering = Steering::new(chooser, Onset::Signal, CHOICES_AFTER_SIGNAL);
             // Most bugs are a window in the interrupted thread, so that is tried first and most.
             steering.holds_back = number == 0 || self.random.u8(..3) > 0;
+            // The window does its harm if that thread goes on after the hooks, or in the midst of them.
+            steering.lingers = self.random.u8(..3) > 0;
+            if steering.holds_back && number > 0 && self.random.bool() {
+                let latest = self.longest_ending.min(CHOICES_AFTER_SIGNAL);
+                steering.comes_back_after = Some(self.random.u64(..=latest));
+            }
             steering.stalls = self.random.bool();
             let points = self.random.u64(..=self.longest_ending.min(Horizon::NEAR.points));
             let judged = self.runs.once(Plan {
                 steering: Some(steering),
                 later_signal: Horizon { points, ..Horizon::NEAR },
+                later_sites: Some(&mut self.later_sites),
                 ..Plan::following(token.clone())
             })?;
             self.longest_ending = self.longest_ending.max(judged.record.points_since_signal);
@@ -154,6 +176,8 @@ struct Runs<'a, 'job> {
     job: &'a mut Job<'job>,
     tally: &'a Tally<'a>,
     count: u64,
+    /// Of the executions that have ended.
+    longest: Duration,
 }
 
 impl Runs<'_, '_> {
@@ -176,8 +200,18 @@ impl Runs<'_, '_> {
 
     fn uncounted(&mut self, plan: Plan) -> Searched<Judged> {
         let plan = Plan { deadline: self.tally.deadline, ..plan };
+        let started = Instant::now();
         let judged = self.job.run(plan).map_err(Halt::Error)?;
-        if judged.record.stop == Some(Stop::Abandoned) { Err(Halt::Over) } else { Ok(judged) }
+        if judged.record.stop != Some(Stop::Abandoned) {
+            self.longest = self.longest.max(started.elapsed());
+            return Ok(judged);
+        }
+        // It may be a hang that the grace period would have shown, given more time.
+        if started.elapsed() > SUSPICIOUS.max(self.longest * SUSPICIOUS_TIMES) {
+            let why = "The time ran out in an execution that went on far longer than any other";
+            return Err(no_verdict(judged, why.into()));
+        }
+        Err(Halt::Over)
     }
 
     fn repeat(&mut self, first: &Judged) -> Searched<()> {

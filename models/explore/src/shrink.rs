@@ -6,7 +6,7 @@ use curfew_report::suite::Result;
 
 use crate::failure::Failure;
 use crate::job::{Job, Judged};
-use crate::plan::Plan;
+use crate::plan::{Plan, Stop};
 use crate::token::Token;
 
 const TIME_TO_SHRINK: Duration = Duration::from_secs(15);
@@ -43,7 +43,7 @@ pub(crate) fn trace(job: &mut Job, token: &Token) -> Result<Judged> {
 
 /// Where each thread stands tells the user why a program went idle, or which line made a call.
 fn with_story(job: &mut Job, mut found: Judged) -> Result<Judged> {
-    if found.record.stop.is_some() || found.record.steps > 0 {
+    if found.record.stop != Some(Stop::Abandoned) {
         let again = trace(job, &found.record.token)?;
         if again.fails_like(&found) {
             found.execution.story = again.execution.story;

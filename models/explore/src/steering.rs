@@ -21,10 +21,16 @@ pub(crate) struct Steering<'a> {
     choices_left: u64,
     /// Whether the thread that a signal interrupts stands still until no other can move.
     pub holds_back: bool,
+    /// After so many choices that thread comes back early, and runs until it blocks.
+    pub comes_back_after: Option<u64>,
+    /// Whether the step that ends the process waits until no other thread can move.
+    pub lingers: bool,
     /// Whether a timer may run out while a thread could move.
     pub stalls: bool,
     /// Threads that go only if no other can. The one that was benched first comes first.
     benched: Vec<usize>,
+    /// The thread that has come back early.
+    favourite: Option<usize>,
     visits: FxHashMap<(usize, u64), u32>,
 }
 
@@ -36,7 +42,10 @@ impl<'a> Steering<'a> {
             onset,
             choices_left: choices,
             holds_back: false,
+            comes_back_after: None,
+            lingers: false,
             stalls: false,
+            favourite: None,
             benched: Vec::new(),
             visits: FxHashMap::default(),
         }
@@ -49,6 +58,7 @@ impl<'a> Steering<'a> {
     pub fn bench(&mut self, thread: usize) {
         self.benched.retain(|&benched| benched != thread);
         self.benched.push(thread);
+        self.favourite.take_if(|favourite| *favourite == thread);
     }
 
     /// One of `candidates`, after thread `last` has come to `site`.
@@ -60,6 +70,14 @@ impl<'a> Steering<'a> {
             if visits.is_multiple_of(SPINS) {
                 self.bench(last);
             }
+        }
+        if self.comes_back_after == Some(0) && !self.benched.is_empty() {
+            self.favourite = Some(self.benched.remove(0));
+        }
+        self.comes_back_after = self.comes_back_after.and_then(|choices| choices.checked_sub(1));
+        self.favourite = self.favourite.filter(|favourite| candidates.contains(favourite));
+        if let Some(favourite) = self.favourite {
+            return favourite;
         }
         let mut free = candidates.to_vec();
         free.retain(|thread| !self.benched.contains(thread));

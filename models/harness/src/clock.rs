@@ -14,7 +14,9 @@ const TICK: Duration = Duration::from_millis(10);
 /// How much slower than the wall clock it may run, so that every wait ends.
 const MAX_SLOWDOWN: u32 = 20;
 
-pub(crate) struct FairClock {
+/// The time that has passed for a process and its descendants.
+#[derive(Debug)]
+pub struct FairClock {
     root: Pid,
     read_at: Instant,
     cpu: Duration,
@@ -22,7 +24,7 @@ pub(crate) struct FairClock {
 }
 
 impl FairClock {
-    pub fn start(root: Pid) -> Self {
+    pub(crate) fn start(root: Pid) -> Self {
         Self { root, read_at: Instant::now(), cpu: Duration::ZERO, elapsed: Duration::ZERO }
     }
 

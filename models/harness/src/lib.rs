@@ -30,6 +30,7 @@ mod text;
 mod vm;
 
 pub use attempt::{AdapterFault, AdapterRun, Trial};
+pub use clock::FairClock;
 pub use conform::{Conformance, KnownFailures, Recordings};
 pub use implementation::Implementation;
 pub use owned::OwnedChild;

@@ -10,7 +10,7 @@ use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
-use crate::clock;
+use crate::clock::{self, FairClock};
 use crate::scratch::Scratch;
 
 /// Dropping it kills the child and its descendants. So does the end of the thread that started it.
@@ -39,6 +39,16 @@ impl OwnedChild {
     /// Its process id.
     pub fn pid(&self) -> Pid {
         Pid::from_raw(self.child.id().cast_signed())
+    }
+
+    /// Its children, and theirs.
+    pub fn descendants(&self) -> Vec<Pid> {
+        clock::family(self.pid()).split_off(1)
+    }
+
+    /// A clock that nearly stops while they all wait for a processor or the disk.
+    pub fn clock(&self) -> FairClock {
+        FairClock::start(self.pid())
     }
 
     /// Its status, if it has ended.

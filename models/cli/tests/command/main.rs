@@ -4,6 +4,7 @@ mod adapter;
 mod budgets;
 mod check;
 mod conform;
+mod explore_rust;
 mod formats;
 mod fuzz;
 mod input;

@@ -1,0 +1,93 @@
+//! What cannot be controlled is named, and is never a pass.
+
+use std::net::TcpListener;
+
+use super::in_programs;
+use crate::{Folder, Run};
+
+#[track_caller]
+fn odd(options: &str, arguments: &str, status: i32) -> Run {
+    in_programs(
+        &format!("curfew explore --bin odd -j 1 --runs 30 {options} -- {arguments}"),
+        status,
+    )
+}
+
+#[test]
+fn a_call_that_has_no_model_is_named_with_its_line() {
+    odd("", "alarm", 3).says("it calls `alarm`").says("odd.rs:17");
+}
+
+#[test]
+fn a_call_that_blocks_out_of_sight_is_named() {
+    odd("", "fifo", 3).says("it is blocked in `openat`");
+}
+
+#[test]
+fn a_program_that_leaves_for_the_background_is_refused() {
+    odd("", "daemon", 3).says("a copy of itself");
+}
+
+#[test]
+fn another_process_is_not_connected_to() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let address = listener.local_addr().unwrap();
+    odd("", &format!("connect {address}"), 3).says("on which another process");
+    assert!(listener.accept().is_err());
+}
+
+#[test]
+fn waiting_for_a_child_is_not_called_a_hang() {
+    odd("--signal none", "child", 3).says("another process, `sleep`");
+}
+
+#[test]
+fn a_program_that_does_not_repeat_itself_is_refused() {
+    let folder = Folder::new();
+    let memory = folder.0.path().join("memory");
+    odd("--after ready", &format!("remembers '{}'", memory.display()), 3)
+        .says("does not repeat itself");
+}
+
+#[test]
+fn a_signal_that_was_never_sent_is_no_pass() {
+    odd("--after listening", "", 3).says("had not printed `listening`");
+}
+
+#[test]
+fn a_program_that_fails_by_itself_is_no_pass() {
+    odd("", "reads missing.txt", 3).says("fails before any signal, with status 7");
+}
+
+#[test]
+fn relative_paths_keep_working() {
+    odd("--after workspace", "reads Cargo.toml", 0).says("copied for the program  Cargo.toml");
+}
+
+#[test]
+fn output_is_capped() {
+    let run = odd("--after never", "floods", 3);
+    assert!(run.says("prints more than 16 MiB").stdout.len() < 20_000);
+}
+
+#[test]
+fn an_abort_and_an_endless_spin_are_violations() {
+    odd("", "aborts", 1).says("crashes: killed SIGABRT");
+    odd("--grace 5ms", "spins", 1).says("still running 5ms later");
+}
+
+#[test]
+fn an_execution_that_the_time_cuts_short_is_no_pass() {
+    odd("--grace 1h --time 2s", "spins", 3).says("The time ran out");
+}
+
+#[test]
+fn a_check_that_cannot_run_is_bad_input() {
+    odd("--check ./missing.sh", "", 2).says("cannot be run");
+}
+
+#[test]
+fn a_token_of_another_program_is_no_pass() {
+    odd("--replay x1-0-9.9s", "", 3).says("does not fit");
+}

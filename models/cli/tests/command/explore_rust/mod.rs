@@ -1,0 +1,18 @@
+//! `curfew explore` on Rust programs.
+
+#![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+
+mod bugs;
+mod catalogue;
+mod control;
+mod projects;
+
+use crate::{Folder, Run};
+
+/// Runs a shell line in `tests/programs`. All the tests build in one folder.
+#[track_caller]
+fn in_programs(line: &str, status: i32) -> Run {
+    let (workspace, target) = (catalogue::workspace(), env!("CARGO_TARGET_TMPDIR"));
+    let prelude = format!("cd '{}'; export CARGO_TARGET_DIR='{target}'", workspace.display());
+    Folder::new().run(&format!("{prelude}; {line}"), status)
+}

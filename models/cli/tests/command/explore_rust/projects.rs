@@ -1,0 +1,121 @@
+//! A user's Cargo project: how it is built, and that it is left alone.
+
+use std::fs;
+use std::io::Read;
+use std::os::unix::process::ExitStatusExt;
+
+use nix::sys::signal::{Signal, kill};
+use nix::sys::stat::Mode;
+use nix::unistd::{Pid, mkfifo};
+
+use crate::Folder;
+
+const MANIFEST: &str = "\
+[package]
+name = \"shop\"
+edition = \"2021\"
+
+[features]
+extra = []
+
+[profile.release]
+lto = true
+panic = \"abort\"
+strip = true
+
+[workspace]
+";
+
+fn project(main: &str) -> Folder {
+    Folder::new().with("Cargo.toml", MANIFEST).with("src/main.rs", main)
+}
+
+fn explore(options: &str) -> String {
+    format!("unset CARGO_TARGET_DIR RUSTFLAGS; curfew explore --bin shop --runs 200 {options}")
+}
+
+fn names_in(folder: &Folder, path: &str) -> Vec<String> {
+    let entries = fs::read_dir(folder.0.path().join(path)).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn flags_features_and_profiles_are_kept_and_nothing_is_added() {
+    let main = r#"
+        use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+        static COUNT: AtomicU8 = AtomicU8::new(0);
+        fn add() { COUNT.store(COUNT.load(SeqCst) + 1, SeqCst) }
+        fn main() {
+            if cfg!(all(configured, feature = "extra", not(debug_assertions))) {
+                let other = std::thread::spawn(add);
+                add();
+                other.join().unwrap();
+                assert_eq!(COUNT.load(SeqCst), 2);
+            }
+        }"#;
+    let config = "build.rustflags = ['--cfg', 'configured']";
+    let folder = project(main).with(".cargo/config.toml", config);
+    folder
+        .run(&explore("--signal none --release --features extra"), 1)
+        .says("With no signal, the program crashes")
+        .says("main.rs:4");
+    assert_eq!(names_in(&folder, ""), [".cargo", "Cargo.toml", "src", "target"]);
+    assert_eq!(names_in(&folder, "target"), ["curfew-explore"]);
+}
+
+#[test]
+fn a_compile_error_is_cargos_own_message() {
+    project("fn main() { missing() }").run(&explore(""), 2).says("error[E0425]");
+}
+
+#[test]
+fn a_stale_lock_file_is_not_rewritten() {
+    let folder = project("fn main() {}").with("Cargo.lock", "version = 4\n");
+    folder.run(&explore(""), 2).says("--locked");
+    assert_eq!(folder.read("Cargo.lock"), "version = 4\n");
+}
+
+#[test]
+fn a_wrong_name_gets_the_right_ones() {
+    let folder = project("fn main() {}");
+    folder.run("curfew explore --bin store", 2).says("no bin `store`").says("it has shop");
+    folder.run("curfew explore --example shop", 2).says("no example at all");
+    folder.run("curfew explore", 2).says("--bin NAME");
+    Folder::new().run("curfew explore --bin shop", 2).says("could not find `Cargo.toml`");
+}
+
+#[test]
+fn a_compiler_that_ignores_the_pass_is_noticed() {
+    let rustc = "#!/bin/sh
+        for word; do shift; case $word in -Cpasses=*) ;; *) set -- \"$@\" \"$word\";; esac; done
+        exec rustc \"$@\"";
+    let line = format!("chmod +x rustc; export RUSTC=$PWD/rustc; {}", explore(""));
+    project("fn main() {}").with("rustc", rustc).run(&line, 2).says("see atomic operations");
+}
+
+#[test]
+fn a_signal_to_the_command_leaves_nothing() {
+    // It says its id and then blocks, since the second pipe has no reader.
+    let main = r#"fn main() {
+        let folder = std::env::args().nth(1).unwrap();
+        std::fs::write(format!("{folder}/first"), std::process::id().to_string()).unwrap();
+        std::fs::write(format!("{folder}/second"), "").unwrap();
+    }"#;
+    let folder = project(main).with("tmp/.keep", "");
+    for name in ["first", "second"] {
+        mkfifo(&folder.0.path().join(name), Mode::S_IRWXU).unwrap();
+    }
+    let line =
+        "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --bin shop -j 1 -- $PWD";
+    let mut command = folder.command(line).spawn().unwrap();
+    let mut execution = String::new();
+    fs::File::open(folder.0.path().join("first")).unwrap().read_to_string(&mut execution).unwrap();
+    kill(Pid::from_raw(command.id().cast_signed()), Signal::SIGTERM).unwrap();
+    assert_eq!(command.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
+    assert!(!fs::exists(format!("/proc/{execution}")).unwrap());
+    assert_eq!(names_in(&folder, "tmp"), [".keep"]);
+    assert!(!names_in(&folder, "").contains(&"Cargo.lock".into()));
+}

@@ -1,0 +1,54 @@
+//! A Rust program, built by Cargo with `curfew-linked` inside it.
+
+mod build;
+mod calls;
+mod log;
+mod outside;
+mod process;
+mod runner;
+mod server;
+mod story;
+mod symbols;
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use curfew_harness::Scratch;
+use curfew_report::suite::Result;
+
+use self::build::Built;
+pub use self::build::CargoTarget;
+use self::runner::RustRunner;
+use crate::program::{Program, Runner, Workplace};
+
+/// A binary or an example of a Cargo project.
+#[derive(Debug)]
+pub struct RustProgram {
+    built: Built,
+    arguments: Vec<OsString>,
+}
+
+impl RustProgram {
+    /// Has Cargo build it. Cargo's own messages go to standard error.
+    pub fn build(target: &CargoTarget, arguments: &[OsString], scratch: &Scratch) -> Result<Self> {
+        Ok(Self { built: target.build(scratch)?, arguments: arguments.to_vec() })
+    }
+}
+
+impl Program for RustProgram {
+    fn name(&self) -> String {
+        self.built.name.clone()
+    }
+
+    fn step_time(&self) -> Duration {
+        Duration::from_nanos(curfew_linked::STEP_NANOS)
+    }
+
+    fn arguments(&self) -> Vec<OsString> {
+        self.arguments.clone()
+    }
+
+    fn runner(&self, workplace: &Workplace) -> Result<Box<dyn Runner + '_>> {
+        Ok(Box::new(RustRunner::start(self, workplace)?))
+    }
+}

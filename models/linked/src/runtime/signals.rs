@@ -1,0 +1,157 @@
+//! Signals are real. We decide only which thread takes one, as Linux would, and when its handler runs.
+
+use super::call::Call;
+use super::linux::*;
+use super::threads::{self, CURRENT, Wait};
+use super::turns::{self, Woken};
+use super::{clock, system, trace};
+use crate::Moment;
+
+/// Gives each pending signal to a thread that accepts it: the main thread, if that does.
+pub fn route() {
+    let pending = system::pending_signals();
+    for signal in (1..=64).filter(|&signal| pending & only(signal) != 0) {
+        let takers = threads::alive().filter(|(_, thread)| thread.accepts(signal));
+        if let Some((taker, _)) = takers.min_by_key(|(_, thread)| thread.host.get()) {
+            deliver(system::take_signal(signal), taker);
+        }
+    }
+}
+
+/// The same in a thread that would go on, which it may not do before a handler on top of it has run.
+pub fn route_from(call: Call) {
+    route();
+    if threads::current().covered_by.get().is_some() {
+        call.give_way(Moment::After);
+        turns::count(1);
+    }
+}
+
+fn deliver(info: SignalInfo, taker: usize) {
+    let signal = info[0] as usize;
+    if !system::action_of(signal).has_handler() {
+        // The process dies here, or the signal is ignored.
+        system::give_back_signal(&info);
+        system::block_only(!only(signal));
+        system::block_only(u64::MAX);
+        return;
+    }
+    let (handler, taker) = (threads::add(u64::MAX), threads::get(taker));
+    threads::get(handler).host.set(taker.host.get());
+    threads::get(handler).signal.set(info);
+    taker.covered_by.set(Some(handler));
+    if !taker.is_satisfied() {
+        taker.wake();
+        taker.interrupted_by.set(signal);
+    }
+}
+
+/// Runs the current thread, which is a handler that has interrupted `taker`, to its end.
+pub fn handle_on_top_of(taker: usize) {
+    let (handler, taker) = (threads::current(), threads::get(taker));
+    let info = handler.signal.get();
+    turns::count(1);
+    trace::handling(info[0] as usize);
+    system::give_back_signal(&info);
+    system::block_only(taker.mask.get() & !only(SIGSYS));
+    system::block_only(u64::MAX);
+    handler.wait.set(Wait::Gone);
+    taker.covered_by.set(None);
+}
+
+/// Whether a call that this signal interrupts goes on by itself.
+pub fn restarts(signal: usize) -> bool {
+    system::action_of(signal).flags & SA_RESTART != 0
+}
+
+/// SIGSYS is ours, so the program can neither handle it nor block it.
+pub fn change_action(call: Call) -> isize {
+    match call.read::<SignalAction>(1) {
+        Some(_) if call.int(0) as usize == SIGSYS => 0,
+        Some(action) => {
+            let action = SignalAction { mask: action.mask & !only(SIGSYS), ..action };
+            call.with(1, system::address(&action)).make()
+        }
+        None => call.make(),
+    }
+}
+
+pub fn change_mask(call: Call) -> isize {
+    const BLOCK: i32 = 0;
+    const UNBLOCK: i32 = 1;
+    let mask = &threads::current().mask;
+    let old = mask.get();
+    let new = match (call.int(0), call.read::<u64>(1)) {
+        (_, None) => old,
+        (BLOCK, Some(set)) => old | set,
+        (UNBLOCK, Some(set)) => old & !set,
+        (_, Some(set)) => set,
+    };
+    call.write(2, old);
+    mask.set(new & !only(SIGSYS));
+    0
+}
+
+/// Does `wait` under the mask that a call such as `ppoll` brings along, if it brings one.
+pub fn with_mask(mask: Option<u64>, wait: impl FnOnce() -> isize) -> isize {
+    let me = threads::current();
+    let own = me.mask.get();
+    me.mask.set(mask.unwrap_or(own) & !only(SIGSYS));
+    let result = wait();
+    me.mask.set(own);
+    result
+}
+
+pub fn kill(call: Call) -> isize {
+    if call.number == TGKILL && call.int(0) as usize == system::process_id() {
+        return kill_thread(call);
+    }
+    let result = call.make();
+    route_from(call);
+    result
+}
+
+fn kill_thread(call: Call) -> isize {
+    let (id, signal) = (call.int(1) as usize, call.int(2) as usize);
+    let is_target = |thread: &threads::Thread| {
+        thread.covered_by.get().is_none() && threads::get(thread.host.get()).id.get() == id
+    };
+    let target = threads::alive().find(|(_, thread)| is_target(thread));
+    match target.filter(|_| (1..=64).contains(&signal)) {
+        Some((target, thread)) if target != CURRENT.get() && thread.accepts(signal) => {
+            system::plain(TGKILL, [system::process_id(), system::thread_id(), signal]);
+            deliver(system::take_signal(signal), target);
+            0
+        }
+        Some((_, thread)) => {
+            thread.pending.set(thread.pending.get() | only(signal));
+            call.make()
+        }
+        None => call.make(),
+    }
+}
+
+pub fn suspend(call: Call) -> isize {
+    let mask = if call.number == SIGSUSPEND { call.read(0) } else { None };
+    with_mask(mask, || {
+        call.block(Wait::Time, None);
+        EINTR
+    })
+}
+
+pub fn wait(call: Call) -> isize {
+    let (set, no_time) = (call.read(0).unwrap_or(0), Timespec::default());
+    let deadline = call.nanos(2).map(clock::from_now);
+    loop {
+        let result = call.with(2, system::address(&no_time)).make();
+        if result != EAGAIN {
+            return result;
+        }
+        threads::current().pending.update(|pending| pending & !set);
+        match call.block(Wait::Signals(set), deadline) {
+            Woken::Event => {}
+            Woken::Timeout => return EAGAIN,
+            Woken::Signal(_) => return EINTR,
+        }
+    }
+}
