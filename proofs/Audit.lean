@@ -14,15 +14,21 @@ def auditImports (env : Environment) : CoreM Unit := do
       unless module == `Audit || env.header.moduleNames.contains module do
         logError m!"nothing imports {path}"
 
-def auditDeclaration (env : Environment) (module : Name) (info : ConstantInfo) : CoreM Unit := do
+def auditWitness (env : Environment) (name : Name) : MetaM Unit := do
+  let some (.thmInfo found) := env.find? (name.appendAfter "_witness")
+    | logError m!"{name} has no witness"
+  unless found.type == (← Curfew.hypothesesCanBeMet name) do
+    logError m!"the witness of {name} states something else"
+
+def auditDeclaration (env : Environment) (module : Name) (info : ConstantInfo) : MetaM Unit := do
   let name := info.name
   for used in ← collectAxioms name do
     unless used ∈ standardAxioms do logError m!"{name} depends on the axiom {used}"
   -- Otherwise the program could run code that the theorems do not speak of.
   if (Compiler.getImplementedBy? env name).isSome || isExtern env name then
     logError m!"{name} is compiled to other code than its definition"
-  if module == `Curfew.Theorems && info.isTheorem && !name.isInternalDetail then
-    unless env.contains (name.appendAfter "_witness") do logError m!"{name} has no witness"
+  if (`Curfew.Theorems).isPrefixOf module && info.isTheorem && !name.isInternalDetail then
+    auditWitness env name
 
 run_meta
   let env ← getEnv

@@ -1,3 +1,4 @@
 import Curfew.Counterexamples
-import Curfew.Theorems
-import Curfew.Witnesses
+import Curfew.Witnesses.Pool
+import Curfew.Witnesses.Progress
+import Curfew.Witnesses.Shutdown

@@ -13,6 +13,12 @@ structure Names where
   monitors : List String
   files : List String
 
+def results : List (String × Result) :=
+  [("ok", .ok), ("true", .bool true), ("false", .bool false), ("in-progress", .inProgress),
+    ("running", .running), ("duplicate", .duplicate), ("denied", .denied), ("taken", .taken),
+    ("already-started", .alreadyStarted), ("interrupted", .interrupted), ("no-thread", .noThread),
+    ("timeout", .timeout), ("unsupported", .unsupported), ("init-failed", .initFailed)]
+
 private abbrev Line := List String
 
 private def number (names : List String) (name : String) : Except String Nat :=
@@ -38,13 +44,15 @@ private def scope (names : Names) (name : String) : Except String Scope :=
 private def op (names : Names) (line : Line) : Except String Op := do
   let thread := number names.threads
   let routine := number names.routines
+  let timed := line.length = 3
   match line with
   | ["add", t] => return .add (← thread t) 0
   | ["add", t, "stage", n] => return .add (← thread t) (← nat n)
   | ["remove", t] => .remove <$> thread t
   | ["start", t] => .start <$> thread t
   | ["spawn", t] => .spawn <$> thread t
-  | ["join", t] => .join <$> thread t
+  | ["limit-stage", n] => .limitStage <$> nat n
+  | ["join", t] | ["join", t, "timed"] => return .join (← thread t) timed
   | ["interrupt", t] => .interrupt <$> thread t
   | ["alive", t] => .alive <$> thread t
   | ["exit", n] => .exit <$> int n
@@ -55,16 +63,19 @@ private def op (names : Names) (line : Line) : Except String Op := do
   | ["signal", "QUIT"] => return .signal .quit
   | ["signal", "KILL"] => return .signal .kill
   | ["throw"] => return .throw
+  | ["stop-if", word] =>
+    (results.lookup word).elim (throw s!"`{word}` is not a result") (pure ∘ .stopIf)
   | ["mark"] | ["sleep"] => return .mark
   | ["set", f] => .set <$> number names.flags f
-  | ["await", f] => .await <$> number names.flags f
+  | ["await", f] | ["await", f, "timed"] => return .await (← number names.flags f) timed
   | ["get", f] => .get <$> number names.flags f
-  | ["lock", m] => .lock <$> number names.monitors m
+  | ["lock", m] | ["lock", m, "timed"] => return .lock (← number names.monitors m) timed
   | ["unlock", m] => .unlock <$> number names.monitors m
   | ["slot", n, r] => return .slot (← nat n) (← routine r) false
   | ["slot", n, r, "late"] => return .slot (← nat n) (← routine r) true
   | ["delete-on-exit", f] => .deleteOnExit <$> number names.files f
   | ["exists", f] => .exists <$> number names.files f
+  | ["create", f] => .create <$> number names.files f
   | ["handler", x, r] => return .handler (← scope names x) (← routine r)
   | ["finalizer", r] => .finalizer <$> routine r
   | ["finalizers-on-exit", "on"] => return .finalizersOnExit true
@@ -90,10 +101,10 @@ private def ancestors (lines : List Line) (names : Names) : Nat → Line → Exc
   | depth + 1, ["in", group] | depth + 1, ["daemon", "in", group] => do
     let (attributes, _) ← block lines "group" group
     return (← number names.groups group) :: (← ancestors lines names depth attributes)
-  | _, [] | _, ["daemon"] => pure []
+  | _, [] | _, ["daemon"] | _, ["virtual"] => pure []
   | _, attributes => throw s!"bad attributes `{" ".intercalate attributes}`"
 
-def parse (text : String) : Except String (Scenario × Names) := do
+def parse (dialect : Dialect) (text : String) : Except String (Scenario × Names) := do
   let lines := (text.splitOn "\n").map fun line => (line.splitOn " ").filter (· ≠ "")
   let lines := lines.filter fun line =>
     line.headD "#" ∉ ["#", "always", "sometimes", "never", "rules", "dialects"]
@@ -104,17 +115,20 @@ def parse (text : String) : Except String (Scenario × Names) := do
     groups := namedBy lines ["group"]
     flags := namedBy lines ["set", "await", "get"]
     monitors := namedBy lines ["lock", "unlock"]
-    files := namedBy lines ["delete-on-exit", "exists"] }
+    files := namedBy lines ["delete-on-exit", "exists", "create"] }
   let threads ← names.threads.mapM fun name => do
     let (attributes, body) ← block lines "thread" name
     return { body := ← body.mapM (op names)
-             daemon := attributes.head? = some "daemon"
+             daemon := attributes.headD "" ∈ ["daemon", "virtual"]
              groups := ← ancestors lines names names.groups.length attributes }
   let routines ← names.routines.mapM fun name => do
     (← block lines "routine" name).2.mapM (op names)
-  let scenario ← options.foldlM (init := { threads, routines }) fun sc => fun
+  let absent ← (namedBy lines ["create"]).mapM (number names.files)
+  let scenario ← options.foldlM (init := { dialect, threads, routines, absent }) fun sc => fun
     | ["option", "deadline", n] => return { sc with deadline := some (← int n) }
     | ["option", "second-signal-halts"] => return { sc with secondSignalHalts := true }
+    | ["option", "hook-failure-status", n] => return { sc with hookFailureStatus := some (← int n) }
+    | ["option", "kept-main"] => return { sc with keptMain := true }
     | line => throw s!"`{" ".intercalate line}` is not an option"
   return (scenario, names)
 

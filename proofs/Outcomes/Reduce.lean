@@ -16,20 +16,26 @@ private def plain (sc : Scenario) : Bool :=
     | _ => true)
 
 /-- In a plain scenario, whether the thread's next step is its own business. -/
-private def unseen (sh : Shared) (th : Thread) : Bool :=
+private def unseen (d : Dialect) (sh : Shared) (th : Thread) : Bool :=
   match th.pc, th.code with
   | .run _, [] => th.held.isEmpty
   | .run _, .mark :: _ | .run _, .exit _ :: _ => true
   | .run false, op :: _ => (op.refused sh.world).isSome
-  | .enter _, _ => sh.phase != .running
-  | .sequence, _ => (sh.work matches .idle | .takeFiles | .delete _ | .hooks [] [])
+  | .enter _, _ => sh.begun && !d.shortCut
+  | .conclude _, _ => d.firstCauseWins
+  | .sequence, _ =>
+    match sh.work with
+    | .idle => sh.begun && (sh.nextSlot < 10 || d.firstCauseWins)
+    | .hooks [] [] => !sh.takesHooks d
+    | .takeFiles | .delete _ => true
+    | _ => false
   | _, _ => false
 
 def reduced (sc : Scenario) : System :=
   if plain sc then .of sc fun s t me =>
-    match s.threads.find? (unseen s.shared ·.2) with
+    match s.threads.find? (unseen sc.dialect s.shared ·.2) with
     | some (first, _) => if t = first then moves sc s t me else []
     | none => moves sc s t me
-  else curfew sc
+  else sc.system
 
 end Outcomes

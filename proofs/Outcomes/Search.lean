@@ -1,62 +1,63 @@
-import Std.Data.HashSet
 import Curfew.Model.Run
+import Outcomes.Finals
+import Outcomes.Parse
 
 /-!
-# Listing outcomes
+# Listing a scenario's outcomes
 
-A plain search of every interleaving. It has no reduction, so it shares no short cut with the
-Rust spec's search.
+The search has no reduction, so it shares no short cut with the Rust spec's.
 -/
 namespace Outcomes
 open Curfew
 
-deriving instance Hashable for Scope, Tid, Cause, End, Result, Pc, Role, Phase, Work, World, Shared
-deriving instance Hashable for Event
+deriving instance Hashable for Signal, Scope, Tid, Cause, End, Result, Pc, Role, Work, Registry
+deriving instance Hashable for World, Shared
 
-instance : Hashable Thread := ⟨fun th => mixHash (hash th.pc) (hash th.written)⟩
+instance : Hashable Thread :=
+  ⟨fun th => mixHash (mixHash (hash th.pc) (hash th.role)) (hash th.written)⟩
 
-/-- A state with the lines written on the way to it. -/
-structure Node where
-  /-- Kept, so that growing the table and comparing unequal nodes are quick. -/
-  digest : UInt64
-  lines : List Event
-  state : State
-  deriving DecidableEq
+structure Written where
+  thread : Tid
+  role : Role
+  routine : Nat
+  step : Nat
+  result : Result
+  deriving DecidableEq, Hashable
 
-instance : Hashable Node := ⟨(·.digest)⟩
-
-def Node.of (lines : List Event) (state : State) : Node :=
-  ⟨mixHash (hash lines) (mixHash (hash state.shared) (hash state.threads)), lines, state⟩
+deriving instance Hashable for State
 
 /-- Keeps lines in an order of their own, so that paths that differ in line order meet. -/
-private def record (line : Event) : List Event → List Event
+private def record (line : Written) : List Written → List Written
   | [] => [line]
   | first :: rest =>
     if hash line ≤ hash first then line :: first :: rest else first :: record line rest
 
-structure Outcome where
-  lines : List Event
-  deleted : List Nat
-  /-- `none` is a hang. -/
-  ended : Option End
-  deriving DecidableEq, Hashable
+private def Written.text (names : Names) (line : Written) : String :=
+  let actor := match line.role, line.thread with
+    | .own, .named i => names.threads[i]!
+    | .handler, .named i => s!"{names.routines[line.routine]!}@{names.threads[i]!}"
+    | _, _ => names.routines[line.routine]!
+  s!"{actor} {line.step} {((results.find? (·.2 = line.result)).map (·.1)).get!}"
 
-/-- Every outcome of `sys`, or `none` if it has more than `maxStates` states. -/
-def search (sys : System) (maxStates : Nat) : Option (List Outcome) := Id.run do
-  let mut todo : Array Node := #[.of [] sys.init]
-  let mut seen : Std.HashSet Node := {}
-  let mut outcomes : Std.HashSet Outcome := {}
-  for _ in [:maxStates] do
-    let some { lines, state, .. } := todo.back? | return outcomes.toList
-    todo := todo.pop
-    let successors := sys.next state
-    if successors.isEmpty then
-      outcomes := outcomes.insert ⟨lines, state.shared.world.deleted, state.shared.ended⟩
-    for (event, state) in successors do
-      let node := Node.of (if event matches .line .. then record event lines else lines) state
-      let (known, more) := seen.containsThenInsert node
-      seen := more
-      unless known do todo := todo.push node
-  return none
+private def signalName : Signal → String
+  | .hup => "HUP" | .int => "INT" | .term => "TERM" | .quit => "QUIT" | .kill => "KILL"
+
+private def outcome (names : Names) (lines : List Written) (sh : Shared) : List String :=
+  let left := names.files.zipIdx.filterMap fun (name, file) =>
+    if file ∈ sh.absent then none else some s!"left {name}"
+  let ended := match sh.ended with
+    | some (.exit status) => s!"end exit {status}"
+    | some (.killed signal) => s!"end killed SIG{signalName signal}"
+    | none => "end hang"
+  (lines.map (·.text names) ++ left).mergeSort ++ [ended]
+
+/-- The lines of each outcome of `sys`, or `none` if it has more than `maxStates` states. -/
+def outcomes (sys : System) (names : Names) (maxStates : Nat) : Option (List (List String)) := do
+  let next := fun (lines, s) => (sys.next s).map fun
+    | (.line t role routine step result, s) => (record ⟨t, role, routine, step, result⟩ lines, s)
+    | (_, s) => (lines, s)
+  let ends := (← finals ([], sys.init) next maxStates).map fun (lines, s) =>
+    (lines, ({ ended := s.shared.ended, absent := s.shared.absent } : Shared))
+  return (Std.HashSet.ofList ends).toList.map fun (lines, sh) => outcome names lines sh
 
 end Outcomes

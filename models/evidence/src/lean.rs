@@ -4,54 +4,28 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use curfew_spec::Scenario;
-
 use crate::sources::Result;
 
 const PROGRAM: &str = "proofs/.lake/build/bin/outcomes";
 const TOO_MANY_STATES: i32 = 3;
-/// The largest scenario of the corpus needs less than a quarter of this.
-const REDUCED_STATES: usize = 2_000_000;
+/// How many outcomes of each side of a difference are printed.
+const SHOWN: usize = 5;
 
-/// One string for each outcome: its sorted lines, then its end, joined by `; `.
+/// One string for each outcome: its lines, joined by `; `.
 pub type Outcomes = BTreeSet<String>;
 
-#[derive(clap::Args)]
-pub struct Lean {
-    /// The most states that Lean's plain search may visit in one scenario
-    #[arg(long)]
-    pub states: usize,
-    /// Use a system of proofs/Curfew/Faults.lean in place of the model
-    #[arg(long)]
-    pub wrong_step: Option<String>,
-}
-
-impl Lean {
-    /// Tries every interleaving. `None` if there are too many states.
-    pub fn plain(&self, normalised: &Scenario) -> Result<Option<Outcomes>> {
-        run(normalised, self.states, self.wrong_step.as_deref())
-    }
-
-    /// Takes steps that no other thread can see at once. No wrong system has such a search.
-    pub fn reduced(&self, normalised: &Scenario) -> Result<Option<Outcomes>> {
-        match self.wrong_step {
-            Some(_) => Ok(None),
-            None => run(normalised, REDUCED_STATES, Some("reduced")),
-        }
-    }
-}
-
-fn run(normalised: &Scenario, states: usize, system: Option<&str>) -> Result<Option<Outcomes>> {
+/// What the program prints for `model`, which is the rest of its arguments. `None` if it would have
+/// to visit more than so many states.
+pub fn outcomes(states: usize, model: &[&str], input: &str) -> Result<Option<Outcomes>> {
     let mut child = Command::new(PROGRAM)
         .arg(states.to_string())
-        .args(system)
+        .args(model)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .map_err(|error| format!("cannot run {PROGRAM}: {error}"))?;
-    let source = normalised.source();
-    let written = child.stdin.take().expect("it is piped").write_all(source.as_bytes());
+    let written = child.stdin.take().expect("it is piped").write_all(input.as_bytes());
     let output = child.wait_with_output()?;
     match (output.status.code(), written) {
         (Some(0), Ok(())) => {
@@ -60,7 +34,14 @@ fn run(normalised: &Scenario, states: usize, system: Option<&str>) -> Result<Opt
         (Some(TOO_MANY_STATES), _) => Ok(None),
         _ => {
             let message = String::from_utf8_lossy(&output.stderr);
-            Err(format!("{PROGRAM}: {}: {message}{source}", output.status).into())
+            Err(format!("{PROGRAM} {model:?}: {}: {message}{input}", output.status).into())
         }
     }
+}
+
+/// Some of the outcomes that only one side has, a line each.
+pub fn difference(in_lean: &Outcomes, in_rust: &Outcomes) -> String {
+    let only_lean = in_lean.difference(in_rust).map(|outcome| format!("only Lean: {outcome}\n"));
+    let only_rust = in_rust.difference(in_lean).map(|outcome| format!("only Rust: {outcome}\n"));
+    only_lean.take(SHOWN).chain(only_rust.take(SHOWN)).collect()
 }

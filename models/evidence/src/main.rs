@@ -2,37 +2,80 @@
 
 mod compare;
 mod lean;
+mod pool;
 mod sources;
 mod table;
+mod theorems;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Args, Parser};
+use curfew_spec::{Dialect, Switch};
 
-use crate::lean::Lean;
+use crate::sources::Result;
 
-/// Exits with 0 if all is well, 1 if a comparison fails and 2 on any other error.
+/// Exits with 0 if all is well, 1 if a check fails and 2 on any other error.
 #[derive(Parser)]
 enum Command {
     /// Prints docs/evidence.md
     Table,
-    /// Compares the Lean model with the Rust spec on the whole corpus
-    Corpus(Lean),
+    /// Checks that every rule but `happens-before` heads a theorem
+    Rules {
+        /// The folder of the Lean files that state them
+        theorems: PathBuf,
+    },
+    /// Compares the Lean model with the Rust spec on the corpus
+    Corpus {
+        #[command(flatten)]
+        search: Search,
+        /// Compares the crowds in every dialect, and not only in `curfew`
+        #[arg(long)]
+        crowds: bool,
+    },
     /// Compares them on distinct generated scenarios
     Generated {
         #[command(flatten)]
-        lean: Lean,
-        /// How many to compare. Skipped ones do not count
+        search: Search,
+        /// How many to compare in each dialect. Skipped ones do not count
         #[arg(long)]
         count: usize,
     },
+    /// Checks that the comparison fails for each switch that Lean's model has the wrong way
+    Switches,
+    /// Compares Lean's model of the worker pool with the core, as it is and with wrong steps
+    Pool,
+}
+
+#[derive(Args)]
+struct Search {
+    /// The most states that Lean's plain search may visit in one scenario
+    #[arg(long)]
+    states: usize,
+    /// The dialects to compare
+    #[arg(long, value_delimiter = ',', default_values_t = Dialect::ALL.to_vec())]
+    dialect: Vec<Dialect>,
+}
+
+/// Goes on after a check that fails, so that one run shows every difference.
+fn all_pass<T: Copy>(items: &[T], check: impl Fn(T) -> Result<bool>) -> Result<bool> {
+    items.iter().try_fold(true, |passed, &item| Ok(check(item)? && passed))
 }
 
 fn main() -> ExitCode {
     let passed = match Command::parse() {
         Command::Table => table::page().map(|page| print!("{page}")).map(|()| true),
-        Command::Corpus(lean) => compare::corpus(&lean),
-        Command::Generated { lean, count } => compare::generated(&lean, count),
+        Command::Rules { theorems } => theorems::cover_every_rule(&theorems),
+        Command::Corpus { search: Search { states, dialect }, crowds } => {
+            all_pass(&dialect, |dialect| {
+                compare::corpus(dialect, states, crowds || dialect == Dialect::Curfew)
+            })
+        }
+        Command::Generated { search: Search { states, dialect }, count } => {
+            all_pass(&dialect, |dialect| compare::generated(dialect, states, count))
+        }
+        Command::Switches => all_pass(Switch::ALL, compare::catches),
+        Command::Pool => pool::compare(),
     };
     match passed {
         Ok(true) => ExitCode::SUCCESS,

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use curfew_spec::{Dialect, Invariants, Rule, Scenario};
 
-use crate::sources::{Result, files};
+use crate::sources::{Result, files, stem};
+use crate::theorems::{Theorem, theorems};
 
-const THEOREMS: &str = "proofs/Curfew/Theorems.lean";
+const THEOREMS: &str = "proofs/Curfew/Theorems";
 const COUNTEREXAMPLES: &str = "proofs/Curfew/Counterexamples.lean";
 const INVARIANTS: &str = "models/spec/src/invariants.rs";
 
@@ -22,39 +23,19 @@ the rule. **none** marks a gap.
 |---|---|---|---|---|
 ";
 
-/// A theorem, with the rules that its comment starts with.
-struct Theorem {
-    name: String,
-    rules: Vec<Rule>,
-}
-
-fn theorems(path: &str) -> Result<Vec<Theorem>> {
-    let mut found = Vec::new();
-    for item in std::fs::read_to_string(path)?.split("\n/-- `").skip(1) {
-        let malformed = || format!("{path}: expected rule ids, a colon and a theorem at: {item}");
-        let (ids, rest) = item.split_once("`:").ok_or_else(malformed)?;
-        let (_, statement) = rest.split_once("-/\ntheorem ").ok_or_else(malformed)?;
-        let name = statement.split_whitespace().next().ok_or_else(malformed)?.to_owned();
-        let rules =
-            ids.split("` `").map(|id| id.parse().map_err(|e| format!("{path}: {e}").into()));
-        found.push(Theorem { name, rules: rules.collect::<Result<_>>()? });
-    }
-    Ok(found)
-}
-
 fn link(text: &str, path: impl AsRef<Path>) -> String {
     format!("[{text}](../{})", path.as_ref().display())
 }
 
-fn theorem_links(theorems: &[Theorem], path: &str, rule: Rule) -> Vec<String> {
+fn theorem_links(theorems: &[Theorem], rule: Rule) -> Vec<String> {
     let cited = theorems.iter().filter(|theorem| theorem.rules.contains(&rule));
-    cited.map(|theorem| link(&format!("`{}`", theorem.name), path)).collect()
+    cited.map(|theorem| link(&format!("`{}`", theorem.name), &theorem.path)).collect()
 }
 
 fn scenario_links(corpus: &[(PathBuf, Scenario)], rule: Rule) -> Vec<String> {
     (corpus.iter())
         .filter(|(_, case)| case.rules().contains(&rule) && case.is_for(Dialect::Curfew))
-        .map(|(path, _)| link(&path.file_stem().unwrap_or_default().to_string_lossy(), path))
+        .map(|(path, _)| link(&stem(path), path))
         .collect()
 }
 
@@ -101,7 +82,7 @@ pub fn page() -> Result<String> {
         .map(|kind| (kind, Vec::new()));
     for &rule in Rule::ALL {
         let columns = [
-            theorem_links(&proved, THEOREMS, rule),
+            theorem_links(&proved, rule),
             scenario_links(&corpus, rule),
             Vec::from_iter(Invariants::RULES.contains(&rule).then(|| link("yes", INVARIANTS))),
             core_links(&core, rule),
@@ -111,7 +92,7 @@ pub fn page() -> Result<String> {
             *cell = "**none**".into();
             rules.push(format!("`{rule}`"));
         }
-        for counterexample in theorem_links(&refuted, COUNTEREXAMPLES, rule) {
+        for counterexample in theorem_links(&refuted, rule) {
             write!(cells[0], "; counterexample {counterexample}")?;
         }
         writeln!(page, "| `{rule}` | {} |", cells.join(" | "))?;

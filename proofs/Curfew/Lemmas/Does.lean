@@ -3,69 +3,98 @@ import Curfew.Model.Vocabulary
 /-! # The moves as a relation, coarse where no proof cares, so that invariants can case on it -/
 namespace Curfew
 
+/-- Nothing that was set, limited or denied is taken back. -/
+def World.Grows (w w' : World) : Prop :=
+  w.flags ⊆ w'.flags ∧ w.limitedStages ⊆ w'.limitedStages ∧ (w.denyExit → w'.denyExit) ∧
+    (w.denyHooks → w'.denyHooks)
+
+theorem World.Grows.refl {w : World} : w.Grows w := ⟨List.Subset.refl _, List.Subset.refl _, id, id⟩
+
+/-- What an operation that has returned leaves behind, of flags and monitors. -/
+def Op.Leaves (flags before after : List Nat) : Op → Prop
+  | .set f => f ∈ flags ∧ after = before
+  | .lock m timed => after = m :: before ∨ timed ∧ after = before
+  | .unlock m => after = before.erase m
+  | _ => after = before
+
 inductive Does (sc : Scenario) (s : State) (t : Tid) (me : Thread) : Move → Prop
-  | plain {b op code world slots on result held starved} : me.pc = .run b → me.code = op :: code →
-    world.deleted = s.shared.world.deleted →
-    Does sc s t me ⟨{ s.shared with world, slots, finalizeOnExit := on },
-      { me with pc := .write result, code, held, starved }, none, .silent⟩
+  | plain {b op code world slots absent on result k held starved} : me.pc = .run b →
+    me.code = op :: code → op.Leaves world.flags me.held held → s.shared.world.Grows world →
+    Does sc s t me ⟨{ s.shared with world, slots, absent, finalizeOnExit := on },
+      { me with pc := .write result k, code, held, starved }, none, .silent⟩
   | check : me.pc = .run false → Does sc s t me ⟨s.shared, { me with pc := .run true }, none, .silent⟩
-  | add {b h n code} : me.pc = .run b → me.code = .add h n :: code → s.shared.phase = .running →
+  | openHooks {b} : me.pc = .run b → s.shared.hookRegistry = .unused → s.shared.begun = false →
+    Does sc s t me
+      ⟨{ s.shared with hookRegistry := .accepting }, { me with pc := .run true }, none, .claimedSlotOne⟩
+  | failHooks {b r} : me.pc = .run b → s.shared.hookRegistry = .unused → r = .broken ∨ r = .tooLate →
+    Does sc s t me ⟨{ s.shared with hookRegistry := r }, { me with pc := .run true }, none, .silent⟩
+  | claimFiles {b r} : me.pc = .run b → s.shared.fileRegistry = .unused →
+    r = .broken ∨ r = .accepting ∧ (s.shared.begun = false ∨ s.shared.nextSlot < 3) →
+    Does sc s t me ⟨{ s.shared with fileRegistry := r }, { me with pc := .run true }, none, .silent⟩
+  | add {b h n code} : me.pc = .run b → me.code = .add h n :: code →
+    s.shared.takesHooks sc.dialect → ¬ s.shared.hooks.any (·.1 = h) →
     Does sc s t me ⟨{ s.shared with hooks := (h, n) :: s.shared.hooks },
-      { me with pc := .write .ok, code }, none, .added h n⟩
-  | remove {b h code} : me.pc = .run b → me.code = .remove h :: code → s.shared.phase = .running →
+      { me with pc := .write .ok false, code }, none, .added h n⟩
+  | remove {b h code} : me.pc = .run b → me.code = .remove h :: code →
+    s.shared.takesHooks sc.dialect →
     Does sc s t me ⟨{ s.shared with hooks := s.shared.hooks.filter (·.1 ≠ h) },
-      { me with pc := .write (.bool true), code }, none, .removed h⟩
+      { me with pc := .write (.bool true) false, code }, none, .removed h⟩
   | start {b op u origin code} : me.pc = .run b → me.code = op :: code →
-    (s.thread (.named u)).pc = .unstarted →
-    Does sc s t me ⟨s.shared, { me with pc := .write .ok, code },
+    op.Leaves s.shared.world.flags me.held me.held → (s.thread (.named u)).pc = .unstarted →
+    Does sc s t me ⟨s.shared, { me with pc := .write .ok false, code },
       some (.named u, { s.thread (.named u) with pc := .run false, origin }), .started u false⟩
-  | join {b u code} : me.pc = .run b → me.code = .join u :: code →
-    Does sc s t me ⟨s.shared, { me with pc := .joining u, code }, none, .silent⟩
-  | interrupt {b op u code} : me.pc = .run b → me.code = op :: code →
-    Does sc s t me ⟨{ s.shared with interrupted := s.shared.interrupted.insert u },
-      { me with pc := .write .ok, code }, none, .silent⟩
-  | exit {b op cause code} : me.pc = .run b → me.code = op :: code → op.calm = false →
+  | join {b u timed code} : me.pc = .run b → me.code = .join u timed :: code →
+    Does sc s t me ⟨s.shared, { me with pc := .joining u timed, code }, none, .silent⟩
+  | interrupt {b u code} : me.pc = .run b → me.code = .interrupt u :: code →
+    Does sc s t me ⟨{ s.shared with interrupted := s.shared.interrupted.insert (.named u) },
+      { me with pc := .write .ok false, code }, none, .silent⟩
+  | exit {b op cause code} : me.pc = .run b → me.code = op :: code → op.exits →
     cause.isNatural = false →
     Does sc s t me ⟨s.shared, { me with pc := .enter cause, code }, none, .silent⟩
   | halt {b n code} : me.pc = .run b → me.code = .halt n :: code →
     Does sc s t me ⟨s.shared, { me with pc := .finish (.of n), code }, none, .overrode (.of n)⟩
-  | request {b op n code on signalled starved} : me.pc = .run b → me.code = op :: code →
-    s.shared.phase = .running →
+  | request {b n code on starved} : me.pc = .run b → me.code = .requestExit n :: code →
+    s.shared.begun = false → sc.dialect.firstCauseWins →
     Does sc s t me ⟨{ s.shared with
-        phase := .hooks, status := n, finalizeOnExit := on, signalled
-        nextHidden := s.shared.nextHidden + 1 },
-      { me with pc := .write .ok, code },
-      some (.helper s.shared.nextHidden, { pc := .sequence, role := .sequence, starved }),
+        begun := true, runner := some (.helper s.shared.nextHidden), cause := .request n
+        finalizeOnExit := on, nextHidden := s.shared.nextHidden + 1 },
+      { me with pc := .write .ok false, code },
+      some (.helper s.shared.nextHidden, { pc := .sequence, starved }),
       .began (.helper s.shared.nextHidden) (.request n)⟩
-  | signal {b op n code starved} : me.pc = .run b → me.code = op :: code →
+  | signal {b signal n code starved} : me.pc = .run b → me.code = .signal signal :: code →
     Does sc s t me ⟨{ s.shared with nextHidden := s.shared.nextHidden + 1 },
-      { me with pc := .write .ok, code },
+      { me with pc := .write .ok false, code },
       some (.helper s.shared.nextHidden, { pc := .enter (.signal n), starved }), .silent⟩
-  | kill {b code starved} : me.pc = .run b → me.code = .signal .kill :: code →
+  | kill {b signal code starved} : me.pc = .run b → me.code = .signal signal :: code →
+    signal = .kill ∨ sc.dialect.signalsKill →
     Does sc s t me ⟨{ s.shared with nextHidden := s.shared.nextHidden + 1 },
-      { me with pc := .write .ok, code },
-      some (.helper s.shared.nextHidden, { pc := .finish .killed, starved }), .overrode .killed⟩
-  | throw {b world levels} : me.pc = .run b → me.role = .own →
-    world.deleted = s.shared.world.deleted →
+      { me with pc := .write .ok false, code },
+      some (.helper s.shared.nextHidden, { pc := .finish (.killed signal), starved }),
+      .overrode (.killed signal)⟩
+  | throw {b levels} : me.pc = .run b → me.role = .own →
     levels.length = (sc.thread me.origin).groups.length + 2 →
-    Does sc s t me ⟨{ s.shared with world },
-      { me with pc := .findHandler levels, code := [], held := [] }, none, .silent⟩
-  | leave {b world} : me.pc = .run b → world.deleted = s.shared.world.deleted →
-    Does sc s t me ⟨{ s.shared with world },
-      { me with pc := me.role.after, code := [], held := [] }, none, .silent⟩
-  | deleteOnExit {b op f code} : me.pc = .run b → me.code = op :: code →
+    Does sc s t me ⟨s.shared,
+      { me with pc := .findHandler levels, code := [], held := [], threw := true }, none, .silent⟩
+  | leave {b} : me.pc = .run b →
+    Does sc s t me ⟨s.shared, { me with pc := me.role.after, code := [], held := [] }, none, .silent⟩
+  | leaveMain {b n} : me.pc = .run b → me.role = .own → sc.keptMain → t = .named 0 →
+    Does sc s t me
+      ⟨s.shared, { me with pc := .enter (.processExit n), code := [], held := [] }, none, .silent⟩
+  | deleteOnExit {b f code} : me.pc = .run b → me.code = .deleteOnExit f :: code →
+    s.shared.fileRegistry = .accepting →
     Does sc s t me ⟨{ s.shared with files := s.shared.files.insert f },
-      { me with pc := .write .ok, code }, none, .silent⟩
+      { me with pc := .write .ok false, code }, none, .listed f⟩
   | finalizer {b r code} : me.pc = .run b → me.code = .finalizer r :: code →
     Does sc s t me ⟨{ s.shared with
         finalizers := (s.shared.nextObject, r) :: s.shared.finalizers
         nextObject := s.shared.nextObject + 1 },
-      { me with pc := .write .ok, code }, none, .silent⟩
-  | joined {u interrupted result} : me.pc = .joining u →
+      { me with pc := .write .ok false, code }, none, .silent⟩
+  | joined {u timed interrupted result} : me.pc = .joining u timed →
     interrupted.length ≤ s.shared.interrupted.length →
-    Does sc s t me ⟨{ s.shared with interrupted }, { me with pc := .write result }, none, .silent⟩
-  | write {result written} : me.pc = .write result →
-    Does sc s t me ⟨s.shared, { me with pc := .run false, written }, none,
+    Does sc s t me
+      ⟨{ s.shared with interrupted }, { me with pc := .write result false }, none, .silent⟩
+  | write {result k written last} : me.pc = .write result k →
+    Does sc s t me ⟨s.shared, { me with pc := .run false, written, last }, none,
       .line t me.role me.routine written result⟩
   | noHandler : me.pc = .findHandler [] →
     Does sc s t me ⟨s.shared, { me with pc := .dying }, none, .silent⟩
@@ -77,57 +106,88 @@ inductive Does (sc : Scenario) (s : State) (t : Tid) (me : Thread) : Move → Pr
       held := [] }, none, .silent⟩
   | die : me.pc = .dying ∨ me.pc = .nextFinalizer →
     Does sc s t me ⟨s.shared, { me with pc := .dead }, none, .silent⟩
+  | fail {h} : me.pc = .dying → h ∈ s.shared.work.toJoin →
+    t = .named h ∧ me.threw ∧ sc.hookFailureStatus.isSome →
+    Does sc s t me ⟨{ s.shared with failed := true }, { me with pc := .dead }, none, .hookFailed h⟩
   | watch {threw starved} : me.pc = .watch → (s.threads.any (s.nonDaemonAlive sc ·.1)) = false →
     Does sc s t me ⟨s.shared, { me with pc := .enter (.natural threw), starved }, none, .silent⟩
-  | deadline {n} : me.pc = .deadline n → s.shared.phase ≠ .running →
+  | androidEnds {e} : me.pc = .watch ∨ me.pc = .findHandler [] → Overrides sc s.shared me e →
+    Does sc s t me ⟨s.shared, { me with pc := .finish e }, none, .overrode e⟩
+  | deadline {n} : me.pc = .deadline n → s.shared.begun →
     Does sc s t me ⟨{ s.shared with ended := some (.of n) }, me, none, .overrode (.of n)⟩
-  | haltAtOnce {c on signalled} : me.pc = .enter c → Overrides sc s.shared me (.of c.status) →
-    Does sc s t me ⟨{ s.shared with finalizeOnExit := on, signalled },
-      { me with pc := .finish (.of c.status) }, none, .overrode (.of c.status)⟩
-  | begin {c on signalled} : me.pc = .enter c → s.shared.phase = .running →
+  | haltAtOnce {c on} : me.pc = .enter c → Overrides sc s.shared me (.of c.status) →
     Does sc s t me
-      ⟨{ s.shared with phase := .hooks, status := c.status, finalizeOnExit := on, signalled },
-      { me with pc := .sequence, role := .sequence }, none, .began t c⟩
-  | exitInSlot {c on signalled} : me.pc = .enter c → me.role = .sequence →
-    Does sc s t me ⟨{ s.shared with status := c.status, finalizeOnExit := on, signalled },
-      { me with pc := .sequence }, none, .overrode (.of c.status)⟩
-  | exitInFinalizer {c on signalled} : me.pc = .enter c → me.role = .finalizer →
+      ⟨{ s.shared with finalizeOnExit := on, signalled := s.shared.signalled || c.isSignal },
+      { me with pc := .finish (.of c.status) }, none, .overrode (.of c.status)⟩
+  | begin {c on} : me.pc = .enter c → s.shared.begun = false → sc.dialect.firstCauseWins →
     Does sc s t me ⟨{ s.shared with
-        phase := .finalizers, finalizeOnExit := on, signalled
+        begun := true, runner := some t, cause := c, finalizeOnExit := on
+        signalled := s.shared.signalled || c.isSignal },
+      { me with pc := .sequence }, none, .began t c⟩
+  | exitInSlot {c on} : me.pc = .enter c → me.role = .slot →
+    Does sc s t me ⟨{ s.shared with
+        cause := c, finalizeOnExit := on, signalled := s.shared.signalled || c.isSignal },
+      { me with pc := .sequence }, none, .overrode (.of c.status)⟩
+  | lateFinalizers {c on} : me.pc = .enter c → c.isNatural = false →
+    me.role = .finalizer ∨ s.shared.done ∧ sc.dialect.firstCauseWins = false →
+    Does sc s t me ⟨{ s.shared with
+        finalizing := true, finalizeOnExit := on, signalled := s.shared.signalled || c.isSignal
         nextHidden := s.shared.nextHidden + 1 },
-      { me with pc := .awaitFinalizers s.shared.nextHidden c.status },
+      { me with pc := .awaitFinalizers s.shared.nextHidden c },
       some (.finalizer s.shared.nextHidden,
         { pc := .nextFinalizer, role := .finalizer, starved := me.starved }),
       .overrode (.of c.status)⟩
-  | lose {c pc on signalled} : me.pc = .enter c → me.role ≠ .sequence →
-    pc = .dead ∨ pc = .stalled →
+  | lose {c pc on} : me.pc = .enter c → me.role ≠ .slot → sc.dialect.firstCauseWins →
+    s.shared.begun → pc = .dead ∧ c.isNatural ∨ pc = .stalled →
     Does sc s t me
-      ⟨{ s.shared with finalizeOnExit := on, signalled }, { me with pc }, none, .silent⟩
+      ⟨{ s.shared with finalizeOnExit := on, signalled := s.shared.signalled || c.isSignal },
+      { me with pc }, none, .silent⟩
+  | queue {c on} : me.pc = .enter c → sc.dialect.firstCauseWins = false →
+    Does sc s t me ⟨{ s.shared with
+        begun := s.shared.begun || sc.dialect.entryBegins, finalizeOnExit := on
+        signalled := s.shared.signalled || c.isSignal },
+      { me with pc := .takeMonitor c }, none, .silent⟩
+  | restart {c} : me.pc = .takeMonitor c → s.shared.runner = some t →
+    Does sc s t me ⟨{ s.shared with cause := c, nextSlot := 0 }, { me with pc := .sequence }, none,
+      .overrode (.of c.status)⟩
+  | takeFirst {c} : me.pc = .takeMonitor c → s.shared.runner = none → s.shared.done = false →
+    Does sc s t me
+      ⟨{ s.shared with runner := some t, cause := c }, { me with pc := .sequence }, none, .began t c⟩
+  | exitReturns {c} : me.pc = .takeMonitor c → s.shared.runner = none → s.shared.done →
+    sc.dialect.startedHookThrows → c.isExit →
+    Does sc s t me ⟨s.shared, { me with pc := .write .ok false }, none, .silent⟩
+  | takeLate {c} : me.pc = .takeMonitor c → s.shared.runner = none → s.shared.done →
+    Does sc s t me ⟨{ s.shared with runner := some t }, { me with pc := .conclude c }, none,
+      .overrode (.of c.status)⟩
   | slot {work} : me.pc = .sequence → s.shared.work = .idle → s.shared.nextSlot < 10 →
     (s.shared.nextSlot = 1 ∧ work = .hooks [] [] ∨ s.shared.nextSlot = 2 ∧ work = .takeFiles ∨
-      s.shared.nextSlot ≠ 1 ∧ work = .idle) →
-    Does sc s t me ⟨{ s.shared with nextSlot := s.shared.nextSlot + 1, work }, me, none,
+      ¬ (s.shared.nextSlot = 1 ∧ s.shared.hookRegistry.hasSlot) ∧
+      ¬ (s.shared.nextSlot = 2 ∧ s.shared.fileRegistry.hasSlot) ∧ work = .idle) →
+    Does sc s t me ⟨{ s.shared with begun := true, nextSlot := s.shared.nextSlot + 1, work }, me, none,
       .slot t s.shared.nextSlot⟩
   | slotRoutine {routine} : me.pc = .sequence → s.shared.work = .idle → s.shared.nextSlot < 10 →
-    s.shared.nextSlot ≠ 1 →
-    Does sc s t me ⟨{ s.shared with nextSlot := s.shared.nextSlot + 1, work := .idle },
+    ¬ (s.shared.nextSlot = 1 ∧ s.shared.hookRegistry.hasSlot) →
+    ¬ (s.shared.nextSlot = 2 ∧ s.shared.fileRegistry.hasSlot) →
+    Does sc s t me ⟨{ s.shared with begun := true, nextSlot := s.shared.nextSlot + 1, work := .idle },
       { me with
-        pc := .run false, role := .sequence, routine, code := sc.routine routine, written := 0
-        held := [] }, none, .slot t s.shared.nextSlot⟩
+        pc := .run false, role := .slot, routine, code := sc.routine routine, written := 0
+        held := [], kept := me.held ++ me.kept }, none, .slot t s.shared.nextSlot⟩
   | finalize : me.pc = .sequence → s.shared.work = .idle → ¬ s.shared.nextSlot < 10 →
-    Does sc s t me ⟨{ s.shared with phase := .finalizers, nextHidden := s.shared.nextHidden + 1 },
-      { me with pc := .awaitFinalizers s.shared.nextHidden s.shared.status },
+    Does sc s t me
+      ⟨{ s.shared with done := true, finalizing := true, nextHidden := s.shared.nextHidden + 1 },
+      { me with pc := .awaitFinalizers s.shared.nextHidden s.shared.cause },
       some (.finalizer s.shared.nextHidden,
         { pc := .nextFinalizer, role := .finalizer, starved := me.starved }), .silent⟩
-  | done : me.pc = .sequence → ¬ s.shared.nextSlot < 10 →
-    Does sc s t me ⟨s.shared, { me with pc := .finish (.of s.shared.status) }, none, .silent⟩
+  | done : me.pc = .sequence → s.shared.work = .idle → ¬ s.shared.nextSlot < 10 →
+    Does sc s t me
+      ⟨{ s.shared with done := true }, { me with pc := .conclude s.shared.cause }, none, .silent⟩
   | hooksDone : me.pc = .sequence → s.shared.work = .hooks [] [] → s.shared.hooks = [] →
-    Does sc s t me ⟨{ s.shared with work := .idle }, me, none, .silent⟩
+    Does sc s t me ⟨{ s.shared with hookRegistry := .closed, work := .idle }, me, none, .tookHooks⟩
   | takeHooks {stage} : me.pc = .sequence → s.shared.work = .hooks [] [] →
     (s.shared.hooks.map (·.2)).min? = some stage →
     Does sc s t me ⟨{ s.shared with
-      hooks := s.shared.hooks.filter (·.2 ≠ stage)
-      work := .hooks ((s.shared.hooks.filter (·.2 = stage)).map (·.1)) [] }, me, none, .silent⟩
+      hookRegistry := .closed, stage, hooks := s.shared.hooks.filter (·.2 ≠ stage)
+      work := .hooks ((s.shared.hooks.filter (·.2 = stage)).map (·.1)) [] }, me, none, .tookHooks⟩
   | awaitHook {h toJoin} : me.pc = .sequence → s.shared.work = .hooks [] (h :: toJoin) →
     Does sc s t me ⟨{ s.shared with work := .awaitHook h toJoin }, me, none, .silent⟩
   | hookJoined {h toJoin} : me.pc = .sequence →
@@ -145,6 +205,16 @@ inductive Does (sc : Scenario) (s : State) (t : Tid) (me : Thread) : Move → Pr
     Does sc s t me ⟨{ s.shared with work }, me,
       some (.named h, { s.thread (.named h) with pc := .run false, starved := me.starved }),
       .started h true⟩
+  | abort {h toStart toJoin} : me.pc = .sequence → s.shared.work = .hooks toStart toJoin →
+    h ∈ toStart → s.Started h → sc.dialect.startedHookAborts →
+    Does sc s t me ⟨{ s.shared with hooks := [], work := .idle }, me, none,
+      .gaveUp .startedByHand (toStart ++ toJoin ++ s.shared.hooks.map (·.1))⟩
+  | exitFails {h toStart toJoin} : me.pc = .sequence → s.shared.work = .hooks toStart toJoin →
+    h ∈ toStart → s.Started h → sc.dialect.startedHookThrows → sc.dialect.firstCauseWins = false →
+    me.role ≠ .slot →
+    Does sc s t me ⟨{ s.shared with hooks := [], work := .idle, done := true, runner := none },
+      { me with pc := .write .alreadyStarted false }, none,
+      .gaveUp .startedByHand (toStart ++ toJoin ++ s.shared.hooks.map (·.1))⟩
   | hosted {h toStart toJoin} : me.pc = .sequence → s.shared.work = .host h toStart toJoin →
     Does sc s t me ⟨{ s.shared with work := .hooks toStart toJoin }, me, none, .silent⟩
   | retryJoin {h toJoin} : me.pc = .sequence → s.shared.work = .awaitHook h toJoin →
@@ -152,133 +222,36 @@ inductive Does (sc : Scenario) (s : State) (t : Tid) (me : Thread) : Move → Pr
     Does sc s t me ⟨{ s.shared with
       interrupted := s.shared.interrupted.erase t, work := .hooks [] (h :: toJoin) },
       me, none, .silent⟩
+  | abandonJoin {h toJoin} : me.pc = .sequence → s.shared.work = .awaitHook h toJoin →
+    t ∈ s.shared.interrupted → sc.dialect.joinRetried = false →
+    Does sc s t me ⟨{ s.shared with
+      interrupted := s.shared.interrupted.erase t, work := .hooks [] toJoin },
+      me, none, .gaveUp .interrupt [h]⟩
+  | outOfTime {h toJoin} : me.pc = .sequence → s.shared.work = .awaitHook h toJoin →
+    (s.thread (.named h)).alive → s.shared.stage ∈ s.shared.world.limitedStages →
+    Does sc s t me ⟨{ s.shared with work := .hooks [] [], failed := true }, me, none,
+      .gaveUp .stageLimit (h :: toJoin)⟩
   | takeFiles : me.pc = .sequence → s.shared.work = .takeFiles →
     Does sc s t me ⟨{ s.shared with
-      filesClosed := true, files := [], work := .delete s.shared.files }, me, none, .silent⟩
+      fileRegistry := .closed, files := [], work := .delete s.shared.files }, me, none, .silent⟩
   | filesDone : me.pc = .sequence → s.shared.work = .delete [] →
     Does sc s t me ⟨{ s.shared with work := .idle }, me, none, .silent⟩
-  | delete {f files world} : me.pc = .sequence → s.shared.work = .delete (f :: files) →
-    Does sc s t me ⟨{ s.shared with world, work := .delete files }, me, none, .silent⟩
+  | delete {f files} : me.pc = .sequence → s.shared.work = .delete (f :: files) →
+    Does sc s t me
+      ⟨{ s.shared with absent := s.shared.absent.insert f, work := .delete files }, me, none, .deleted f⟩
   | nextFinalizer {object routine finalizers} : me.pc = .nextFinalizer →
     s.shared.finalizers = (object, routine) :: finalizers →
     Does sc s t me ⟨{ s.shared with finalizers }, { me with
       pc := .run false, role := .finalizer, routine, code := sc.routine routine, written := 0
       held := [] }, none, .finalized object⟩
-  | finalized {k n} : me.pc = .awaitFinalizers k n →
-    Does sc s t me ⟨s.shared, { me with pc := .finish (.of n) }, none, .silent⟩
+  | finalized {k c} : me.pc = .awaitFinalizers k c →
+    Does sc s t me ⟨s.shared, { me with pc := .conclude c }, none, .silent⟩
+  | release {c} : me.pc = .conclude c → c.isNatural → sc.dialect.firstCauseWins = false →
+    Does sc s t me ⟨{ s.shared with runner := none },
+      { me with pc := .finish (sc.ending s.shared.failed c) }, none, .silent⟩
+  | conclude {c} : me.pc = .conclude c →
+    Does sc s t me ⟨s.shared, { me with pc := .finish (sc.ending s.shared.failed c) }, none, .silent⟩
   | finish {e} : me.pc = .finish e →
     Does sc s t me ⟨{ s.shared with ended := some e }, me, none, .silent⟩
-
-variable {sc : Scenario} {s : State} {t : Tid} {me : Thread}
-
-private theorem all_ite {P : Move → Prop} {c : Prop} [Decidable c] {a b : List Move}
-    (yes : c → ∀ m ∈ a, P m) (no : ¬ c → ∀ m ∈ b, P m) : ∀ m ∈ if c then a else b, P m := by
-  split
-  · exact yes ‹_›
-  · exact no ‹_›
-
-private theorem all_one {P : Move → Prop} {a : Move} (h : P a) : ∀ m ∈ [a], P m := by simpa
-
-private theorem all_none {P : Move → Prop} : ∀ m ∈ ([] : List Move), P m := by simp
-
-/-- Splits a list of moves into one goal for each. -/
-local macro "each_move" : tactic => `(tactic| repeat' with_reducible first
-  | refine all_one ?_
-  | exact all_none
-  | refine List.forall_mem_append.2 ⟨?_, ?_⟩
-  | refine all_ite (fun _ => ?_) (fun _ => ?_))
-
-private theorem perform_does {b op code} (pc : me.pc = .run b) (at_ : me.code = op :: code) :
-    ∀ m ∈ perform sc s t { me with code } op, Does sc s t me m := by
-  cases op
-  case signal sig =>
-    cases sig <;> refine all_one ?_
-    case quit => exact .plain pc at_ rfl
-    case kill => exact .kill pc at_
-    all_goals exact .signal pc at_
-  case throw =>
-    dsimp only [perform]
-    split <;> refine all_one ?_
-    · exact .throw pc ‹_› rfl (by simp)
-    · exact .leave pc rfl
-  all_goals
-    dsimp only [perform]
-    each_move
-    all_goals first
-      | exact .plain pc at_ rfl
-      | exact .add pc at_ (Decidable.not_not.1 ‹_›)
-      | exact .remove pc at_ (Decidable.not_not.1 ‹_›)
-      | exact .start pc at_ (Decidable.not_not.1 ‹_›)
-      | exact .request pc at_ (Decidable.not_not.1 ‹_›)
-      | exact .join pc at_
-      | exact .interrupt pc at_
-      | exact .exit pc at_ rfl rfl
-      | exact .halt pc at_
-      | exact .deleteOnExit pc at_
-      | exact .finalizer pc at_
-
-private theorem enter_does {c} (pc : me.pc = .enter c) : Does sc s t me (enter sc s t me c) := by
-  fun_cases enter sc s t me c
-  next h => exact .haltAtOnce pc (.secondSignal pc h.1 h.2.1 h.2.2)
-  · exact .begin pc ‹_›
-  · exact .exitInSlot pc ‹_›
-  · exact .lose pc ‹_› (.inl rfl)
-  next h => exact .haltAtOnce pc (.nonzeroWhileFinalizing pc h.1 h.2)
-  · exact .exitInFinalizer pc ‹_›
-  · exact .lose pc ‹_› (.inr rfl)
-
-private theorem sequence_does (pc : me.pc = .sequence) :
-    ∀ m ∈ sequence sc s t me, Does sc s t me m := by
-  dsimp only [sequence]
-  split <;> rename_i work <;> each_move
-  · exact .slot pc work ‹_› (.inl ⟨‹_›, rfl⟩)
-  · exact .slot pc work ‹_› (.inr (.inl ⟨‹_›, rfl⟩))
-  · split <;> refine all_one ?_
-    · exact .slotRoutine pc work ‹_› ‹_›
-    · exact .slot pc work ‹_› (.inr (.inr ⟨‹_›, rfl⟩))
-  · exact .finalize pc work ‹_›
-  · exact .done pc ‹_›
-  · split <;> refine all_one ?_
-    · exact .hooksDone pc work (List.map_eq_nil_iff.1 (List.min?_eq_none_iff.1 ‹_›))
-    · exact .takeHooks pc work ‹_›
-  · exact .awaitHook pc work
-  · exact .hookJoined pc (.inl work) (Bool.eq_false_iff.2 ‹_›)
-  · refine List.forall_mem_map.2 fun h mem => ?_
-    split
-    · exact .skipHook pc work mem ‹_›
-    · exact .startHook pc work mem (Decidable.not_not.1 ‹_›) (by split <;> simp)
-  · exact .hosted pc work
-  · exact .hookJoined pc (.inr work) (Bool.eq_false_iff.2 ‹_›)
-  · exact .retryJoin pc work ‹_›
-  · exact .takeFiles pc work
-  · exact .filesDone pc work
-  · exact .delete pc work
-
-theorem moves_does : ∀ m ∈ moves sc s t me, Does sc s t me m := by
-  dsimp only [moves]
-  split <;> rename_i pc <;> each_move
-  · split
-    next empty => exact all_one (empty ▸ .leave pc rfl)
-    · split
-      · exact all_one (.plain pc ‹_› rfl)
-      · exact all_one (.check pc)
-      · exact perform_does pc ‹_›
-  · exact .joined pc (Nat.le_refl _)
-  · exact .joined pc List.length_erase_le
-  · exact .write pc
-  · exact .noHandler pc
-  · split <;> refine all_one ?_
-    · exact .handle pc
-    · exact .nextLevel pc
-  · exact .die (.inl pc)
-  · exact .watch pc (Bool.eq_false_iff.2 ‹_›)
-  · exact .deadline pc ‹_›
-  · exact enter_does pc
-  · exact sequence_does pc
-  · split <;> refine all_one ?_
-    · exact .die (.inr pc)
-    · exact .nextFinalizer pc ‹_›
-  · exact .finalized pc
-  · exact .finish pc
 
 end Curfew

@@ -14,21 +14,23 @@ def System.reaches (sys : System) (goal : List Event → State → Prop) [∀ l 
       | some (e, s') => sys.reaches goal fuel choices.tail (log ++ [e]) s'
       | none => false
 
-theorem System.example {goal : List Event → State → Prop} [∀ l s, Decidable (goal l s)]
-    (choices : List Nat) (h : sys.reaches goal 200 choices [] sys.init) :
-    ∃ log s, sys.Run log s ∧ goal log s := by
-  suffices ∀ fuel choices log s, sys.Run log s → sys.reaches goal fuel choices log s →
-    ∃ log s, sys.Run log s ∧ goal log s from this 200 choices [] sys.init .nil h
-  intro fuel
-  induction fuel with
-  | zero => exact fun _ _ _ _ h => Bool.noConfusion h
+theorem System.reaches_sound {goal : List Event → State → Prop} [∀ l s, Decidable (goal l s)]
+    {first fuel choices} (path : sys.Path first log s) (h : sys.reaches goal fuel choices log s) :
+    ∃ log s, sys.Path first log s ∧ goal log s := by
+  induction fuel generalizing choices log s with
+  | zero => cases h
   | succ fuel ih =>
-    intro choices log s run h
     rcases Bool.or_eq_true_iff.1 h with here | later
-    · exact ⟨log, s, run, of_decide_eq_true here⟩
+    · exact ⟨log, s, path, of_decide_eq_true here⟩
     · split at later
-      · exact ih _ _ _ (run.step (List.mem_of_getElem? ‹_›)) later
+      · exact ih (path.step (List.mem_of_getElem? ‹_›)) later
       · cases later
+
+theorem Scenario.finds (sc : Scenario) (goal : List Event → State → Prop) [∀ l s, Decidable (goal l s)]
+    (choices : List Nat := [])
+    (h : sc.system.reaches goal 200 choices [] sc.system.init := by decide +kernel) :
+    ∃ log s, sc.system.Run log s ∧ goal log s :=
+  System.reaches_sound .nil h
 
 /-- Tries every path from `s`: each is shorter than `fuel`, and on none does the process end. -/
 def System.neverEnds (sys : System) : (fuel : Nat) → State → Bool
@@ -51,5 +53,11 @@ theorem System.hangs (fuel : Nat) (h : sys.neverEnds fuel sys.init) (run : sys.R
 theorem accepted_of_mem {h n} (kept : .added h n ∈ log ∧ .removed h ∉ log) : Accepted log h n := by
   obtain ⟨before, after, rfl⟩ := List.append_of_mem kept.1
   exact ⟨before, after, rfl, fun mem => kept.2 (by simp [mem])⟩
+
+/-- A scenario with these bodies, `main`'s first, and no attributes. -/
+def program (bodies : List (List Op)) (dialect : Dialect := .curfew) : Scenario :=
+  { dialect, threads := bodies.map ({ body := · }) }
+
+abbrev State.main (s : State) : Thread := s.thread (.named 0)
 
 end Curfew

@@ -1,6 +1,6 @@
-import Curfew.Lemmas.Slots
+import Curfew.Lemmas.Roles
 
-/-! # An accepted hook is in the registry, waits to be started, waits to be joined, or is dead -/
+/-! # An accepted hook is in the registry, waits to be started or joined, or is settled -/
 namespace Curfew
 
 variable {sc : Scenario} {s : State} {t : Tid} {me : Thread} {m : Move} {log : List Event}
@@ -17,15 +17,6 @@ theorem accepted_snoc {e h n} :
   · rintro (rfl | ⟨⟨before, after, rfl, kept⟩, _⟩)
     · exact ⟨log, [], rfl, by simp⟩
     · exact ⟨before, after ++ [e], by simp, by grind⟩
-
-def Work.toStart : Work → List Nat
-  | .hooks toStart _ | .host _ toStart _ => toStart
-  | _ => []
-
-def Work.toJoin : Work → List Nat
-  | .hooks _ toJoin | .host _ _ toJoin => toJoin
-  | .awaitHook h toJoin => h :: toJoin
-  | _ => []
 
 /-- Stated over predicates, so that a step can be split into its effect on the lists and its
 effect on the threads. -/
@@ -74,22 +65,21 @@ private theorem HooksOk.take {hooks accepted started finished stage}
   · exact fun h mem => ⟨stage, registry _ _ mem, by grind⟩
   · grind
 
-private theorem step_ok {accepted : Nat → Nat → Prop} {started : Nat → Prop} (d : Does sc s t me m)
-    (ok : HooksOk s.shared.hooks s.shared.work accepted
-      (fun h => (s.thread (.named h)).pc ≠ .unstarted) s.Finished)
-    (idle : s.shared.phase = .running → s.shared.work = .idle)
-    (starts : ∀ h, (s.thread (.named h)).pc ≠ .unstarted ∨ m.event.starts h → started h) :
+private theorem step_ok {accepted : Nat → Nat → Prop} {started settled : Nat → Prop}
+    (d : Does sc s t me m) (ok : HooksOk s.shared.hooks s.shared.work accepted started settled)
+    (idle : s.shared.takesHooks sc.dialect → s.shared.work.toStart = [] ∧ s.shared.work.toJoin = [])
+    (starts : ∀ h, s.Started h ∨ m.event.starts h → started h)
+    (ends : ∀ h, started h → (s.thread (.named h)).alive = false → h ∈ s.shared.work.toJoin → settled h)
+    (givesUp : ∀ reason hooks, m.event = .gaveUp reason hooks → ∀ h ∈ hooks, settled h) :
     HooksOk m.shared.hooks m.shared.work
-      (fun h n => m.event = .added h n ∨ accepted h n ∧ m.event ≠ .removed h)
-      started s.Finished := by
-  have toJoin := ok.toJoin
-  replace ok := ok.mono (fun h a => starts h (.inl a)) fun _ => id
+      (fun h n => m.event = .added h n ∨ accepted h n ∧ m.event ≠ .removed h) started settled := by
   cases d <;> simp only [reduceCtorEq, false_or, ne_eq, not_false_eq_true, and_true]
   any_goals exact ok
-  case add running | remove running =>
-    rw [idle running] at ok ⊢
+  case add | remove =>
+    have ⟨toStart, toJoin⟩ := idle ‹_›
     obtain ⟨registry, -, -, tracked⟩ := ok
-    constructor <;> simp only [Work.toStart, Work.toJoin] at tracked ⊢ <;> grind
+    clear starts ends givesUp
+    constructor <;> simp only [toStart, toJoin] at tracked ⊢ <;> grind
   case takeHooks work lowest => exact (work ▸ ok).take lowest
   case skipHook work _ old => exact (work ▸ ok).start (starts _ (.inl old))
   case startHook h _ _ _ _ work _ _ next =>
@@ -98,42 +88,90 @@ private theorem step_ok {accepted : Nat → Nat → Prop} {started : Nat → Pro
   case hookJoined h rest _ work dead =>
     have lists : s.shared.work.toStart = [] ∧ s.shared.work.toJoin = h :: rest := by
       rcases work with work | work <;> rw [work] <;> exact ⟨rfl, rfl⟩
-    have : s.Finished h := by grind [Thread.alive, State.Finished]
+    have mem : h ∈ s.shared.work.toJoin := lists.2 ▸ .head _
+    have := ends h (ok.toJoin h mem) dead mem
     obtain ⟨_, -, _, _⟩ := ok
+    clear starts ends givesUp
     constructor <;> grind [Work.toStart.eq_1, Work.toJoin.eq_1]
-  all_goals exact ok.same (by grind [Work.toStart, Work.toJoin])
+  case abort | exitFails | abandonJoin | outOfTime =>
+    have := givesUp _ _ rfl
+    rw [‹s.shared.work = _›] at ok
+    obtain ⟨_, -, toJoin, tracked⟩ := ok
+    clear starts ends givesUp
+    constructor <;> simp only [Work.toStart, Work.toJoin] at toJoin tracked ⊢ <;> grind
+  all_goals exact ok.same (by grind only [Work.toStart, Work.toJoin])
 
-theorem hooks (run : (curfew sc).Run log s) :
-    HooksOk s.shared.hooks s.shared.work (Accepted log)
-      (fun h => (s.thread (.named h)).pc ≠ .unstarted) s.Finished := by
-  apply run_induction run (P := fun log s => HooksOk s.shared.hooks s.shared.work (Accepted log)
-    (fun h => (s.thread (.named h)).pc ≠ .unstarted) s.Finished)
+/-- Slot 1 has nothing more to do with the hook. -/
+def Settled (log : List Event) (s : State) (h : Nat) : Prop :=
+  s.Finished h ∨ ∃ reason, GivenUp log reason h
+
+theorem idle_while_accepting (run : sc.system.Run log s) (open_ : s.shared.hookRegistry = .accepting) :
+    s.shared.work.toStart = [] ∧ s.shared.work.toJoin = [] := by
+  have := (registries run).hooksOpen open_
+  have := (slots run).working
+  have := s.shared.work.slot_cases
+  grind only [Work.toStart, Work.toJoin]
+
+theorem hooks (run : sc.system.Run log s) :
+    HooksOk s.shared.hooks s.shared.work (Accepted log) s.Started (Settled log s) := by
+  apply run_induction run
+    (P := fun log s => HooksOk s.shared.hooks s.shared.work (Accepted log) s.Started (Settled log s))
   · constructor <;> simp [Work.toStart, Work.toJoin, Accepted]
   · intro log s t m run d ih
     rw [show Accepted (log ++ [m.event]) = _ from funext fun _ => funext fun _ => propext accepted_snoc]
-    exact (step_ok d ih (fun h => ((slots run).running h).2) fun _ => d.stays_started).mono
-      (fun _ => id) fun _ => d.stays_finished
+    refine step_ok d (ih.mono (fun _ old => d.stays_started (.inl old)) ?_)
+      (fun takes => idle_while_accepting run (of_decide_eq_true takes).1) (fun _ => d.stays_started)
+      (fun h _ dead mem => .inl (d.stays_finished ?_)) ?_
+    · rintro h (finished | ⟨reason, hooks, mem, is⟩)
+      · exact .inl (d.stays_finished finished)
+      · exact .inr ⟨reason, hooks, List.mem_append_left _ mem, is⟩
+    · have := ih.toJoin h mem
+      grind only [Thread.alive, State.Finished, State.Started]
+    · exact fun reason hooks event h mem => .inr ⟨reason, hooks, by simp [event], mem⟩
 
-theorem registered_of_accepted {h n} (run : (curfew sc).Run log s) :
-    s.shared.nextSlot < 2 → Accepted log h n → (h, n) ∈ s.shared.hooks := by
+theorem registered_of_accepted {h n} (run : sc.system.Run log s) : Accepted log h n →
+    s.shared.hookRegistry = .closed ∨ s.shared.hookRegistry = .accepting ∧ (h, n) ∈ s.shared.hooks := by
   apply run_induction run (by simp [Accepted])
   intro log s t m run d ih
-  have := (slots run).inHooks
+  have := idle_while_accepting run
   rw [accepted_snoc, State.after_shared]
   cases d <;> simp only [reduceCtorEq, false_or, ne_eq, not_false_eq_true, and_true]
   any_goals exact ih
-  all_goals grind [Work.inHooks]
+  all_goals grind [Work.toStart, Shared.takesHooks]
 
-theorem finished_after_slot_one {h n} (run : (curfew sc).Run log s) (past : 3 ≤ s.shared.nextSlot)
-    (accepted : Accepted log h n) : s.Finished h := by
-  have := (hooks run).tracked h n accepted
-  have := (slots run).inHooks
-  have := (slots run).taken
-  cases work : s.shared.work <;> grind [Work.inHooks, Work.toStart, Work.toJoin]
+theorem registered_once (run : sc.system.Run log s) : (s.shared.hooks.map (·.1)).Nodup := by
+  apply run_induction run (P := fun _ s => (s.shared.hooks.map (·.1)).Nodup) .nil
+  intro log s t m _ d ih
+  cases d <;> first
+    | exact ih
+    | exact .nil
+    | exact ih.sublist (List.filter_sublist.map _)
+    | exact List.nodup_cons.2 ⟨by grind, ih⟩
 
-theorem started_by_shutdown {h s'} (run : (curfew sc).Run log s)
-    (next : (.started h true, s') ∈ (curfew sc).next s) :
-    ∃ n, Accepted log h n ∧ ∀ h' n', Accepted log h' n' → n' < n → s.Finished h' := by
+theorem accepting_iff (run : sc.system.Run log s) : s.shared.hookRegistry = .accepting ↔
+    (sc.dialect.reservedSlots ∨ .claimedSlotOne ∈ log) ∧ .tookHooks ∉ log := by
+  refine And.left (run_induction run (P := fun log s =>
+    (s.shared.hookRegistry = .accepting ↔
+      (sc.dialect.reservedSlots ∨ .claimedSlotOne ∈ log) ∧ .tookHooks ∉ log) ∧
+    (s.shared.hookRegistry = .unused → .tookHooks ∉ log)) (by simp) ?_)
+  intro log s t m _ d ih
+  simp only [List.mem_append, List.mem_singleton, State.after_shared]
+  cases d <;> simp only [reduceCtorEq, or_false] <;> first | exact ih | grind only
+
+theorem settled_past_hooks {h n} (run : sc.system.Run log s) (past : s.shared.PastHooks)
+    (accepted : Accepted log h n) : Settled log s h := by
+  have over : s.shared.work.slot ≠ 1 := by have := (slots run).working; grind only [Shared.PastHooks]
+  have none : s.shared.hooks = [] := by
+    have := (registries run).hooksOpen
+    have := (registries run).hooksLeft
+    grind only [Shared.PastHooks, Work.slot]
+  have tracked := (hooks run).tracked h n accepted
+  generalize s.shared.work = work at over tracked
+  cases work <;> first | exact absurd rfl over | simpa [none, Work.toStart, Work.toJoin] using tracked
+
+theorem started_by_shutdown {h s'} (run : sc.system.Run log s)
+    (next : (.started h true, s') ∈ sc.system.next s) :
+    ∃ n, Accepted log h n ∧ ∀ h' n', Accepted log h' n' → n' < n → Settled log s h' := by
   obtain ⟨_, t, m, d, event, -⟩ := does_of_next next
   apply (hooks run).toStart
   cases d <;> cases event

@@ -7,7 +7,7 @@ variable {sc : Scenario} {s : State} {t : Tid} {me th : Thread} {m : Move} {log 
   {i : Nat}
 
 theorem Role.after_cases (r : Role) :
-    r.after = .dying ∧ (r = .own ∨ r = .handler) ∨ r.after = .sequence ∧ r = .sequence ∨
+    r.after = .dying ∧ r ≠ .slot ∧ r ≠ .finalizer ∨ r.after = .sequence ∧ r = .slot ∨
       r.after = .nextFinalizer ∧ r = .finalizer := by
   cases r <;> simp [Role.after]
 
@@ -15,7 +15,7 @@ grind_pattern Role.after_cases => r.after
 
 theorem Does.alive (d : Does sc s t me m) :
     me.pc ≠ .unstarted ∧ me.pc ≠ .dead ∧ m.me.pc ≠ .unstarted := by
-  cases d <;> grind
+  cases d <;> grind only [Role.after_cases]
 
 theorem Does.launch_named (d : Does sc s t me m) (h : m.launch = some (.named i, th)) :
     (s.thread (.named i)).pc = .unstarted ∧ th.pc = .run false := by
@@ -40,7 +40,7 @@ theorem Does.stays_started (d : Does sc s t (s.thread t) m)
   have := d.launch_of_starts (i := i)
   apply State.after_cases (P := fun th => th.pc ≠ .unstarted) <;> grind
 
-theorem starts_count (run : (curfew sc).Run log s) (i : Nat) :
+theorem starts_count (run : sc.system.Run log s) (i : Nat) :
     log.countP (·.starts i) ≤ if (s.thread (.named i)).pc = .unstarted then 0 else 1 := by
   apply run_induction run (by simp)
   intro log s t m _ d ih

@@ -1,98 +1,108 @@
-import Curfew.Lemmas.Roles
+import Curfew.Lemmas.Sequence
 
 /-! # When the natural end can begin -/
 namespace Curfew
 
 variable {sc : Scenario} {s s' : State} {t u : Tid} {me th : Thread} {m : Move} {log : List Event}
 
-private theorem Does.enters_natural {b} (d : Does sc s t me m) :
-    (m.me.pc = .enter (.natural b) → ∀ u, s.nonDaemonAlive sc u = false) ∧
-      ∀ u th, m.launch = some (u, th) → th.pc ≠ .enter (.natural b) := by
+/-- The natural end has seen no non-daemon thread, and is on its way into the sequence. -/
+private def Pc.sawNone : Pc → Bool
+  | .enter c | .takeMonitor c => c.isNatural
+  | _ => false
+
+private theorem Does.sawNone (d : Does sc s t me m) :
+    (m.me.pc.sawNone → me.pc.sawNone ∨ ∀ u, s.nonDaemonAlive sc u = false) ∧
+      ∀ u th, m.launch = some (u, th) → ¬ th.pc.sawNone := by
   cases d
   case watch none =>
-    refine ⟨fun _ u => Bool.eq_false_iff.2 fun alive => ?_, fun _ _ h => by cases h⟩
+    refine ⟨fun _ => .inr fun u => Bool.eq_false_iff.2 fun alive => ?_, fun _ _ h => by cases h⟩
     refine List.any_eq_false.1 none (u, _) (Threads.mem_of_alive ?_) alive
     cases u <;> simp_all [State.nonDaemonAlive, State.thread]
   all_goals refine ⟨fun h => ?_, fun _ _ h => by cases h <;> intro pc <;> cases pc⟩
-  all_goals first | (cases h; done) | grind [Cause.isNatural]
+  all_goals first | exact .inl h | (cases h; done) | grind only [Pc.sawNone, Role.after_cases]
 
-private theorem natural_saw {b} (run : (curfew sc).Run log s) :
-    ∀ t, (s.thread t).pc = .enter (.natural b) →
-      (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
+private theorem began_sawNone {b} (next : (.began t (.natural b), s') ∈ sc.system.next s) :
+    (s.thread t).pc.sawNone := by
+  obtain ⟨_, u, m, d, event, -⟩ := does_of_next next
+  cases d <;> cases event <;> simp [Pc.sawNone, Cause.isNatural, *]
+
+private theorem natural_saw (run : sc.system.Run log s) :
+    ∀ t, (s.thread t).pc.sawNone →
+      sc.system.Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
   induction run with
-  | nil => intro t; refine init_cases (sc := sc) t ?_ ?_ ?_ ?_ <;> grind
+  | nil => intro t; refine init_cases (sc := sc) t ?_ ?_ ?_ ?_ <;> grind [Pc.sawNone]
   | @step log s e s' run next ih =>
     intro u entering
-    have once : (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
+    have once : sc.system.Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
       obtain ⟨_, t, m, d, -, rfl⟩ := does_of_next next
       revert entering
-      refine State.after_cases u ?_ ?_ ?_ (P := fun th => th.pc = .enter (.natural b) →
-        (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false)
-      · exact fun _ h => ⟨log, s, [], by simp, run, d.enters_natural.1 h, .nil⟩
-      · exact fun th h pc => absurd pc (d.enters_natural.2 u th h)
+      refine State.after_cases u ?_ ?_ ?_ (P := fun th => th.pc.sawNone →
+        sc.system.Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false)
+      · exact fun _ h => (d.sawNone.1 h).elim (ih t) fun now => ⟨log, s, [], by simp, run, now, .nil⟩
+      · exact fun th h pc => absurd pc (d.sawNone.2 u th h)
       · exact fun _ _ => ih u
     obtain ⟨before, mid, after, rfl, first, saw, second⟩ := once
     exact ⟨before, mid, after ++ [e], by simp, first, saw, second.step next⟩
 
-theorem natural_began {b} (run : (curfew sc).Run log s)
-    (next : (.began t (.natural b), s') ∈ (curfew sc).next s) :
-    (curfew sc).Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false := by
-  obtain ⟨_, u, m, d, event, -⟩ := does_of_next next
-  cases d <;> cases event
-  exact natural_saw run _ ‹_›
+theorem natural_began {b} (run : sc.system.Run log s)
+    (next : (.began t (.natural b), s') ∈ sc.system.next s) :
+    sc.system.Once log s fun s => ∀ u, s.nonDaemonAlive sc u = false :=
+  natural_saw run t (began_sawNone next)
 
-/-- Where a hidden thread can be before shutdown begins. It starts no thread from there. -/
+/-- Where a hidden thread can be before the sequence begins. It starts no thread from there. -/
 private def Pc.early : Pc → Bool
-  | .watch | .deadline _ | .enter _ | .finish _ | .stalled | .dead => true
+  | .watch | .deadline _ | .enter _ | .takeMonitor _ | .finish _ | .stalled | .dead => true
   | _ => false
 
-private theorem Does.early (d : Does sc s t me m) (running : m.shared.phase = .running)
-    (outside : me.role ≠ .sequence) :
-    (me.pc.early → m.me.pc.early ∧ m.launch = none) ∧
+private theorem Does.early (d : Does sc s t me m) (mover : MoverOk sc.dialect s.shared t me)
+    (after : m.shared.Unclaimed) :
+    s.shared.Unclaimed ∧ (me.pc.early → m.me.pc.early ∧ m.launch = none) ∧
       ∀ u th, m.launch = some (u, th) → (∃ i, u = .named i) ∨ th.pc.early := by
-  cases d <;> refine ⟨fun h => ?_, fun _ _ h => ?_⟩ <;> first
+  obtain ⟨-, _, -, _, _⟩ := mover
+  cases d <;> refine ⟨?_, fun h => ?_, fun _ _ h => ?_⟩ <;> first
+    | exact after
+    | (cases h; done)
     | (rw [‹me.pc = _›] at h; cases h; done)
     | exact ⟨rfl, rfl⟩
-    | (cases h; done)
-    | (cases running; done)
+    | (cases after.1; done)
+    | (cases after.2; done)
     | (cases h; first | exact .inl ⟨_, rfl⟩ | exact .inr rfl)
-    | (dsimp only; grind [Pc.early])
+    | (dsimp only [Shared.Unclaimed] at *; grind only [Pc.early])
 
 private theorem natural_quiet (noDaemon : ∀ i, (sc.thread i).daemon = false)
-    (run : (curfew sc).Run log s) : s.shared.phase = .running →
+    (run : sc.system.Run log s) : s.shared.Unclaimed →
     (∀ t, (∃ i, t = .named i) ∨ (s.thread t).pc.early) ∧
-    ∀ t b, (s.thread t).pc = .enter (.natural b) → ∀ i, (s.thread (.named i)).alive = false := by
+    ∀ t, (s.thread t).pc.sawNone → ∀ i, (s.thread (.named i)).alive = false := by
   apply run_induction run
   · refine fun _ => ⟨fun t => ?_, fun t => ?_⟩
     · refine init_cases (sc := sc) (P := fun th => (∃ i, t = .named i) ∨ th.pc.early) t
         ?_ ?_ ?_ ?_ <;> grind [Pc.early]
-    · refine init_cases (sc := sc) (P := fun th => ∀ b, th.pc = .enter (.natural b) → _) t
-        ?_ ?_ ?_ ?_ <;> grind
-  · intro log s t m run d ih running
-    have before : s.shared.phase = .running := by have := d.phase; have := d.began; grind
+    · refine init_cases (sc := sc) (P := fun th => th.pc.sawNone → _) t
+        ?_ ?_ ?_ ?_ <;> grind [Pc.sawNone]
+  · intro log s t m run d ih after
+    have ⟨before, own, launched⟩ := d.early (roles run t).mover after
     have ⟨early, quiet⟩ := ih before
-    have ⟨own, launched⟩ := d.early running fun role => ((roles run t).inSequence role).2 before
-    refine ⟨fun u => ?_, fun u b entering i => ?_⟩
+    refine ⟨fun u => ?_, fun u entering i => ?_⟩
     · refine State.after_cases (P := fun th => (∃ i, u = .named i) ∨ th.pc.early) u ?_
         (launched u) fun _ _ => early u
       rintro rfl
       exact (early u).imp_right fun h => (own h).1
     have none : ∀ i, (s.thread (.named i)).alive = false := by
       revert entering
-      refine State.after_cases (P := fun th => th.pc = .enter (.natural b) → _) u ?_
-        (fun th h pc => absurd pc (d.enters_natural.2 u th h)) fun _ _ => quiet u b
-      intro _ h i
-      simpa [State.nonDaemonAlive, noDaemon] using d.enters_natural.1 h (.named i)
-    have hidden (i) : .named i ≠ t := by have := d.alive; have := none i; grind [Thread.alive]
+      refine State.after_cases (P := fun th => th.pc.sawNone → _) u ?_
+        (fun th h pc => absurd pc (d.sawNone.2 u th h)) fun _ _ => quiet u
+      refine fun _ h => (d.sawNone.1 h).elim (quiet t) fun now i => ?_
+      simpa [State.nonDaemonAlive, noDaemon] using now (.named i)
+    have hidden (i) : .named i ≠ t := by have := d.alive; have := none i; grind only [Thread.alive]
     have alone := (own ((early t).resolve_left fun ⟨i, h⟩ => hidden i h.symm)).2
     exact State.after_cases (P := fun th => th.alive = false) _ (absurd · (hidden i))
       (by simp [alone]) fun _ _ => none i
 
 theorem natural_began_alone {b} (noDaemon : ∀ i, (sc.thread i).daemon = false)
-    (run : (curfew sc).Run log s) (next : (.began t (.natural b), s') ∈ (curfew sc).next s) :
+    (run : sc.system.Run log s) (next : (.began t (.natural b), s') ∈ sc.system.next s) :
     ∀ i, (s.thread (.named i)).alive = false := by
+  refine (natural_quiet noDaemon run ?_).2 t (began_sawNone next)
   obtain ⟨_, u, m, d, event, -⟩ := does_of_next next
-  cases d <;> cases event
-  exact (natural_quiet noDaemon run ‹_›).2 _ _ ‹_›
+  exact ((d.claims run).1 (event ▸ rfl)).1
 
 end Curfew

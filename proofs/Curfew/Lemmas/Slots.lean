@@ -1,62 +1,61 @@
-import Curfew.Lemmas.Roles
+import Curfew.Lemmas.LifeCycle
 
-/-! # The order of slots, and finalizers -/
+/-! # What holds of the shared state, given that only the runner takes the sequence's steps -/
 namespace Curfew
 
-variable {sc : Scenario} {s : State} {t : Tid} {me : Thread} {m : Move} {log : List Event}
+variable {sc : Scenario} {s : State} {t : Tid} {me : Thread} {m : Move}
 
-def Work.inHooks : Work → Bool
-  | .hooks .. | .host .. | .awaitHook .. => true
-  | _ => false
+/-- The slot that the work belongs to, or 0 if there is none. -/
+def Work.slot : Work → Nat
+  | .idle => 0
+  | .hooks .. | .host .. | .awaitHook .. => 1
+  | .takeFiles | .delete _ => 2
 
-structure SlotsOk (sh : Shared) : Prop where
+theorem Work.slot_cases (w : Work) : w.slot ≤ 2 ∧ (w.slot = 0 → w = .idle) := by
+  cases w <;> simp [Work.slot]
+
+structure SlotsOk (d : Dialect) (sh : Shared) : Prop where
   bound : sh.nextSlot ≤ 10
-  running : sh.phase = .running → sh.nextSlot = 0 ∧ sh.work = .idle
-  finalizers : sh.phase = .finalizers → sh.nextSlot = 10
-  inHooks : sh.work.inHooks → sh.nextSlot = 2
-  inFiles : sh.work.inHooks = false → sh.work ≠ .idle → sh.nextSlot = 3
-  taken : 2 ≤ sh.nextSlot → sh.work.inHooks = false → sh.hooks = []
-  deleted : sh.world.deleted ≠ [] → 3 ≤ sh.nextSlot
+  early : sh.begun = false → sh.nextSlot = 0 ∧ sh.done = false
+  working : sh.work.slot ≠ 0 → sh.nextSlot = sh.work.slot + 1 ∧ sh.runner ≠ none ∧ sh.done = false
+  done : sh.done → sh.nextSlot = 10 ∨ d.startedHookThrows
+  finalizing : sh.finalizing → sh.done
+  first : d.firstCauseWins → (sh.begun ↔ sh.runner ≠ none)
 
-private theorem step_ok (d : Does sc s t me m) (ok : SlotsOk s.shared)
-    (sequence : me.pc = .sequence → s.shared.phase ≠ .running)
-    (finalizer : me.role = .finalizer → s.shared.phase = .finalizers) : SlotsOk m.shared := by
-  obtain ⟨_, _, _, _, _, _, _⟩ := ok
-  cases d <;> constructor <;> first | assumption | (dsimp only; grind [Work.inHooks])
+/-- What the thread that moves knows of the runner. -/
+structure MoverOk (d : Dialect) (sh : Shared) (t : Tid) (me : Thread) : Prop where
+  sequence : me.pc = .sequence → sh.runner = some t ∧ sh.done = false
+  inSlot : ∀ c, me.pc = .enter c → me.role = .slot → sh.runner = some t ∧ sh.done = false
+  queued : ∀ c, me.pc = .takeMonitor c → d.firstCauseWins = false ∧
+    (sh.runner = some t → me.role = .slot ∧ sh.work = .idle ∧ sh.done = false)
+  concludes : ∀ c, me.pc = .conclude c → sh.done ∧ (c.isNatural → sh.runner = some t)
+  finalizer : me.role = .finalizer → sh.done
 
-theorem slots (run : (curfew sc).Run log s) : SlotsOk s.shared := by
-  apply run_induction (P := fun _ s => SlotsOk s.shared) run
-  · constructor <;> simp [Work.inHooks]
-  · exact fun run d ih => step_ok d ih (begun_of_sequence run) (roles run _).finalizer
+theorem SlotsOk.step (d : Does sc s t me m) (ok : SlotsOk sc.dialect s.shared)
+    (mover : MoverOk sc.dialect s.shared t me) : SlotsOk sc.dialect m.shared := by
+  obtain ⟨bound, early, working, done, finalizing, first⟩ := ok
+  obtain ⟨sequence, -, queued, concludes, finalizer⟩ := mover
+  cases d <;> first
+    | exact ⟨bound, early, working, done, finalizing, first⟩
+    | constructor <;> first | assumption | (dsimp only; grind only [Work.slot])
 
-theorem slots_in_log (run : (curfew sc).Run log s) :
-    log.filterMap Event.slotNumber = List.range s.shared.nextSlot := by
-  apply run_induction run (P := fun log s => log.filterMap _ = List.range s.shared.nextSlot) rfl
-  intro log s t m _ d ih
-  rw [List.filterMap_append, ih, State.after_shared]
-  cases d <;> first | exact List.append_nil _ | exact List.range_succ.symm
+/-- A registry closes in its slot's first step, and is empty once that slot is over. -/
+structure RegistriesOk (sh : Shared) : Prop where
+  hooksOpen : sh.hookRegistry = .accepting →
+    sh.done = false ∧ (sh.nextSlot < 2 ∨ sh.work = .hooks [] [])
+  hooksLeft : sh.hooks ≠ [] → sh.hookRegistry = .accepting ∨ sh.work.slot = 1
+  filesOpen : sh.fileRegistry = .accepting → sh.nextSlot < 3 ∨ sh.work = .takeFiles
+  deleting : sh.work.slot = 2 → sh.work = .takeFiles ∨ sh.fileRegistry = .closed
 
-theorem slot_lt {n} (run : (curfew sc).Run log s) (h : .slot t n ∈ log) : n < s.shared.nextSlot :=
-  List.mem_range.1 (slots_in_log run ▸ List.mem_filterMap.2 ⟨_, h, rfl⟩)
-
-theorem finalized_count (run : (curfew sc).Run log s) (object : Nat) :
-    log.count (.finalized object) + s.shared.finalizers.countP (·.1 = object) ≤
-      if object < s.shared.nextObject then 1 else 0 := by
-  apply run_induction run (by simp)
-  intro log s t m _ d ih
-  rw [List.count_append, State.after_shared]
-  cases d <;> first | exact ih | grind
-
-theorem finalized_late {object} (run : (curfew sc).Run log s) :
-    .finalized object ∈ log → s.shared.phase = .finalizers := by
-  apply run_induction run (by simp)
-  intro log s t m run d ih
-  have : m.event = .finalized object → (s.thread t).pc = .nextFinalizer := by
-    cases d <;> intro h <;> cases h; assumption
-  have := d.phase
-  have := d.began
-  have := (roles run t).nextFinalizer
-  have := (roles run t).finalizer
-  grind
+theorem RegistriesOk.step (d : Does sc s t me m) (ok : RegistriesOk s.shared)
+    (slots : SlotsOk sc.dialect s.shared) : RegistriesOk m.shared := by
+  obtain ⟨hooksOpen, hooksLeft, filesOpen, deleting⟩ := ok
+  obtain ⟨-, early, working, -, -, -⟩ := slots
+  cases d <;> first
+    | exact ⟨hooksOpen, hooksLeft, filesOpen, deleting⟩
+    | constructor <;> first
+      | assumption
+      | (dsimp only; grind only [Work.slot, Registry.hasSlot, Shared.takesHooks,
+          List.not_mem_nil])
 
 end Curfew

@@ -9,8 +9,8 @@ hidden thread or a finalizer's whole routine.
 namespace Curfew
 
 def Op.weight (routine : Nat → Nat) : Op → Nat
-  | .finalizer r => routine r + 20
-  | _ => 20
+  | .finalizer r => routine r + 30
+  | _ => 30
 
 def codeWeight (routine : Nat → Nat) (code : List Op) : Nat := (code.map (Op.weight routine)).sum
 
@@ -49,19 +49,24 @@ variable {sc : Scenario} (b : Bounds sc)
 
 /-- What follows the block: a thread's own block may yet throw and find a handler. -/
 def Role.weight : Role → Nat
-  | .own => b.anyRoutine + b.depth + 20
-  | _ => 7
+  | .own => b.anyRoutine + b.depth + 30
+  | _ => 0
+
+/-- Android's `exit` may go back to its caller. -/
+def Cause.weight (c : Cause) : Nat := if c.isExit then 10 else 0
 
 def Pc.weight (block handler : Nat) : Pc → Nat
-  | .run true => block
-  | .run false => block + 1
-  | .unstarted | .write _ => block + 2
-  | .joining _ => block + 3
-  | .findHandler levels => handler + 10 + levels.length
-  | .watch => 8
-  | .enter _ => 7
-  | .sequence => 6
-  | .nextFinalizer | .awaitFinalizers .. => 2
+  | .run true => block + 10
+  | .run false => block + 11
+  | .unstarted | .write .. => block + 12
+  | .joining .. => block + 13
+  | .findHandler levels => handler + 20 + levels.length
+  | .watch => block + 10
+  | .enter c => block + c.weight + 9
+  | .takeMonitor c => block + c.weight + 8
+  | .sequence => block + 6
+  | .awaitFinalizers .. => 3
+  | .nextFinalizer | .conclude _ => 2
   | .dying | .finish _ => 1
   | .dead | .stalled | .deadline _ => 0
 
@@ -78,10 +83,13 @@ def Work.weight : Work → Nat
 
 def slotsWeight (nextSlot : Nat) : Nat := (10 - nextSlot) * (b.anyRoutine + 10)
 
+def Registry.weight (r : Registry) : Nat := if r = .unused then 1 else 0
+
 def Shared.weight (sh : Shared) : Nat :=
   (if sh.ended.isSome then 0 else 1) + 7 * sh.hooks.length + slotsWeight b sh.nextSlot +
-    sh.work.weight + sh.files.length + (sh.finalizers.map (b.routine ·.2 + 10)).sum +
-    2 * sh.interrupted.length
+    sh.work.weight + sh.files.length + (sh.finalizers.map (b.routine ·.2 + 15)).sum +
+    2 * sh.interrupted.length + sh.hookRegistry.weight + sh.fileRegistry.weight +
+    if sh.done then 0 else 10
 
 def Threads.weight (l : Threads) : Nat := (l.map (·.2.weight b)).sum
 

@@ -16,20 +16,22 @@ structure System where
 
 /-- The system in which a thread `t` in state `me` can make the moves `moves s t me`. -/
 def System.of (sc : Scenario) (moves : State → Tid → Thread → List Move) : System where
-  init.shared := {}
+  init.shared :=
+    let registry := if sc.dialect.reservedSlots then .accepting else .unused
+    { hookRegistry := registry, fileRegistry := registry, absent := sc.absent }
   init.threads :=
-    (.naturalEnd, { pc := .watch }) ::
+    (.naturalEnd, { pc := if sc.keptMain then .dead else .watch }) ::
     (.deadline, { pc := (sc.deadline.map .deadline).getD .dead }) ::
     (List.range sc.threads.length).map fun i =>
-      (.named i,
-        { pc := if i = 0 then .run false else .unstarted, code := (sc.thread i).body, origin := i })
+      (.named i, { pc := if i = 0 then .run false else .unstarted
+                   role := .own, code := (sc.thread i).body, origin := i })
   next s :=
     if s.shared.ended.isSome then []
     else s.threads.flatMap fun (t, _) =>
       (moves s t (s.thread t)).map fun m => (m.event, s.after t m)
 
-/-- The `curfew` dialect. The theorems and the program that lists outcomes both use this. -/
-def curfew (sc : Scenario) : System := .of sc (moves sc)
+/-- The theorems and the program that lists outcomes both use this. -/
+def Scenario.system (sc : Scenario) : System := .of sc (moves sc)
 
 /-- `sys.Path s log s'`: some steps lead from `s` to `s'` and give off `log`, oldest first. -/
 inductive System.Path (sys : System) (first : State) : List Event → State → Prop
