@@ -63,6 +63,18 @@ numbered! {
 }
 
 numbered! {
+    /// Something that the controller hears of in every execution, traced or not.
+    Notice {
+        /// A thread panics.
+        Panic,
+        /// A socket begins to listen.
+        Listen,
+        /// A socket has accepted a client.
+        Accept,
+    }
+}
+
+numbered! {
     /// What a traced thread does.
     Operation {
         /// An atomic operation that changes nothing.
@@ -260,8 +272,8 @@ pub enum Message<'a> {
     },
     /// A child process may be running. It waits for [`Order::Look`].
     Settle,
-    /// A thread panics.
-    Panicked,
+    /// This has happened.
+    Notice(Notice),
     /// A step of a traced execution.
     Trace(Trace<'a>),
     /// Steps that a loop repeats are left out of the trace.
@@ -292,7 +304,7 @@ impl<'a> Message<'a> {
                 write(threads.as_flattened());
             }
             Self::Settle => write(&[3]),
-            Self::Panicked => write(&[4]),
+            Self::Notice(notice) => write(&[4, notice as u64]),
             Self::Trace(Trace { thread, name, operation, moment, object, frames }) => {
                 let name = u128::from_le_bytes(name);
                 write(&[5, thread as u64, name as u64, (name >> 64) as u64]);
@@ -322,7 +334,7 @@ impl<'a> Message<'a> {
                 threads: threads.as_chunks().0,
             },
             [3] => Self::Settle,
-            [4] => Self::Panicked,
+            [4, notice] => Self::Notice(Notice::decode(notice)?),
             [5, thread, low, high, operation, moment, object, ref frames @ ..] => {
                 Self::Trace(Trace {
                     thread: thread as usize,

@@ -33,7 +33,7 @@ const SEEN: &[Sysno] = &[
     mkdirat, mknod, mknodat, newfstatat, open, openat, openat2, pread64, preadv, pwrite64, pwritev,
     readlink, readlinkat, rename, renameat, renameat2, rmdir, sendfile, setxattr, splice, stat, statx,
     symlink, symlinkat, sync_file_range, truncate, unlink, unlinkat, utimensat,
-    dup2, dup3, epoll_ctl, inotify_add_watch, inotify_rm_watch, listen, pidfd_send_signal, shutdown,
+    dup2, dup3, epoll_ctl, inotify_add_watch, inotify_rm_watch, pidfd_send_signal, shutdown,
     exit_group,
 ];
 

@@ -66,6 +66,14 @@ impl Log {
         self.events.push(Event::Signal(signal, self.last_act().cloned()));
     }
 
+    /// With the act of the thread that ran last before it.
+    pub fn first_signal(&self) -> Option<(Signal, &Act)> {
+        self.events.iter().find_map(|event| match event {
+            Event::Signal(signal, act) => Some((*signal, act.as_ref()?)),
+            Event::Did(_) => None,
+        })
+    }
+
     pub fn last_act(&self) -> Option<&Act> {
         self.latest.get(&self.last_thread)
     }

@@ -5,6 +5,7 @@ mod calls;
 mod log;
 mod outside;
 mod process;
+mod reach;
 mod runner;
 mod server;
 mod story;
@@ -14,10 +15,11 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use curfew_harness::Scratch;
-use curfew_report::suite::Result;
+use curfew_report::suite::{Result, Section};
 
 use self::build::Built;
 pub use self::build::CargoTarget;
+use self::reach::Reach;
 use self::runner::RustRunner;
 use crate::program::{Program, Runner, Workplace};
 
@@ -26,12 +28,17 @@ use crate::program::{Program, Runner, Workplace};
 pub struct RustProgram {
     built: Built,
     arguments: Vec<OsString>,
+    reach: Reach,
 }
 
 impl RustProgram {
     /// Has Cargo build it. Cargo's own messages go to standard error.
     pub fn build(target: &CargoTarget, arguments: &[OsString], scratch: &Scratch) -> Result<Self> {
-        Ok(Self { built: target.build(scratch)?, arguments: arguments.to_vec() })
+        Ok(Self {
+            built: target.build(scratch)?,
+            arguments: arguments.to_vec(),
+            reach: Reach::default(),
+        })
     }
 }
 
@@ -50,5 +57,9 @@ impl Program for RustProgram {
 
     fn runner(&self, workplace: &Workplace) -> Result<Box<dyn Runner + '_>> {
         Ok(Box::new(RustRunner::start(self, workplace)?))
+    }
+
+    fn sections(&self) -> Vec<Section> {
+        self.reach.section().into_iter().collect()
     }
 }

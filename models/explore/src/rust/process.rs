@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use curfew_linked::{Intent, MOST_THREADS, Message, Order, Refusal, Start};
+use curfew_linked::{Intent, MOST_THREADS, Message, Notice, Order, Refusal, Start};
 use curfew_report::suite::{Error, Result};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -56,25 +56,21 @@ pub(super) struct Standstill {
 #[derive(Default)]
 pub(super) struct Findings {
     pub log: Log,
-    pub has_panicked: bool,
+    pub notices: Vec<Notice>,
+    pub has_forked: bool,
 }
 
 pub(super) struct Process<'a> {
     server: &'a mut Server,
     /// From its start to its end.
     pid: Option<Pid>,
-    has_forked: bool,
     output_read: usize,
     findings: Findings,
 }
 
 impl<'a> Process<'a> {
     pub fn new(server: &'a mut Server) -> Self {
-        Self { server, pid: None, has_forked: false, output_read: 0, findings: Findings::default() }
-    }
-
-    pub fn start(&mut self, start: Start) -> Ongoing<()> {
-        self.order(Order::Start(start))
+        Self { server, pid: None, output_read: 0, findings: Findings::default() }
     }
 
     pub fn order(&mut self, order: Order) -> Ongoing<()> {
@@ -113,7 +109,7 @@ impl<'a> Process<'a> {
                         }
                     }
                     // A child writes without the runtime's knowledge.
-                    let has_written = has_written || self.has_forked;
+                    let has_written = has_written || self.findings.has_forked;
                     let (yields, is_ending) = (intent == Intent::Yield, intent == Intent::Exit);
                     return Ok(Standstill {
                         steps,
@@ -126,11 +122,11 @@ impl<'a> Process<'a> {
                     });
                 }
                 Message::Settle => {
-                    self.has_forked = true;
+                    self.findings.has_forked = true;
                     self.await_children()?;
                     self.order(Order::Look)?;
                 }
-                Message::Panicked => self.findings.has_panicked = true,
+                Message::Notice(notice) => self.findings.notices.push(notice),
                 Message::Trace(trace) => self.findings.log.trace(&trace),
                 Message::Repeats => self.findings.log.has_gaps = true,
                 Message::Waits { thread, waiting, other } => {
@@ -192,7 +188,7 @@ impl<'a> Process<'a> {
     /// The processes that the execution has started, and theirs.
     fn children(&self) -> Vec<Pid> {
         let mut family =
-            if self.has_forked { self.server.process.descendants() } else { Vec::new() };
+            if self.findings.has_forked { self.server.process.descendants() } else { Vec::new() };
         family.retain(|&process| Some(process) != self.pid && !outside::states(process).is_empty());
         family
     }

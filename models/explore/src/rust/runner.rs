@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::convert::Infallible;
 use std::time::{Duration, SystemTime};
 
-use curfew_linked::{Order, Start, Turn};
+use curfew_linked::{Notice, Order, Start, Turn};
 use curfew_report::suite::Result;
 
 use super::process::{Findings, Ongoing, Over, Process, Standstill};
@@ -35,13 +35,14 @@ impl Runner for RustRunner<'_> {
     fn run(&mut self, director: &mut Director) -> Result<Execution> {
         let mut process = Process::new(&mut self.server);
         let Err(over) = direct(&mut process, director);
-        let Findings { log, has_panicked } = process.finish()?;
+        let Findings { log, notices, has_forked } = process.finish()?;
+        self.program.reach.note(&notices, has_forked);
         let end = match over {
             Over::Ended(end) => end,
             Over::Error(error) => return Err(error),
         };
         let mut execution = Execution::new(end, self.server.take_output()?);
-        execution.panic = has_panicked.then(|| log.panic());
+        execution.panic = notices.contains(&Notice::Panic).then(|| log.panic());
         if director.is_traced() {
             let symbols = self.symbols.get_or_init(|| Symbols::load(&self.program.built));
             execution.story = story::tell(&log, symbols, &execution.end);
@@ -51,13 +52,13 @@ impl Runner for RustRunner<'_> {
 }
 
 fn direct(process: &mut Process, director: &mut Director) -> Ongoing<Infallible> {
-    process.start(Start {
+    process.order(Order::Start(Start {
         seed: director.seed().into(),
         wall_time: wall_time(),
         is_traced: director.is_traced(),
         unseen_calls: calls::unseen(),
         seen_calls: calls::seen(),
-    })?;
+    }))?;
     let mut now = process.standstill()?;
     loop {
         if now.ready.is_empty() && process.sleeping_child().is_some() {

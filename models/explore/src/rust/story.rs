@@ -9,6 +9,12 @@ use super::log::{Act, Event, Log, signal_name};
 use super::symbols::{Folded, Line, Symbols};
 use crate::program::{End, Story};
 
+/// Most programs that handle a signal have this window, and their authors cannot see into it.
+const LOST_IN_REGISTRY: &str = "\
+The signal arrives inside signal-hook-registry, on which Tokio and signal-hook build. That sets its \
+handler before it stores what to do, and loses a signal in between. To look for other bugs, register \
+the signal first, then print a line, and give that line to `--after`.";
+
 pub(super) fn tell(log: &Log, symbols: &Symbols, end: &End) -> Story {
     let teller = Teller { log, symbols };
     let mut story = Story { steps: teller.steps(), ..Story::default() };
@@ -18,6 +24,9 @@ pub(super) fn tell(log: &Log, symbols: &Symbols, end: &End) -> Story {
         End::Uncontrolled(_) => teller.source(log.last_act(), |_| "its last step is here".into()),
         _ => teller.arrival(),
     };
+    if matches!(end, End::Stopped) && teller.arrives_while_registering() {
+        story.notes.push(LOST_IN_REGISTRY.into());
+    }
     if log.has_gaps {
         story.notes.push("Steps that a loop repeats many times are left out.".into());
     }
@@ -111,11 +120,16 @@ impl Teller<'_> {
         ))
     }
 
+    fn arrives_while_registering(&self) -> bool {
+        let register = "signal_hook_registry::register";
+        self.log
+            .first_signal()
+            .is_some_and(|(_, act)| self.symbols.passes_through(&act.frames, register))
+    }
+
     fn arrival(&self) -> Option<Source> {
-        let (signal, act) = self.log.events.iter().find_map(|event| match event {
-            Event::Signal(signal, act) => Some((signal_name(*signal as u64), act.as_ref()?)),
-            Event::Did(_) => None,
-        })?;
+        let (signal, act) = self.log.first_signal()?;
+        let signal = signal_name(signal as u64);
         let when = if act.moment == Moment::Before { "just before" } else { "in or just after" };
         let thread = self.log.name(act.thread);
         self.source(Some(act), |doing| format!("{signal} arrives with {thread} {when} `{doing}`"))

@@ -72,6 +72,12 @@ impl<'a> Symbols<'a> {
         folded
     }
 
+    pub fn passes_through(&self, stack: &[u64], function: &str) -> bool {
+        let has_it =
+            |address| self.frames_at(address).iter().any(|f| f.function.contains(function));
+        stack.iter().copied().any(has_it)
+    }
+
     /// One address has several if calls are inlined. The runtime's own have none.
     fn frames_at(&self, return_address: u64) -> Rc<[Frame]> {
         let mut frames = Vec::new();

@@ -26,6 +26,7 @@ pub const RECVFROM: usize = 45;
 pub const SENDMSG: usize = 46;
 pub const RECVMSG: usize = 47;
 pub const BIND: usize = 49;
+pub const LISTEN: usize = 50;
 pub const GETSOCKNAME: usize = 51;
 pub const GETPEERNAME: usize = 52;
 pub const SETSOCKOPT: usize = 54;

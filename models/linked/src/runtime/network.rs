@@ -8,7 +8,7 @@ use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use super::call::Call;
 use super::linux::*;
 use super::{Global, Variable, io, link, system, variable};
-use crate::Refusal;
+use crate::{Message, Notice, Refusal};
 
 const UNIX: u16 = 1;
 const INET: u16 = 2;
@@ -213,9 +213,15 @@ fn has_listener(connect: Call, address: Address) -> bool {
     result == EADDRINUSE
 }
 
+pub fn listen(call: Call) -> isize {
+    link::send(Message::Notice(Notice::Listen));
+    call.make()
+}
+
 pub fn accept(call: Call) -> isize {
     let result = io::when_ready(call, POLLIN);
     if result >= 0 {
+        link::send(Message::Notice(Notice::Accept));
         make_public(call, 1);
     }
     result

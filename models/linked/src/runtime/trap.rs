@@ -96,6 +96,7 @@ fn model_of(number: usize) -> fn(Call) -> isize {
         POLL | PPOLL => io::poll,
         EPOLL_WAIT | EPOLL_PWAIT => io::epoll,
         BIND => network::bind,
+        LISTEN => network::listen,
         CONNECT => network::connect,
         ACCEPT | ACCEPT4 => network::accept,
         SENDTO | SENDMSG => network::send,

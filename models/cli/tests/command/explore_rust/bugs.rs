@@ -27,7 +27,7 @@ fn try_out(program: &Program, effort: &Effort) {
         let found: Vec<_> = (1..=effort.seeds).map(find).collect();
         let steps = |text: &str| {
             let from_steps = text.split_once("Interleaving").unwrap().1;
-            from_steps.split_once("Replay:").unwrap().0.to_owned()
+            from_steps.split_once("\n\n").unwrap().0.to_owned()
         };
         for _ in 0..effort.replays {
             let again = in_programs(found[0].replay(), 1);
@@ -84,6 +84,12 @@ fn a_deadlock_names_the_lines_and_who_waits_for_whom() {
         .says("TERM arrives with main")
         .says("TERM handler waits at plain/src/bin/lock_in_handler.rs:17 for the lock of")
         .says("cycle: main → TERM handler → main");
+}
+
+#[test]
+fn a_signal_that_signal_hook_loses_is_explained() {
+    in_programs("curfew explore --bin lost_notification -- fixed", 1)
+        .says("The signal arrives inside signal-hook-registry");
 }
 
 #[test]

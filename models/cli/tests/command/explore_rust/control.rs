@@ -61,6 +61,12 @@ fn a_program_that_fails_by_itself_is_no_pass() {
 }
 
 #[test]
+fn a_server_that_had_no_client_is_said_to_be_idle() {
+    odd("", "listens", 0).says("Not covered").says("only a client inside the program");
+    assert!(!odd("", "", 0).stdout.contains("Not covered"));
+}
+
+#[test]
 fn relative_paths_keep_working() {
     odd("--after workspace", "reads Cargo.toml", 0).says("copied for the program  Cargo.toml");
 }

@@ -1,11 +1,11 @@
 //! Does what its argument names: something that cannot be controlled, or that is no program's fault.
 
 use std::io::Write;
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::process::{self, Command};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
-use std::{env, fs, hint, thread};
+use std::{env, fs, hint, mem, thread};
 
 static COUNT: AtomicU32 = AtomicU32::new(0);
 
@@ -23,6 +23,7 @@ fn main() {
             fs::read("fifo").unwrap();
         }
         ["connect", address] => drop(TcpStream::connect(address)),
+        ["listens"] => mem::forget(TcpListener::bind("127.0.0.1:0")),
         ["child"] => drop(Command::new("sleep").arg("987").status()),
         ["remembers", path] => {
             let mut file = fs::File::options().append(true).create(true).open(path).unwrap();
