@@ -33,6 +33,9 @@ pub struct Args {
     /// Send no signal until the program has printed a line that contains TEXT
     #[arg(long, value_name = "TEXT", value_parser = one_line, allow_hyphen_values = true)]
     after: Option<String>,
+    /// Send no signal until all the threads of a Rust program have waited at once
+    #[arg(long, requires = "rust", conflicts_with = "after")]
+    after_idle: bool,
     /// Run COMMAND after each execution, in its folder, with its output as input and CURFEW_END set
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
@@ -190,6 +193,7 @@ impl Args {
             return Err(Error::new("`--signal none` goes with no other signal"));
         }
         settings.after.clone_from(&self.after);
+        settings.after_idle = self.after_idle;
         settings.check.clone_from(&self.check);
         settings.grace = self.grace;
         settings.stall = self.stall;

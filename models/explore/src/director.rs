@@ -113,7 +113,7 @@ impl<'a> Director<'a> {
         let record = Record {
             token: Token { seed: plan.token.seed, turns: Vec::new() },
             fits: true,
-            is_armed: settings.after.is_none(),
+            is_armed: settings.after.is_none() && !settings.after_idle,
             ..Record::default()
         };
         Self {
@@ -150,7 +150,7 @@ impl<'a> Director<'a> {
         self.now
     }
 
-    /// Whether the program has printed the text that the signal waits for, or there is none.
+    /// Whether what the signal waits for has happened, or it waits for nothing.
     pub fn is_armed(&self) -> bool {
         self.record.is_armed
     }
@@ -165,8 +165,7 @@ impl<'a> Director<'a> {
         let Some(text) = self.settings.after.as_ref().filter(|_| !self.is_armed()) else { return };
         self.unmatched.extend_from_slice(output);
         if String::from_utf8_lossy(&self.unmatched).contains(text) {
-            self.record.is_armed = true;
-            self.passed = Passed::default();
+            self.arm();
         }
         self.unmatched.drain(..self.unmatched.len().saturating_sub(text.len()));
     }
@@ -178,6 +177,9 @@ impl<'a> Director<'a> {
         let timer = point.sleeping.iter().filter(|(_, until)| *until > self.now);
         let timer = timer.copied().min_by_key(|&(thread, until)| (until, thread));
         let is_stuck = ready.is_empty() && timer.is_none();
+        if self.settings.after_idle && ready.is_empty() && !self.is_armed() {
+            self.arm();
+        }
         self.passed.points += 1;
         self.passed.steps += point.steps;
         self.passed.rests += u64::from(ready.is_empty());
@@ -231,6 +233,11 @@ impl<'a> Director<'a> {
     pub(crate) fn into_record(mut self) -> Record {
         self.record.fits &= self.script.values().all(VecDeque::is_empty);
         self.record
+    }
+
+    fn arm(&mut self) {
+        self.record.is_armed = true;
+        self.passed = Passed::default();
     }
 
     fn place(&self) -> Place {

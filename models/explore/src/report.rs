@@ -68,6 +68,7 @@ fn subject(program: &dyn Program, settings: &Settings) -> String {
         Some(text) if !settings.signals.is_empty() => {
             format!("{name}, with {signals} after `{text}`")
         }
+        _ if settings.after_idle => format!("{name}, with {signals} once it has been idle"),
         _ => format!("{name}, with {signals}"),
     }
 }

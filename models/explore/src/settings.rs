@@ -18,6 +18,8 @@ pub struct Settings {
     pub signals: Vec<Signal>,
     /// No signal is sent until a line of output has this in it.
     pub after: Option<String>,
+    /// No signal is sent until all the threads have waited at once. It does not go with `after`.
+    pub after_idle: bool,
     /// A shell command that judges each execution.
     pub check: Option<String>,
     /// How long the program may take after the last signal, in its own time.
@@ -53,6 +55,7 @@ impl Default for Settings {
         Self {
             signals: vec![Signal::SIGTERM],
             after: None,
+            after_idle: false,
             check: None,
             grace: Duration::from_secs(30),
             stall: Duration::from_secs(1),

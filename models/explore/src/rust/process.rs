@@ -5,7 +5,7 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use curfew_linked::{Intent, MOST_THREADS, Message, Notice, Order, Refusal, Start};
+use curfew_linked::{Intent, MOST_THREADS, Message, Notice, Order, Refusal};
 use curfew_report::suite::{Error, Result};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;

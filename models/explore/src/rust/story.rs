@@ -12,8 +12,8 @@ use crate::program::{End, Story};
 /// Most programs that handle a signal have this window, and their authors cannot see into it.
 const LOST_IN_REGISTRY: &str = "\
 The signal arrives inside signal-hook-registry, on which Tokio and signal-hook build. That sets its \
-handler before it stores what to do, and loses a signal in between. To look for other bugs, register \
-the signal first, then print a line, and give that line to `--after`.";
+handler before it stores what to do, and loses a signal in between. To look for other bugs, give \
+`--after-idle`, or give `--after` a line that is printed once the signal is registered.";
 
 pub(super) fn tell(log: &Log, symbols: &Symbols, end: &End) -> Story {
     let teller = Teller { log, symbols };

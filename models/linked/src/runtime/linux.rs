@@ -77,9 +77,11 @@ pub const EADDRINUSE: isize = -98;
 pub const ETIMEDOUT: isize = -110;
 
 pub const SIGKILL: usize = 9;
+pub const SIGSEGV: usize = 11;
 pub const SIGSYS: usize = 31;
 pub const SA_SIGINFO: u64 = 0x4;
 pub const SA_RESTORER: u64 = 0x0400_0000;
+pub const SA_ONSTACK: u64 = 0x0800_0000;
 pub const SA_RESTART: u64 = 0x1000_0000;
 pub const SIG_SETMASK: usize = 2;
 /// The size of a set of signals, in bytes.

@@ -69,7 +69,11 @@ pub fn change_action(call: Call) -> isize {
     match call.read::<SignalAction>(1) {
         Some(_) if call.int(0) as usize == SIGSYS => 0,
         Some(action) => {
-            let action = SignalAction { mask: action.mask & !only(SIGSYS), ..action };
+            let mut action = SignalAction { mask: action.mask & !only(SIGSYS), ..action };
+            // An alternate stack has no room for our frames. Only a stack overflow needs it.
+            if call.int(0) as usize != SIGSEGV {
+                action.flags &= !SA_ONSTACK;
+            }
             call.with(1, system::address(&action)).make()
         }
         None => call.make(),

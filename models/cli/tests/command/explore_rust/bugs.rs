@@ -90,6 +90,7 @@ fn a_deadlock_names_the_lines_and_who_waits_for_whom() {
 fn a_signal_that_signal_hook_loses_is_explained() {
     in_programs("curfew explore --bin lost_notification -- fixed", 1)
         .says("The signal arrives inside signal-hook-registry");
+    in_programs("curfew explore --bin lost_notification --after-idle --runs 100 -- fixed", 0);
 }
 
 #[test]
