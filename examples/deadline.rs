@@ -11,7 +11,7 @@ fn main() {
         rt.set_deadline(Duration::from_millis(200), 70).unwrap();
         let config = Arc::new(Lock::new("config", "colour = blue"));
         let saved = Arc::clone(&config);
-        rt.add_fallible_hook("save", move |_| fs::write("config.txt", *saved.lock())).unwrap();
+        _ = rt.add_fallible_hook("save", move |_| fs::write("config.txt", *saved.lock()));
 
         let _reading = config.lock();
         // `rt.request_exit(2)` would return, and so release the lock.

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 fn main() {
     curfew::run(|rt| {
-        rt.add_hook("save", |_| _ = writeln!(io::stdout(), "saved"))
-            .expect("shutdown has not begun");
+        // It is refused if a signal has already begun shutdown.
+        _ = rt.add_hook("save", |_| _ = writeln!(io::stdout(), "saved"));
         if env::args().any(|argument| argument == "halt") { rt.halt(4) } else { rt.exit(3) }
     })
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 fn main() {
     curfew::run(|rt| {
-        rt.add_hook("report", |cause| _ = writeln!(io::stdout(), "stopping: {cause}")).unwrap();
+        _ = rt.add_hook("report", |cause| _ = writeln!(io::stdout(), "stopping: {cause}"));
         let main = rt.current().expect("`run` makes main one of the runtime's threads");
         let work = move || {
             main.join().expect("nobody interrupts the worker");

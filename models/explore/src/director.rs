@@ -62,6 +62,8 @@ pub struct Lease {
     pub steps: u64,
     /// Whether to ask before every step that another thread or a signal could notice.
     pub stops_at_points: bool,
+    /// How many of those it may pass first, where asking costs far more than a step.
+    pub spare_points: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -227,6 +229,10 @@ impl<'a> Director<'a> {
         Lease {
             steps: to_turn.min(self.share_ends - self.record.steps),
             stops_at_points: is_watched || self.is_steered(),
+            spare_points: match &self.plan.steering {
+                Some(steering) if !self.can_signal() => steering.spare_points,
+                _ => 0,
+            },
         }
     }
 

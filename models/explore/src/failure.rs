@@ -64,9 +64,9 @@ impl Failure {
         match record.stop? {
             Stop::Deadlock => Some(Self::Deadlock),
             Stop::Late => Some(Self::Late),
-            Stop::Endless if !record.is_armed => {
-                Some(Self::NoVerdict("No signal was sent, since the program never went idle".into()))
-            }
+            Stop::Endless if !record.is_armed => Some(Self::NoVerdict(
+                "No signal was sent, since the program never went idle".into(),
+            )),
             Stop::Endless => Some(Self::NoVerdict("The program does not end by itself".into())),
             Stop::Abandoned => None,
         }

@@ -109,7 +109,8 @@ impl<'a, 'job> Search<'a, 'job> {
         // Most of start-up has nothing to do with shutdown, so most schedules leave it alone.
         let onset = if number % 4 == 3 { Onset::Start } else { Onset::Armed };
         let chooser = &mut *self.before_signal.0[number as usize / 4 % 2];
-        let mut steering = Steering::new(chooser, onset, CHOICES_AFTER_SIGNAL * reach);
+        let mut steering =
+            Steering::new(chooser, onset, CHOICES_AFTER_SIGNAL * reach, self.random.fork());
         steering.stalls = self.random.bool();
         steering.lingers = self.random.bool();
         let judged = self.runs.once(Plan {
@@ -128,7 +129,8 @@ impl<'a, 'job> Search<'a, 'job> {
         let mut tries = 0;
         loop {
             let chooser = &mut *self.after_signal.0[self.random.usize(..2)];
-            let mut steering = Steering::new(chooser, Onset::Signal, CHOICES_AFTER_SIGNAL);
+            let mut steering =
+                Steering::new(chooser, Onset::Signal, CHOICES_AFTER_SIGNAL, self.random.fork());
             // Most bugs are a window in the interrupted thread, so that is tried first and most.
             steering.holds_back = number == 0 || self.random.u8(..3) > 0;
             // The window does its harm if that thread goes on after the hooks, or in the midst of them.

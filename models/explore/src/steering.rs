@@ -1,10 +1,14 @@
 //! Lets a chooser pick the threads, but never for so long that it could starve one.
 
 use curfew_schedule::Chooser;
+use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 /// A thread that comes to one site this often while another waits is taken to be spinning.
 const SPINS: u32 = 48;
+/// After each so many choices, one more point may pass between two of them. A random number do, so
+/// any point can still have the switch, and a long execution costs far fewer questions.
+const CHOICES_FOR_A_SPARE_POINT: u64 = 8;
 
 /// When the chooser takes over from the default schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +23,10 @@ pub(crate) struct Steering<'a> {
     pub onset: Onset,
     /// After so many choices the default schedule, which is fair, takes over for good.
     choices_left: u64,
+    choices_made: u64,
+    /// How many points may pass before the next choice.
+    pub spare_points: u64,
+    random: Rng,
     /// Whether the thread that a signal interrupts stands still until no other can move.
     pub holds_back: bool,
     /// After so many choices that thread comes back early, and runs until it blocks.
@@ -35,12 +43,20 @@ pub(crate) struct Steering<'a> {
 }
 
 impl<'a> Steering<'a> {
-    pub fn new(chooser: &'a mut (dyn Chooser + 'static), onset: Onset, choices: u64) -> Self {
+    pub fn new(
+        chooser: &'a mut (dyn Chooser + 'static),
+        onset: Onset,
+        choices: u64,
+        random: Rng,
+    ) -> Self {
         chooser.begin();
         Self {
             chooser,
             onset,
             choices_left: choices,
+            choices_made: 0,
+            spare_points: 0,
+            random,
             holds_back: false,
             comes_back_after: None,
             lingers: false,
@@ -64,6 +80,8 @@ impl<'a> Steering<'a> {
     /// One of `candidates`, after thread `last` has come to `site`.
     pub fn choose(&mut self, last: usize, site: u64, candidates: &[usize]) -> usize {
         self.choices_left -= 1;
+        self.choices_made += 1;
+        self.spare_points = self.random.u64(..=self.choices_made / CHOICES_FOR_A_SPARE_POINT);
         if candidates.len() > 1 {
             let visits = self.visits.entry((last, site)).or_default();
             *visits += 1;

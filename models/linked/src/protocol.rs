@@ -171,6 +171,8 @@ pub struct Turn {
     pub steps: u64,
     /// Whether it asks before each step that others could notice.
     pub stops_at_points: bool,
+    /// How many atomic operations among those it passes first.
+    pub spare_points: u64,
     /// Whether it asks after each write.
     pub stops_after_writing: bool,
 }
@@ -197,9 +199,9 @@ impl Order {
                 write(&unseen_calls.0);
                 write(&seen_calls.0);
             }
-            Self::Run(Turn { thread, now, steps, stops_at_points, stops_after_writing }) => {
-                write(&[1, thread as u64, now, steps]);
-                write(&[stops_at_points.into(), stops_after_writing.into()]);
+            Self::Run(turn) => {
+                write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
+                write(&[turn.stops_at_points.into(), turn.stops_after_writing.into()]);
             }
             Self::Look => write(&[2]),
             Self::Explain => write(&[3]),
@@ -216,11 +218,12 @@ impl Order {
                 unseen_calls: CallSet(*sets.first_chunk()?),
                 seen_calls: CallSet(*sets.last_chunk()?),
             }),
-            [1, thread, now, steps, at_points, after_writing] => Self::Run(Turn {
+            [1, thread, now, steps, spare_points, at_points, after_writing] => Self::Run(Turn {
                 thread: thread as usize,
                 now,
                 steps,
                 stops_at_points: at_points != 0,
+                spare_points,
                 stops_after_writing: after_writing != 0,
             }),
             [2] => Self::Look,

@@ -78,6 +78,7 @@ fn direct(process: &mut Process, director: &mut Director) -> Ongoing<Infallible>
                     now: director.now().as_nanos().try_into().unwrap_or(u64::MAX),
                     steps: lease.steps,
                     stops_at_points: lease.stops_at_points,
+                    spare_points: lease.spare_points,
                     stops_after_writing: !director.is_armed(),
                 }))?;
             }

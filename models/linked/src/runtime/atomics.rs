@@ -25,7 +25,7 @@ fn step<T>(object: usize, access: Access, peek: impl Fn() -> u64, operate: impl 
 
 fn before(object: usize, access: Access) -> u64 {
     let site = stack::site_here();
-    if turns::must_give_way(|| sharing::matters(site)) {
+    if turns::must_give_way(|| turns::is_point(site)) {
         let operation = if access == Access::Read { Operation::Read } else { Operation::Write };
         give_way(site, operation, Moment::Before, object);
     }

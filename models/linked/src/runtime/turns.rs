@@ -16,6 +16,7 @@ static TURN: Variable<Turn> = variable(Turn {
     now: 0,
     steps: 0,
     stops_at_points: false,
+    spare_points: 0,
     stops_after_writing: false,
 });
 /// Since the controller was last asked.
@@ -60,7 +61,17 @@ pub fn must_give_way(is_point: impl FnOnce() -> bool) -> bool {
         || (turn.stops_at_points && is_point())
 }
 
-/// The same for the moment just after the step at `site`.
+/// Whether an atomic operation at `site` is a point, and not one of those that may be passed.
+pub fn is_point(site: u64) -> bool {
+    let turn = TURN.get();
+    if !sharing::matters(site) {
+        return false;
+    }
+    TURN.set(Turn { spare_points: turn.spare_points.saturating_sub(1), ..turn });
+    turn.spare_points == 0
+}
+
+/// The same as [`must_give_way`] for the moment just after the step at `site`.
 pub fn must_give_way_after(site: u64) -> bool {
     threads::current().site.set(site);
     must_give_way(|| sharing::matters(sharing::after(site)))
