@@ -93,7 +93,7 @@ impl<P: Platform> Runtime<P> {
         }
     }
 
-    /// The hooks that are still running become ordinary threads, for which nothing waits.
+    /// `stage-limit`: the hooks still running become ordinary threads, for which nothing waits.
     fn give_up_on_stage(&self, number: i32, limit: Duration) {
         let status = self.options().failure_status();
         let stuck = self.lock(|s| {

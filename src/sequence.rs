@@ -56,6 +56,8 @@ impl<P: Platform> Runtime<P> {
         });
         let me = Identity::hidden::<P>("natural end");
         P::act_as(&me, || {
+            // To a model this is a new thread, which knows only what it is told here.
+            let main_panicked = P::summarised(|| main_panicked);
             let waiting = me.awaiting(Awaited::NonDaemons, None, None);
             let is_natural_end = self.wait(Self::is_natural_end);
             drop(waiting);

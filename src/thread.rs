@@ -188,7 +188,7 @@ impl<P: Platform> Thread<P> {
         self.join_within(None).map_err(|_| Interrupted)
     }
 
-    /// As [`join`](Self::join), but waits at most `limit`.
+    /// As [`join`](Self::join), but waits at most `limit` (`timed-wait`).
     #[track_caller]
     pub fn join_timeout(&self, limit: Duration) -> Result<(), JoinTimeoutError> {
         self.join_within(Some(limit))

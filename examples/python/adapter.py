@@ -8,15 +8,29 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from typing import TypeAlias
 
 from runtime import ROOT, Group, Refused, Runtime, Thread
 
 CANNOT_EXPRESS = 77
 EXPECTATIONS = {"always", "sometimes", "never", "rules", "dialects"}
 #: The forms of the `curfew` dialect that runtime.py leaves out.
-EXTENSIONS = {"option", "request-exit", "process-exit", "await-shutdown", "shutting-down", "starve"}
+EXTENSIONS = {
+    "option",
+    "limit-stage",
+    "request-exit",
+    "process-exit",
+    "await-shutdown",
+    "shutting-down",
+    "starve",
+}
+#: The seconds that a timed wait may take. A `sleep` outlasts them.
+LIMIT = 0.05
+
+#: For each open `lock` of a block, its monitor, or `None` if it timed out.
+Held: TypeAlias = "list[threading.RLock | None]"
 
 
 class Gates:
@@ -67,17 +81,18 @@ def load(lines: list[list[str]]) -> None:
                 groups[name] = Group(groups[parent[1]] if parent else ROOT)
             case ["thread" | "routine", name, *_]:
                 block = blocks[name] = []
-            case ["set" | "await" | "get", name]:
+            case ["set" | "await" | "get", name, *_]:
                 flags[name].clear()
                 block.append(words)
-            case ["lock", name]:
+            case ["lock", name, *_]:
                 monitors[name] = threading.RLock()
                 block.append(words)
             case _:
                 block.append(words)
     for name, *attributes in (words[1:] for words in lines if words[0] == "thread"):
         group = groups[attributes[-1]] if "in" in attributes else ROOT
-        threads[name] = Thread(name, partial(run, name), attributes[:1] == ["daemon"], group)
+        daemon = attributes[:1] in (["daemon"], ["virtual"])
+        threads[name] = Thread(name, partial(run, name), daemon, group)
 
 
 def gate(place: str) -> None:
@@ -98,35 +113,33 @@ def report(actor: str, step: int, result: str) -> None:
 def run(block: str, actor: str | None = None) -> None:
     """Runs a block on the calling thread."""
     actor = actor or block
+    held: Held = []
+    tested = None
     try:
-        run_steps(actor, enumerate(blocks[block], 1))
+        for step, words in enumerate(blocks[block], 1):
+            gate(f"{actor} {step}")
+            if words == ["stop-if", tested]:
+                break
+            result = attempt(words, held)
+            if words[0] != "stop-if":
+                tested = result
+            report(actor, step, result)
     finally:
+        for monitor in filter(None, reversed(held)):
+            monitor.release()
         gate(f"{actor} end")
 
 
-def run_steps(actor: str, steps: Iterator[tuple[int, list[str]]]) -> int | None:
-    """Runs steps up to an unmatched `unlock`, and returns the number of that step."""
-    for step, words in steps:
-        gate(f"{actor} {step}")
-        if words[0] == "unlock":
-            return step
-        if words[0] == "lock":
-            with monitors[words[1]]:
-                report(actor, step, "ok")
-                unlock = run_steps(actor, steps)
-            if unlock is not None:
-                report(actor, unlock, "ok")
-            continue
-        try:
-            result = perform(words)
-        except Refused as refusal:
-            report(actor, step, str(refusal))
-        else:
-            report(actor, step, "ok" if result is None else str(result).lower())
-    return None
+def attempt(words: list[str], held: Held) -> str:
+    """Does one operation, and returns its result."""
+    try:
+        answer = perform(words, held)
+    except Refused as refusal:
+        return str(refusal)
+    return "ok" if answer is None else str(answer).lower()
 
 
-def perform(words: list[str]) -> bool | None:
+def perform(words: list[str], held: Held) -> bool | None:
     """Does one operation, and returns its answer if it is a question."""
     match words:
         case ["add", name]:
@@ -140,6 +153,8 @@ def perform(words: list[str]) -> bool | None:
             Thread(name, partial(run, name), me.daemon, me.group).start()
         case ["join", name]:
             threads[name].join()
+        case ["join", name, "timed"]:
+            threads[name].join(limit=LIMIT)
         case ["interrupt", name]:
             threads[name].interrupt()
         case ["alive", name]:
@@ -153,7 +168,7 @@ def perform(words: list[str]) -> bool | None:
                 os.kill(os.getpid(), signal.Signals[f"SIG{name}"])
         case ["throw"]:
             raise RuntimeError("thrown by the scenario")
-        case ["mark"]:
+        case ["mark"] | ["stop-if", _]:
             pass
         case ["sleep"]:
             time.sleep(0.1)
@@ -161,12 +176,25 @@ def perform(words: list[str]) -> bool | None:
             flags[name].set()
         case ["await", name]:
             flags[name].wait()
+        case ["await", name, "timed"]:
+            if not flags[name].wait(LIMIT):
+                raise Refused("timeout")
+        case ["lock", name, *timed]:
+            held.append(None)
+            if not monitors[name].acquire(timeout=LIMIT if timed else -1):
+                raise Refused("timeout")
+            held[-1] = monitors[name]
+        case ["unlock", _]:
+            if monitor := held.pop():
+                monitor.release()
         case ["get", name]:
             return flags[name].is_set()
         case ["slot", slot, routine, *late]:
             runtime.claim_slot(int(slot), partial(run, routine), bool(late))
         case ["delete-on-exit", path]:
             runtime.delete_on_exit(path)
+        case ["create", path]:
+            Path(path).touch()
         case ["exists", path]:
             return os.path.exists(path)
         case ["handler", name, routine]:

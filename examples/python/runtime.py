@@ -83,15 +83,17 @@ class Thread:
             self._interrupted = True
             _state.notify_all()
 
-    def join(self, interruptible: bool = True) -> None:
-        """Waits until the thread is not alive."""
+    def join(self, interruptible: bool = True, limit: float | None = None) -> None:
+        """Waits until the thread is not alive, or for `limit` seconds."""
         me = Thread.current()
         with _state:
-            while self.alive:
-                if interruptible and me._interrupted:
-                    me._interrupted = False
-                    raise Refused("interrupted")  # join-waits
-                _state.wait()
+            if not _state.wait_for(
+                lambda: not self.alive or (interruptible and me._interrupted), limit
+            ):
+                raise Refused("timeout")  # timed-wait
+            if self.alive:
+                me._interrupted = False
+                raise Refused("interrupted")  # join-waits
 
     def _run(self) -> None:
         _local.thread = self
@@ -260,7 +262,8 @@ class Runtime:
         with _state:
             files, self._files = self._files or [], None
         for path in reversed(files):  # files-deleted
-            os.remove(path)
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(path)
 
     def _run_finalizers(self) -> None:
         def take() -> Routine | None:

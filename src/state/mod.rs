@@ -65,7 +65,7 @@ impl Progress {
         P::observe(Event::Phase(phase));
     }
 
-    /// Gives the status of a failed hook, unless one that tells of a failure is set already.
+    /// `failed-hook-status`, unless a status that tells of a failure is set already.
     pub fn fail(&mut self, status: i32) {
         if matches!(self.status, None | Some(0)) {
             self.status = Some(status);

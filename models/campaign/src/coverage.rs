@@ -6,8 +6,8 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use curfew_spec::{
-    Actor, Cause, Dialect, End, Ending, Event, Op, Phase, Reply, Scenario, Starter, Switch, What,
-    Who,
+    Actor, Cause, Dialect, End, Ending, Event, Op, Phase, Reply, Scenario, Starter, Switch,
+    ThreadId, What, Who,
 };
 
 /// Something that a campaign can reach. Campaign files hold its text.
@@ -37,6 +37,7 @@ impl fmt::Display for Point {
 /// Steps of the runtime, named so as not to clash with an operation.
 const BEGIN: &str = "(begin)";
 const HOOK_START: &str = "(hook start)";
+const GIVING_UP: &str = "(giving up)";
 const DEATH: &str = "(death)";
 const ROUTINE: &str = "(routine)";
 const DELETION: &str = "(deletion)";
@@ -118,17 +119,23 @@ impl Reached {
 }
 
 fn describe(scenario: &Scenario, event: Event) -> Option<(&'static str, &'static str)> {
+    let failure = scenario.options().hook_failure_status.map(End::exit);
     Some(match event.what {
-        What::Effect(line) => (scenario.op(line)?.keyword(), line.reply.word()),
+        What::Effect(line) => (scenario.op(line)?.name(), line.reply.word()),
         What::Called(actor, step) => {
-            (scenario.block(actor).ops[usize::from(step) - 1].keyword(), "called")
+            (scenario.block(actor).ops[usize::from(step) - 1].name(), "called")
         }
         What::Began(Cause::Exit(_)) => (BEGIN, "by exit"),
         What::Began(Cause::Signal(_)) => (BEGIN, "by a signal"),
         What::Began(Cause::NaturalEnd) => (BEGIN, "by the natural end"),
         What::Began(Cause::Request(_)) => (BEGIN, "by request-exit"),
+        What::Began(Cause::ProcessExit) if ends_kept_main(scenario, event.who) => {
+            (BEGIN, "by a kept main")
+        }
         What::Began(Cause::ProcessExit) => (BEGIN, "by process-exit"),
         What::Started(_, Starter::Shutdown) => (HOOK_START, "ok"),
+        What::LeftBehind(_) => (GIVING_UP, "ok"),
+        What::Died(thread) if scenario.thread(thread).is_virtual => (DEATH, "of a virtual thread"),
         What::Died(thread) if scenario.is_daemon(thread) => (DEATH, "of a daemon"),
         What::Died(_) => (DEATH, "of a non-daemon"),
         What::Entered(Actor::Handler(..)) => (ROUTINE, "as a handler"),
@@ -136,16 +143,23 @@ fn describe(scenario: &Scenario, event: Event) -> Option<(&'static str, &'static
         What::Entered(_) => (ROUTINE, "as a slot"),
         What::Deleted(_) => (DELETION, "ok"),
         What::Ended(End::Killed(_), _) => (END, "killed"),
+        What::Ended(end, Ending::Orderly) if Some(end) == failure => (END, "failed"),
         What::Ended(_, Ending::Orderly) => (END, "orderly"),
         What::Ended(_, Ending::Abrupt) => (END, "halted"),
         _ => return None,
     })
 }
 
+/// Whether a `process-exit` by this thread can only be the end of `main`.
+fn ends_kept_main(scenario: &Scenario, who: Who) -> bool {
+    let calls_it = |op: &Op| matches!(op, Op::ProcessExit(_));
+    who == Who::Thread(ThreadId::MAIN) && !scenario.thread(ThreadId::MAIN).ops.iter().any(calls_it)
+}
+
 /// Whether the step reads or writes anything that another thread's step can depend on.
 fn can_race(step: &str) -> bool {
     static NEVER_RACE: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let operations = Op::ALL.iter().filter(|op| !op.can_race()).map(|op| op.keyword());
+        let operations = Op::ALL.iter().filter(|op| !op.can_race()).map(|op| op.name());
         operations.chain([ROUTINE, END]).collect()
     });
     !NEVER_RACE.contains(&step)
@@ -153,22 +167,24 @@ fn can_race(step: &str) -> bool {
 
 /// Every point that a dialect is taken to have.
 pub fn all_points(dialect: Dialect) -> BTreeSet<Point> {
-    let mut steps = vec![(HOOK_START, "ok"), (DELETION, "ok")];
+    let mut steps = vec![(HOOK_START, "ok"), (GIVING_UP, "ok"), (DELETION, "ok")];
     for &op in Op::ALL.iter().filter(|&&op| dialect.models_op(op)) {
         let is_supported = op.needs().is_none_or(|switch| dialect.has(switch));
         let replies =
             op.replies().iter().filter(|&&reply| (reply != Reply::Unsupported) == is_supported);
-        steps.extend(replies.map(|reply| (op.keyword(), reply.word())));
-        if op.never_returns() {
-            steps.push((op.keyword(), "called"));
+        steps.extend(replies.map(|reply| (op.name(), reply.word())));
+        if op.never_returns() || matches!(op, Op::StopIf(_)) {
+            steps.push((op.name(), "called"));
         }
     }
     let causes =
         ["by exit", "by a signal", "by the natural end", "by request-exit", "by process-exit"];
     steps.extend(causes.map(|cause| (BEGIN, cause)));
-    steps.extend(["of a daemon", "of a non-daemon"].map(|whose| (DEATH, whose)));
+    steps.push((BEGIN, "by a kept main"));
+    let deaths = ["of a daemon", "of a non-daemon", "of a virtual thread"];
+    steps.extend(deaths.map(|whose| (DEATH, whose)));
     steps.extend(["as a handler", "as a finalizer", "as a slot"].map(|role| (ROUTINE, role)));
-    steps.extend(["killed", "orderly", "halted", "hang"].map(|how| (END, how)));
+    steps.extend(["killed", "orderly", "failed", "halted", "hang"].map(|how| (END, how)));
     steps.retain(|&(step, result)| occurs_in_dialect(dialect, step, result));
 
     let mut points = BTreeSet::new();
@@ -192,6 +208,8 @@ fn occurs_in_dialect(dialect: Dialect, step: &str, result: &str) -> bool {
         (_, "init-failed") => dialect.is_jdk(),
         ("exit", "already-started" | "ok") => dialect.has(Switch::StartedHookThrows),
         (_, "no-thread" | "by request-exit" | "by process-exit") => curfew,
+        (GIVING_UP, _) | (_, "by a kept main" | "failed") => curfew,
+        (_, "of a virtual thread") => dialect.has_virtual_threads(),
         (_, "as a finalizer") => finalizers,
         (DELETION, _) | (_, "as a slot" | "by a signal" | "by the natural end") => !android,
         _ => true,
@@ -206,22 +224,24 @@ fn occurs_in_phase(dialect: Dialect, step: &str, result: &str, phase: Phase) -> 
     match (step, result) {
         (_, "denied" | "init-failed" | "taken") => true,
         // The request has begun shutdown by the time that it returns.
-        ("exists", "false") | ("request-exit", "ok") => !running,
+        ("request-exit", "ok") => !running,
         ("exit", "already-started" | "ok") => hooks,
         (_, "in-progress") | ("await-shutdown", _) | ("shutting-down", "true") => !running,
-        ("add" | "remove", _) => running || hooks && !dialect.has(Switch::EntryCloses),
+        ("add" | "remove" | "limit-stage", _) => {
+            running || hooks && !dialect.has(Switch::EntryCloses)
+        }
         ("slot" | "delete-on-exit", _) => running || hooks,
         (BEGIN, _) | ("shutting-down", _) | ("request-exit", "no-thread") => running,
-        (HOOK_START | DELETION, _) | (_, "as a slot") => hooks,
+        (HOOK_START | GIVING_UP | DELETION, _) | (_, "as a slot") => hooks,
         (_, "as a finalizer") => phase == Phase::Finalizers,
-        (END, "orderly") => !running,
+        (END, "orderly" | "failed") => !running,
         _ => true,
     }
 }
 
-/// Shutdown begins once, then hooks start, then files are deleted, one at a time.
+/// Shutdown begins once, then hooks start or are given up on, then files are deleted, one at a time.
 fn have_one_order(one: &str, other: &str) -> bool {
-    let in_sequence = |step| [BEGIN, HOOK_START, DELETION].contains(&step);
+    let in_sequence = |step| [BEGIN, HOOK_START, GIVING_UP, DELETION].contains(&step);
     match (one, other) {
         (BEGIN, "await-shutdown") => true,
         (HOOK_START, HOOK_START) | (DELETION, DELETION) => false,

@@ -6,7 +6,7 @@ use std::panic;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use curfew::platform::{Monitor, Platform};
+use curfew::platform::{Identity, Locked, Monitor, Platform};
 use curfew::{Action, Group, Options, Panic, Runtime, Thread};
 use curfew_spec::{
     Actor, Denial, FlagId, Handled, Line, MonitorId, Op, Reply, RoutineId, Scenario, Signal,
@@ -26,7 +26,9 @@ pub(crate) trait Host: Platform {
 
     fn send(runtime: &Runtime<Self>, signal: Signal);
 
-    fn exists(file: &str) -> bool;
+    fn exists(file: &str, was_there_at_start: bool) -> bool;
+
+    fn create(file: &str) -> Reply;
 
     fn process_exit(runtime: &Runtime<Self>, status: i32) -> !;
 
@@ -54,6 +56,12 @@ pub(crate) struct Thrown;
 /// How long `sleep` takes, and a deadline waits, in a real process.
 const NAP: Duration = Duration::from_millis(100);
 
+/// The limit of a timed wait and of a stage, in a real process. A `sleep` outlasts it.
+const LIMIT: Duration = Duration::from_millis(50);
+
+/// How a Rust program ends when its `main` panics.
+const PANIC_STATUS: i32 = 101;
+
 /// What has been denied so far.
 #[derive(Default, Hash)]
 struct Denied {
@@ -63,6 +71,9 @@ struct Denied {
 
 type Denials<H> = Arc<<H as Platform>::Monitor<Denied>>;
 
+/// A monitor's owner, and how often the owner holds it.
+type Holder = Option<(u64, u32)>;
+
 /// The objects of one run. Closures hold it weakly, since the runtime in it holds them.
 struct Run<H: Host> {
     scenario: Arc<Scenario>,
@@ -71,8 +82,7 @@ struct Run<H: Host> {
     groups: Vec<Group>,
     threads: Vec<OnceLock<Thread<H>>>,
     flags: Vec<H::Monitor<bool>>,
-    /// Each with its owner and how often the owner holds it.
-    monitors: Vec<H::Monitor<Option<(u64, u32)>>>,
+    monitors: Vec<H::Monitor<Holder>>,
 }
 
 /// Runs `scenario` on the runtime that `build` makes from the options that the scenario needs.
@@ -83,6 +93,9 @@ pub(crate) fn run<H: Host>(
     let mut options = Options::new();
     if scenario.options().second_signal_halts {
         options = options.second_signal_halts();
+    }
+    if let Some(status) = scenario.options().hook_failure_status {
+        options = options.hook_failure_status(status);
     }
     // With no policy the check is no step, which keeps the search small.
     let denies = scenario.ops().any(|op| matches!(op, Op::Deny(_)));
@@ -98,15 +111,18 @@ pub(crate) fn run<H: Host>(
         });
     }
     let run = Arc::new(Run::new(scenario, build(options), denials));
-    run.runtime.run(|runtime| {
-        if let Some(status) = scenario.options().deadline {
-            runtime.set_deadline(2 * NAP, status).expect("nothing has starved yet");
-        }
-        for id in scenario.threads().filter(|id| scenario.thread(*id).spawner.is_none()) {
-            let thread = if id == ThreadId::MAIN { runtime.current() } else { Some(run.build(id)) };
-            run.threads[id.index()].get_or_init(|| thread.expect("main is the runtime's"));
-        }
-        run.block(Actor::Thread(ThreadId::MAIN));
+    let main = Actor::Thread(ThreadId::MAIN);
+    if scenario.options().kept_main {
+        H::act_as(&Identity::hidden::<H>("main"), || {
+            run.prepare();
+            let status = run.operations(main).map_or(PANIC_STATUS, |()| 0);
+            // This is what Rust does once `main` has ended.
+            H::process_exit(&run.runtime, status)
+        })
+    }
+    run.runtime.run(|_| {
+        run.prepare();
+        run.block(main);
     })
 }
 
@@ -125,6 +141,22 @@ impl<H: Host> Run<H> {
             threads: scenario.threads().map(|_| OnceLock::new()).collect(),
             flags: scenario.flags().map(|_| Monitor::new(false)).collect(),
             monitors: scenario.monitors().map(|_| Monitor::new(None)).collect(),
+        }
+    }
+
+    /// What `main` does before its first operation.
+    fn prepare(self: &Arc<Self>) {
+        let (scenario, runtime) = (&self.scenario, &self.runtime);
+        if let Some(status) = scenario.options().deadline {
+            runtime.set_deadline(2 * NAP, status).expect("nothing has starved yet");
+        }
+        for id in scenario.threads().filter(|id| scenario.thread(*id).spawner.is_none()) {
+            // A kept `main` is no thread of the runtime's, and no operation names it.
+            let thread =
+                if id == ThreadId::MAIN { runtime.current() } else { Some(self.build(id)) };
+            if let Some(thread) = thread {
+                self.threads[id.index()].get_or_init(|| thread);
+            }
         }
     }
 
@@ -167,29 +199,42 @@ impl<H: Host> Run<H> {
     }
 
     fn block(self: &Arc<Self>, actor: Actor) {
+        if let Err(thrown) = self.operations(actor) {
+            // Not `panic!`, which would print.
+            panic::resume_unwind(Box::new(thrown));
+        }
+    }
+
+    /// Runs a block up to where it is left, and releases its monitors.
+    fn operations(self: &Arc<Self>, actor: Actor) -> Result<(), Thrown> {
         if !matches!(actor, Actor::Thread(_)) {
             H::note(Progress::Entered(actor));
         }
         let mut held = Vec::new();
-        let mut throws = false;
+        let (mut ending, mut tested) = (Ok(()), None);
         for (step, &op) in (1..).zip(&self.scenario.block(actor).ops) {
             H::gate(&self.scenario, actor, Some(step));
             self.announce(actor, step, op);
             if op == Op::Throw {
-                throws = true;
+                ending = Err(Thrown);
+                break;
+            }
+            if tested.is_some_and(|result| op == Op::StopIf(result)) {
+                H::note(Progress::Trying(actor, step));
+                H::note(Progress::Allowed);
                 break;
             }
             let reply = H::perform(|| self.operate(op, &mut held));
+            if !matches!(op, Op::StopIf(_)) {
+                tested = Some(reply);
+            }
             H::write_line(&self.scenario, Line { actor, step, reply });
         }
-        for monitor in held.into_iter().rev() {
+        for monitor in held.into_iter().rev().flatten() {
             self.unlock(monitor);
         }
         H::gate(&self.scenario, actor, None);
-        if throws {
-            // Not `panic!`, which would print.
-            panic::resume_unwind(Box::new(Thrown));
-        }
+        ending
     }
 
     fn announce(&self, actor: Actor, step: u16, op: Op) {
@@ -204,27 +249,34 @@ impl<H: Host> Run<H> {
         }
     }
 
+    /// `held` has an entry for each open `lock`: its monitor, or none if it timed out.
     // `Op` is non-exhaustive, so the compiler cannot say that an arm is missing. This lint does.
     #[deny(clippy::wildcard_enum_match_arm)]
     #[expect(clippy::unit_arg, reason = "a call that returns nothing has the result `ok`")]
-    fn operate(self: &Arc<Self>, op: Op, held: &mut Vec<MonitorId>) -> Reply {
+    fn operate(self: &Arc<Self>, op: Op, held: &mut Vec<Option<MonitorId>>) -> Reply {
         let runtime = &self.runtime;
         match op {
             Op::Add(hook, stage) => {
                 self.thread(hook).register_in_stage(stage.unwrap_or(0).into()).reply()
             }
             Op::Remove(hook) => self.thread(hook).unregister().reply(),
+            Op::LimitStage(stage) => runtime.set_stage_limit(stage.into(), LIMIT).reply(),
             Op::Slot { slot, routine, late } => {
                 let routine = self.closure(Actor::Routine(routine));
                 let set = if late { Runtime::set_slot_late } else { Runtime::set_slot };
                 set(runtime, slot, routine).reply()
             }
             Op::DeleteOnExit(file) => runtime.delete_on_exit(self.scenario.file(file)).reply(),
-            Op::Exists(file) => H::exists(self.scenario.file(file)).reply(),
+            Op::Exists(file) => {
+                let was_there_at_start = self.scenario.files_at_start().contains(&file);
+                H::exists(self.scenario.file(file), was_there_at_start).reply()
+            }
+            Op::Create(file) => H::create(self.scenario.file(file)),
 
             Op::Start(thread) => self.thread(thread).start().reply(),
             Op::Spawn(thread) => self.build(thread).start().reply(),
             Op::Join(thread) => self.thread(thread).join().reply(),
+            Op::JoinTimed(thread) => self.thread(thread).join_timeout(LIMIT).reply(),
             Op::Alive(thread) => self.thread(thread).is_alive().reply(),
             Op::Interrupt(thread) => self.thread(thread).interrupt().reply(),
             Op::Handler(handled, routine) => self.set_handler(handled, routine).reply(),
@@ -251,15 +303,25 @@ impl<H: Host> Run<H> {
             Op::Set(flag) => self.set(flag).reply(),
             Op::Get(flag) => self.flags[flag.index()].lock(|flag| **flag).reply(),
             Op::Await(flag) => self.flags[flag.index()].wait(|flag| flag.then_some(())).reply(),
+            Op::AwaitTimed(flag) => {
+                Self::wait_timed(&self.flags[flag.index()], |flag| flag.then_some(()))
+            }
             Op::Lock(monitor) => {
-                held.push(monitor);
-                self.lock(monitor).reply()
+                held.push(Some(monitor));
+                self.monitors[monitor.index()].wait(Self::taking()).reply()
             }
-            Op::Unlock(monitor) => {
-                held.pop();
-                self.unlock(monitor).reply()
+            Op::LockTimed(monitor) => {
+                let reply = Self::wait_timed(&self.monitors[monitor.index()], Self::taking());
+                held.push((reply == Reply::Ok).then_some(monitor));
+                reply
             }
-            Op::Mark => Reply::Ok,
+            Op::Unlock(_) => {
+                if let Some(monitor) = held.pop().flatten() {
+                    self.unlock(monitor);
+                }
+                Reply::Ok
+            }
+            Op::Mark | Op::StopIf(_) => Reply::Ok,
             Op::Sleep => H::sleep(NAP).reply(),
             // No dialect allows this, so an operation that is missing here cannot pass.
             _ => Reply::Error,
@@ -290,12 +352,20 @@ impl<H: Host> Run<H> {
         }
     }
 
-    fn lock(&self, monitor: MonitorId) {
+    fn wait_timed<T: Hash + Send + 'static>(
+        monitor: &H::Monitor<T>,
+        section: impl FnMut(&mut Locked<'_, T>) -> Option<()>,
+    ) -> Reply {
+        H::wait_for(monitor, LIMIT, section).map_or(Reply::Timeout, |()| Reply::Ok)
+    }
+
+    /// The section by which the calling thread takes a monitor, if it can.
+    fn taking() -> impl FnMut(&mut Locked<'_, Holder>) -> Option<()> {
         let me = H::current().id();
-        self.monitors[monitor.index()].wait(|monitor| {
+        move |monitor| {
             let (owner, count) = monitor.get_or_insert((me, 0));
             (*owner == me).then(|| *count += 1)
-        });
+        }
     }
 
     fn unlock(&self, monitor: MonitorId) {

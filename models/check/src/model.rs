@@ -1,6 +1,6 @@
 //! A scenario on the simulated core.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -135,7 +135,8 @@ impl Core {
 
     fn tell(&self, run: &engine::Run<Recorder>) -> Execution {
         let mut events = Vec::with_capacity(run.probe.events.len());
-        let (mut lines, mut left) = (Vec::new(), Vec::from_iter(self.scenario.files()));
+        let (mut lines, mut left) =
+            (Vec::new(), BTreeSet::from_iter(self.scenario.files_at_start()));
         // A thread whose line was lost never got to what it seemed to do after it.
         let (mut overtaken, mut written) = (Vec::new(), 0);
         for &event in &run.probe.events {
@@ -148,7 +149,12 @@ impl Core {
                     }
                     written += 1;
                 }
-                What::Deleted(file) => left.retain(|other| *other != file),
+                What::Effect(line) => {
+                    if let Some(Op::Create(file)) = self.scenario.op(line) {
+                        left.insert(file);
+                    }
+                }
+                What::Deleted(file) => _ = left.remove(&file),
                 _ => {}
             }
             if !overtaken.contains(&event.who) {
@@ -157,7 +163,7 @@ impl Core {
         }
         Execution {
             events,
-            trace: Trace { lines, left, end: end_of(&run.finish) },
+            trace: Trace { lines, left: Vec::from_iter(left), end: end_of(&run.finish) },
             fault: run.probe.fault.clone(),
             token: run.token.clone(),
         }

@@ -15,7 +15,7 @@ use std::{process, thread};
 use curfew::Runtime;
 use curfew::platform::Native;
 use curfew_sim::engine::fingerprint;
-use curfew_spec::{Actor, Line, Op, Scenario, Signal, ThreadId};
+use curfew_spec::{Actor, Line, Op, Reply, Scenario, Signal, ThreadId};
 use thiserror::Error;
 
 use crate::gates::Gates;
@@ -116,8 +116,12 @@ impl Host for Native {
         }
     }
 
-    fn exists(file: &str) -> bool {
+    fn exists(file: &str, _was_there_at_start: bool) -> bool {
         Path::new(file).exists()
+    }
+
+    fn create(file: &str) -> Reply {
+        File::create(file).map_or(Reply::Error, |_| Reply::Ok)
     }
 
     fn process_exit(_runtime: &Runtime, status: i32) -> ! {

@@ -10,7 +10,7 @@ use curfew::platform::{self as core, Identity, Platform};
 use curfew_sim::Sim;
 use curfew_sim::engine::{self, Fingerprinter, Finish, Probe, fingerprint};
 use curfew_spec::{
-    Actor, Breach, Cause, End, Ending, Event, Invariants, Line, Op, Phase, Scenario, Signal,
+    Actor, Breach, Cause, End, Ending, Event, Invariants, Line, Op, Phase, Reply, Scenario, Signal,
     Starter, ThreadId, What, Who,
 };
 
@@ -76,8 +76,14 @@ impl Host for Sim {
         }
     }
 
-    fn exists(file: &str) -> bool {
-        !engine::is_deleted(Path::new(file))
+    fn exists(file: &str, was_there_at_start: bool) -> bool {
+        let path = Path::new(file);
+        if was_there_at_start { !engine::is_deleted(path) } else { engine::is_created(path) }
+    }
+
+    fn create(file: &str) -> Reply {
+        engine::create_file(Path::new(file));
+        Reply::Ok
     }
 
     fn process_exit(runtime: &Runtime<Self>, status: i32) -> ! {
@@ -181,6 +187,7 @@ impl Recorder {
             core::Event::Started(thread) => What::Started(self.thread(thread)?, Starter::Hand),
             core::Event::HookStarted(hook) => What::Started(self.thread(hook)?, Starter::Shutdown),
             core::Event::Died(thread) => What::Died(self.thread(thread)?),
+            core::Event::HookLeftBehind(hook) => What::LeftBehind(self.thread(hook)?),
             core::Event::NoThreadLeft => What::SawNoNonDaemon,
             core::Event::Began(cause) => What::Began(self.cause(who, cause)?),
             core::Event::Phase(curfew::Phase::Running) => What::Phase(Phase::Running),

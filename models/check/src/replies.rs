@@ -1,6 +1,6 @@
 //! What the core's results are called in a trace.
 
-use curfew::{AddError, RemoveError, RequestError, SlotError, StartError};
+use curfew::{AddError, JoinTimeoutError, RemoveError, RequestError, SlotError, StartError};
 use curfew_spec::Reply;
 
 pub(crate) trait Replies {
@@ -27,6 +27,7 @@ replies! {
     curfew::Denied { _ => Denied }
     curfew::InProgress { _ => InProgress }
     curfew::Interrupted { _ => Interrupted }
+    JoinTimeoutError { Self::Interrupted => Interrupted, Self::TimedOut => Timeout }
     AddError {
         Self::Denied => Denied, Self::InProgress => InProgress,
         Self::Running => Running, Self::Duplicate => Duplicate

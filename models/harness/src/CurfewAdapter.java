@@ -26,6 +26,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Runs one curfew scenario on the JVM and prints its trace. Java 8 and later.
@@ -41,7 +42,9 @@ public final class CurfewAdapter {
     private static final List<String> OPERATIONS = Arrays.asList(
             "add", "remove", "start", "spawn", "join", "interrupt", "alive", "exit", "halt", "signal",
             "throw", "mark", "sleep", "set", "await", "get", "lock", "unlock", "slot", "delete-on-exit",
-            "exists", "handler", "finalizer", "finalizers-on-exit", "deny");
+            "exists", "handler", "finalizer", "finalizers-on-exit", "deny", "stop-if", "create");
+    /** The limit of a timed wait. A {@code sleep} outlasts it. */
+    private static final long LIMIT_MILLIS = 50;
 
     private static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
 
@@ -51,6 +54,8 @@ public final class CurfewAdapter {
     private static final Map<String, Group> GROUPS = new HashMap<>();
     private static final Map<String, CountDownLatch> FLAGS = new HashMap<>();
     private static final Map<String, Object> MONITORS = new HashMap<>();
+    /** In place of the monitors that a timed lock names, since {@code synchronized} has no limit. */
+    private static final Map<String, ReentrantLock> LOCKS = new HashMap<>();
     /** Null unless the harness steers. Then it also sends the signals. */
     private static Gates gates;
     private static Delays delays;
@@ -156,6 +161,8 @@ public final class CurfewAdapter {
             Runtime.getRuntime().halt(CANNOT_EXPRESS);
         } else if (op[0].equals("set") || op[0].equals("await") || op[0].equals("get")) {
             FLAGS.put(op[1], new CountDownLatch(1));
+        } else if (op[0].equals("lock") && isTimed(op)) {
+            LOCKS.put(op[1], new ReentrantLock());
         } else if (op[0].equals("lock")) {
             MONITORS.put(op[1], new Object());
         } else if (op[0].equals("signal") && gates == null && pid == null) {
@@ -166,13 +173,35 @@ public final class CurfewAdapter {
         }
     }
 
+    private static boolean isTimed(String[] op) {
+        return op.length > 2 && op[2].equals("timed");
+    }
+
     private static Thread declare(String[] words) {
         if (words[1].equals("main")) {
             return Thread.currentThread();
         }
+        if (words.length > 2 && words[2].equals("virtual")) {
+            return declareVirtual(words[1]);
+        }
         Thread thread = new Thread(groupOf(words), new Actor(words[1], words[1]), words[1]);
         thread.setDaemon(words.length > 2 && words[2].equals("daemon"));
         return thread;
+    }
+
+    private static Thread declareVirtual(String name) {
+        // JDK 21 keeps a carrier for a thread that blocks under a monitor, so each may need its own.
+        System.getProperties().putIfAbsent("jdk.virtualThreadScheduler.parallelism", "" + BLOCKS.size());
+        try {
+            Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+            Method unstarted = Class.forName("java.lang.Thread$Builder").getMethod("unstarted", Runnable.class);
+            Thread thread = (Thread) unstarted.invoke(builder, new Actor(name, name));
+            thread.setName(name);
+            return thread;
+        } catch (ReflectiveOperationException e) {
+            Runtime.getRuntime().halt(CANNOT_EXPRESS);
+            return null;
+        }
     }
 
     private static ThreadGroup groupOf(String[] words) {
@@ -197,31 +226,60 @@ public final class CurfewAdapter {
         Runtime.getRuntime().halt(2);
     }
 
-    /** Waits for the flag or the time, whichever comes first, and keeps any interrupt for later. */
-    private static void waitFor(CountDownLatch flag, long nanos) {
-        long start = System.nanoTime();
-        boolean interrupted = false;
-        while (true) {
-            try {
-                flag.await(nanos - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
-                break;
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+    private static long limitOf(String[] op) {
+        return isTimed(op) ? TimeUnit.MILLISECONDS.toNanos(LIMIT_MILLIS) : Long.MAX_VALUE;
     }
 
     private static void sleepMicros(long micros) {
-        waitFor(new CountDownLatch(1), micros * 1000);
+        Wait.forFlag(new CountDownLatch(1)).within(micros * 1000);
+    }
+
+    /** A wait that an interrupt does not end. */
+    private abstract static class Wait {
+        static Wait forFlag(CountDownLatch flag) {
+            return new Wait() {
+                @Override
+                boolean attempt(long nanos) throws InterruptedException {
+                    return flag.await(nanos, TimeUnit.NANOSECONDS);
+                }
+            };
+        }
+
+        static Wait toLock(ReentrantLock lock) {
+            return new Wait() {
+                @Override
+                boolean attempt(long nanos) throws InterruptedException {
+                    return lock.tryLock(nanos, TimeUnit.NANOSECONDS);
+                }
+            };
+        }
+
+        abstract boolean attempt(long nanos) throws InterruptedException;
+
+        /** Says whether it succeeded in time, and keeps any interrupt for later. */
+        boolean within(long nanos) {
+            long start = System.nanoTime();
+            boolean interrupted = false;
+            while (true) {
+                try {
+                    boolean succeeded = attempt(nanos - (System.nanoTime() - start));
+                    if (interrupted) {
+                        Thread.currentThread().interrupt();
+                    }
+                    return succeeded;
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+        }
     }
 
     /** One block, run under the name that its lines carry. */
     private static final class Actor implements Runnable {
         private final String name;
         private final List<String[]> ops;
+        /** The result that a {@code stop-if} would test. */
+        private String tested;
 
         Actor(String name, String block) {
             this.name = name;
@@ -247,11 +305,10 @@ public final class CurfewAdapter {
                     break;
                 } else if (op[0].equals("throw")) {
                     throw new RuntimeException("thrown by " + name);
+                } else if (op[0].equals("stop-if") && op[1].equals(tested)) {
+                    return ops.size();
                 } else if (op[0].equals("lock")) {
-                    synchronized (MONITORS.get(op[1])) {
-                        report(at, "ok");
-                        at = runFrom(at + 1);
-                    }
+                    at = runLocked(at);
                     if (at == ops.size()) {
                         break;
                     }
@@ -263,7 +320,31 @@ public final class CurfewAdapter {
             return at;
         }
 
+        /** As {@link #runFrom}, for the {@code lock} at this index and what it encloses. */
+        private int runLocked(int at) {
+            String[] op = ops.get(at);
+            ReentrantLock lock = LOCKS.get(op[1]);
+            if (lock == null) {
+                synchronized (MONITORS.get(op[1])) {
+                    report(at, "ok");
+                    return runFrom(at + 1);
+                }
+            }
+            boolean isHeld = Wait.toLock(lock).within(limitOf(op));
+            try {
+                report(at, isHeld ? "ok" : "timeout");
+                return runFrom(at + 1);
+            } finally {
+                if (isHeld) {
+                    lock.unlock();
+                }
+            }
+        }
+
         private void report(int at, String result) {
+            if (!ops.get(at)[0].equals("stop-if")) {
+                tested = result;
+            }
             String line = name + " " + (at + 1) + " " + result;
             gate(line);
             print(line);
@@ -287,19 +368,20 @@ public final class CurfewAdapter {
             case "remove": return String.valueOf(runtime.removeShutdownHook(THREADS.get(op[1])));
             case "start": THREADS.get(op[1]).start(); break;
             case "spawn": new Thread(new Actor(op[1], op[1]), op[1]).start(); break;
-            case "join": THREADS.get(op[1]).join(); break;
+            case "join": return join(THREADS.get(op[1]), isTimed(op));
             case "interrupt": THREADS.get(op[1]).interrupt(); break;
             case "alive": return String.valueOf(THREADS.get(op[1]).isAlive());
             case "exit": System.exit(Integer.parseInt(op[1])); return "error";
             case "halt": runtime.halt(Integer.parseInt(op[1])); return "error";
             case "signal": signal(op[1]); break;
-            case "mark": break;
+            case "mark": case "stop-if": break;
             case "sleep": sleepMicros(100_000); break;
             case "set": FLAGS.get(op[1]).countDown(); break;
-            case "await": waitFor(FLAGS.get(op[1]), Long.MAX_VALUE); break;
+            case "await": return Wait.forFlag(FLAGS.get(op[1])).within(limitOf(op)) ? "ok" : "timeout";
             case "get": return String.valueOf(FLAGS.get(op[1]).getCount() == 0);
             case "slot": Slots.claim(Integer.parseInt(op[1]), op.length > 3, new Actor(op[2], op[2])); break;
             case "delete-on-exit": new File(op[1]).deleteOnExit(); break;
+            case "create": new File(op[1]).createNewFile(); break;
             case "exists": return String.valueOf(new File(op[1]).exists());
             case "handler": setHandler(op[1], new Handler(op[2])); break;
             case "finalizer": Finalizable.REACHABLE.add(new Finalizable(new Actor(op[1], op[1]))); break;
@@ -310,6 +392,17 @@ public final class CurfewAdapter {
             default: throw new AssertionError(op[0]);
         }
         return "ok";
+    }
+
+    private static String join(Thread thread, boolean isTimed) throws InterruptedException {
+        if (!isTimed) {
+            thread.join();
+            return "ok";
+        }
+        // Java does not say why a join returned, and a thread that starts just after it is alive too.
+        boolean wasAlive = thread.isAlive();
+        thread.join(LIMIT_MILLIS);
+        return wasAlive && thread.isAlive() ? "timeout" : "ok";
     }
 
     /** Names what an operation threw. The judge decides whether the operation may give that result. */

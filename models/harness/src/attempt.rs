@@ -131,7 +131,7 @@ impl Attempt {
         let work = folder.path().join("work");
         std::fs::write(&file, scenario.source()).map_err(Error::io("write", &file))?;
         std::fs::create_dir(&work).map_err(Error::io("create", &work))?;
-        for path in scenario.files().map(|id| work.join(scenario.file(id))) {
+        for path in scenario.files_at_start().into_iter().map(|id| work.join(scenario.file(id))) {
             std::fs::write(&path, "").map_err(Error::io("write", &path))?;
         }
         adapter.arg(file).current_dir(&work).env("PWD", &work);

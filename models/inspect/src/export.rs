@@ -50,7 +50,10 @@ fn refuse_to_overwrite(cases: &[Case], folder: &Path) -> Result<()> {
 struct Exported<'a> {
     description: &'a str,
     dialects: &'a Allowed<'a>,
+    /// Those that are there at the start.
     files: Vec<&'a str>,
+    /// Those that are not.
+    files_created: Vec<&'a str>,
     name: &'a str,
     rules: Vec<String>,
     scenario: &'a str,
@@ -106,10 +109,13 @@ fn export_one(case: &Case, dialects: &[Dialect], folder: &Path) -> Result<bool> 
     create_file(&path)?
         .write_all(scenario.source().as_bytes())
         .map_err(Error::io("write", &path))?;
+    let at_start = scenario.files_at_start();
+    let created = scenario.files().filter(|file| !at_start.contains(file));
     let exported = Exported {
         description: case.scenario.description(),
         dialects: &allowed,
-        files: scenario.files().map(|file| scenario.file(file)).collect(),
+        files: at_start.iter().map(|&file| scenario.file(file)).collect(),
+        files_created: created.map(|file| scenario.file(file)).collect(),
         name,
         rules: case.rule_ids(),
         scenario: scenario.source(),

@@ -39,7 +39,8 @@ pub enum Who {
 pub enum What {
     /// An operation took effect, with this result. Its line is not yet written.
     Effect(Line),
-    /// The `exit`, `process-exit`, `halt` or `throw` at this step was called and not denied.
+    /// The `exit`, `process-exit`, `halt` or `throw` at this step was called and not denied, or
+    /// the `stop-if` there leaves its block.
     Called(Actor, u16),
     /// It wrote a line.
     Wrote(Line),
@@ -63,6 +64,8 @@ pub enum What {
     Stalled,
     /// It ended the process. A hang has no event.
     Ended(End, Ending),
+    /// It gave up on this hook, whose stage has a limit.
+    LeftBehind(ThreadId),
 }
 
 /// Why shutdown began.
@@ -77,7 +80,7 @@ pub enum Cause {
     NaturalEnd,
     /// A `request-exit`.
     Request(i32),
-    /// A `process-exit`, whose status the runtime cannot see.
+    /// A `process-exit` or the end of a kept `main`, whose status the runtime cannot see.
     ProcessExit,
 }
 

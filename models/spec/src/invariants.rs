@@ -34,6 +34,7 @@ pub struct Invariants {
     hooks: Set,
     /// The stage of each of those that is not in stage 0. Sorted.
     stages: Vec<(ThreadId, u8)>,
+    limited_stages: Set,
     started: Set,
     started_as_hook: Set,
     alive: Set,
@@ -64,6 +65,7 @@ impl Invariants {
         Rule::StartOnce,
         Rule::PhasesForward,
         Rule::HookStages,
+        Rule::StageLimit,
     ];
 
     /// Before the first event, when only `main` is alive.
@@ -84,6 +86,7 @@ impl Invariants {
                 self.alive.remove(thread.index());
                 Ok(())
             }
+            What::LeftBehind(hook) => self.leave_behind(scenario, hook),
             What::SawNoNonDaemon => self.see_no_non_daemon(scenario),
             What::Began(cause) => self.begin(cause),
             What::Phase(phase) => self.enter(scenario, event.who, phase),
@@ -133,6 +136,10 @@ impl Invariants {
                 self.stages.retain(|&(staged, _)| staged != hook);
                 (hook, "removed")
             }
+            (Some(Op::LimitStage(stage)), Reply::Ok) => {
+                self.limited_stages.insert(stage.into());
+                return Ok(());
+            }
             (Some(Op::Interrupt(thread)), _) => {
                 self.interrupted.insert(thread.index());
                 return Ok(());
@@ -172,8 +179,7 @@ impl Invariants {
 
     fn start_hook(&self, scenario: &Scenario, hook: ThreadId) -> Result<(), Breach> {
         let name = |thread| &scenario.thread(thread).name;
-        let stage =
-            |of| self.stages.iter().find(|(hook, _)| *hook == of).map_or(0, |found| found.1);
+        let stage = |hook| self.stage_of(hook);
         let is_overtaken = |&other: &ThreadId| {
             let is_over = self.started.without(self.alive).has(other.index());
             self.hooks.has(other.index()) && !is_over && stage(other) < stage(hook)
@@ -194,6 +200,20 @@ impl Invariants {
         } else {
             Ok(())
         }
+    }
+
+    fn stage_of(&self, hook: ThreadId) -> u8 {
+        self.stages.iter().find(|staged| staged.0 == hook).map_or(0, |staged| staged.1)
+    }
+
+    /// From here on it is no hook, so nothing has to wait for it.
+    fn leave_behind(&mut self, scenario: &Scenario, hook: ThreadId) -> Result<(), Breach> {
+        self.hooks.remove(hook.index());
+        if self.limited_stages.has(self.stage_of(hook).into()) {
+            return Ok(());
+        }
+        let name = &scenario.thread(hook).name;
+        broken(Rule::StageLimit, format!("hook {name} is left behind, in a stage with no limit"))
     }
 
     fn see_no_non_daemon(&mut self, scenario: &Scenario) -> Result<(), Breach> {

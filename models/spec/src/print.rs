@@ -25,11 +25,15 @@ impl Scenario {
     }
 
     fn declaration(&self, actor: Actor) -> String {
-        let Block { name, daemon, group, .. } = self.block(actor);
+        let Block { name, daemon, is_virtual, group, .. } = self.block(actor);
         let kind = if matches!(actor, Actor::Thread(_)) { "thread" } else { "routine" };
-        let daemon = if *daemon { " daemon" } else { "" };
+        let attribute = match (is_virtual, daemon) {
+            (true, _) => " virtual",
+            (false, true) => " daemon",
+            (false, false) => "",
+        };
         let group = group.map(|group| format!(" in {}", self.group(group).name));
-        format!("{kind} {name}{daemon}{}", group.unwrap_or_default())
+        format!("{kind} {name}{attribute}{}", group.unwrap_or_default())
     }
 
     /// The lines that an adapter needs.
@@ -38,6 +42,12 @@ impl Scenario {
         lines.extend(self.options.deadline.map(|status| format!("option deadline {status}")));
         if self.options.second_signal_halts {
             lines.push("option second-signal-halts".into());
+        }
+        if let Some(status) = self.options.hook_failure_status {
+            lines.push(format!("option hook-failure-status {status}"));
+        }
+        if self.options.kept_main {
+            lines.push("option kept-main".into());
         }
         lines.extend(self.groups.iter().map(|group| match group.parent {
             Some(parent) => format!("group {} in {}", group.name, self.group(parent).name),
@@ -90,7 +100,8 @@ fn show_operand(operand: Operand, s: &Scenario) -> Option<String> {
         Operand::File(id) => s.file(id).into(),
         Operand::Status(status) => status.to_string(),
         Operand::SignalName(signal) => signal.name().into(),
-        Operand::SlotNumber(slot) => slot.to_string(),
+        Operand::SlotNumber(number) | Operand::StageNumber(number) => number.to_string(),
+        Operand::Answer(reply) => reply.word().into(),
         Operand::Setting(true) => "on".into(),
         Operand::Setting(false) => "off".into(),
         Operand::Denied(Denial::Exit) => "exit".into(),
@@ -221,6 +232,7 @@ impl Show for What {
             What::SawNoNonDaemon => "sees no non-daemon thread".into(),
             What::Entered(actor) => format!("runs {}", actor.show(s)),
             What::Deleted(file) => format!("deletes {}", s.file(file)),
+            What::LeftBehind(hook) => format!("gives up on hook {}", s.thread(hook).name),
             What::Stalled => "stalls".into(),
             What::Ended(end, Ending::Orderly) => format!("ends the process: {end}"),
             What::Ended(end, Ending::Abrupt) => format!("halts the process: {end}"),

@@ -143,7 +143,7 @@ rules! {
     if shutdown has begun."
     ProcessExitRunsHooks "process-exit-runs-hooks" Curfew
     "A `std::process::exit` anywhere in the program acts as `exit`, with no security check. Its \
-    status counts as zero for the finalizers."
+    status counts as zero for the finalizers. The end of a `main` that is kept is one too."
     ShutdownVisible "shutdown-visible" Curfew
     "`shutting-down` is true, and `await-shutdown` returns, exactly when shutdown has begun."
     NoThreadLosesNothing "no-thread-loses-nothing" Curfew
@@ -158,6 +158,17 @@ rules! {
     ThreadEnds "thread-ends" JavaSe
     "A thread ends once it has left its block and any uncaught handler. From then on it is not \
     alive, and a `join` of it returns. That holds for `main` too, though the process lives on."
+    TimedWait "timed-wait" JavaSe
+    "A timed `join`, `await` or `lock` never blocks for good. It gives `timeout` only at a point \
+    at which the plain form would block, and then changes nothing, so a lock that timed out is \
+    not held."
+    StageLimit "stage-limit" Curfew
+    "Once every hook of a limited stage has started, slot 1 may give up on those that are still \
+    alive. They run on as ordinary threads, the next stage starts, and that counts as a failure."
+    FailedHookStatus "failed-hook-status" Curfew
+    "After a failure the sequence ends the process with the failure status, whatever the cause. \
+    Giving up on a stage is a failure. So is a hook that throws, if the status was chosen; \
+    otherwise it is 1."
 }
 
 impl Rule {

@@ -7,6 +7,7 @@ use crate::ids::{Actor, FileId, FlagId, GroupId, MonitorId, RoutineId, ThreadId}
 use crate::line::Line;
 use crate::op::{Feature, Layer, Op};
 use crate::rule::Rule;
+use crate::set::Set;
 
 /// A thread or a routine.
 #[derive(Clone, Debug)]
@@ -14,8 +15,10 @@ use crate::rule::Rule;
 pub struct Block {
     /// The name as written.
     pub name: String,
-    /// Whether it is a thread declared `daemon`.
+    /// Whether it is a thread declared `daemon` or `virtual`.
     pub daemon: bool,
+    /// Whether it is a thread declared `virtual`.
+    pub is_virtual: bool,
     /// The group that a thread is declared `in`.
     pub group: Option<GroupId>,
     /// The thread whose block has the `spawn` of this one.
@@ -48,6 +51,17 @@ pub struct Options {
     pub deadline: Option<i32>,
     /// `option second-signal-halts`.
     pub second_signal_halts: bool,
+    /// `option hook-failure-status N`: the status with which the sequence ends after a hook threw.
+    pub hook_failure_status: Option<i32>,
+    /// `option kept-main`: the end of `main` ends the process, as in a Rust program.
+    pub kept_main: bool,
+}
+
+impl Options {
+    /// Rule `failed-hook-status`.
+    pub(crate) fn failure_status(self) -> i32 {
+        self.hook_failure_status.unwrap_or(1)
+    }
 }
 
 /// A tiny concurrent program about shutdown, with what is expected of it.
@@ -125,6 +139,17 @@ impl Scenario {
         &self.files[id.index()]
     }
 
+    /// The files that are there at the start: those that no `create` names.
+    pub fn files_at_start(&self) -> Vec<FileId> {
+        let created = self.created_files();
+        self.files().filter(|file| !created.has(file.index())).collect()
+    }
+
+    pub(crate) fn created_files(&self) -> Set {
+        let created = |op| if let Op::Create(file) = op { Some(file.index()) } else { None };
+        self.ops().filter_map(created).collect()
+    }
+
     /// The block whose operations an actor runs.
     pub fn block(&self, actor: Actor) -> &Block {
         match actor {
@@ -180,8 +205,20 @@ impl Scenario {
             (Feature::Stages, self.ops().any(Op::is_staged)),
             (Feature::Deadline, self.options.deadline.is_some()),
             (Feature::SecondSignal, self.options.second_signal_halts),
+            (Feature::VirtualThreads, self.threads.iter().any(|thread| thread.is_virtual)),
+            (Feature::FailureStatus, self.options.hook_failure_status.is_some()),
+            (Feature::KeptMain, self.options.kept_main),
         ];
-        beyond_keywords.contains(&(feature, true)) || self.ops().any(|op| op.feature() == feature)
+        beyond_keywords.contains(&(feature, true))
+            || self.ops().any(|op| op.feature() == feature || op.wider_feature() == feature)
+    }
+
+    /// Whether curfew's first release can read the [normalised](Self::normalised) copy.
+    pub fn is_of_first_release(&self) -> bool {
+        use Feature::*;
+        let later =
+            [TimedWaits, Stops, NewFiles, VirtualThreads, StageLimits, FailureStatus, KeptMain];
+        !later.into_iter().any(|feature| self.uses(feature))
     }
 
     /// The `option` declarations.
@@ -225,6 +262,11 @@ pub struct NotModelled {
 }
 
 impl Dialect {
+    /// Whether it models `thread T virtual`. In the `curfew` dialect that is a plain daemon.
+    pub fn has_virtual_threads(self) -> bool {
+        self == Dialect::Curfew || (self.is_jdk() && self >= Dialect::Jdk21)
+    }
+
     /// Checks that the dialect gives a meaning to everything in a scenario.
     ///
     /// # Errors
@@ -232,6 +274,9 @@ impl Dialect {
     pub fn models(self, scenario: &Scenario) -> Result<(), NotModelled> {
         let mut unmodelled = Vec::new();
         for block in scenario.threads.iter().chain(&scenario.routines) {
+            if block.is_virtual && !self.has_virtual_threads() {
+                unmodelled.push(("virtual", &block.span));
+            }
             for (&op, span) in block.ops.iter().zip(&block.op_spans) {
                 if !self.models_op(op) {
                     unmodelled.push((if op.is_staged() { "stage" } else { op.keyword() }, span));

@@ -34,7 +34,11 @@ impl Swap {
 
     fn pc(self, pc: &mut Pc) {
         match pc {
-            Pc::Join(id) | Pc::HostHook(id) | Pc::JoinHook(id) | Pc::AwaitHook(id) => {
+            Pc::Join(id)
+            | Pc::JoinTimed(id)
+            | Pc::HostHook(id)
+            | Pc::JoinHook(id)
+            | Pc::AwaitHook(id) => {
                 *id = self.id(*id);
             }
             Pc::FindHandler(level) => *level = self.level(*level),

@@ -21,7 +21,7 @@ fn any_scenario() -> impl Strategy<Value = Scenario> {
 fn structure(scenario: &Scenario) -> impl PartialEq + std::fmt::Debug {
     let blocks = scenario.blocks().into_iter().map(|actor| {
         let block = scenario.block(actor);
-        (actor, block.name.clone(), block.daemon, block.group, block.ops.clone())
+        (actor, block.name.clone(), block.daemon, block.is_virtual, block.group, block.ops.clone())
     });
     let groups =
         scenario.groups().map(|id| (scenario.group(id).name.clone(), scenario.group(id).parent));
@@ -92,10 +92,24 @@ fn every_operation_is_generated() {
 }
 
 #[test]
+fn every_declaration_is_generated() {
+    let settings = Settings::new(Dialect::Curfew, Size::Small);
+    let all: String = (0..200).map(|seed| settings.scenario(seed).to_string()).collect();
+    for words in [" daemon", " virtual", "deadline", "second-signal", "hook-failure", "kept-main"] {
+        assert!(all.contains(words), "{words}");
+    }
+}
+
+#[test]
 fn a_feature_can_be_left_out() {
     let settings = Settings::new(Dialect::Jdk17, Size::Medium);
     let (with, without) = (operations(settings), operations(settings.without(Feature::Files)));
-    assert_eq!(Vec::from_iter(&with - &without), ["delete-on-exit FILE", "exists FILE"]);
+    assert_eq!(
+        Vec::from_iter(&with - &without),
+        ["create FILE", "delete-on-exit FILE", "exists FILE"]
+    );
+    let without = operations(settings.without(Feature::Joins));
+    assert_eq!(Vec::from_iter(&with - &without), ["join THREAD", "join THREAD timed"]);
 }
 
 #[test]

@@ -56,7 +56,7 @@ theorem end_is_the_first_cause_an_override_or_a_failure (run : sc.system.Run log
     · exact .inr (.inl mem)
   · exact .inr (.inr failed)
 
-/-- `exit-status`: If nothing overrode the first cause, the status is the failure status exactly when
+/-- `exit-status` `failed-hook-status`: If nothing overrode the first cause, the status is the failure status exactly when
 there was a failure, and otherwise that cause's. -/
 theorem orderly_end_has_the_failure_status_or_the_first_cause (run : sc.system.Run log s)
     (ended : s.shared.ended = some ending) (orderly : log.any Event.isOverrode = false) :

@@ -66,7 +66,7 @@ theorem hooks_can_start_in_any_order_without_waiting {toStart toJoin order : Lis
     · rfl
     · exact old
 
-/-- `started-hook` `join-survives-interrupt` `hooks-joined`: Slot 1 gives up on a hook for three reasons
+/-- `started-hook` `join-survives-interrupt` `stage-limit`: Slot 1 gives up on a hook for three reasons
 only: a hook was started by hand, in a dialect in which that ends the slot; an interrupt, without
 `join-retried`; or a limit on the hook's stage. In the last two cases the hook has started. -/
 theorem slot_one_gives_up_only_for_a_reason {reason} (run : sc.system.Run log s)
@@ -103,7 +103,7 @@ theorem exit_in_a_hook_keeps_slot_one_from_ending (total : sc.dialect.startedHoo
   have alive := (exited_for_good total run exits path).1
   simp [Thread.alive, show _ = Pc.dead from finished] at alive
 
-/-- Slot 1 never blocks on its join of a hook whose stage has a limit. -/
+/-- `stage-limit`: Slot 1 never blocks on its join of a hook whose stage has a limit. -/
 theorem join_in_a_limited_stage_never_blocks {toJoin} (runner : (s.thread t).pc = .sequence)
     (work : s.shared.work = .awaitHook hook toJoin)
     (limited : s.shared.stage ∈ s.shared.world.limitedStages) : sc.movesOf s t ≠ [] := by
@@ -111,7 +111,7 @@ theorem join_in_a_limited_stage_never_blocks {toJoin} (runner : (s.thread t).pc 
   repeat' split
   all_goals simp
 
-/-- A hook fails only if it is accepted, it threw, and the scenario chose a status for failures. -/
+/-- `failed-hook-status`: A hook fails only if it is accepted, it threw, and the scenario chose a status for failures. -/
 theorem hook_fails_only_by_throwing (run : sc.system.Run log s)
     (next : (.hookFailed hook, s') ∈ sc.system.next s) :
     (∃ stage, Accepted log hook stage) ∧ (s.thread (.named hook)).threw ∧ sc.hookFailureStatus.isSome := by

@@ -24,7 +24,7 @@ theorem waiting_join_ends_exactly_by_death_or_interrupt {m} (waits : (s.thread t
         me := (s.thread t).reply .interrupted } := by
   simp [Scenario.movesOf, moves, waits, Thread.reply]
 
-/-- A timed `await`, `lock` or `join` has the moves of the plain form. Where that has none, its one move
+/-- `timed-wait`: A timed `await`, `lock` or `join` has the moves of the plain form. Where that has none, its one move
 gives `timeout` and changes nothing else. -/
 theorem timed_wait_times_out_exactly_where_the_plain_one_blocks (me : Thread) :
     let orTimeout (plain : List Move) (me : Thread) :=

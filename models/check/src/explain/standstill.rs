@@ -3,7 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use curfew_spec::{Actor, Awaited, Event, MonitorId, Op, Scenario, Starter, ThreadId, What, Who};
+use curfew_spec::{
+    Actor, Awaited, Event, MonitorId, Op, Reply, Scenario, Starter, ThreadId, What, Who,
+};
 
 /// One thread's reason for standing still.
 pub(super) struct Stuck {
@@ -45,7 +47,9 @@ impl Standstill {
             What::Effect(line) => {
                 self.places.insert(who, Some((line.actor, line.step + 1)));
                 match scenario.op(line) {
-                    Some(Op::Lock(monitor)) => self.held.push((monitor, who)),
+                    Some(Op::Lock(monitor) | Op::LockTimed(monitor)) if line.reply == Reply::Ok => {
+                        self.held.push((monitor, who));
+                    }
                     Some(Op::Unlock(monitor)) => {
                         let index = self.held.iter().position(|&held| held == (monitor, who));
                         if let Some(index) = index {
@@ -67,6 +71,7 @@ impl Standstill {
                 self.held.retain(|&(_, holder)| holder != Who::Thread(thread));
                 self.hooks.retain(|&hook| hook != thread);
             }
+            What::LeftBehind(thread) => self.hooks.retain(|&hook| hook != thread),
             What::Began(_) | What::Slot(_) => {
                 self.runner = Some(who);
                 self.places.entry(who).or_default();
@@ -96,7 +101,7 @@ impl Standstill {
 
     /// What a thread that stands in an operation waits for, and which thread has to move first.
     fn awaited_in(&self, op: Op, who: Who) -> Option<(Awaited, Option<Who>)> {
-        match op {
+        match op.untimed() {
             Op::Join(thread) => Some((Awaited::Thread(thread), Some(Who::Thread(thread)))),
             Op::Await(flag) => Some((Awaited::Flag(flag), None)),
             Op::Lock(monitor) => {

@@ -56,10 +56,12 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
     entry.rules = case.rule_ids();
     entry.seconds = sample.time.as_secs_f64();
     let Some(spec) = judged.spec.filter(|_| entry.grade != Grade::Skipped) else {
-        let not_run = if sample.finished {
-            "the adapter cannot express it"
-        } else {
+        let not_run = if !sample.finished {
             "--fail-fast stopped the run first"
+        } else if target.is_for_first_release() && !case.scenario.is_of_first_release() {
+            "the adapter does not run `stop-if`, so it gets only the first release's forms"
+        } else {
+            "the adapter cannot express it"
         };
         let unclaimed = target.lacks(&case.scenario).map(|it| format!("it uses {it} (--without)"));
         let reason = settings.skip_reason(case, judged.dialect).or(unclaimed);

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use curfew_spec::{Actor, GroupId, Line, Op, Reply, RoutineId, Scenario, ThreadId};
+use curfew_spec::{Actor, GroupId, Line, MonitorId, Op, Reply, RoutineId, Scenario, ThreadId};
 
 use super::helper::Helper;
 use super::names::{Names, literal};
@@ -40,7 +40,7 @@ impl<'a> Class<'a> {
         if scenario.options() != Default::default() {
             return Err("option".into());
         }
-        let mut members = vec![self.fields()];
+        let mut members = vec![self.carriers(), self.fields()];
         for id in scenario.threads().filter(|&id| id != ThreadId::MAIN) {
             members.push(self.thread(id)?);
         }
@@ -76,6 +76,22 @@ impl<'a> Class<'a> {
         }
     }
 
+    pub fn is_ever_timed(&self, monitor: MonitorId) -> bool {
+        self.scenario.ops().any(|op| op == Op::LockTimed(monitor))
+    }
+
+    fn carriers(&self) -> String {
+        let count =
+            self.scenario.threads().filter(|&id| self.scenario.thread(id).is_virtual).count();
+        if count == 0 {
+            return String::new();
+        }
+        format!(
+            "// JDK 21 keeps a carrier for a thread that blocks under a monitor.\n\
+             static {{ System.setProperty(\"jdk.virtualThreadScheduler.parallelism\", \"{count}\"); }}"
+        )
+    }
+
     fn fields(&self) -> String {
         let (scenario, names, mut fields) = (self.scenario, &self.names, Vec::new());
         let main = &names.threads[ThreadId::MAIN.index()];
@@ -89,7 +105,14 @@ impl<'a> Class<'a> {
         fields.extend(
             names.flags.iter().map(|flag| format!("{future}<Void> {flag} =\n    new {future}<>()")),
         );
-        fields.extend(names.monitors.iter().map(|name| format!("Object {name} = new Object()")));
+        let lock = "java.util.concurrent.locks.ReentrantLock";
+        for (id, name) in scenario.monitors().zip(&names.monitors) {
+            fields.push(if self.is_ever_timed(id) {
+                format!("{lock} {name} =\n    new {lock}()")
+            } else {
+                format!("Object {name} = new Object()")
+            });
+        }
         let declarations = fields.iter().map(|field| format!("static final {field};"));
         declarations.collect::<Vec<_>>().join("\n")
     }
@@ -105,8 +128,13 @@ impl<'a> Class<'a> {
         let group = block.group.map_or(String::new(), |id| self.group(Some(id)) + ", ");
         let daemon = if block.daemon { "{ setDaemon(true); }\n" } else { "" };
         let run = braced("@Override public void run()", &self.block(Actor::Thread(id))?);
-        let head = format!("new Thread({group}{})", literal(&block.name));
-        let object = braced(&head, &format!("{daemon}{run}"));
+        let object = if block.is_virtual {
+            let body = braced("new Runnable()", &run);
+            format!("Thread.ofVirtual().name({}).unstarted({body})", literal(&block.name))
+        } else {
+            let head = format!("new Thread({group}{})", literal(&block.name));
+            braced(&head, &format!("{daemon}{run}"))
+        };
         Ok(if block.spawner.is_some() {
             braced(&format!("static Thread {name}()"), &format!("return {object};"))
         } else {
@@ -122,7 +150,7 @@ impl<'a> Class<'a> {
     fn main(&self) -> Written {
         let file = |id| literal(self.scenario.file(id));
         let create = |id| format!("new java.io.File({}).createNewFile();\n", file(id));
-        let files: String = self.scenario.files().map(create).collect();
+        let files: String = self.scenario.files_at_start().into_iter().map(create).collect();
         let throws = if files.is_empty() { "" } else { " throws java.io.IOException" };
         let head = format!("public static void main(String[] args){throws}");
         Ok(braced(&head, &(files + &self.block(Actor::Thread(ThreadId::MAIN))?)))
@@ -130,13 +158,12 @@ impl<'a> Class<'a> {
 
     fn block(&self, actor: Actor) -> Written {
         let mut body = Vec::new();
-        // The head of each block that is open, with the statements before it.
-        let mut enclosing: Vec<(String, Vec<String>)> = Vec::new();
-        let close = |(head, mut outer): (String, Vec<String>), inner: Vec<String>| {
-            outer.push(braced(&head, &inner.join("\n")));
-            outer
-        };
-        for (&op, step) in self.scenario.block(actor).ops.iter().zip(1..) {
+        let ops = &self.scenario.block(actor).ops;
+        if ops.iter().any(is_stop) {
+            body.push("String result = null;".into());
+        }
+        let mut enclosing: Vec<Open> = Vec::new();
+        for (&op, step) in ops.iter().zip(1..) {
             let line = |reply| Line { actor, step, reply };
             let ok = self.print(line(Reply::Ok), None);
             match self.java(op).ok_or_else(|| self.scenario.show(&op))? {
@@ -157,14 +184,28 @@ impl<'a> Class<'a> {
                     body.push(code);
                     break;
                 }
-                Java::Opens(head) => enclosing.push((head, std::mem::replace(&mut body, vec![ok]))),
+                Java::Opens(head) => {
+                    let before = std::mem::replace(&mut body, vec![ok]);
+                    enclosing.push(Open { before, head, tail: String::new() });
+                }
+                Java::Takes { lock, is_timed } => {
+                    let take = if is_timed {
+                        self.print(line(Reply::Ok), Some(&format!("lockTimed({lock})")))
+                    } else {
+                        format!("{lock}.lock();\n{ok}")
+                    };
+                    let release = format!("if ({lock}.isHeldByCurrentThread()) {lock}.unlock();");
+                    let before = std::mem::replace(&mut body, vec![take]);
+                    let tail = braced(" finally", &release);
+                    enclosing.push(Open { before, head: "try".into(), tail });
+                }
                 Java::Closes => {
-                    body = close(enclosing.pop().expect("the parser checks that locks nest"), body);
+                    body = enclosing.pop().expect("the parser checks that locks nest").close(&body);
                     body.push(ok);
                 }
             }
         }
-        Ok(enclosing.into_iter().rev().fold(body, |inner, outer| close(outer, inner)).join("\n"))
+        Ok(enclosing.into_iter().rev().fold(body, |inner, outer| outer.close(&inner)).join("\n"))
     }
 
     fn with_catches(&self, code: &str, op: Op, line: impl Fn(Reply) -> Line) -> String {
@@ -204,11 +245,37 @@ impl<'a> Class<'a> {
             Actor::Thread(id) => ("", self.scenario.thread(id).name.as_str()),
             Actor::Routine(_) | Actor::Handler(..) => ("name + ", ""),
         };
+        let start = literal(&format!("{name} {step} "));
+        let from_here = &self.scenario.block(actor).ops[usize::from(step) - 1..];
+        if !is_stop(&from_here[0]) && from_here.get(1).is_some_and(is_stop) {
+            let value = result.map_or(literal(reply.word()), |it| format!("String.valueOf({it})"));
+            return format!("result = {value};\nSystem.out.println({variable}{start} + result);");
+        }
         let text = match result {
-            Some(result) => format!("{} + {result}", literal(&format!("{name} {step} "))),
+            Some(result) => format!("{start} + {result}"),
             None => literal(&format!("{name} {step} {reply}")),
         };
         format!("System.out.println({variable}{text});")
+    }
+}
+
+fn is_stop(op: &Op) -> bool {
+    matches!(op, Op::StopIf(_))
+}
+
+/// A Java block that has been begun.
+struct Open {
+    /// The statements before it.
+    before: Vec<String>,
+    head: String,
+    /// What follows its closing brace.
+    tail: String,
+}
+
+impl Open {
+    fn close(mut self, body: &[String]) -> Vec<String> {
+        self.before.push(braced(&self.head, &body.join("\n")) + &self.tail);
+        self.before
     }
 }
 

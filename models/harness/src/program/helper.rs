@@ -7,6 +7,10 @@ pub(super) enum Helper {
     Reachable,
     FinalizersOnExit,
     Policy,
+    JoinTimed,
+    AwaitTimed,
+    LockTimed,
+    Create,
 }
 
 impl Helper {
@@ -17,6 +21,10 @@ impl Helper {
             Helper::Reachable => REACHABLE,
             Helper::FinalizersOnExit => FINALIZERS_ON_EXIT,
             Helper::Policy => POLICY,
+            Helper::JoinTimed => JOIN_TIMED,
+            Helper::AwaitTimed => AWAIT_TIMED,
+            Helper::LockTimed => LOCK_TIMED,
+            Helper::Create => CREATE,
         }
     }
 }
@@ -81,4 +89,53 @@ static final SecurityManager POLICY = new SecurityManager() {
         if (hooksDenied && permission.getName().equals("shutdownHooks")) throw new SecurityException("hooks");
     }
 };
+"#;
+
+const JOIN_TIMED: &str = r#"
+static String joinTimed(Thread thread) throws InterruptedException {
+    boolean wasAlive = thread.isAlive();
+    thread.join(50);
+    return wasAlive && thread.isAlive() ? "timeout" : "ok";
+}
+"#;
+
+const AWAIT_TIMED: &str = r#"
+// An interrupt is kept for later.
+static String awaitTimed(java.util.concurrent.Future<Void> flag) {
+    try {
+        flag.get(50, java.util.concurrent.TimeUnit.MILLISECONDS);
+        return "ok";
+    } catch (InterruptedException e) {
+        String result = awaitTimed(flag);
+        Thread.currentThread().interrupt();
+        return result;
+    } catch (java.util.concurrent.TimeoutException e) {
+        return "timeout";
+    } catch (java.util.concurrent.ExecutionException e) {
+        throw new AssertionError(e);
+    }
+}
+"#;
+
+const LOCK_TIMED: &str = r#"
+// An interrupt is kept for later.
+static String lockTimed(java.util.concurrent.locks.Lock lock) {
+    try {
+        return lock.tryLock(50, java.util.concurrent.TimeUnit.MILLISECONDS) ? "ok" : "timeout";
+    } catch (InterruptedException e) {
+        String result = lockTimed(lock);
+        Thread.currentThread().interrupt();
+        return result;
+    }
+}
+"#;
+
+const CREATE: &str = r#"
+static void create(java.io.File file) {
+    try {
+        file.createNewFile();
+    } catch (java.io.IOException e) {
+        throw new AssertionError(e);
+    }
+}
 "#;

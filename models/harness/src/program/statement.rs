@@ -13,12 +13,17 @@ use super::names::literal;
 pub(super) enum Java {
     /// Statements, a line each, after which the result is `ok`.
     Does(String),
-    /// A `boolean` that is the result.
+    /// A `boolean` or a string that is the result.
     Asks(String),
     /// A statement after which nothing can come.
     Leaves(String),
     /// The head of a block that a later operation, or the end, closes.
     Opens(String),
+    /// The same for a `ReentrantLock`, which stands in for a monitor that a timed lock names.
+    Takes {
+        lock: String,
+        is_timed: bool,
+    },
     Closes,
 }
 
@@ -46,9 +51,14 @@ impl Class<'_> {
             Op::Start(id) => Does(format!("{}.start();", thread(id))),
             Op::Spawn(id) => Does(format!("{}().start();", thread(id))),
             Op::Join(id) => Does(format!("{}.join();", thread(id))),
+            Op::JoinTimed(id) => {
+                self.need(Helper::JoinTimed);
+                Asks(format!("joinTimed({})", thread(id)))
+            }
             Op::Interrupt(id) => Does(format!("{}.interrupt();", thread(id))),
             Op::Alive(id) => Asks(format!("{}.isAlive()", thread(id))),
             Op::Throw => Leaves("throw new RuntimeException(\"on purpose\");".into()),
+            Op::StopIf(reply) => Does(format!("if (\"{reply}\".equals(result)) return;")),
             Op::Handler(whose, routine) => Does(self.set_handler(whose, routine)),
 
             Op::Slot { slot, routine, late } => Does(format!(
@@ -58,6 +68,10 @@ impl Class<'_> {
             )),
             Op::DeleteOnExit(id) => Does(format!("{}.deleteOnExit();", file(id))),
             Op::Exists(id) => Asks(format!("{}.exists()", file(id))),
+            Op::Create(id) => {
+                self.need(Helper::Create);
+                Does(format!("create({});", file(id)))
+            }
             Op::Finalizer(routine) => {
                 self.need(Helper::Reachable);
                 let call = self.call(routine, None);
@@ -81,6 +95,17 @@ impl Class<'_> {
             Op::Set(flag) => Does(format!("{}.complete(null);", names.flags[flag.index()])),
             Op::Await(flag) => Does(format!("{}.join();", names.flags[flag.index()])),
             Op::Get(flag) => Asks(format!("{}.isDone()", names.flags[flag.index()])),
+            Op::AwaitTimed(flag) => {
+                self.need(Helper::AwaitTimed);
+                Asks(format!("awaitTimed({})", names.flags[flag.index()]))
+            }
+            Op::LockTimed(monitor) => {
+                self.need(Helper::LockTimed);
+                Takes { lock: names.monitors[monitor.index()].clone(), is_timed: true }
+            }
+            Op::Lock(monitor) if self.is_ever_timed(monitor) => {
+                Takes { lock: names.monitors[monitor.index()].clone(), is_timed: false }
+            }
             Op::Lock(monitor) => {
                 Opens(format!("synchronized ({})", names.monitors[monitor.index()]))
             }
@@ -94,6 +119,7 @@ impl Class<'_> {
             | Op::ProcessExit(_)
             | Op::AwaitShutdown
             | Op::ShuttingDown
+            | Op::LimitStage(_)
             | Op::Starve => return None,
             _ => return None,
         })
@@ -135,7 +161,7 @@ pub(super) fn exception(reply: Reply) -> Option<&'static str> {
         Reply::Taken => "InternalError",
         Reply::InitFailed => "InternalError | LinkageError",
         Reply::Error => "Throwable",
-        Reply::Ok | Reply::True | Reply::False | Reply::NoThread => return None,
+        Reply::Ok | Reply::True | Reply::False | Reply::NoThread | Reply::Timeout => return None,
         _ => return None,
     })
 }

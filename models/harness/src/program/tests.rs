@@ -61,10 +61,13 @@ fn jdk_home() -> PathBuf {
     std::env::var_os("CURFEW_TEST_JDK").expect("CURFEW_TEST_JDK names a JDK's home").into()
 }
 
-/// Runs its arguments, but answers the harness's probe by itself.
+/// Runs its arguments, but answers the harness's probes by itself.
 const AS_ADAPTER: &str = r#"
 for scenario; do :; done
-if [ "$(tr '\n' ' ' <"$scenario")" = 'thread main mark ' ]; then echo main 1 ok; else exec "$@"; fi
+case $(tr '\n' ' ' <"$scenario") in
+'thread main mark ' | 'thread main mark stop-if ok mark ') echo main 1 ok ;;
+*) exec "$@" ;;
+esac
 "#;
 
 /// The program of each scenario stands in for the adapter, and the spec judges what it prints.

@@ -143,7 +143,8 @@ impl Gate {
 
     /// Whether what follows is a wait that a timer ends, which from outside looks like any other.
     pub fn starts_timer(&self, scenario: &Scenario) -> bool {
-        self.op(scenario) == Some(Op::Sleep)
+        self.op(scenario)
+            .is_some_and(|op| op == Op::Sleep || op.replies().contains(&Reply::Timeout))
     }
 
     /// Whether passing it may end the process with nobody else getting another turn.

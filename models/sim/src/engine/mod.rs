@@ -36,7 +36,7 @@ pub use findings::Run;
 pub use fingerprint::{Fingerprinter, fingerprint};
 pub use guard::panic_hook::{PanicSite, panic_message, take_panic_site};
 pub use limits::{Code, Search, Stop};
-pub use output::{fork_signal_thread, is_deleted, write_line};
+pub use output::{create_file, fork_signal_thread, is_created, is_deleted, write_line};
 pub use probe::{Finish, Need, Probe, Standing};
 pub use search::{Engine, Exploration, Program};
 pub use step::{Label, Shown, Site, Step, Taken};

@@ -63,6 +63,21 @@ pub fn is_deleted(path: &Path) -> bool {
     step(|written| written.deleted.contains(path))
 }
 
+/// Takes a step that makes the file `path`.
+pub fn create_file(path: &Path) {
+    step(|written| {
+        written.created.insert(path.to_owned());
+        // Settled lines have no order, and whether the file is left depends on it.
+        let was_deleted = written.deleted.remove(path);
+        settle(fingerprint(&(path, was_deleted)));
+    });
+}
+
+/// Takes a step that asks whether `path` has been made, and not deleted since.
+pub fn is_created(path: &Path) -> bool {
+    step(|written| written.created.contains(path) && !written.deleted.contains(path))
+}
+
 /// Takes a step that starts `body` on a thread of the system's, which never fails to appear.
 pub fn fork_signal_thread(name: &str, body: impl FnOnce() + Send + 'static) {
     step(|_| {

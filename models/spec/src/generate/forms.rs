@@ -10,7 +10,7 @@ use crate::op::Feature::{self, *};
 use crate::op::{Layer, Op, Operand};
 
 /// Each feature, with the chance in 256 that a scenario uses it.
-const ODDS: [(Feature, u8); 24] = [
+const ODDS: [(Feature, u8); 31] = [
     (Hooks, 230),
     (Threads, 190),
     (Daemons, 100),
@@ -35,11 +35,18 @@ const ODDS: [(Feature, u8); 24] = [
     (Starvation, 25),
     (Deadline, 15),
     (SecondSignal, 25),
+    (TimedWaits, 60),
+    (Stops, 60),
+    (NewFiles, 25),
+    (VirtualThreads, 25),
+    (StageLimits, 25),
+    (FailureStatus, 20),
+    (KeptMain, 20),
 ];
 
 /// A set of features.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Features(u32);
+pub(super) struct Features(u64);
 
 /// One throw for each feature.
 type Throws = [u8; ODDS.len()];
@@ -51,11 +58,12 @@ impl Features {
         {
             Some(&first) => dialect.models_op(first),
             None if feature == Daemons => true,
+            None if feature == VirtualThreads => dialect.has_virtual_threads(),
             // The stages and the options.
             None => dialect.models_layer(Layer::Addition),
         };
         let unmodelled = ODDS.into_iter().map(|(feature, _)| feature).filter(|&f| !is_modelled(f));
-        unmodelled.fold(Self(u32::MAX), Self::without)
+        unmodelled.fold(Self(u64::MAX), Self::without)
     }
 
     pub fn has(self, feature: Feature) -> bool {
@@ -97,8 +105,13 @@ impl Features {
 
     /// Whether this set has the feature that an operation or an option belongs to.
     pub fn allows(self, phrase: &Phrase) -> bool {
-        // A plain `add` is one in stage 0.
-        self.has(feature_of(phrase)) || (phrase[0] == "add" && self.has(Stages))
+        let has_own = self.has(feature_of(phrase));
+        match phrase[0].as_str() {
+            "option" => has_own,
+            // A plain `add` is one in stage 0.
+            "add" => has_own || self.has(Stages),
+            _ => has_own && self.has(example(phrase).wider_feature()),
+        }
     }
 }
 
@@ -106,6 +119,8 @@ fn feature_of(phrase: &Phrase) -> Feature {
     match (phrase[0].as_str(), phrase.get(1).map(String::as_str)) {
         ("add", _) if phrase.len() > 2 => Stages,
         ("option", Some("deadline")) => Deadline,
+        ("option", Some("hook-failure-status")) => FailureStatus,
+        ("option", Some("kept-main")) => KeptMain,
         ("option", _) => SecondSignal,
         _ => example(phrase).feature(),
     }
@@ -150,6 +165,8 @@ pub(super) fn declared_form(op: Op) -> String {
         Operand::Status(_) => Some("$status"),
         Operand::SignalName(_) => Some("$signal"),
         Operand::SlotNumber(_) => Some("$slot"),
+        Operand::StageNumber(_) => Some("$stage"),
+        Operand::Answer(_) => Some("ok"),
         Operand::Setting(_) => Some("$setting"),
         Operand::Denied(_) => Some("$denial"),
         Operand::Stage(_) | Operand::Late(_) => None,
@@ -173,6 +190,8 @@ pub(super) const ROLES: &[(Feature, u16, (&str, &str))] = &[
     (Slots, 4, ("routine s", "slot $slot @ late")),
     (Exceptions, 7, ("routine u", "handler $target @")),
     (Finalizers, 10, ("routine f", "finalizer @")),
+    (VirtualThreads, 7, ("thread v virtual", "start @")),
+    (VirtualThreads, 7, ("thread v virtual", "add @")),
 ];
 
 /// Weights and operands that make operations meet. A seed picks by position, so new rows go last.
@@ -212,6 +231,15 @@ const TUNED_OPERATIONS: &[(u16, &str)] = &[
     (4, "await-shutdown"),
     (6, "starve"),
     (1, "spawn $thread"),
+    (6, "join $thread timed"),
+    (4, "await $flag timed"),
+    (4, "lock $monitor timed"),
+    (3, "lock $monitor timed;unlock $monitor"),
+    // `grow` finds it an operation to follow, and one of that operation's results.
+    (16, "stop-if ok"),
+    (6, "create $file"),
+    (5, "create $file;delete-on-exit $file"),
+    (3, "create $file;exists $file"),
 ];
 
 const TUNED_ENDINGS: &[(u16, &str)] = &[

@@ -124,10 +124,29 @@ impl Grower {
 
     fn add_operation(&mut self, gene: Gene) {
         let Some(form) = self.features.pick(&OPERATIONS, gene.form) else { return };
+        if form.starts_with("stop-if") {
+            return self.add_stop(gene);
+        }
         let operations = self.expand(form, gene);
         let is_for_main = operations.iter().any(|new| example(new).place() == Place::InMain);
         let block = if is_for_main { 0 } else { gene.block };
         self.insert(Gene { block, ..gene }, operations);
+    }
+
+    /// Tests the result of an operation that has several, and leaves something to skip.
+    fn add_stop(&mut self, gene: Gene) {
+        let results = |(block, at): (usize, usize)| {
+            example(&self.program.blocks[block].operations[at]).replies()
+        };
+        let mut places = self.program.places();
+        places.retain(|&place| results(place).len() > 1);
+        let Some(&(block, at)) = choose(&places, gene.place) else { return };
+        let result = choose(results((block, at)), gene.first).expect("it has several");
+        let operations = &mut self.program.blocks[block].operations;
+        if at + 1 == operations.len() {
+            operations.push(phrase("mark"));
+        }
+        operations.insert(at + 1, phrase(&format!("stop-if {result}")));
     }
 
     /// Ends a block, most often `main`. Now and then operations follow, which a denied exit reaches.
@@ -146,12 +165,23 @@ impl Grower {
         }
     }
 
-    /// Sets the options, and the switch without which finalizers do nothing.
+    /// Sets the options, and adds the operations without which some features do nothing.
     fn set_up(&mut self, gene: Gene) {
-        let options = [phrase("option deadline 9"), phrase("option second-signal-halts")];
+        let options = ["deadline 9", "second-signal-halts", "hook-failure-status 5", "kept-main"];
+        let options = options.map(|option| phrase(&format!("option {option}")));
         self.program.options = options.into_iter().filter(|o| self.features.allows(o)).collect();
         if self.features.has(Feature::Finalizers) && !gene.form.is_multiple_of(8) {
             self.program.blocks[0].operations.insert(0, phrase("finalizers-on-exit on"));
+        }
+        if self.features.has(Feature::StageLimits) && !gene.first.is_multiple_of(8) {
+            self.program.blocks[0].operations.insert(0, phrase("limit-stage 0"));
+        }
+        if self.features.has(Feature::FailureStatus) {
+            let hook = self.fill("$hook", gene);
+            let mut blocks = self.program.blocks.iter_mut();
+            if let Some(block) = blocks.find(|block| Some(&block.name) == hook.as_ref()) {
+                block.operations.push(phrase("throw"));
+            }
         }
     }
 
@@ -233,10 +263,9 @@ impl Grower {
 fn fit(mut program: Program, settings: Settings, cut: Gene) -> Program {
     let (features, most) = (settings.features, settings.size.ceilings());
     program.blocks.truncate(most.blocks);
-    if !features.has(Feature::Daemons) {
-        for block in &mut program.blocks {
-            block.daemon = false;
-        }
+    for block in &mut program.blocks {
+        block.daemon &= features.has(Feature::Daemons);
+        block.is_virtual &= features.has(Feature::VirtualThreads);
     }
     program.options.retain(|option| features.allows(option));
     let mut signals = 0;
@@ -283,7 +312,7 @@ mod tests {
 
     #[test]
     fn the_form_that_follows_from_a_declaration_is_valid() {
-        for &op in Op::ALL.iter().filter(|op| op.keyword() != "unlock") {
+        for &op in Op::ALL.iter().filter(|op| !["unlock", "stop-if"].contains(&op.keyword())) {
             let parent = Scenario::parse("thread main\nthread t\nroutine r").unwrap();
             let features = Features::modelled_by(Dialect::Curfew);
             let mut grower = Grower { program: Program::of(&parent), features };

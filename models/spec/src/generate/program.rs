@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::op::{Op, Operand, Place};
+use crate::op::{Op, Operand, Place, Reply};
 use crate::scenario::Scenario;
 
 /// An operation or an option, as its words.
@@ -28,6 +28,8 @@ fn named_by(operation: &Phrase) -> impl Iterator<Item = &String> {
         | Operand::Status(_)
         | Operand::SignalName(_)
         | Operand::SlotNumber(_)
+        | Operand::StageNumber(_)
+        | Operand::Answer(_)
         | Operand::Setting(_)
         | Operand::Denied(_)
         | Operand::Stage(_)
@@ -43,6 +45,8 @@ pub(super) struct DraftBlock {
     pub kind: String,
     pub name: String,
     pub daemon: bool,
+    /// It counts only for a daemon.
+    pub is_virtual: bool,
     pub group: Option<String>,
     pub operations: Vec<Phrase>,
 }
@@ -51,10 +55,12 @@ impl DraftBlock {
     pub fn declared(line: &str) -> Self {
         let words = phrase(line);
         let attributes = &words[2..];
+        let is_virtual = attributes == ["virtual"];
         Self {
             kind: words[0].clone(),
             name: words[1].clone(),
-            daemon: attributes.first().is_some_and(|word| word == "daemon"),
+            daemon: is_virtual || attributes.first().is_some_and(|word| word == "daemon"),
+            is_virtual,
             group: attributes.last().filter(|_| attributes.len() > 1).cloned(),
             operations: Vec::new(),
         }
@@ -70,6 +76,18 @@ impl DraftBlock {
             }
             "unlock" => held.pop_if(|monitor| *monitor == operation[1]).is_some(),
             _ => true,
+        });
+    }
+
+    /// Drops every `stop-if` whose result the operation before it cannot give.
+    fn drop_idle_stops(&mut self) {
+        let mut results: &[Reply] = &[];
+        self.operations.retain(|operation| {
+            if operation[0] == "stop-if" {
+                return results.iter().any(|result| result.word() == operation[1]);
+            }
+            results = example(operation).replies();
+            true
         });
     }
 }
@@ -138,7 +156,10 @@ impl Program {
     /// Makes the program valid by dropping whatever is not, and then what nothing refers to.
     pub fn repair(&mut self) {
         let declared = self.blocks.iter().chain(&self.groups);
-        let names: Vec<String> = declared.map(|block| block.name.clone()).collect();
+        let mut names: Vec<String> = declared.map(|block| block.name.clone()).collect();
+        if self.options.contains(&phrase("option kept-main")) {
+            names.retain(|name| name != "main");
+        }
         self.retain(|block, operation| {
             let in_place = match example(operation).place() {
                 Place::Anywhere => true,
@@ -154,6 +175,9 @@ impl Program {
         self.isolate_spawned();
         for block in &mut self.blocks {
             block.nest_locks();
+            block.drop_idle_stops();
+            block.is_virtual &= block.daemon;
+            block.group.take_if(|_| block.is_virtual);
         }
         self.drop_unreachable();
     }
@@ -200,13 +224,10 @@ impl fmt::Display for Program {
             writeln!(f, "{}", option.join(" "))?;
         }
         for block in self.groups.iter().chain(&self.blocks) {
-            write!(
-                f,
-                "{} {}{}",
-                block.kind,
-                block.name,
-                if block.daemon { " daemon" } else { "" }
-            )?;
+            write!(f, "{} {}", block.kind, block.name)?;
+            if block.daemon {
+                f.write_str(if block.is_virtual { " virtual" } else { " daemon" })?;
+            }
             match &block.group {
                 Some(group) => writeln!(f, " in {group}")?,
                 None => writeln!(f)?,

@@ -73,6 +73,7 @@ fn without_an_attribute(program: &Program) -> Vec<Program> {
         options.map(|option| edited(program, |copy| drop(copy.options.remove(option)))).collect();
     for block in 0..program.blocks.len() {
         candidates.push(edited(program, |copy| copy.blocks[block].daemon = false));
+        candidates.push(edited(program, |copy| copy.blocks[block].is_virtual = false));
         candidates.push(edited(program, |copy| copy.blocks[block].group = None));
     }
     candidates.retain(|candidate| candidate != program);
@@ -97,6 +98,7 @@ fn plainer_operations(operation: &Phrase, in_thread: bool) -> Vec<Phrase> {
         ["mark"] => return Vec::new(),
         ["spawn", thread] => vec![format!("start {thread}")],
         ["add", thread, "stage", _] => vec![format!("add {thread}")],
+        [verb @ ("join" | "await" | "lock"), name, "timed"] => vec![format!("{verb} {name}")],
         ["slot", slot, routine, "late"] => vec![format!("slot {slot} {routine}")],
         ["exit" | "halt", "0"] => Vec::new(),
         [verb @ ("exit" | "halt"), "3"] => vec![format!("{verb} 0")],

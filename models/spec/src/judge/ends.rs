@@ -89,6 +89,10 @@ impl Case<'_> {
             self.before.iter().any(|l| matches!(l.actor, Actor::Thread(t) if self.is_hook(t)));
         if matches!(op, Op::Add(..) | Op::Remove(_)) && line.reply == Reply::InProgress {
             Rule::ClosedRegistry
+        } else if line.reply == Reply::Timeout {
+            Rule::TimedWait
+        } else if self.state.shared.failed && self.has_limited_stage() {
+            Rule::StageLimit
         } else if self.is_ordered_by_routine(line, is_hook) {
             self.orders(line.actor)
         } else if is_hook && line.step == 1 && !hook_wrote && !self.has_stuck_hook() {
@@ -170,6 +174,7 @@ impl Case<'_> {
             End::Hang | End::Exit(_) if ends.iter().any(|&due| asks(due, halt)) => {
                 Rule::HaltIsImmediate
             }
+            End::Hang if self.state.shared.failed && self.has_limited_stage() => Rule::StageLimit,
             End::Hang if options.deadline.is_some() => Rule::DeadlineHalts,
             End::Hang if options.second_signal_halts && self.state.shared.signalled => {
                 Rule::SecondSignalHalts
@@ -188,9 +193,22 @@ impl Case<'_> {
             {
                 Rule::Policy
             }
+            End::Exit(_) if self.is_about_failure(end, ends) => Rule::FailedHookStatus,
             End::Exit(_) if ends.iter().any(|&due| asks(due, signal)) => Rule::SignalExits,
             End::Exit(_) => Rule::ExitStatus,
         }
+    }
+
+    /// Whether the status of a failure comes where it cannot, or is due and does not come.
+    fn is_about_failure(&self, end: End, ends: &[End]) -> bool {
+        let options = self.scenario.options();
+        let failure = End::exit(options.failure_status());
+        let can_fail = options.hook_failure_status.is_some() || self.has_limited_stage();
+        can_fail && (end == failure || ends == [failure])
+    }
+
+    fn has_limited_stage(&self) -> bool {
+        self.state.shared.limited_stages.first().is_some()
     }
 
     /// The rule by which the sequence runs, and comes to an end.

@@ -88,7 +88,10 @@ impl Case<'_> {
 
     fn not_running(&self, id: ThreadId, shown: &str) -> Blame {
         let (thread, name) = (&self.state.threads[id.index()], &self.scenario.thread(id).name);
-        let (rule, why) = if thread.pc != Pc::Unstarted {
+        let stops = self.scenario.thread(id).ops.iter().any(|op| matches!(op, Op::StopIf(_)));
+        let (rule, why) = if thread.pc != Pc::Unstarted && stops {
+            (Rule::HappensBefore, "has left its block, which a `stop-if` can do")
+        } else if thread.pc != Pc::Unstarted {
             (Rule::UncaughtEndsOneThread, "has left its block")
         } else if !self.is_hook(id) {
             (Rule::StartOnce, "has not been started")

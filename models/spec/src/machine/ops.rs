@@ -34,13 +34,16 @@ impl Turn<'_> {
         match op {
             Op::Add(hook, stage) => self.add(hook, stage.unwrap_or(0)),
             Op::Remove(hook) => self.remove(hook),
+            Op::LimitStage(stage) => self.limit_stage(stage),
             Op::Slot { slot, routine, late } => self.slot(slot, routine, late),
             Op::DeleteOnExit(file) => self.delete_on_exit(file),
-            Op::Exists(file) => self.answer(!self.state.shared.deleted.has(file.index())),
+            Op::Exists(file) => self.answer(!self.state.shared.absent.has(file.index())),
+            Op::Create(file) => self.create(file),
 
             Op::Start(thread) | Op::Spawn(thread) => self.start(thread),
             Op::Alive(thread) => self.answer(self.state.threads[thread.index()].is_alive()),
-            Op::Join(thread) => self.join(thread),
+            Op::Join(thread) => self.join(thread, Pc::Join(thread)),
+            Op::JoinTimed(thread) => self.join(thread, Pc::JoinTimed(thread)),
             Op::Interrupt(thread) => self.interrupt(thread),
             Op::Handler(level, routine) => self.set_handler(level, routine),
             Op::Starve => self.starve(),
@@ -48,10 +51,7 @@ impl Turn<'_> {
             Op::Exit(status) => self.exit(Cause::Exit(status), status),
             Op::ProcessExit(status) => self.exit(Cause::ProcessExit, status),
             Op::Halt(status) => self.halt(status),
-            Op::Throw => {
-                self.tell_called();
-                self.throw();
-            }
+            Op::Throw => self.leave(Some(op)),
             Op::Signal(signal) => {
                 self.send(signal);
                 self.reply(Reply::Ok);
@@ -72,8 +72,10 @@ impl Turn<'_> {
             Op::Get(flag) => self.answer(self.is_set(flag)),
             Op::Await(flag) => self.ok_once(self.is_set(flag), Awaited::Flag(flag))?,
             Op::Lock(monitor) => self.lock(monitor)?,
+            Op::AwaitTimed(_) | Op::LockTimed(_) => self.timed(|turn| turn.perform(op.untimed())),
             Op::Unlock(monitor) => self.unlock(monitor),
-            Op::Mark | Op::Sleep => self.reply(Reply::Ok),
+            Op::StopIf(result) if self.me().tested == Some(result) => self.leave(Some(op)),
+            Op::StopIf(_) | Op::Mark | Op::Sleep => self.reply(Reply::Ok),
         }
         Ok(())
     }
@@ -89,6 +91,13 @@ impl Turn<'_> {
         }
         self.reply(Reply::Ok);
         Ok(())
+    }
+
+    /// Rule `timed-wait`. To wait longer is to take this step later.
+    fn timed(&mut self, wait: impl FnOnce(&mut Self) -> Stepped) {
+        if wait(self).is_err() {
+            self.reply(Reply::Timeout);
+        }
     }
 
     /// Rule `add-checks`.
@@ -120,6 +129,21 @@ impl Turn<'_> {
             self.thread(hook).hook = Hook::Nothing;
             self.answer(was_registered);
         }
+    }
+
+    /// Rule `stage-limit`.
+    fn limit_stage(&mut self, stage: u8) {
+        if let Some(refusal) = self.shared().hook_registry.refusal() {
+            self.reply(refusal);
+        } else {
+            self.shared().limited_stages.insert(stage.into());
+            self.reply(Reply::Ok);
+        }
+    }
+
+    fn create(&mut self, file: FileId) {
+        self.shared().absent.remove(file.index());
+        self.reply(Reply::Ok);
     }
 
     /// Rule `files-deleted`: asking twice keeps the first place.
@@ -175,9 +199,9 @@ impl Turn<'_> {
     }
 
     /// Rule `join-waits`.
-    fn join(&mut self, thread: ThreadId) {
+    fn join(&mut self, thread: ThreadId, wait: Pc) {
         if self.thread(thread).is_alive() {
-            self.goto(Pc::Join(thread));
+            self.goto(wait);
         } else {
             self.reply(Reply::Ok);
         }
@@ -189,6 +213,10 @@ impl Turn<'_> {
             Woken::ByInterrupt => self.reply(Reply::Interrupted),
         }
         Ok(())
+    }
+
+    pub fn finish_timed_join(&mut self, thread: ThreadId) {
+        self.timed(|turn| turn.finish_join(thread));
     }
 
     fn interrupt(&mut self, thread: ThreadId) {
@@ -211,7 +239,7 @@ impl Turn<'_> {
     }
 
     /// For an operation that writes no line, since it never returns.
-    fn tell_called(&mut self) {
+    pub fn tell_called(&mut self) {
         let Line { actor, step, .. } = self.line(Reply::Ok);
         self.tell(What::Called(actor, step));
     }

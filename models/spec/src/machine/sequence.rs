@@ -45,6 +45,7 @@ impl Turn<'_> {
             self.goto_next_slot();
             return;
         };
+        self.shared().stage = lowest;
         for thread in &mut self.state.threads {
             if thread.hook.stage() == Some(lowest) {
                 thread.hook = Hook::ToStart;
@@ -131,13 +132,34 @@ impl Turn<'_> {
 
     /// Rule `join-survives-interrupt`.
     pub fn await_hook(&mut self, hook: ThreadId) -> Stepped {
-        let woken = self.wait_for(hook, Awaited::Hook(hook))?;
+        let shared = &self.state.shared;
+        let is_limited = shared.limited_stages.has(shared.stage.into());
+        let woken = match self.wait_for(hook, Awaited::Hook(hook)) {
+            Err(_) if is_limited => {
+                self.give_up_on_stage();
+                return Ok(());
+            }
+            waited => waited?,
+        };
         if woken == Woken::ByInterrupt && self.has(Switch::JoinRetried) {
             self.goto(Pc::JoinHook(hook));
         } else {
             self.finish_with_hook(hook);
         }
         Ok(())
+    }
+
+    /// Rule `stage-limit`.
+    fn give_up_on_stage(&mut self) {
+        self.shared().failed = true;
+        let unjoined: Vec<_> = self.state.hooks_to_join().collect();
+        for (_, hook) in unjoined {
+            self.thread(hook).hook = Hook::Nothing;
+            if self.thread(hook).is_alive() {
+                self.tell(What::LeftBehind(hook));
+            }
+        }
+        self.goto(Pc::TakeHooks);
     }
 
     fn finish_with_hook(&mut self, hook: ThreadId) {
@@ -153,7 +175,7 @@ impl Turn<'_> {
     /// Rule `files-deleted`.
     pub fn delete_file(&mut self) {
         let newest = self.shared().files.pop().expect("a file was left");
-        self.shared().deleted.insert(newest.index());
+        self.shared().absent.insert(newest.index());
         self.tell(What::Deleted(newest));
         self.go_on_with_files();
     }

@@ -15,13 +15,16 @@ use crate::switch::Switch;
 #[derive(Clone, Debug)]
 pub(crate) struct Machine {
     pub scenario: Arc<Scenario>,
+    pub has_timed_locks: bool,
     switches: Set,
 }
 
 impl Machine {
     pub fn new(scenario: Scenario, dialect: Dialect) -> Machine {
         let on = Switch::ALL.iter().filter(|&&switch| dialect.has(switch));
+        let has_timed_locks = scenario.ops().any(|op| matches!(op, Op::LockTimed(_)));
         Machine {
+            has_timed_locks,
             scenario: Arc::new(scenario),
             switches: on.map(|&switch| switch as usize).collect(),
         }
@@ -56,14 +59,16 @@ impl Machine {
         let unstarted = |id| Thread::new(Who::Thread(id), Pc::Unstarted);
         let mut threads: Vec<_> = self.scenario.threads().map(unstarted).collect();
         threads[ThreadId::MAIN.index()].enter_block(Actor::Thread(ThreadId::MAIN));
-        threads.push(Thread::new(Who::NaturalEnd, Pc::WatchThreads));
+        if !self.scenario.options().kept_main {
+            threads.push(Thread::new(Who::NaturalEnd, Pc::WatchThreads));
+        }
         if let Some(status) = self.scenario.options().deadline {
             let mut deadline = Thread::new(Who::Deadline, Pc::WatchDeadline);
             deadline.set_status(status);
             threads.push(deadline);
         }
 
-        let mut shared = Shared::default();
+        let mut shared = Shared { absent: self.scenario.created_files(), ..Shared::default() };
         if self.has(Switch::ReservedSlots) {
             shared.slots[usize::from(HOOKS_SLOT)] = Some(Occupant::Hooks);
             shared.hook_registry = Registry::Open;

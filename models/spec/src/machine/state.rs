@@ -42,10 +42,16 @@ pub(crate) struct Shared {
     pub slots: [Option<Occupant>; SLOTS as usize],
     /// The hooks themselves are marked in [`Thread::hook`].
     pub hook_registry: Registry,
+    pub limited_stages: Set,
+    /// The stage whose hooks slot 1 took last.
+    pub stage: u8,
+    /// A hook has failed, which replaces the status.
+    pub failed: bool,
     pub file_registry: Registry,
     /// Oldest first.
     pub files: Vec<FileId>,
-    pub deleted: Set,
+    /// The files that do not exist.
+    pub absent: Set,
     /// Those not yet taken, oldest first.
     pub finalizers: Vec<RoutineId>,
     /// How many finalizers were made by routines, which alone can make them without end.
@@ -104,9 +110,11 @@ impl Shared {
         self.locks.insert(place, (monitor, owner));
     }
 
+    /// Locks nest, so a thread lacks the monitor only if its lock timed out (rule `timed-wait`).
     pub(super) fn unlock(&mut self, monitor: MonitorId, owner: u16) {
-        let place = self.locks.binary_search(&(monitor, owner));
-        self.locks.remove(place.expect("the parser checks that locks nest"));
+        if let Ok(place) = self.locks.binary_search(&(monitor, owner)) {
+            self.locks.remove(place);
+        }
     }
 }
 
@@ -148,12 +156,18 @@ pub(crate) struct Thread {
     pub actor: Option<Actor>,
     /// How many of that block's operations have written their lines.
     pub lines: u16,
+    /// How many of that block's monitors it has released on its way out.
+    pub released: u16,
+    /// The result that its next operation tests, if that is a `stop-if`.
+    pub tested: Option<Reply>,
     /// Why it enters shutdown, and with which status it would end the process.
     pub cause: Cause,
     pub status: u8,
     pub hook: Hook,
     pub interrupted: bool,
     pub starved: bool,
+    /// It threw, in a scenario in which that makes a hook fail.
+    pub has_failed: bool,
     /// A search's name for the lines that it has written. No step reads or changes it.
     pub log: u32,
 }
@@ -183,6 +197,7 @@ pub(crate) enum Pc {
     /// Go on with an operation that is past its security check.
     Checked,
     Join(ThreadId),
+    JoinTimed(ThreadId),
     Write(Reply),
     FindHandler(Handled),
     Die,
@@ -217,11 +232,14 @@ impl Thread {
             pc,
             actor: None,
             lines: 0,
+            released: 0,
+            tested: None,
             cause: Cause::NaturalEnd,
             status: 0,
             hook: Hook::Nothing,
             interrupted: false,
             starved: false,
+            has_failed: false,
             log: 0,
         }
     }
@@ -284,9 +302,9 @@ impl State {
         self.shared.beyond
     }
 
-    /// The files that still exist.
+    /// The files that exist.
     pub fn left(&self, scenario: &Scenario) -> Vec<FileId> {
-        scenario.files().filter(|file| !self.shared.deleted.has(file.index())).collect()
+        scenario.files().filter(|file| !self.shared.absent.has(file.index())).collect()
     }
 
     /// The hooks that slot 1 has taken and not yet started.

@@ -40,9 +40,10 @@ impl Turn<'_> {
             Pc::Next | Pc::Checked => match me.op(self.scenario()) {
                 Some((op, ..)) if me.pc == Pc::Next => self.begin(op)?,
                 Some((op, ..)) => self.perform(op)?,
-                None => self.leave_block(),
+                None => self.leave(None),
             },
             Pc::Join(target) => self.finish_join(target)?,
+            Pc::JoinTimed(target) => self.finish_timed_join(target),
             Pc::Write(reply) => self.write_line(reply),
             Pc::FindHandler(level) => self.find_handler(level),
             Pc::Die => self.die(),
@@ -70,10 +71,19 @@ impl Turn<'_> {
             Pc::ReleaseMonitor => self.release_monitor(),
 
             // The end of the process.
-            Pc::End(ending) => self.end(End::Exit(me.status), ending),
+            Pc::End(ending) => self.end(self.status(ending), ending),
             Pc::Kill(signal) => self.end(End::Killed(signal), Ending::Abrupt),
         }
         Ok(())
+    }
+
+    /// Rules `exit-status` and `failed-hook-status`.
+    fn status(&self, ending: Ending) -> End {
+        if ending == Ending::Orderly && self.state.shared.failed {
+            End::exit(self.scenario().options().failure_status())
+        } else {
+            End::Exit(self.state.threads[self.index].status)
+        }
     }
 
     fn end(&mut self, end: End, ending: Ending) {

@@ -13,10 +13,12 @@ pub(crate) enum Access {
     /// Its result tells whether the thread is alive.
     ReadsLife(ThreadId),
     ReadsFlag(FlagId),
-    /// Its result tells whether the file has been deleted.
+    /// Its result tells whether the file exists.
     ReadsFile(FileId),
     /// Its result tells whether shutdown has begun.
     ReadsPhase,
+    /// Its result tells whether another thread holds the monitor.
+    ReadsOwner,
 
     /// It waits while the thread is alive, unless an interrupt ends the wait.
     AwaitsDeath(ThreadId),
@@ -36,6 +38,9 @@ pub(crate) enum Access {
     ClaimsSlot,
     /// It reads whether the list of files is open, and may add to it.
     ListsFile,
+    CreatesFile(FileId),
+    /// It reads whether the registry is open, and may let slot 1 give up on hooks.
+    LimitsStage,
     SetsHandler,
     MakesFinalizer,
     SwitchesFinalizers(bool),
@@ -47,6 +52,6 @@ pub(crate) enum Access {
     EntersShutdown,
     /// Its own thread goes on to end the process.
     EndsProcess,
-    /// It leaves the block, which releases the monitors that the block holds.
+    /// It may leave the block, which releases the monitors that the block holds.
     LeavesBlock,
 }

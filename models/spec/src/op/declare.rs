@@ -71,6 +71,11 @@ macro_rules! operations {
                 match self { $(Op::$op { .. } => $keyword,)* }
             }
 
+            /// The words that tell it from every other operation, such as `join timed`.
+            pub fn name(self) -> &'static str {
+                match self { $(Op::$op { .. } => concat!($keyword $(, " ", $last_word)?),)* }
+            }
+
             /// The word after its operands that tells it from another with the same keyword.
             pub(crate) fn last_word(self) -> Option<&'static str> {
                 match self { $(Op::$op { .. } => given_or!($(Some($last_word))?; None),)* }

@@ -75,6 +75,20 @@ features! {
     Deadline "deadline",
     /// `option second-signal-halts`.
     SecondSignal "second-signal",
+    /// `join`, `await` and `lock` with `timed`. Each belongs to the feature of its plain form too.
+    TimedWaits "timed-waits",
+    /// `stop-if`.
+    Stops "stops",
+    /// `create`, which belongs to [`Files`](Self::Files) too.
+    NewFiles "new-files",
+    /// Virtual threads, which belong to [`Daemons`](Self::Daemons) too.
+    VirtualThreads "virtual-threads",
+    /// `limit-stage`.
+    StageLimits "stage-limits",
+    /// `option hook-failure-status`.
+    FailureStatus "failure-status",
+    /// `option kept-main`.
+    KeptMain "kept-main",
 }
 
 impl std::str::FromStr for Feature {

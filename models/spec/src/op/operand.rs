@@ -1,5 +1,6 @@
 //! What can follow an operation's keyword.
 
+use super::reply::Reply;
 use crate::ids::{FileId, FlagId, GroupId, MonitorId, RoutineId, ThreadId};
 use crate::signal::Signal;
 
@@ -44,6 +45,8 @@ operands! {
     Status: i32, "STATUS", 0;
     SignalName: Signal, "HUP|INT|TERM|QUIT|KILL", Signal::Term;
     SlotNumber: u8, "N", 0;
+    StageNumber: u8, "N", 0;
+    Answer: Reply, "RESULT", Reply::Ok;
     Setting: bool, "on|off", true;
     Denied: Denial, "exit|hooks", Denial::Exit;
     Stage: Option<u8>, "[stage N]", None;
@@ -74,6 +77,8 @@ impl Operand {
             | Operand::Status(_)
             | Operand::SignalName(_)
             | Operand::SlotNumber(_)
+            | Operand::StageNumber(_)
+            | Operand::Answer(_)
             | Operand::Setting(_)
             | Operand::Denied(_)
             | Operand::Stage(_)
@@ -98,6 +103,6 @@ pub enum Handled {
 pub enum Denial {
     /// `exit`, `halt`, `request-exit` and `finalizers-on-exit`.
     Exit,
-    /// `add` and `remove`.
+    /// `add`, `remove` and `limit-stage`.
     Hooks,
 }

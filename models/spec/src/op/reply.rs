@@ -40,6 +40,7 @@ replies! {
     Unsupported "unsupported",
     NoThread "no-thread",
     Error "error",
+    Timeout "timeout",
 }
 
 impl From<bool> for Reply {

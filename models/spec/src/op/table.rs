@@ -323,6 +323,65 @@ operations! {
         layer: Addition,
         place: Place::InMain,
     }
+
+    /// `join T timed`.
+    JoinTimed(thread: Thread) => {
+        keyword: "join",
+        last_word: "timed",
+        replies: [Ok, Interrupted, Timeout],
+        accesses: [AwaitsDeath(thread), ReadsLife(thread)],
+        rule: TimedWait,
+        feature: TimedWaits,
+    }
+
+    /// `await F timed`.
+    AwaitTimed(flag: Flag) => {
+        keyword: "await",
+        last_word: "timed",
+        replies: [Ok, Timeout],
+        accesses: [ReadsFlag(flag)],
+        rule: TimedWait,
+        feature: TimedWaits,
+    }
+
+    /// `lock M timed`.
+    LockTimed(monitor: Monitor) => {
+        keyword: "lock",
+        last_word: "timed",
+        replies: [Ok, Timeout],
+        accesses: [Locks, ReadsOwner],
+        rule: TimedWait,
+        feature: TimedWaits,
+    }
+
+    /// `stop-if RESULT`: leave the block if the operation before gave this result.
+    StopIf(result: Answer) => {
+        keyword: "stop-if",
+        replies: [Ok],
+        accesses: [LeavesBlock],
+        rule: HappensBefore,
+        feature: Stops,
+    }
+
+    /// `create F`.
+    Create(file: File) => {
+        keyword: "create",
+        replies: [Ok],
+        accesses: [CreatesFile(file)],
+        rule: FilesDeleted,
+        feature: NewFiles,
+    }
+
+    /// `limit-stage N`: let slot 1 give up on the hooks of a stage.
+    LimitStage(stage: StageNumber) => {
+        keyword: "limit-stage",
+        replies: [Ok, InProgress, Denied],
+        accesses: [LimitsStage],
+        rule: StageLimit,
+        feature: StageLimits,
+        layer: Addition,
+        refused_by: Hooks,
+    }
 }
 
 /// What follows from the declarations.
@@ -345,6 +404,24 @@ impl Op {
         words.extend(self.operands().into_iter().map(Operand::syntax));
         words.extend(self.last_word());
         words.join(" ")
+    }
+
+    /// The same wait with no limit. Any other operation stays as it is.
+    pub fn untimed(self) -> Op {
+        if let Op::JoinTimed(thread) = self {
+            Op::Join(thread)
+        } else if let Op::AwaitTimed(flag) = self {
+            Op::Await(flag)
+        } else if let Op::LockTimed(monitor) = self {
+            Op::Lock(monitor)
+        } else {
+            self
+        }
+    }
+
+    /// The feature that its own is a part of: `join T timed` is a join. For most, it is their own.
+    pub(crate) fn wider_feature(self) -> Feature {
+        if let Op::Create(_) = self { Feature::Files } else { self.untimed().feature() }
     }
 
     /// The thread that the operation names, if any.
@@ -387,7 +464,7 @@ impl Op {
 
     /// Whether it can matter if it comes before or after a step of another thread.
     pub fn can_race(self) -> bool {
-        // A thread that waits for the monitor can only come after the `unlock`.
+        // A thread that gets the monitor can only come after the `unlock`.
         self.with_accesses(|accesses| accesses.iter().any(|&access| access != Unlocks))
     }
 }

@@ -1,5 +1,7 @@
 //! A scenario's declarations: the first pass over its text.
 
+use std::mem;
+
 use super::dialects;
 use super::ops;
 use super::reader::{Named, Reader, empty_block, next_index};
@@ -73,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     fn declare_thread(&mut self, mut line: Words<'a>, later: &mut Deferred<'a>) -> Result<Named> {
-        const FORM: &str = "thread NAME [daemon] [in GROUP]";
+        const FORM: &str = "thread NAME [daemon] [in GROUP]` or `thread NAME virtual";
         let name = line.need("a name", FORM)?;
         let mut block = empty_block(name.text, line.span());
         if name.text == "main" {
@@ -85,12 +87,25 @@ impl<'a> Reader<'a> {
             return self.declare(name, Named::Block(Actor::Thread(ThreadId::MAIN)));
         }
         let id = ThreadId(next_index(name, "thread", self.scenario.threads.len(), MAX_THREADS)?);
-        block.daemon = line.eat("daemon");
-        if line.eat("in") {
-            later.groups.push((id, line.need("a group", FORM)?));
+        let mut group = None;
+        loop {
+            if !block.daemon && line.eat("daemon") {
+                block.daemon = true;
+            } else if !block.is_virtual && line.eat("virtual") {
+                block.is_virtual = true;
+            } else if group.is_none() && line.eat("in") {
+                group = Some(line.need("a group", FORM)?);
+            } else {
+                break;
+            }
         }
-        block.daemon = block.daemon || line.eat("daemon");
         line.finish(FORM)?;
+        if let Some(group) = group.filter(|_| block.is_virtual) {
+            let help = "Java gives virtual threads a group of their own; remove `in` or `virtual`";
+            return Err(group.error("cannot hold a virtual thread", help));
+        }
+        block.daemon |= block.is_virtual;
+        later.groups.extend(group.map(|group| (id, group)));
         self.scenario.threads.push(block);
         self.declare(name, Named::Block(Actor::Thread(id)))
     }
@@ -129,24 +144,28 @@ impl<'a> Reader<'a> {
     }
 
     fn option(&mut self, mut line: Words<'a>) -> Result<()> {
-        const FORM: &str = "option deadline N` or `option second-signal-halts";
-        let name = line.need("an option", FORM)?;
+        const NAMES: [&str; 4] =
+            ["deadline", "second-signal-halts", "hook-failure-status", "kept-main"];
+        let name = line.need("an option", "option NAME [STATUS]")?;
+        let keyword = name.text.to_ascii_lowercase();
+        let mut form = format!("option {keyword}");
+        let mut status = || {
+            form += " N";
+            ops::status(line.need("a status", &form)?)
+        };
         let options = &mut self.scenario.options;
-        let is_repeated;
-        if name.is("deadline") {
-            is_repeated = options.deadline.is_some();
-            options.deadline = Some(ops::status(line.need("a status", FORM)?)?);
-        } else if name.is("second-signal-halts") {
-            is_repeated = options.second_signal_halts;
-            options.second_signal_halts = true;
-        } else {
-            return Err(name.unknown("an option", ["deadline", "second-signal-halts"]));
-        }
+        let is_repeated = match keyword.as_str() {
+            "deadline" => options.deadline.replace(status()?).is_some(),
+            "second-signal-halts" => mem::replace(&mut options.second_signal_halts, true),
+            "hook-failure-status" => options.hook_failure_status.replace(status()?).is_some(),
+            "kept-main" => mem::replace(&mut options.kept_main, true),
+            _ => return Err(name.unknown("an option", NAMES)),
+        };
         if is_repeated {
             return Err(name.error("is given twice", "remove one of the two lines"));
         }
         self.scenario.option_span.get_or_insert(line.span());
-        line.finish(FORM)
+        line.finish(&form)
     }
 
     pub fn require_main(&self, text: &str) -> Result<()> {

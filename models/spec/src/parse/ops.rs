@@ -6,7 +6,7 @@ use crate::error::{ParseError, Result, quote};
 use crate::ids::{Actor, FileId, FlagId, MonitorId, ThreadId};
 use crate::limits::{MAX_NAMES, MAX_OPS};
 use crate::line::End;
-use crate::op::{Denial, Handled, Op, Operand, Place};
+use crate::op::{Denial, Handled, Op, Operand, Place, Reply};
 use crate::signal::Signal;
 
 const OTHER_KEYWORDS: [&str; 9] =
@@ -39,6 +39,11 @@ fn stage(line: &mut Words<'_>, syntax: &str) -> Result<Option<u8>> {
     line.need("a stage", syntax)?.number("a stage", 0..=9).map(Some)
 }
 
+fn reply(word: Word<'_>) -> Result<Reply> {
+    let choices: Vec<_> = Reply::ALL.iter().map(|&reply| (reply.word(), reply)).collect();
+    word.choice("a result", &choices)
+}
+
 fn signal(word: Word<'_>) -> Result<Signal> {
     let names = Signal::ALL.iter().map(|signal| signal.name());
     match End::killed(word.text) {
@@ -66,6 +71,11 @@ impl<'a> Reader<'a> {
             }
             let op = self.operation(&mut line)?;
             check_place(op, actor, line.first())?;
+            self.check_stop(op, actor, &line)?;
+            if self.scenario.options.kept_main && op.thread() == Some(ThreadId::MAIN) {
+                let help = "a kept `main` is no thread of the runtime's; remove `option kept-main`";
+                return Err(ParseError::new(line.span(), "no operation may name `main`", help));
+            }
             let block = match actor {
                 Actor::Thread(thread) => &mut self.scenario.threads[thread.index()],
                 Actor::Routine(id) | Actor::Handler(id, _) => {
@@ -92,7 +102,8 @@ impl<'a> Reader<'a> {
         if let Some(last_word) = example.last_word() {
             line.eat(last_word);
         }
-        line.finish(&syntax)?;
+        let alike = Op::ALL.iter().filter(|op| op.keyword() == example.keyword());
+        line.finish(&alike.map(|op| op.syntax()).collect::<Vec<_>>().join("` or `"))?;
         Ok(example.with_operands(&operands))
     }
 
@@ -115,6 +126,8 @@ impl<'a> Reader<'a> {
             Operand::Status(_) => Operand::Status(status(word()?)?),
             Operand::SignalName(_) => Operand::SignalName(signal(word()?)?),
             Operand::SlotNumber(_) => Operand::SlotNumber(word()?.number("a slot", 0..=9)?),
+            Operand::StageNumber(_) => Operand::StageNumber(word()?.number("a stage", 0..=9)?),
+            Operand::Answer(_) => Operand::Answer(reply(word()?)?),
             Operand::Setting(_) => {
                 Operand::Setting(word()?.choice("a setting", &[("on", true), ("off", false)])?)
             }
@@ -161,12 +174,35 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// A `stop-if` that could never stop is a mistake, such as a `timed` that was left out.
+    fn check_stop(&self, op: Op, actor: Actor, line: &Words<'_>) -> Result<()> {
+        let Op::StopIf(result) = op else { return Ok(()) };
+        let mut above = self.scenario.block(actor).ops.iter().rev();
+        let Some(tested) = above.find(|op| !matches!(op, Op::StopIf(_))) else {
+            let help = "put it after the operation whose result it tests";
+            return Err(line.first().error("has no operation before it", help));
+        };
+        if tested.replies().contains(&result) {
+            return Ok(());
+        }
+        let results: Vec<_> = tested.replies().iter().map(|reply| quote(reply.word())).collect();
+        let help = if result == Reply::Timeout {
+            "only `join`, `await` and `lock` with `timed` can time out".to_owned()
+        } else if results.is_empty() {
+            "it never returns; remove the `stop-if`".to_owned()
+        } else {
+            format!("it gives {}", results.join(" or "))
+        };
+        let complaint = format!("is no result of {}", quote(&self.scenario.show(tested)));
+        Err(line.all()[1].error(&complaint, help))
+    }
+
     fn check_nesting(&self, actor: Actor) -> Result<()> {
         let block = self.scenario.block(actor);
         let name = |monitor| quote(self.scenario.monitor(monitor));
         let mut held = Vec::new();
         for (&op, span) in block.ops.iter().zip(&block.op_spans) {
-            if let Op::Lock(monitor) = op {
+            if let Op::Lock(monitor) = op.untimed() {
                 held.push(monitor);
             }
             let Op::Unlock(monitor) = op else { continue };

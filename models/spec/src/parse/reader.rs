@@ -37,7 +37,16 @@ fn description(text: &str) -> String {
 
 pub(super) fn empty_block(name: &str, span: Span) -> Block {
     let (name, ops, op_spans) = (name.to_owned(), Vec::new(), Vec::new());
-    Block { name, daemon: false, group: None, spawner: None, ops, span, op_spans }
+    Block {
+        name,
+        daemon: false,
+        is_virtual: false,
+        group: None,
+        spawner: None,
+        ops,
+        span,
+        op_spans,
+    }
 }
 
 /// The index for one more name of a kind, if there is room.

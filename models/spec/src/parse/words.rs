@@ -6,6 +6,7 @@ use crate::error::{ParseError, Result, Span, quote};
 use crate::limits::{FORMAT_VERSION, MAX_BYTES, MAX_NAME_BYTES};
 
 pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
+const ESCAPE: char = '\u{1b}';
 
 #[derive(Clone, Copy)]
 pub(super) struct Word<'a> {
@@ -39,6 +40,10 @@ impl<'a> Word<'a> {
     }
 
     pub fn unknown<'k>(self, kind: &str, known: impl IntoIterator<Item = &'k str>) -> ParseError {
+        if self.text.contains(ESCAPE) {
+            return self
+                .error("has a terminal's colour code in it", "save the text without colour");
+        }
         ParseError::unknown(kind, self.text, known).at(self.span())
     }
 

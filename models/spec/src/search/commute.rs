@@ -48,7 +48,7 @@ impl Facts {
         match me.pc {
             Pc::Next | Pc::Checked => match me.op(&machine.scenario) {
                 Some((op, ..)) => self.operation(machine, state, me, op),
-                None => leaving(state),
+                None => self.leaving(state),
             },
             Pc::Join(_) => freely_if(!self.may_be_interrupted(me)),
             Pc::FindHandler(_) => freely_if(!self.has_handlers),
@@ -70,6 +70,7 @@ impl Facts {
             Pc::HostHook(_) | Pc::WatchDeadline => Moves::Freely,
             Pc::ReleaseMonitor => Moves::Earlier,
             Pc::Write(_)
+            | Pc::JoinTimed(_)
             | Pc::Die
             | Pc::WatchThreads
             | Pc::TakeMonitor
@@ -115,10 +116,11 @@ impl Facts {
                 freely_if(!self.set_flags.without(shared.flags).has(flag.index()))
             }
             Access::ReadsFile(file) => {
-                freely_if(!self.deletes_files || shared.deleted.has(file.index()))
+                let is_past_deletion = !self.deletes_files || shared.absent.has(file.index());
+                freely_if(is_past_deletion && !self.created_files.has(file.index()))
             }
             Access::ReadsPhase | Access::RequestsShutdown => freely_if(shared.begun),
-            Access::Registers(_) | Access::Withdraws(_) => {
+            Access::Registers(_) | Access::Withdraws(_) | Access::LimitsStage => {
                 freely_if(shared.hook_registry.refusal().is_some())
             }
             Access::ListsFile => freely_if(shared.file_registry.refusal().is_some()),
@@ -141,12 +143,15 @@ impl Facts {
             Access::SetsFlag(flag) => earlier_if(!self.polled_flags.has(flag.index())),
             Access::SwitchesFinalizers(_) => freely_if(!self.runs_finalizers),
             Access::Sends(Signal::Quit) => Moves::Freely,
-            Access::Sends(_) | Access::Unlocks => Moves::Earlier,
-            Access::LeavesBlock => leaving(state),
+            Access::Sends(_) => Moves::Earlier,
+            Access::Unlocks => earlier_if(!self.polls_monitors),
+            Access::LeavesBlock => self.leaving(state),
             // It is the thread's next step that others can tell.
             Access::EntersShutdown | Access::EndsProcess => Moves::Freely,
 
             Access::Locks
+            | Access::ReadsOwner
+            | Access::CreatesFile(_)
             | Access::ClaimsSlot
             | Access::SetsHandler
             | Access::MakesFinalizer
@@ -173,11 +178,11 @@ impl Facts {
     fn may_be_interrupted(&self, me: &Thread) -> bool {
         matches!(me.who, Who::Thread(id) if self.interrupted.has(id.index()))
     }
-}
 
-/// Leaving a block may release monitors.
-fn leaving(state: &State) -> Moves {
-    if state.shared.locks.is_empty() { Moves::Freely } else { Moves::Earlier }
+    /// Leaving a block may release monitors.
+    fn leaving(&self, state: &State) -> Moves {
+        if state.shared.locks.is_empty() { Moves::Freely } else { earlier_if(!self.polls_monitors) }
+    }
 }
 
 fn freely_if(condition: bool) -> Moves {

@@ -32,13 +32,16 @@ pub(super) struct Facts {
     pub quiet_deaths: Set,
     pub polled_flags: Set,
     pub set_flags: Set,
+    pub created_files: Set,
+    /// A timed lock can tell when a monitor is released.
+    pub polls_monitors: bool,
     /// For each [`Denial`](crate::Denial), whether it can come into force.
     pub denials: [bool; 2],
     pub has_handlers: bool,
     pub deletes_files: bool,
     pub runs_finalizers: bool,
     pub reads_current_slot: bool,
-    /// An interrupt of the thread that joins the hooks can show.
+    /// An interrupt of the thread that joins the hooks can show, or the limit of a stage can.
     pub join_order_shows: bool,
 }
 
@@ -55,6 +58,9 @@ struct Usage {
     exits: Vec<Actor>,
     polled_flags: Set,
     set_flags: Set,
+    created_files: Set,
+    polls_monitors: bool,
+    limits_stages: bool,
     denials: [bool; 2],
     has_handlers: bool,
     has_slots: bool,
@@ -79,6 +85,9 @@ impl Usage {
             Access::EntersShutdown => self.exits.push(actor),
             Access::ReadsFlag(flag) => self.polled_flags.insert(flag.index()),
             Access::SetsFlag(flag) => self.set_flags.insert(flag.index()),
+            Access::CreatesFile(file) => self.created_files.insert(file.index()),
+            Access::ReadsOwner => self.polls_monitors = true,
+            Access::LimitsStage => self.limits_stages = true,
             Access::Denies(denial) => self.denials[denial as usize] = true,
             Access::SetsHandler => self.has_handlers = true,
             Access::ClaimsSlot => self.has_slots = true,
@@ -144,8 +153,9 @@ impl Facts {
         // An interrupt shows if it ends a join for good, or if a later step can look for it.
         let interrupt_shows =
             !machine.has(Switch::JoinRetried) || usage.has_slots || runs_finalizers;
-        let join_order_shows =
-            interrupt_shows && usage.exits.iter().any(|&actor| usage.may_be_interrupted(actor));
+        let join_may_be_interrupted =
+            usage.exits.iter().any(|&actor| usage.may_be_interrupted(actor));
+        let join_order_shows = usage.limits_stages || (interrupt_shows && join_may_be_interrupted);
         let started_hook_shows =
             machine.has(Switch::StartedHookAborts) || machine.has(Switch::StartedHookThrows);
         let slot_may_abort = started_hook_shows
@@ -180,6 +190,8 @@ impl Facts {
             quiet_deaths: threads_that(&|thread| !death_shows(thread)),
             polled_flags: usage.polled_flags,
             set_flags: usage.set_flags,
+            created_files: usage.created_files,
+            polls_monitors: usage.polls_monitors,
             denials: usage.denials.map(|denies| denies && machine.has(Switch::SecurityManager)),
             has_handlers: usage.has_handlers,
             deletes_files: usage.deletes_files,

@@ -45,7 +45,7 @@ pub(crate) struct Script<'a> {
     /// The hooks that no operation can see added, or removed, too early: each has one add, which
     /// runs once, and no remove that may miss it.
     private_adds: Set,
-    /// Each `get` that may have to find its flag down, with its block and its step.
+    /// Each `get` or timed `await` that may have to find its flag down, with its block and its step.
     early_gets: Vec<(FlagId, Actor, u16)>,
     /// Whether the results of operations that the lines leave out are wanted.
     is_survey: bool,
@@ -161,7 +161,7 @@ impl<'a> Script<'a> {
                 }
             } else if let Access::ReadsFlag(flag) = access {
                 let may_find_it_down = match reply() {
-                    Some(reply) => reply != Reply::True,
+                    Some(reply) => !matches!(reply, Reply::True | Reply::Ok),
                     None => is_survey || may_repeat(actor),
                 };
                 if may_find_it_down {
@@ -183,7 +183,7 @@ impl<'a> Script<'a> {
     fn leaves(&self, state: &State, left: &[FileId]) -> bool {
         self.scenario
             .files()
-            .all(|file| state.shared.deleted.has(file.index()) != left.contains(&file))
+            .all(|file| state.shared.absent.has(file.index()) != left.contains(&file))
     }
 
     /// One execution that meets the script, unless there is none or the limits end the search.
@@ -254,6 +254,7 @@ impl Watcher for Script<'_> {
             }
             Access::Registers(_)
             | Access::Withdraws(_)
+            | Access::LimitsStage
             | Access::Starts(_)
             | Access::ClaimsSlot => is_refused,
             Access::SetsFlag(flag) => {
@@ -270,7 +271,9 @@ impl Watcher for Script<'_> {
             | Access::AwaitsShutdown
             | Access::Interrupts(_)
             | Access::Locks
+            | Access::ReadsOwner
             | Access::Unlocks
+            | Access::CreatesFile(_)
             | Access::ListsFile
             | Access::SetsHandler
             | Access::MakesFinalizer

@@ -39,6 +39,9 @@ fn each_fault_is_put_down_to_its_rule() {
     let term = "thread main; add h; signal TERM; await never; thread h; mark";
     let pair = "thread main; add a; add b; thread a; set x; await y; thread b; set y; await x";
     let worker = "thread main; add h; start w; thread w; mark; thread h; mark";
+    let limited = "thread main; limit-stage 0; add h; thread h; await never";
+    let failing = "option hook-failure-status 5; thread main; add h; thread h; throw";
+    let kept = "option kept-main; thread main; start t; thread t; await never";
     let rows = [
         (race, "main 1 ok; t 1 ok; end exit 3", AcceptedHookRuns, JavaSe),
         (race, "main 1 ok; t 1 in-progress; h 1 ok; end exit 3", RemovedHookNeverRuns, JavaSe),
@@ -147,6 +150,14 @@ fn each_fault_is_put_down_to_its_rule() {
             HookStages,
             Curfew,
         ),
+        ("thread main; await f timed", "end hang", TimedWait, JavaSe),
+        ("thread main; await f timed", "main 1 ok; end exit 0", TimedWait, JavaSe),
+        ("thread main; lock m timed", "main 1 timeout; end exit 0", TimedWait, JavaSe),
+        ("thread main; create f", "main 1 ok; end exit 0", FilesDeleted, JavaSe),
+        (limited, "main 1 ok; main 2 ok; end hang", StageLimit, Curfew),
+        (limited, "main 1 ok; main 2 ok; end exit 0", FailedHookStatus, Curfew),
+        (failing, "main 1 ok; end exit 0", FailedHookStatus, Curfew),
+        (kept, "main 1 ok; end hang", ProcessExitRunsHooks, Curfew),
     ];
     let wrong = rows.iter().filter_map(|&(scenario, trace, rule, authority)| {
         let found = refusal(&crate::spec(scenario, Dialect::Curfew), trace);

@@ -4,7 +4,7 @@ use curfew_spec::generate::{Settings, Size};
 use curfew_spec::limits::{
     MAX_BYTES, MAX_NAME_BYTES, MAX_NAMES, MAX_NESTING, MAX_OPS, MAX_THREADS,
 };
-use curfew_spec::{Dialect, Scenario, Spec, Trace};
+use curfew_spec::{Dialect, Op, Scenario, Spec, Trace};
 use proptest::prelude::*;
 
 /// A condition over the lines of the scenario in `expectations_round_trip`, fully bracketed.
@@ -66,6 +66,20 @@ fn a_faulty_scenario_gets_its_place_and_a_suggestion() {
         ("dialects jdk11 .. jdk21; thread main", 1, "..", "without spaces"),
         ("dialects jdk11.. jdk21; thread main", 1, "jdk11.. jdk21", "without spaces"),
         ("thread main; never end hang in jdk11 ..jdk21", 2, "jdk11 ..jdk21", "without spaces"),
+        ("thread main; join main 5", 2, "5", "`join THREAD timed`"),
+        ("thread main; stop-if ok", 2, "stop-if", "put it after"),
+        ("thread main; await f; stop-if timeout", 3, "timeout", "with `timed`"),
+        ("thread main; get f; stop-if true; stop-if ok", 4, "ok", "`true` or `false`"),
+        ("thread main; get f; stop-if treu", 3, "treu", "did you mean `true`?"),
+        ("thread main; lock a timed; unlock b", 3, "unlock b", "lock it earlier"),
+        ("thread main; create a/b", 2, "a/b", "no folder"),
+        ("thread main; limit-stage 10", 2, "10", "from 0 to 9"),
+        ("group g; thread main; thread v in g virtual", 3, "g", "remove `in` or `virtual`"),
+        ("thread main; spawn v; thread v virtual", 3, "thread v virtual", "use `start`"),
+        ("thread main; join main; option kept-main", 2, "join main", "remove `option kept-main`"),
+        ("option hook-failure-status; thread main", 1, "hook-failure-status", "status N`"),
+        ("option kept-main; option Kept-Main; thread main", 2, "Kept-Main", "remove one"),
+        ("thread main; \u{1b}[32mmark", 2, "\u{1b}[32mmark", "without colour"),
         ("format 2; thread main", 1, "2", "upgrade"),
     ];
     for (text, line, underlined, suggestion) in rows {
@@ -74,6 +88,24 @@ fn a_faulty_scenario_gets_its_place_and_a_suggestion() {
         assert_eq!((error.line(&text), &text[error.span.clone()]), (line, underlined));
         assert!(error.suggestion.contains(suggestion), "{error}");
     }
+}
+
+#[test]
+fn the_keywords_that_came_after_the_first_release_are_still_names() {
+    let text = "group virtual; thread main; join timed; await timed; lock timed; start stop-if
+        exists create; thread timed in virtual; thread stop-if daemon; start timeout
+        thread timeout; get kept-main; never timeout 1 true";
+    let spec = crate::spec(text, Dialect::Jdk8u112);
+    let scenario = spec.scenario();
+    let names: Vec<_> = scenario.ops().map(Op::name).collect();
+    assert_eq!(names, ["join", "await", "lock", "start", "exists", "start", "get"]);
+    assert!(scenario.threads().all(|id| !scenario.thread(id).is_virtual));
+
+    let text = "thread main; join virtual TIMED; await timed timed; thread virtual Virtual daemon";
+    let scenario = crate::spec(text, Dialect::Jdk21).scenario().normalised();
+    let normal = "thread main\njoin virtual timed\nawait timed timed\nthread virtual virtual\n";
+    assert_eq!(scenario.source(), normal);
+    assert_eq!(scenario.dialects(), [Dialect::Curfew, Dialect::Jdk21, Dialect::Jdk25]);
 }
 
 #[test]

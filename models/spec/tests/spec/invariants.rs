@@ -65,6 +65,11 @@ fn each_invariant_is_broken_by_its_own_fault() {
         "main 1 ok; main 2 ok; end exit 0",
     );
     assert_eq!((lawful.first_broken(), interrupted.first_broken()), (None, None));
+    let limited = Execution::of(
+        "thread main; limit-stage 0; add a; thread a; await never",
+        "main 1 ok; main 2 ok; end exit 1",
+    );
+    assert_eq!(limited.first_broken(), None);
     let run = || lawful.clone();
     let by = |who, what| Event { who, what };
     let [main, w, .., gone] = lawful.scenario.threads().collect::<Vec<_>>()[..] else {
@@ -94,6 +99,8 @@ fn each_invariant_is_broken_by_its_own_fault() {
         (Rule::PhasesForward, run().with(by(main, What::Began(Cause::Exit(1))), "slot 1")),
         (Rule::PhasesForward, run().with(by(runner, What::Phase(Phase::Hooks)), "enters phase")),
         (Rule::PhasesForward, lawful.moving("enters phase", "sees no")),
+        (Rule::StageLimit, limited.clone().without("limit-stage 0 ->")),
+        (Rule::HooksJoined, limited.without("gives up on hook a")),
         (Rule::HookStages, lawful.moving("a dies", "starts hook b")),
     ];
     for (row, (rule, execution)) in faults.iter().enumerate() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use curfew_spec::generate::{Settings, Size};
-use curfew_spec::{Dialect, End, Judgement, Limits, Rule, Scenario, Spec, Trace, What};
+use curfew_spec::{Dialect, End, Judgement, Limits, Op, Rule, Scenario, Spec, Trace, What};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -151,10 +151,16 @@ proptest! {
         let outcomes = spec.outcomes(&limits).set;
         for outcome in outcomes.iter().step_by(outcomes.len() / 4 + 1) {
             let witness = spec.witness(outcome, &limits).expect("the outcome is the spec's");
-            let mut trace = Trace { lines: vec![], left: spec.scenario().files().collect(), end: End::Hang };
+            let mut trace = Trace { lines: vec![], left: spec.scenario().files_at_start(), end: End::Hang };
             for event in &witness.events {
                 match event.what {
                     What::Wrote(line) => trace.lines.push(line),
+                    What::Effect(line) => {
+                        if let Some(Op::Create(file)) = spec.scenario().op(line) {
+                            trace.left.retain(|&left| left != file);
+                            trace.left.push(file);
+                        }
+                    }
                     What::Deleted(file) => trace.left.retain(|&left| left != file),
                     What::Ended(end, _) => trace.end = end,
                     _ => {}

@@ -37,6 +37,7 @@ pub(crate) struct Written {
     /// How many lines have been written in steps of their own.
     pub lines: usize,
     pub deleted: BTreeSet<PathBuf>,
+    pub created: BTreeSet<PathBuf>,
 }
 
 pub(crate) struct World {
