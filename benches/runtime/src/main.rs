@@ -3,6 +3,17 @@
 //!     curfew-bench-runtime CLASS_FOLDER JDK_17_HOME JDK_25_HOME
 //!
 //! It first times a lock against parking_lot's, and with no argument it stops there.
+//!
+//! A process adds its hooks, says that it is ready, and is left for 10 ms. The clock runs from
+//! sending TERM, or closing the input on which it waits to exit, until `wait4` returns. Each run must
+//! give the right status, and show that every hook ran. The rivals take turns, so that a change in
+//! load meets them all, and a figure is the median of the rounds. Adding is timed inside the process,
+//! as wall time divided by hooks, after the JVM has warmed up on as many.
+//!
+//! After TERM the time is the kernel's. Hooks add a worker to create and tear down, and from two
+//! hooks on a spare one. Running them on the signal's own thread would save that, but that thread
+//! has to stay free to report a hang. About half of an add and a remove is eight atomic
+//! instructions, four of the lock and four of reference counts, and two allocations take a fifth.
 
 mod lock;
 mod measure;

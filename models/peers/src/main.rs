@@ -1,4 +1,16 @@
 //! Holds the spec against stateright and Spin. `ci/bench` runs it.
+//!
+//! Each run is a process with one thread. Its time is CPU time, user and system, and its memory is
+//! the peak resident size. The spec's few milliseconds are mostly the start of that process.
+//!
+//! stateright searches breadth first on `Spec::successors`, the step function with no reduction, so
+//! it checks the spec's search. Spin checks the step function, against the separate model in
+//! `race.pml`. It uses its own partial-order reduction and asserts only the four invariants about
+//! hooks. Its time includes generating and compiling the verifier (`-O2 -DSAFETY`), about 2 s.
+//!
+//! The cross-check compares all three at N = 1 and 2. It also compares stateright and the spec on
+//! generated scenarios of every dialect, except those that meet a stated deviation, at which
+//! stateright stops.
 
 mod on_spin;
 mod on_stateright;

@@ -1,6 +1,7 @@
 //! N workers each take one lock twice, a hook joins them, and TERM comes at any point: the exhaustive
 //! engine against loom and against shuttle's own depth-first search. Each search is timed once, in a
-//! process of its own, so that its memory can be read.
+//! process of its own, so that its memory can be read. The exhaustive engine's counts include 100
+//! random executions that check what it has learnt.
 
 use std::process::Command;
 use std::time::{Duration, Instant};
