@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use curfew_explore::{CargoTarget, Program, RustProgram, Settings, Signal, Token};
+use curfew_explore::{CargoTarget, Java, Program, RustProgram, Settings, Signal, Token};
 use curfew_report::suite::{Error, Result, Status};
 
 use crate::flags::Formats;
@@ -51,6 +51,9 @@ pub struct Args {
     /// Copy a relative PATH that the program reads into each execution's folder; may be repeated
     #[arg(long, value_name = "PATH")]
     copy: Vec<PathBuf>,
+    /// For Java, switch threads only in this package or class; may be repeated
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
+    switch_in: Vec<String>,
     /// How long to search, not counting the build [default: 1m, or no limit with --runs]
     #[arg(long, value_name = "T", value_parser = duration)]
     time: Option<Duration>,
@@ -180,7 +183,13 @@ pub fn run(args: &'static Args) -> Result<Status> {
 impl Args {
     fn program(&self, settings: &Settings) -> Result<Box<dyn Program + Send>> {
         if let Some(target) = self.cargo.target() {
+            if !self.switch_in.is_empty() {
+                return Err(Error::new("`--switch-in` is only for Java programs"));
+            }
             return Ok(Box::new(RustProgram::build(&target, &self.arguments, &settings.scratch)?));
+        }
+        if Java::is_command(&self.arguments) {
+            return Ok(Box::new(Java::new(&self.arguments, &self.switch_in, settings)?));
         }
         Err(Error::new("there is no program to explore")
             .help("give `--bin NAME` in a Cargo project, or `-- java` and its arguments"))

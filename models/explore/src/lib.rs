@@ -10,6 +10,7 @@ mod director;
 mod explore;
 mod failure;
 mod folder;
+mod java;
 mod job;
 mod plan;
 mod program;
@@ -24,6 +25,7 @@ mod token;
 
 pub use director::{Director, Lease, Move, Point};
 pub use explore::explore;
+pub use java::Java;
 pub use nix::sys::signal::Signal;
 pub use program::{End, Execution, Program, Runner, Story, Workplace};
 pub use rust::{CargoTarget, RustProgram};

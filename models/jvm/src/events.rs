@@ -154,6 +154,12 @@ impl Vm {
         ended_is_no_error(self.wait_until_quiet(allowance))
     }
 
+    /// As [`next`](Self::next), when no event is expected, so that it looks at the threads at once.
+    pub fn next_if_any(&mut self, allowance: Duration) -> Result<Next> {
+        self.expects_event = false;
+        self.next(allowance)
+    }
+
     /// Waits for an event for this much real time, and then says [`Next::Quiet`] without looking.
     pub fn next_within(&mut self, millis: u16) -> Result<Next> {
         ended_is_no_error(self.event(millis).map(|event| event.map_or(Next::Quiet, Next::Event)))

@@ -28,6 +28,7 @@
 
 mod bytecode;
 mod classes;
+mod clock;
 mod error;
 mod events;
 mod ids;
@@ -40,11 +41,12 @@ mod wire;
 
 pub use bytecode::{Code, Instruction, Member, Op};
 pub use classes::{Field, Method, Place};
+pub use clock::{Agent, Clock, Wait};
 pub use error::{Error, Result};
 pub use events::{Cause, Event, Next};
 pub use ids::{Class, ClassId, Location, MethodId, Object, Thread};
 pub use listener::{Listener, end_with_this_thread};
-pub use quiet::{SystemCall, Tasks};
+pub use quiet::Tasks;
 pub use threads::{Frame, Status};
 pub use values::Value;
 pub use vm::Vm;

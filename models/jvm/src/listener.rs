@@ -26,6 +26,11 @@ impl Listener {
         Ok(Self { address: socket.local_addr()?, socket })
     }
 
+    /// The port.
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
     /// The flag that makes a JVM connect, and wait to be released.
     pub fn flag(&self) -> String {
         format!("-agentlib:jdwp=transport=dt_socket,server=n,suspend=y,address={}", self.address)

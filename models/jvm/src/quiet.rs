@@ -11,11 +11,9 @@ use crate::vm::Vm;
 
 /// A system call in which a thread is blocked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SystemCall {
-    /// Its number on this architecture.
-    pub number: libc::c_long,
-    /// Its arguments.
-    pub arguments: [u64; 6],
+pub(crate) struct SystemCall {
+    number: libc::c_long,
+    arguments: [u64; 6],
 }
 
 impl SystemCall {
@@ -28,6 +26,22 @@ impl SystemCall {
             *argument = u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok()?;
         }
         Some(Self { number, arguments })
+    }
+
+    /// The limit in milliseconds, if it is `poll` or a relative of it. It is negative if there is none.
+    pub(crate) fn poll_limit(self) -> Option<i32> {
+        match self.number {
+            #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+            libc::SYS_poll => Some(self.arguments[2] as i32),
+            #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+            libc::SYS_epoll_wait => Some(self.arguments[3] as i32),
+            #[cfg(target_os = "linux")]
+            libc::SYS_epoll_pwait => Some(self.arguments[3] as i32),
+            // Its limit is behind a pointer, so all that is known is whether it has one.
+            #[cfg(target_os = "linux")]
+            libc::SYS_ppoll => Some(if self.arguments[2] == 0 { -1 } else { i32::MAX }),
+            _ => None,
+        }
     }
 
     /// The JVM naps while it waits for its own threads, for example at a safepoint. A sleep of the
@@ -146,7 +160,7 @@ impl Vm {
     }
 
     /// The system calls in which the threads of a quiet JVM are blocked, its own threads included.
-    pub fn system_calls(&self) -> Vec<SystemCall> {
+    pub(crate) fn system_calls(&self) -> Vec<SystemCall> {
         let lines = self.tasks.open.values().filter_map(|task| read(task.call.as_ref()?));
         lines.filter_map(|line| SystemCall::parse(&line)).collect()
     }

@@ -117,6 +117,12 @@ impl Vm {
         self.wire.call(command.int(1).id(field.id).id(bits)).map(drop)
     }
 
+    /// Sets an object's field that is a `long`.
+    pub fn set_long_field(&mut self, object: Object, field: &Field, value: i64) -> Result<()> {
+        let command = Command::new("ObjectReference.SetValues", 9, 3).id(object.0);
+        self.wire.call(command.int(1).id(field.id).id(value.cast_unsigned())).map(drop)
+    }
+
     /// The characters of a `String`.
     pub fn text(&mut self, string: Object) -> Result<String> {
         self.wire.call(Command::new("StringReference.Value", 10, 1).id(string.0))?.text()

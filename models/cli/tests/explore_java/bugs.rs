@@ -1,0 +1,97 @@
+//! Each bug is found, explained and replayed, and its fix passes.
+
+use crate::support::{Bug, LIBRARIES, OTHERS, SHOP, explore, java};
+
+/// A count that `ci/explore-java` raises for its long run.
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |count| count.parse().unwrap())
+}
+
+fn is_found_and_replayed(bug: &Bug) {
+    let java = java(bug.class, bug.argument);
+    let found = bug.find(&[], &java);
+    println!("{} {}: found in {} executions", bug.class, bug.argument, found.count("executions"));
+    let token = found.entry["token"].as_str().unwrap();
+    for _ in 0..setting("REPLAYS", 2) {
+        let again = bug.find(&["--replay", token], &java);
+        for part in ["verdict", "interleaving", "hang"] {
+            assert_eq!(again.entry["reports"][0][part], found.entry["reports"][0][part]);
+        }
+    }
+}
+
+fn fix_passes(bug: &Bug) {
+    let runs = setting("RUNS", 30);
+    let passed =
+        bug.explore(&["--runs", &runs.to_string()], &java(bug.class, "fixed")).expect(0, &[]);
+    assert_eq!(passed.count("executions"), runs);
+    println!(
+        "{} fixed: {runs} executions, {} not repeated",
+        bug.class,
+        passed.count("not_repeated")
+    );
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn one_bug_and_its_fix() {
+    is_found_and_replayed(&SHOP[0]);
+    fix_passes(&SHOP[0]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn both_bugs_of_the_shop_are_found_with_every_seed() {
+    for bug in &SHOP {
+        let java = java(bug.class, bug.argument);
+        // That is a minute on one core.
+        let find = |seed: u64| {
+            bug.find(&["--runs", "240", "--jobs", "1", "--seed", &seed.to_string()], &java)
+        };
+        let counts: Vec<_> =
+            (1..=setting("SEEDS", 2)).map(|seed| find(seed).count("executions")).collect();
+        println!("{} {}: found in {counts:?} executions", bug.class, bug.argument);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn every_bug_is_found_and_replayed() {
+    SHOP[1..].iter().chain(&OTHERS).for_each(is_found_and_replayed);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn every_fix_passes() {
+    OTHERS.iter().for_each(fix_passes);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_hook_that_spins_for_good_is_late() {
+    let options = ["--grace", "1s", "--jobs", "1"];
+    explore(&options, &java("bugs.Slow", "spins"))
+        .expect(1, &["still running 1s later", "it computes"]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn narrowing_leaves_fewer_points() {
+    let java = java("bugs.Shop", "fixed");
+    let points = |options: &[&str]| {
+        let options = [&["--runs", "4", "--jobs", "1"], options].concat();
+        explore(&options, &java).expect(0, &[]).count("points")
+    };
+    assert!(points(&["--switch-in", "bugs.Shop$Store"]) < points(&[]));
+    explore(&["--switch-in", "bugs,bgus"], &java).expect(2, &["no class in bgus"]);
+}
+
+#[test]
+#[ignore = "needs a JDK and Debian's jars"]
+fn libraries_have_their_bugs_found_and_their_fixes_pass() {
+    LIBRARIES.iter().for_each(is_found_and_replayed);
+    LIBRARIES.iter().for_each(fix_passes);
+    let runs = setting("RUNS", 30).to_string();
+    let jetty = explore(&["--runs", &runs], &java("libraries.WithJetty", "fixed")).expect(0, &[]);
+    println!("Jetty: {runs} executions, {} not repeated", jetty.count("not_repeated"));
+}

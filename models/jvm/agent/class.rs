@@ -1,0 +1,127 @@
+//! The class through which the agent and the debugger talk. In Java it would be:
+//!
+//! ```java
+//! package curfew;
+//! class Clock {
+//!     static long skipped;     // the nanoseconds that the debugger has let pass
+//!     static Object timedOut;  // the thread whose limit the debugger has just declared over
+//!     static void sleeps(long nanos, Object subject) {}  // and so on, for each `Report`
+//! }
+//! ```
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+use crate::JVMTI;
+use crate::jni::{Argument, Jni, Reference};
+
+/// What a thread tells the debugger. `src/clock.rs` says what each means.
+#[derive(Clone, Copy)]
+pub enum Report {
+    Sleeps,
+    Parks,
+    Waits,
+    Polls,
+    Polled,
+    Unparks,
+    Interrupts,
+    Starts,
+}
+
+/// In the order of [`Report`].
+const METHODS: [&CStr; 8] =
+    [c"sleeps", c"parks", c"waits", c"polls", c"polled", c"unparks", c"interrupts", c"starts"];
+const DESCRIPTOR: &CStr = c"(JLjava/lang/Object;)V";
+const SKIPPED: (&CStr, &CStr) = (c"skipped", c"J");
+const TIMED_OUT: (&CStr, &CStr) = (c"timedOut", c"Ljava/lang/Object;");
+
+pub struct Class {
+    class: Reference,
+    methods: [Reference; METHODS.len()],
+    skipped: Reference,
+    timed_out: Reference,
+}
+
+/// It is empty while the JVM boots, and every wait is then real.
+pub static CLASS: OnceLock<Class> = OnceLock::new();
+
+pub fn define(jni: Jni) -> Reference {
+    let class = jni.define_class(&class_file());
+    let defined = Class {
+        class,
+        methods: METHODS.map(|name| jni.static_method(class, (name, DESCRIPTOR))),
+        skipped: jni.static_field(class, SKIPPED),
+        timed_out: jni.static_field(class, TIMED_OUT),
+    };
+    CLASS.get_or_init(|| defined);
+    class
+}
+
+impl Class {
+    /// Returns once the debugger has released the thread.
+    pub fn report(&self, jni: Jni, report: Report, nanos: i64, subject: Reference) {
+        let arguments = [Argument { long: nanos }, Argument { object: subject }];
+        let thrown = jni.catch();
+        jni.call_static(self.class, self.methods[report as usize], &arguments);
+        if let Some(exception) = thrown {
+            jni.throw(exception);
+        }
+    }
+
+    pub fn skipped(&self, jni: Jni) -> i64 {
+        jni.static_long(self.class, self.skipped)
+    }
+
+    /// Whether the debugger has declared this thread's limit over. It says so only once.
+    pub fn take_time_out(&self, jni: Jni) -> bool {
+        let thread = jni.static_object(self.class, self.timed_out);
+        let is_this = thread != crate::jni::NULL
+            && JVMTI.get().is_some_and(|jvmti| jni.is_same(thread, jvmti.current_thread()));
+        if is_this {
+            jni.clear_static_object(self.class, self.timed_out);
+        }
+        is_this
+    }
+}
+
+/// The class in the format of the JVM specification's chapter 4, which is nearly all 16-bit words.
+fn class_file() -> Vec<u8> {
+    const STATIC: u16 = 0x8;
+    const VOLATILE: u16 = 0x40;
+    let mut texts = Vec::new();
+    // Constants 1 and 2 are this class and its superclass, and the texts follow.
+    let mut number = |text: &'static CStr| {
+        texts.push(text.to_bytes());
+        texts.len() as u16 + 2
+    };
+    let classes = [number(c"curfew/Clock"), number(c"java/lang/Object")];
+    let (code, descriptor) = (number(c"Code"), number(DESCRIPTOR));
+
+    let (flags, this, superclass, interfaces, fields) = (0, 1, 2, 0, 2);
+    let mut members = vec![flags, this, superclass, interfaces, fields];
+    for (name, descriptor) in [SKIPPED, TIMED_OUT] {
+        members.extend([STATIC | VOLATILE, number(name), number(descriptor), 0]);
+    }
+    members.push(METHODS.len() as u16);
+    for name in METHODS {
+        let (attributes, code_bytes, stack, locals) = (1, 16, 2, 3);
+        members.extend([STATIC, number(name), descriptor, attributes, code, 0, code_bytes]);
+        // `aload_2`, `pop`, `nop`, `return`; then no handlers and no attributes.
+        members.extend([stack, locals, 0, 4, 0x2c57, 0x00b1, 0, 0]);
+    }
+    members.push(0);
+
+    let header = [0xcafe, 0xbabe, 0, 50, texts.len() as u16 + 3];
+    let mut file: Vec<u8> = header.into_iter().flat_map(u16::to_be_bytes).collect();
+    for name in classes {
+        file.push(7);
+        file.extend(name.to_be_bytes());
+    }
+    for text in texts {
+        file.push(1);
+        file.extend((text.len() as u16).to_be_bytes());
+        file.extend(text);
+    }
+    file.extend(members.into_iter().flat_map(u16::to_be_bytes));
+    file
+}
