@@ -142,6 +142,15 @@ fn export_writes_what_a_runner_without_rust_needs() {
 }
 
 #[test]
+fn export_tells_the_files_that_a_scenario_makes_from_those_that_it_needs() {
+    let folder = Folder::new().with("files.litmus", "thread main\nexists old\ncreate new\n");
+    folder.run("curfew export out files.litmus", 0);
+    let exported: Value = serde_json::from_str(&folder.read("out/scenarios/files.json")).unwrap();
+    assert_eq!(exported["files"], json!(["old"]));
+    assert_eq!(exported["files_created"], json!(["new"]));
+}
+
+#[test]
 fn export_does_not_overwrite_its_own_input() {
     let folder = Folder::new().with("scenarios/hook.litmus", HOOK);
     folder.run("curfew export . scenarios", 2).says("would overwrite");
