@@ -167,7 +167,10 @@ impl Subject for BlackBox<'_> {
         };
         report.notes.extend(stderr_note.clone());
         if let Some((steered, _)) = steered {
-            report.interleaving = Some(steered.interleaving(spec.scenario()));
+            report.interleaving = Some(match cause {
+                Ok((refusal, _)) => steered.interleaving_with_fault(spec.scenario(), refusal.item),
+                Err(_) => steered.interleaving(spec.scenario()),
+            });
         }
         report.with_strength(Strength::sampled(1), self.0.name())
     }

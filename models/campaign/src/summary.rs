@@ -68,7 +68,7 @@ pub fn suite(parts: &[Part], findings: &[(Finding, &Folder)], verbose: bool) -> 
         all.iter().copied().filter(|p| !reached.contains_key(&*p.to_string())).collect();
     suite.sections.push(totals(total, parts, &all, &never));
     suite.sections.extend(never_reached(&never, if verbose { usize::MAX } else { LISTED }));
-    suite.coverage = Some(growth(&reached, &standings));
+    suite.coverage = Some(growth(&reached, all.len(), &standings));
     suite.extra.insert("total".into(), json!(total));
     suite.extra.insert("reached".into(), json!(Vec::from_iter(reached.keys())));
     suite.extra.insert("never_reached".into(), never.iter().map(ToString::to_string).collect());
@@ -220,7 +220,7 @@ fn never_reached(never: &[Point], listed: usize) -> impl Iterator<Item = Section
     })
 }
 
-fn growth(reached: &BTreeMap<&str, u64>, standings: &[&Standing]) -> Coverage {
+fn growth(reached: &BTreeMap<&str, u64>, reachable: usize, standings: &[&Standing]) -> Coverage {
     let mut firsts: Vec<u64> = reached.values().map(|case| case + 1).collect();
     firsts.sort_unstable();
     let mut by_case: BTreeMap<u64, u64> = firsts.into_iter().zip(1..).collect();
@@ -230,5 +230,7 @@ fn growth(reached: &BTreeMap<&str, u64>, standings: &[&Standing]) -> Coverage {
     );
     let x_label = if standings.len() > 1 { "cases in each shard" } else { "cases" };
     let points = by_case.into_iter().map(|(case, points)| (case as f64, points)).collect();
-    Coverage::new(x_label, "steps and races reached", points)
+    let mut coverage = Coverage::new(x_label, "steps and races reached", points);
+    coverage.ceiling = Some(reachable as u64);
+    coverage
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use curfew_report::Source;
-use curfew_report::suite::{Error, Result};
+use curfew_report::suite::{Entry, Error, Grade, Result};
 use curfew_spec::{Dialect, Scenario, Spec};
 
 use crate::file::File;
@@ -43,6 +43,25 @@ impl Case {
             let error = Error::new(&refusal).at(source.underline(refusal.span, ""));
             error.help("`--dialect curfew` models every form")
         })
+    }
+
+    /// Its entry in a report, before anything is known but the grade.
+    pub fn entry(&self, target: &str, grade: Grade) -> Entry {
+        let mut entry = Entry::new(&self.file.name, target, grade);
+        entry.rules = self.rule_ids();
+        let file = match &self.file.topic {
+            Some(topic) => format!("{topic}/{}.litmus", self.file.name),
+            None => self.file.path.clone(),
+        };
+        entry.keywords.push(file);
+        entry
+    }
+
+    /// Its text, unless that is too long to copy into a report for each dialect.
+    pub fn short_source(&self) -> Option<Source> {
+        const MOST_BYTES: usize = 4096;
+        let File { path, text, .. } = &self.file;
+        (text.len() <= MOST_BYTES).then(|| Source::new(path, text))
     }
 
     /// The ids of the rules that it demonstrates.

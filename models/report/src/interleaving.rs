@@ -14,7 +14,7 @@ const WIDEST_PHASE: usize = 14;
 const RULE: usize = 3;
 
 /// One step of one thread.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
     /// The thread that takes it.
@@ -36,6 +36,9 @@ pub struct Step {
 }
 
 impl Step {
+    /// Stands for the thread of a step that is known only as the whole process's, such as its end.
+    pub const PROCESS: &str = "(process)";
+
     /// `thread` does `action`.
     pub fn new(thread: impl Into<String>, action: impl Into<String>) -> Self {
         Self { thread: thread.into(), action: action.into(), ..Self::default() }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::{Page, WIDTH, escape};
 
 /// A longer file is shown only around its underline.
-const WHOLE_FILE_LINES: usize = 60;
+pub(crate) const WHOLE_FILE_LINES: usize = 60;
 
 /// A scenario or a trace, with the place at fault.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,7 +101,7 @@ impl SourceLine {
 }
 
 /// Keeps a file's lines and tabs, and escapes its other control characters.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\t', "    ");
     text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
 }

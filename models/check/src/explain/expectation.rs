@@ -1,8 +1,9 @@
 //! Reports about a scenario's `always`, `sometimes` and `never` lines.
 
 use curfew_report::Report;
-use curfew_spec::{CutShort, Expectation, Finding, Outcome, Outcomes, Quantifier};
+use curfew_spec::{CutShort, Event, Expectation, Finding, Outcome, Outcomes, Quantifier};
 
+use super::culprit;
 use super::explainer::Explainer;
 use super::words::{self, bytes_of_report, rule};
 
@@ -29,6 +30,8 @@ pub struct Expectations<'a> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Unmet<'a> {
+    /// Its place among the scenario's expectations.
+    pub index: usize,
     /// The outcome that breaks an `always` or a `never`. A `sometimes` has none.
     pub outcome: Option<&'a Outcome>,
     /// What is wrong.
@@ -45,28 +48,29 @@ impl Explainer<'_> {
         let mut found = Expectations::default();
         let mut report_bytes: usize = 0;
         let mut failures = Vec::new();
-        let all = self.scenario().expectations().iter();
-        for expectation in all.filter(|expectation| expectation.applies_to(self.spec.dialect())) {
+        let all = self.scenario().expectations();
+        let is_due = |(_, it): &(usize, &Expectation)| it.applies_to(self.spec.dialect());
+        for (index, expectation) in all.iter().enumerate().filter(is_due) {
             match expectation.evaluate_within(&outcomes.set, outcomes.is_complete(), &this.limits) {
                 Ok(Finding::Holds) => found.held += 1,
                 Ok(Finding::Undecided) => {}
-                Ok(Finding::BrokenBy(outcome)) => failures.push((expectation, Some(outcome))),
-                Ok(Finding::NeverMet) => failures.push((expectation, None)),
+                Ok(Finding::BrokenBy(outcome)) => failures.push((index, Some(outcome))),
+                Ok(Finding::NeverMet) => failures.push((index, None)),
                 Err(why) => found.cut_short = Some(why),
             }
         }
         // Only now, so that a slow report cannot keep an expectation from being judged.
-        for &(expectation, outcome) in failures.iter().take(MOST_REPORTS) {
+        for &(index, outcome) in failures.iter().take(MOST_REPORTS) {
             let has_room = this.limits.check(report_bytes.saturating_mul(SHARE_OF_MEMORY)).is_ok();
             if !has_room && !found.unmet.is_empty() {
                 break;
             }
             let report = match outcome {
-                Some(outcome) => this.broken(expectation, outcome),
-                None => this.never_met(expectation),
+                Some(outcome) => this.broken(&all[index], outcome),
+                None => this.never_met(&all[index]),
             };
             report_bytes += bytes_of_report(&report);
-            found.unmet.push(Unmet { outcome, report });
+            found.unmet.push(Unmet { index, outcome, report });
         }
         found.unreported = failures.len() - found.unmet.len();
         found
@@ -82,7 +86,10 @@ impl Explainer<'_> {
             expectation.evaluate_within([other], true, &this.limits) == Ok(Finding::Holds)
         };
         let report = self.unmet(expectation, "has an outcome that breaks", label);
-        this.witnessed(this.compared(report, outcome, meets), outcome)
+        let report = this.compared(report, outcome, meets);
+        let settling =
+            |events: &[Event]| culprit::settling(&expectation.condition, outcome, events);
+        culprit::or_the_end(this.witnessed_marking(report, outcome, settling))
     }
 
     /// A `sometimes` that no outcome of the spec meets.

@@ -9,6 +9,7 @@ use curfew_spec::{
     Scenario, Span, Spec, Starter, Trace, What,
 };
 
+use super::culprit;
 use super::hang;
 use super::nearest::nearest;
 use super::timeline;
@@ -65,6 +66,12 @@ impl<'a> Explainer<'a> {
         this.guessed(&self.spec.explain(trace, &this.limits)?.events)
     }
 
+    /// One way in which the spec prints a refused trace up to the line at fault, and then that line.
+    pub fn inferred_up_to(&self, trace: &Trace, refusal: &Refusal) -> Option<Interleaving> {
+        let this = self.started();
+        this.up_to(refusal, &self.spec.explain(trace, &this.limits).map_or(Vec::new(), evident))
+    }
+
     /// A black-box trace that the spec refuses.
     pub fn refusal(&self, trace: &Trace, refusal: &Refusal) -> Report {
         self.timed_out(trace, refusal, Duration::ZERO)
@@ -75,10 +82,7 @@ impl<'a> Explainer<'a> {
         let this = self.started();
         let mut report = this.refused(trace, refusal);
         let events = self.spec.explain(trace, &this.limits).map_or(Vec::new(), evident);
-        report.interleaving = this.guessed(&events);
-        if let Some(Interleaving { steps, .. }) = &mut report.interleaving {
-            steps.extend(timeline::refused(self.scenario(), steps, refusal));
-        }
+        report.interleaving = this.up_to(refusal, &events);
         // After any other refusal, the events stop short of where the threads stood.
         let waits = if refusal.item == Item::End(End::Hang) {
             hang::inferred_waits(self.scenario(), self.path, &events)
@@ -102,7 +106,7 @@ impl<'a> Explainer<'a> {
                 (this.compared(report, &trace.outcome(), |_| true), None)
             }
         };
-        this.observed(report, trace.end, events, culprit)
+        culprit::or_the_end(this.observed(report, trace.end, events, culprit))
     }
 
     /// An execution of a model with nothing wrong in it.
@@ -191,11 +195,21 @@ impl<'a> Explainer<'a> {
         report.with_outcome(in_words, nearest)
     }
 
-    pub(super) fn witnessed(&self, report: Report, outcome: &Outcome) -> Report {
+    fn witnessed(&self, report: Report, outcome: &Outcome) -> Report {
+        self.witnessed_marking(report, outcome, |_| None)
+    }
+
+    /// Adds one way to reach an outcome, in which `culprit` finds the index of the event to mark.
+    pub(super) fn witnessed_marking(
+        &self,
+        report: Report,
+        outcome: &Outcome,
+        culprit: impl FnOnce(&[Event]) -> Option<usize>,
+    ) -> Report {
         let Some(Execution { events, waits, .. }) = self.spec.witness(outcome, &self.limits) else {
             return report.with_note(NO_INTERLEAVING);
         };
-        let report = self.with_steps(report, &events, None);
+        let report = self.with_steps(report, &events, culprit(&events));
         if outcome.end() != End::Hang {
             return report;
         }
@@ -220,6 +234,14 @@ impl<'a> Explainer<'a> {
     fn guessed(&self, events: &[Event]) -> Option<Interleaving> {
         let steps = timeline::steps(self.scenario(), events, None, &self.limits).ok()?;
         (!steps.is_empty()).then(|| Interleaving::inferred(steps))
+    }
+
+    fn up_to(&self, refusal: &Refusal, events: &[Event]) -> Option<Interleaving> {
+        // No step need come before a first line.
+        let of_first_line = || (refusal.index == 0).then(Interleaving::default);
+        let mut steps = self.guessed(events).or_else(of_first_line)?.steps;
+        steps.push(timeline::refused_step(self.scenario(), steps.last(), refusal.item));
+        Some(Interleaving::inferred(steps))
     }
 
     fn with_steps(&self, report: Report, events: &[Event], culprit: Option<usize>) -> Report {

@@ -3,6 +3,7 @@
 //! The caller knows how it searched and how to search again, so it adds the strength and the
 //! replay command.
 
+mod culprit;
 mod expectation;
 mod explainer;
 mod hang;
@@ -13,5 +14,5 @@ mod words;
 
 pub use expectation::{Expectations, Unmet};
 pub use explainer::Explainer;
-pub use timeline::timeline;
+pub use timeline::{refused_step, timeline};
 pub use words::{outcome, rule};

@@ -2,8 +2,8 @@
 
 use curfew_report::{Interleaving, Step};
 use curfew_spec::{
-    Actor, CutShort, Event, Item, Limits, Line, Op, Phase, Refusal, Reply, Scenario, Starter,
-    ThreadId, What,
+    Actor, CutShort, End, Event, Item, Limits, Line, Op, Phase, Reply, Scenario, Starter, ThreadId,
+    What,
 };
 
 use super::words::bytes_of_step;
@@ -56,14 +56,31 @@ pub(super) fn steps(
     Ok(steps)
 }
 
-/// The step that printed a refused line, if the line says which thread took it.
-pub(super) fn refused(scenario: &Scenario, before: &[Step], refusal: &Refusal) -> Option<Step> {
-    let Item::Line(line) = refusal.item else { return None };
-    let (Actor::Thread(thread) | Actor::Handler(_, thread)) = line.actor else { return None };
-    let mut step = before.last()?.clone();
-    step.thread.clone_from(&scenario.thread(thread).name);
-    step.action = format!("prints \"{}\"", scenario.show(&line));
-    Some(step.culprit())
+/// The marked step that stands for a refused line of a trace, after the step `previous`.
+///
+/// A trace does not say which thread ran a routine or ended the process, so each gets its own lane.
+pub fn refused_step(scenario: &Scenario, previous: Option<&Step>, item: Item) -> Step {
+    let process = || Step::PROCESS.to_owned();
+    let (thread, action) = match item {
+        Item::Line(line) => {
+            let thread = match line.actor {
+                Actor::Thread(id) | Actor::Handler(_, id) => scenario.thread(id).name.clone(),
+                Actor::Routine(_) => format!("({})", scenario.show(&line.actor)),
+            };
+            (thread, format!("prints \"{}\"", scenario.show(&line)))
+        }
+        Item::Left(file) => (process(), format!("ends, leaving {}", scenario.file(file))),
+        Item::End(End::Hang) => (process(), "does not end".into()),
+        Item::End(end) => (process(), format!("ends: {end}")),
+    };
+    let mut step = previous.cloned().unwrap_or_default();
+    (step.thread, step.action) = (thread, action);
+    step.blocked = item == Item::End(End::Hang);
+    let has_ended = !step.blocked && !matches!(item, Item::Line(_));
+    if has_ended && !step.phase.is_empty() {
+        step.phase = "ended".into();
+    }
+    step.culprit()
 }
 
 /// Whether the first event reaches a slot at which nothing happens.

@@ -30,7 +30,7 @@ fn html() {
     let folder = folder();
     folder.run(&format!("{CHECK} --html out.html"), 1);
     let page = folder.read("out.html");
-    let content = &page[page.find("<header>").unwrap()..page.find("</main>").unwrap()];
+    let content = &page[page.find("<main>").unwrap()..page.find("</main>").unwrap()];
     insta::assert_snapshot!(steady(content));
 }
 

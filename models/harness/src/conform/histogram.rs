@@ -1,13 +1,15 @@
 //! How often each outcome of a scenario was seen, among those that the spec allows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use curfew_check::explain::{self, Explainer};
-use curfew_report::suite::OutcomeRow;
-use curfew_spec::{Execution, Limits, Outcome, Outcomes, Spec};
+use curfew_report::Interleaving;
+use curfew_report::suite::{Flaw, Grade, OutcomeRow};
+use curfew_spec::{Execution, Limits, Outcome, Outcomes, Refusal, Spec};
 
 use super::judged::Judged;
+use super::sample::Seen;
 use crate::attempt::AdapterRun;
 
 // The outcomes that were not seen, their witnesses and the timelines decide no verdict. So the
@@ -48,24 +50,62 @@ pub(super) fn rows(
     counts.extend(unseen);
     counts.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
 
-    let refused = judged.refused.iter().chain(&judged.waived);
-    let suspect: BTreeSet<_> = refused.map(|(seen, _)| seen.run.trace.outcome()).collect();
+    let (refused, waived) = (by_outcome(&judged.refused), by_outcome(&judged.waived));
+    let explained = judged.allowed_outcomes();
     let started = Instant::now();
     let row = |(outcome, (count, run)): (Outcome, (u64, Option<&AdapterRun>))| {
-        let is_allowed = allowed.set.contains(&outcome) || !suspect.contains(&outcome);
+        let (refused, waived) = (refused.get(&outcome), waived.get(&outcome));
+        let wrong = refused.or(waived);
+        let is_allowed =
+            wrong.is_none() || allowed.set.contains(&outcome) || explained.contains(&outcome);
         let mut row = OutcomeRow::new(explain::outcome(spec.scenario(), &outcome), is_allowed);
         row.seen = Some(count);
+        row.flaw = match (refused, waived) {
+            (Some(Wrong { runs, .. }), _) if is_allowed => {
+                Some(Flaw::new(Grade::Fail, format!("forbidden order in {runs} of {count}")))
+            }
+            (None, Some(_)) => Some(Flaw::new(Grade::Known, "waived by --se-only")),
+            _ => None,
+        };
         if timelines && let Some(time) = ADORNING_TIME.checked_sub(started.elapsed()) {
             let explainer = Explainer::new(spec, limits(time));
-            row.timeline = match run {
-                Some(AdapterRun { steered: Some(steered), .. }) => {
+            row.timeline = match (wrong, run) {
+                (Some(wrong), _) => wrong.timeline(&explainer),
+                (None, Some(AdapterRun { steered: Some(steered), .. })) => {
                     Some(steered.interleaving(spec.scenario()))
                 }
-                Some(run) => explainer.inferred(&run.trace),
-                None => explainer.witness(&outcome),
+                (None, Some(run)) => explainer.inferred(&run.trace),
+                (None, None) => explainer.witness(&outcome),
             };
         }
         row
     };
     counts.into_iter().map(row).collect()
+}
+
+/// The runs with one outcome that the spec refuses.
+struct Wrong<'a> {
+    runs: u64,
+    first: &'a AdapterRun,
+    refusal: &'a Refusal,
+}
+
+fn by_outcome<'a>(refused: &'a [(&Seen, Refusal)]) -> BTreeMap<Outcome, Wrong<'a>> {
+    let mut found = BTreeMap::new();
+    for (seen, refusal) in refused {
+        let first = Wrong { runs: 0, first: &seen.run, refusal };
+        found.entry(seen.run.trace.outcome()).or_insert(first).runs += seen.count;
+    }
+    found
+}
+
+impl Wrong<'_> {
+    fn timeline(&self, explainer: &Explainer) -> Option<Interleaving> {
+        match &self.first.steered {
+            Some(steered) => {
+                Some(steered.interleaving_with_fault(explainer.scenario(), self.refusal.item))
+            }
+            None => explainer.inferred_up_to(&self.first.trace, self.refusal),
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use curfew_report::suite::Grade;
-use curfew_spec::{CutShort, Dialect, Refusal, Rule, Spec, Verdict};
+use curfew_spec::{CutShort, Dialect, Outcome, Refusal, Rule, Spec, Verdict};
 
 use super::sample::{Sample, Seen};
 use super::settings::Conformance;
@@ -54,6 +54,11 @@ impl<'a> Judged<'a> {
         } else {
             Grade::Skipped
         }
+    }
+
+    /// The outcomes of the traces that the spec allows, order and all.
+    pub fn allowed_outcomes(&self) -> BTreeSet<Outcome> {
+        self.allowed.iter().map(|seen| seen.run.trace.outcome()).collect()
     }
 
     pub fn broken_rules(&self) -> BTreeSet<Rule> {

@@ -52,8 +52,7 @@ pub(super) fn suite(
 
 fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Counts) {
     let (sample, case) = (judged.sample, judged.sample.case);
-    let mut entry = Entry::new(&case.file.name, target.name(), judged.grade());
-    entry.rules = case.rule_ids();
+    let mut entry = case.entry(target.name(), judged.grade());
     entry.seconds = sample.time.as_secs_f64();
     let Some(spec) = judged.spec.filter(|_| entry.grade != Grade::Skipped) else {
         let not_run = if !sample.finished {
@@ -74,7 +73,8 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
     entry.outcomes = histogram::rows(judged, spec, &listed, settings.timelines);
     entry.reports = reports(settings, target, judged, &explainer);
     entry.scenario = outline(&case.scenario);
-    let seen = entry.outcomes.iter().filter(|row| row.allowed && row.seen != Some(0)).count();
+    entry.source = case.short_source().filter(|_| settings.timelines);
+    let seen = judged.allowed_outcomes().len();
     let counts = Counts {
         runs: judged.runs(),
         share: listed.is_complete().then_some((seen, listed.set.len())),
@@ -86,7 +86,8 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
         entry.detail += &format!("; only {MOST_UNSEEN} of those never seen are listed");
     }
     entry.evidence.push(Evidence::new(Strength::sampled(judged.runs()), "real processes"));
-    entry.extra.insert("all_outcomes_listed".into(), (listed.is_complete() && !too_many).into());
+    entry.lists_all_outcomes = listed.is_complete() && !too_many;
+    entry.extra.insert("all_outcomes_listed".into(), entry.lists_all_outcomes.into());
     (entry, counts)
 }
 
@@ -143,7 +144,6 @@ fn reports(
         report.notes.extend(stderr_note.clone());
         let (repeats, flags) = match steered {
             Some(steered) => {
-                report.interleaving = Some(steered.interleaving(&judged.sample.case.scenario));
                 ("the token repeats the turns", format!("--replay {}", steered.schedule))
             }
             // A fault has no token, so the runs that led up to it are made again.
@@ -167,7 +167,7 @@ fn reports(
     for rule in judged.broken_rules() {
         let of_rule = || judged.refused.iter().filter(|(_, refusal)| refusal.rule == rule);
         let Some((Seen { run, seed, .. }, refusal)) = of_rule().next() else { continue };
-        let report = if refusal.item == Item::End(End::Hang) {
+        let mut report = if refusal.item == Item::End(End::Hang) {
             explainer.timed_out(&run.trace, refusal, run.elapsed).with_note(
                 "This was the second try, with the longer limit. If the implementation is \
                      only slow, raise --timeout.",
@@ -175,6 +175,10 @@ fn reports(
         } else {
             explainer.refusal(&run.trace, refusal)
         };
+        if let Some(steered) = &run.steered {
+            let scenario = explainer.scenario();
+            report.interleaving = Some(steered.interleaving_with_fault(scenario, refusal.item));
+        }
         let failed = of_rule().map(|(seen, _)| seen.count).sum();
         reports.push(finish(report, &run.stderr_note, failed, *seed, run.steered.as_ref()));
     }

@@ -61,5 +61,5 @@ fn possible_lines(entry: &Entry, scenario: &Scenario) -> Option<BTreeSet<Line>> 
     let texts = entry.outcomes.iter().flat_map(|row| &row.outcome.lines);
     // A `left` line is no operation's.
     let lines = texts.filter_map(|text| Line::parse(scenario, text).ok());
-    (entry.extra.get("all_outcomes_listed") == Some(&true.into())).then(|| lines.collect())
+    entry.lists_all_outcomes.then(|| lines.collect())
 }

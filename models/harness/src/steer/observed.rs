@@ -1,7 +1,8 @@
 //! What was seen at the gates of one run.
 
+use curfew_check::explain::refused_step;
 use curfew_report::{Interleaving, Step};
-use curfew_spec::{Actor, Scenario};
+use curfew_spec::{Actor, Item, Scenario};
 
 use super::gate::{Gate, Place};
 use super::token::{Schedule, Setup};
@@ -40,7 +41,22 @@ impl Steered {
     /// The turns that the threads took, in a run of `scenario`. A thread's turns in a row inside
     /// a JVM are one step, which says where they led.
     pub fn interleaving(&self, scenario: &Scenario) -> Interleaving {
-        let mut steps: Vec<Step> = Vec::new();
+        Interleaving::new(self.steps(scenario).into_iter().map(|(step, _)| step))
+    }
+
+    /// As [`interleaving`](Self::interleaving), marking the step of the line that the spec refuses.
+    pub fn interleaving_with_fault(&self, scenario: &Scenario, refused: Item) -> Interleaving {
+        let (mut steps, printed): (Vec<_>, Vec<_>) = self.steps(scenario).into_iter().unzip();
+        match printed.iter().rposition(|lines| lines.contains(&refused)) {
+            Some(index) => steps[index].culprit = true,
+            None => steps.push(refused_step(scenario, steps.last(), refused)),
+        }
+        Interleaving::new(steps)
+    }
+
+    /// Each step, with the lines that it prints.
+    fn steps(&self, scenario: &Scenario) -> Vec<(Step, Vec<Item>)> {
+        let mut steps = Vec::new();
         let turns: Vec<_> = self.turns().collect();
         for run in
             turns.chunk_by(|one, next| one.gate.party == next.gate.party && next.continues(one))
@@ -49,9 +65,13 @@ impl Steered {
             let printed = matches!(last.gate.place, Place::Printing(_)) && run.len() > 1;
             let end = if printed { Some(last.gate) } else { last.next };
             let action = action(scenario, first, end, printed, last.gate);
-            steps.push(Step::new(first.party.name(scenario), action));
+            let lines = run.iter().filter_map(|turn| match turn.gate.place {
+                Place::Printing(line) => Some(Item::Line(line)),
+                _ => None,
+            });
+            steps.push((Step::new(first.party.name(scenario), action), lines.collect()));
         }
-        Interleaving::new(steps)
+        steps
     }
 
     fn turns(&self) -> impl Iterator<Item = Turn<'_>> {

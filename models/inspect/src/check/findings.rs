@@ -28,6 +28,8 @@ pub(super) struct Findings {
     pub entry: Entry,
     pub stage: Stage,
     pub expectations_held: usize,
+    /// The indexes of the first expectations that some outcome breaks.
+    pub broken: Vec<usize>,
     /// Broken expectations that have no report.
     pub unreported: usize,
     /// Kept apart, since beside a failure they would read as further failures.
@@ -52,9 +54,7 @@ pub(super) enum Stage {
 
 impl Findings {
     pub fn new(case: &Case, dialect: Dialect) -> Self {
-        let mut entry = Entry::new(&case.file.name, dialect.name(), Grade::Skipped);
-        entry.rules = case.rule_ids();
-        Self { entry, ..Self::default() }
+        Self { entry: case.entry(dialect.name(), Grade::Skipped), ..Self::default() }
     }
 
     pub fn skip(&mut self, reason: String) {
@@ -97,6 +97,8 @@ impl Findings {
         if self.entry.grade != Grade::Fail {
             self.entry.reports = std::mem::take(&mut self.deviations);
         }
+        // A stated deviation ends no search, and any other breach would have failed the entry.
+        self.entry.upholds_other_rules = self.entry.grade == Grade::Known;
         let parts = [self.detail()].into_iter().chain(self.unlisted.take());
         self.entry.detail = Vec::from_iter(parts).join("; ");
     }

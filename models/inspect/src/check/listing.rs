@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use curfew_check::explain;
-use curfew_report::suite::OutcomeRow;
+use curfew_report::suite::{Flaw, Grade, OutcomeRow};
+use curfew_spec::{Finding, Outcome, Quantifier};
 
 use super::findings::Slot;
 use super::room::Room;
@@ -16,23 +17,32 @@ const MOST_LISTED: usize = 1000;
 /// Lists the first outcomes, and then finds as many timelines as one search has time for.
 pub(super) fn list(searched: &Searched<'_>, listed: Listed, room: &Room, slot: &Slot) {
     let outcomes = || searched.outcomes.set.iter().take(MOST_LISTED);
+    let broken = slot.lock().broken.clone();
     let mut rows = Vec::new();
     for outcome in outcomes() {
         if listed == Listed::Count || !room.take_for_row(outcome) {
             break;
         }
-        rows.push(OutcomeRow::new(explain::outcome(&searched.case.scenario, outcome), true));
+        // An outcome that there is no time to judge is left out, or it would look sound.
+        if !broken.is_empty() && searched.allowance.report_time().is_zero() {
+            break;
+        }
+        let mut row = OutcomeRow::new(explain::outcome(&searched.case.scenario, outcome), true);
+        row.flaw = flaw(searched, &broken, outcome);
+        rows.push(row);
     }
     let shown = if listed == Listed::Count { MOST_LISTED } else { rows.len() };
     let mut findings = slot.lock();
     if searched.outcomes.set.len() > shown {
         findings.unlisted = Some(format!("only {shown} outcomes are listed"));
     }
+    findings.entry.lists_all_outcomes = findings.outcomes == Some(rows.len());
     findings.entry.outcomes = rows;
     drop(findings);
     if listed != Listed::Timelines {
         return;
     }
+    slot.lock().entry.source = searched.case.short_source();
     let started = Instant::now();
     let time = searched.allowance.search_time();
     for (index, outcome) in outcomes().take(shown).enumerate() {
@@ -48,4 +58,14 @@ pub(super) fn list(searched: &Searched<'_>, listed: Listed, room: &Room, slot: &
             row.timeline = Some(timeline);
         }
     }
+}
+
+/// Names the first of the `broken` expectations that the outcome breaks.
+fn flaw(searched: &Searched<'_>, broken: &[usize], outcome: &Outcome) -> Option<Flaw> {
+    let scenario = &searched.case.scenario;
+    let mut expectations = broken.iter().map(|&index| &scenario.expectations()[index]);
+    let expectation = expectations.find(|it| it.evaluate([outcome], true) != Finding::Holds)?;
+    let line = 1 + scenario.source()[..expectation.span.start].matches('\n').count();
+    let word = if expectation.quantifier == Quantifier::Always { "always" } else { "never" };
+    Some(Flaw::new(Grade::Fail, format!("breaks the `{word}` of line {line}")))
 }

@@ -25,6 +25,7 @@ pub(super) fn check_expectations(searched: &Searched<'_>, room: &Room, slot: &Sl
     }
     for unmet in judged.unmet {
         findings.reach(Grade::Fail);
+        findings.broken.extend(unmet.outcome.map(|_| unmet.index));
         if room.take_for_report(&unmet.report) {
             findings.found(Grade::Fail, complete(searched, unmet));
         } else {

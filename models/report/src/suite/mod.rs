@@ -37,4 +37,4 @@ pub use error::{Error, Result};
 pub use forms::{Form, create_file};
 pub use json::JSON_VERSION;
 pub use progress::Progress;
-pub use results::{Coverage, Entry, Grade, OutcomeRow, Section, Status, Suite};
+pub use results::{Coverage, Entry, Flaw, Grade, OutcomeRow, Section, Status, Suite};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::{Evidence, Interleaving, Outcome, Report, Rule};
+use crate::{Evidence, Interleaving, Outcome, Report, Rule, Source};
 
 /// The result of a whole run.
 #[derive(Clone, Debug, Serialize)]
@@ -18,7 +18,7 @@ pub struct Suite {
     pub entries: Vec<Entry>,
     /// Counts and lists for the end of the report.
     pub sections: Vec<Section>,
-    /// A campaign's coverage over time. Drawn in HTML, left out of the text.
+    /// How a campaign's coverage grew. Drawn in HTML, left out of the text.
     pub coverage: Option<Coverage>,
     /// Whether the text has the table of rules, which JSON and HTML always have.
     #[serde(skip)]
@@ -60,6 +60,18 @@ pub struct Entry {
     /// grouped with others of the same [`Cause`](super::Cause).
     #[serde(skip)]
     pub scenario: Vec<String>,
+    /// The scenario's file. Only HTML shows this.
+    #[serde(skip)]
+    pub source: Option<Source>,
+    /// Further words by which the page's filter finds it, such as its topic.
+    #[serde(skip)]
+    pub keywords: Vec<String>,
+    /// Whether `outcomes` has every outcome that the spec allows.
+    #[serde(skip)]
+    pub lists_all_outcomes: bool,
+    /// Whether every rule that its reports do not name was found to hold. Most failures end a check.
+    #[serde(skip)]
+    pub upholds_other_rules: bool,
     /// Further fields of the JSON.
     #[serde(flatten)]
     pub extra: serde_json::Map<String, serde_json::Value>,
@@ -131,6 +143,9 @@ pub struct OutcomeRow {
     pub allowed: bool,
     /// How many runs had it, or `None` if nothing was counted.
     pub seen: Option<u64>,
+    /// What is wrong with it, where `allowed` does not say that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flaw: Option<Flaw>,
     /// One way to reach it. Only HTML shows this.
     #[serde(skip)]
     pub timeline: Option<Interleaving>,
@@ -139,7 +154,30 @@ pub struct OutcomeRow {
 impl OutcomeRow {
     /// An outcome with no count and no timeline.
     pub fn new(outcome: Outcome, allowed: bool) -> Self {
-        Self { outcome, allowed, seen: None, timeline: None }
+        Self { outcome, allowed, seen: None, flaw: None, timeline: None }
+    }
+
+    /// What a report says against it.
+    pub(super) fn shown_flaw(&self) -> Option<Flaw> {
+        self.flaw.clone().or_else(|| (!self.allowed).then(|| Flaw::new(Grade::Fail, "forbidden")))
+    }
+}
+
+/// What is wrong with an outcome.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Flaw {
+    /// [`Grade::Fail`], or [`Grade::Known`] if it is excused.
+    #[serde(rename = "verdict")]
+    pub grade: Grade,
+    /// A few words, such as "forbidden order".
+    pub words: String,
+}
+
+impl Flaw {
+    /// A flaw, from how bad it is and the words for it.
+    pub fn new(grade: Grade, words: impl Into<String>) -> Self {
+        Self { grade, words: words.into() }
     }
 }
 
@@ -174,12 +212,14 @@ pub struct Coverage {
     pub y_label: String,
     /// From left to right.
     pub points: Vec<(f64, u64)>,
+    /// How much there is to reach, if that is known.
+    pub ceiling: Option<u64>,
 }
 
 impl Coverage {
     /// A curve, from the labels of its axes and its points.
     pub fn new(x_label: &str, y_label: &str, points: Vec<(f64, u64)>) -> Self {
-        Self { x_label: x_label.into(), y_label: y_label.into(), points }
+        Self { x_label: x_label.into(), y_label: y_label.into(), points, ceiling: None }
     }
 }
 

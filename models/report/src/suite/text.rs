@@ -123,7 +123,10 @@ fn histogram(rows: &[OutcomeRow], verbose: bool) -> impl Iterator<Item = String>
     let most = rows.iter().filter_map(|row| row.seen).max().unwrap_or(0).max(1);
     let shown = rows[..rows.len() - hidden].iter().map(move |row| {
         let outcome = escape(&row.outcome.to_string()).into_owned();
-        let flag = if row.allowed { String::new() } else { format!("{BAD}forbidden{BAD:#} ") };
+        let flag = row.shown_flaw().map_or(String::new(), |flaw| {
+            let style = style(flaw.grade);
+            format!("{style}{}{style:#} ", escape(&flaw.words))
+        });
         match row.seen {
             None => format!("        {flag}{outcome}"),
             Some(0) => format!("{DIM}{:>7} {:16} {outcome}{DIM:#}", 0, "never seen"),

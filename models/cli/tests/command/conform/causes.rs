@@ -42,7 +42,7 @@ fn every_form_has_the_groups_and_loses_no_failure() {
     let sizes =
         causes.iter().map(|c| (c["name"].as_str(), c["scenarios"].as_array().map(Vec::len)));
     assert!(sizes.eq([(Some("thread-ends"), Some(12)), (Some("finalizers-on-exit"), Some(6))]));
-    assert!(folder.read("page.html").contains("Failures by cause"));
+    assert!(folder.read("page.html").contains("in 12 scenarios"));
     let verbose = folder.run(&conform("all --runs 1 --verbose"), 1);
     assert_eq!(verbose.says("Failures by cause").stdout.matches("Replay: ").count(), 18);
 }

@@ -1,0 +1,101 @@
+// Links, the filter and the keys.
+"use strict";
+
+const assert = require("node:assert/strict");
+const { test } = require("node:test");
+const { HEIGHT, PHONE, scenario, texts, withPage } = require("./pages.cjs");
+
+const check = (...args) => ["check", "--engine", "spec", ...args];
+const hash = (page) => page.evaluate(() => location.hash);
+const counted = (page, words) => page.locator("#matches", { hasText: words }).waitFor();
+
+test("the address names scenario, dialect and outcome, and fits another run's page", async () => {
+  const address = "#signal-term/jdk17/h-1-ok,main-1-ok,main-2-ok,end-exit-143";
+  await withPage("links", check("signal-term", "--dialect", "curfew,jdk17"), 0, async (page) => {
+    await page.locator("summary", { hasText: "[jdk17]" }).click();
+    assert.equal(await hash(page), "#signal-term/jdk17");
+    await page.locator(".entry[open] summary", { hasText: "main 2 ok, end exit 143" }).click();
+    assert.equal(await hash(page), address);
+  });
+  const odd = scenario("größe 100%", "thread main; mark");
+  await withPage("other-links", check("two-exits", odd, "signals", "--dialect", "jdk17"), 0, async (page) => {
+    await page.goto(page.url() + address);
+    await page.reload();
+    await page.locator(".outcome:target .lanes").waitFor();
+    assert.ok((await page.locator(".outcome:target").boundingBox()).y < HEIGHT);
+
+    await page.locator("summary", { hasText: "größe" }).click();
+    await page.reload();
+    await page.locator(".entry[open]", { hasText: "größe 100%" }).waitFor();
+  });
+});
+
+test("a cell leads to its scenario each time, and the filter counts and comes back", async () => {
+  const own = scenario("mine", "thread main; mark");
+  await withPage("filter", check("add-from-slot0-warm", "signals", `./${own}`, "--dialect", "jdk17"), 0, async (page) => {
+    const cell = page.locator("#rules .known");
+    const entry = page.locator(".entry", { hasText: "add-from-slot0-warm" });
+    const [filter, all] = [page.locator("#filter"), await page.locator(".entry").count()];
+    for (let time = 0; time < 2; time++) {
+      await cell.click();
+      await entry.locator("article .culprit").waitFor();
+      await entry.locator("> summary").click();
+    }
+
+    for (const [words, count] of [["signals", all - 2], ["./mine.litmus", 1], ["Signal-Term.litmus", 1], ["KNOWN jdk17", 1]]) {
+      await filter.fill(words);
+      await counted(page, new RegExp(`^${count} of ${all}$`));
+      assert.equal(await page.locator(".entry:visible").count(), count);
+    }
+    await filter.fill("no such thing");
+    await counted(page, `none of ${all} matches`);
+
+    await cell.click();
+    await entry.locator("article .culprit").waitFor();
+    await page.goBack();
+    await counted(page, `none of ${all} matches`);
+    assert.equal(await filter.inputValue(), "no such thing");
+    await page.goBack();
+    await counted(page, `${all} of ${all}`);
+  });
+});
+
+test("a timeline steps through phase and registry, and its keys go on working", async () => {
+  const path = scenario("keys", "thread main; add h; exit 3; thread h; mark; always end exit 0");
+  await withPage("keys", check(path), 1, async (page) => {
+    const timeline = page.locator("article .timeline");
+    const state = () => texts(timeline, ".state b");
+    assert.deepEqual(await texts(timeline, "thead th"), ["phase", "main", "h"]);
+    await timeline.getByText("begins shutdown").click();
+    assert.deepEqual(await state(), ["3 of 8", "hooks", "h"]);
+    await page.keyboard.press("ArrowUp");
+    assert.deepEqual(await state(), ["2 of 8", "running", "h"]);
+
+    await page.keyboard.press("End");
+    await page.keyboard.press("ArrowLeft");
+    await timeline.getByText("Next").click();
+    assert.deepEqual(await state(), ["8 of 8", "ended", "empty"]);
+    assert.ok(await timeline.getByText("Next").isDisabled());
+    await page.keyboard.press("ArrowLeft");
+    assert.equal((await state())[0], "7 of 8");
+    await timeline.getByRole("slider").press("ArrowLeft");
+    assert.equal((await state())[0], "6 of 8");
+  });
+});
+
+test("every outcome has a timeline that ends as it does, and whose labels stay on a phone", async () => {
+  await withPage("outcomes", check("two-signals"), 0, async (page) => {
+    await page.setViewportSize({ width: PHONE, height: HEIGHT });
+    const outcomes = await page.locator(".outcome").all();
+    assert.ok(outcomes.length > 1);
+    for (const outcome of outcomes) {
+      await outcome.locator("summary").click();
+      const end = (await outcome.locator("summary").textContent()).split("end ").pop();
+      assert.ok((await outcome.locator("td.step").last().textContent()).endsWith(end));
+    }
+    const [scroller, label] = [outcomes[0].locator(".scroll"), outcomes[0].locator("tbody th").first()];
+    const before = await label.boundingBox();
+    assert.ok(await scroller.evaluate((it) => ((it.scrollLeft = it.scrollWidth), it.scrollLeft > 0)));
+    assert.deepEqual(await label.boundingBox(), before);
+  });
+});

@@ -1,0 +1,73 @@
+//! A file or a trace as numbered lines, one of which may be marked.
+
+use crate::source::{WHOLE_FILE_LINES, printable};
+use crate::{Source, Unexplained};
+
+/// Of a long text, so many lines are shown on each side of the mark.
+const CONTEXT_LINES: usize = 12;
+
+pub struct Listing {
+    pub lines: Vec<Line>,
+    pub left_out: usize,
+}
+
+pub struct Line {
+    pub number: usize,
+    pub before: String,
+    /// Empty unless this line is marked.
+    pub marked: String,
+    pub after: String,
+    pub label: String,
+}
+
+impl Listing {
+    pub fn of_source(source: &Source) -> Self {
+        let [before, marked, after] = source.split().unwrap_or([&source.text, "", ""]);
+        Self::new(&printable(before), &printable(marked), &printable(after), &source.label)
+    }
+
+    pub fn of_trace(Unexplained { before, line, allowed }: &Unexplained) -> Self {
+        let before: String = before.iter().map(|line| format!("{line}\n")).collect();
+        let allowed = if allowed.is_empty() { "nothing".into() } else { allowed.join(", ") };
+        Self::new(&before, line, "", &format!("allowed there: {allowed}"))
+    }
+
+    /// A mark of several lines is shown on its first.
+    fn new(before: &str, marked: &str, after: &str, label: &str) -> Self {
+        let text = [before, marked, after].concat();
+        let (count, marked) = (text.lines().count(), marked.lines().next().unwrap_or(""));
+        let mark_index = if marked.is_empty() { 0 } else { before.matches('\n').count() };
+        let column = before.len() - before.rfind('\n').map_or(0, |at| at + 1);
+        let reach = if count > WHOLE_FILE_LINES { CONTEXT_LINES } else { count };
+
+        let line = |(index, text): (usize, &str)| {
+            let is_marked = index == mark_index && !marked.is_empty();
+            let (before, rest) = text.split_at(if is_marked { column } else { text.len() });
+            let (marked, after) = rest.split_at(if is_marked { marked.len() } else { 0 });
+            let label = if is_marked { label } else { "" };
+            let [before, marked, after, label] = [before, marked, after, label].map(String::from);
+            Line { number: index + 1, before, marked, after, label }
+        };
+        let near =
+            text.lines().enumerate().filter(|(index, _)| index.abs_diff(mark_index) <= reach);
+        let lines: Vec<_> = near.map(line).collect();
+        Self { left_out: count - lines.len(), lines }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_file_from_windows_is_shown_around_its_mark() {
+        let text = format!("\u{feff}{}\tadd h # why\r\n{}", "é\r\n".repeat(99), "b\r\n".repeat(5));
+        let listing = Listing::of_source(&Source::new("a", text).underline_line(100, "here"));
+        let Line { number, before, marked, after, label } = &listing.lines[CONTEXT_LINES];
+        assert_eq!(
+            format!("{number}|{before}|{marked}|{after}|{label}"),
+            "100|    |add h| # why|here"
+        );
+        assert_eq!((listing.lines.len(), listing.left_out), (18, 87));
+    }
+}
