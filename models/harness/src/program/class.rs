@@ -7,7 +7,7 @@ use curfew_spec::{Actor, GroupId, Line, MonitorId, Op, Reply, RoutineId, Scenari
 
 use super::helper::Helper;
 use super::names::{Names, literal};
-use super::statement::{Java, exception, result_by_message};
+use super::shape::{Java, exception, result_by_message};
 use crate::vm::Version;
 
 /// The text, or the form that Java has no counterpart for.

@@ -4,6 +4,7 @@ mod class;
 mod header;
 mod helper;
 mod names;
+mod shape;
 mod statement;
 #[cfg(test)]
 mod tests;

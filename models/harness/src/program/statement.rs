@@ -1,31 +1,14 @@
-//! Each operation as Java, and each result as the exception that gives it.
+//! Each operation as Java.
 
-// A new operation or result has to be met here. Only a lint can say so from outside its crate.
+// A new operation has to be met here. Only a lint can say so from outside its crate.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use curfew_spec::{Denial, Handled, Op, Reply, RoutineId, ThreadId};
+use curfew_spec::{Denial, Handled, Op, RoutineId, ThreadId};
 
 use super::class::Class;
 use super::helper::Helper;
 use super::names::literal;
-
-/// What an operation is in Java.
-pub(super) enum Java {
-    /// Statements, a line each, after which the result is `ok`.
-    Does(String),
-    /// A `boolean` or a string that is the result.
-    Asks(String),
-    /// A statement after which nothing can come.
-    Leaves(String),
-    /// The head of a block that a later operation, or the end, closes.
-    Opens(String),
-    /// The same for a `ReentrantLock`, which stands in for a monitor that a timed lock names.
-    Takes {
-        lock: String,
-        is_timed: bool,
-    },
-    Closes,
-}
+use super::shape::Java;
 
 const RUNTIME: &str = "Runtime.getRuntime()";
 
@@ -147,27 +130,4 @@ impl Class<'_> {
 /// No lambda, which not every VM can run.
 fn anonymous(supertype: &str, method: &str, body: &str) -> String {
     format!("new {supertype}() {{\n    @Override {method} {{ {body} }}\n}}")
-}
-
-/// The exception by which an operation gives a result, if it is not by returning.
-pub(super) fn exception(reply: Reply) -> Option<&'static str> {
-    Some(match reply {
-        Reply::Denied => "SecurityException",
-        Reply::Interrupted => "InterruptedException",
-        Reply::AlreadyStarted => "IllegalThreadStateException",
-        Reply::InProgress => "IllegalStateException",
-        Reply::Running | Reply::Duplicate => "IllegalArgumentException",
-        Reply::Unsupported => "UnsupportedOperationException",
-        Reply::Taken => "InternalError",
-        Reply::InitFailed => "InternalError | LinkageError",
-        Reply::Error => "Throwable",
-        Reply::Ok | Reply::True | Reply::False | Reply::NoThread | Reply::Timeout => return None,
-        _ => return None,
-    })
-}
-
-/// The result as a Java expression, where only the exception `e` can tell it from another.
-pub(super) fn result_by_message(reply: Reply) -> Option<&'static str> {
-    matches!(reply, Reply::Running | Reply::Duplicate)
-        .then_some(r#"(String.valueOf(e).contains("registered") ? "duplicate" : "running")"#)
 }
