@@ -351,7 +351,8 @@ impl<'a> Director<'a> {
         let is_endless = next_time > LONGEST_WAIT
             || self.passed.points > MOST_POINTS
             || self.record.steps > MOST_STEPS;
-        if is_stuck {
+        let sleeps_for_good = self.late_at.is_none() && next_time - self.now > LONGEST_IDLE;
+        if is_stuck || sleeps_for_good {
             Some(Stop::Deadlock)
         } else if self.late_at.is_some_and(|late_at| next_time > late_at) {
             Some(Stop::Late)

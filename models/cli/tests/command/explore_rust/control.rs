@@ -84,6 +84,11 @@ fn an_abort_and_an_endless_spin_are_violations() {
 }
 
 #[test]
+fn a_sleep_without_end_is_a_hang() {
+    odd("--signal none", "", 1).says("With no signal, the program never ends");
+}
+
+#[test]
 fn an_execution_that_the_time_cuts_short_is_no_pass() {
     odd("--grace 1h --time 2s", "spins", 3).says("The time ran out");
 }

@@ -5,6 +5,7 @@
 mod bugs;
 mod catalogue;
 mod control;
+mod pages;
 mod projects;
 
 use crate::{Folder, Run};

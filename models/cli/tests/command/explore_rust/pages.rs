@@ -1,0 +1,80 @@
+//! The tutorial and the README's first example do what they show.
+
+use std::fs;
+
+use crate::Folder;
+
+const NEW_PROJECT: &str = "cargo new jobs && cd jobs && cargo add ctrlc --features termination";
+/// It stands for whatever a page leaves out.
+const GAP: char = '…';
+
+/// A block of code, with the file that the text before it names last, if it ends with one.
+struct Block<'a> {
+    language: &'a str,
+    file: Option<&'a str>,
+    text: &'a str,
+}
+
+fn page(path: &str) -> String {
+    fs::read_to_string(format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn blocks(page: &str) -> Vec<Block<'_>> {
+    let parts: Vec<_> = page.split("```").collect();
+    let mut blocks = Vec::new();
+    for [before, block] in parts.as_chunks().0 {
+        let (language, text) = block.split_once('\n').unwrap();
+        let file = before.trim_end().strip_suffix("`:").and_then(|rest| rest.rsplit('`').next());
+        blocks.push(Block { language, file, text });
+    }
+    blocks
+}
+
+fn follow(folder: &Folder, block: &Block) {
+    let path = block.file.map(|file| folder.0.path().join("jobs").join(file));
+    match (block.language, path) {
+        ("diff", Some(path)) => {
+            fs::write(&path, patched(fs::read_to_string(&path).unwrap(), block.text)).unwrap();
+        }
+        (_, Some(path)) => fs::write(path, block.text).unwrap(),
+        ("console", None) => assert_shown(folder, block.text),
+        (_, None) => drop(folder.run(&format!("set -e\n{}", block.text), 0)),
+    }
+}
+
+fn patched(mut text: String, diff: &str) -> String {
+    for hunk in diff.split(&format!("{GAP}\n")) {
+        let without = |sign| -> String {
+            let lines = hunk.split_inclusive('\n').filter(|line| !line.starts_with(sign));
+            lines.map(|line| &line[1..]).collect()
+        };
+        assert!(text.contains(&without('+')), "{hunk}");
+        text = text.replace(&without('+'), &without('-'));
+    }
+    text
+}
+
+fn assert_shown(folder: &Folder, transcript: &str) {
+    let (line, shown) = transcript.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
+    let status = if shown.contains("\npass ") { 0 } else { 1 };
+    let target = env!("CARGO_TARGET_TMPDIR");
+    let run = folder.run(&format!("cd jobs; export CARGO_TARGET_DIR='{target}'; {line}"), status);
+    for part in shown.split(GAP) {
+        run.says(part.trim());
+    }
+}
+
+#[test]
+#[ignore = "asks the registry for ctrlc: ci/explore runs it"]
+fn the_tutorial_and_the_readme_are_true() {
+    let folder = Folder::new();
+    blocks(&page("docs/tutorial.md")).iter().for_each(|block| follow(&folder, block));
+    assert!(folder.read("jobs/explore.xml").contains("failures=\"0\""));
+
+    let (folder, readme) = (Folder::new(), page("README.md"));
+    folder.run(NEW_PROJECT, 0);
+    let mut example = blocks(&readme);
+    example.retain(|block| ["rs", "console"].contains(&block.language));
+    assert_eq!(example.len(), 2);
+    example.iter().for_each(|block| follow(&folder, block));
+}
