@@ -175,7 +175,7 @@ impl<'a> Director<'a> {
     /// The next move.
     pub fn next(&mut self, point: &Point) -> Move {
         self.count(point);
-        let ready = self.ready(point);
+        let (here, ready) = (self.place(), self.ready(point));
         let timer = point.sleeping.iter().filter(|(_, until)| *until > self.now);
         let timer = timer.copied().min_by_key(|&(thread, until)| (until, thread));
         let is_stuck = ready.is_empty() && timer.is_none();
@@ -185,7 +185,10 @@ impl<'a> Director<'a> {
         self.passed.points += 1;
         self.passed.steps += point.steps;
         self.passed.rests += u64::from(ready.is_empty());
-        self.list_point(point);
+        self.list_point(point, ready.len() + usize::from(timer.is_some()));
+        if self.plan.pause.take_if(|pause| *pause == here).is_some() {
+            self.interrupt();
+        }
 
         let scripted = self.scripted(&ready, timer);
         let next_time = timer.filter(|_| ready.is_empty()).map_or(self.now, |(_, until)| until);
@@ -224,13 +227,15 @@ impl<'a> Director<'a> {
         let here = self.place();
         let later = Place { steps: here.steps + 1, ..here };
         let turn = self.script.range(later..).next().filter(|(at, _)| at.thread == here.thread);
-        let to_turn = turn.map_or(u64::MAX, |(at, _)| at.steps - here.steps);
-        let is_watched = self.plan.lists_points && self.can_signal();
+        let pause = self.plan.pause.filter(|at| at.thread == here.thread && *at > here);
+        let stops = turn.map(|(at, _)| *at).into_iter().chain(pause);
+        let to_turn = stops.map(|at| at.steps - here.steps).min().unwrap_or(u64::MAX);
+        let is_watched = self.is_listing();
         Lease {
             steps: to_turn.min(self.share_ends - self.record.steps),
             stops_at_points: is_watched || self.is_steered(),
             spare_points: match &self.plan.steering {
-                Some(steering) if !self.can_signal() => steering.spare_points,
+                Some(steering) if !self.can_signal() && !is_watched => steering.spare_points,
                 _ => 0,
             },
         }
@@ -260,7 +265,7 @@ impl<'a> Director<'a> {
         self.now += self.step_time.saturating_mul(point.steps.try_into().unwrap_or(u32::MAX));
         self.threads[self.last].steps += point.steps;
         self.threads[self.last].ran_at = self.record.steps;
-        self.record.points_since_signal += u64::from(self.record.signals_sent > 0);
+        self.record.points_since_signal += u64::from(self.is_interrupted());
     }
 
     /// Those whose time is up are ready too. The last thread comes first.
@@ -276,8 +281,14 @@ impl<'a> Director<'a> {
         self.is_armed() && self.record.signals_sent < self.settings.signals.len()
     }
 
-    fn list_point(&mut self, point: &Point) {
-        if self.plan.lists_points && self.can_signal() && self.record.signals_sent == 0 {
+    /// With no signal, a point is where the thread can be held back in favour of another.
+    fn is_listing(&self) -> bool {
+        let has_room = self.record.points.len() < MOST_POINTS as usize;
+        self.plan.lists_points && self.is_armed() && self.record.signals_sent == 0 && has_room
+    }
+
+    fn list_point(&mut self, point: &Point, movable: usize) {
+        if self.is_listing() && (self.can_signal() || movable > 1) {
             self.record.points.push(SignalPoint {
                 at: self.place(),
                 site: point.site,
@@ -319,7 +330,7 @@ impl<'a> Director<'a> {
             _ => self.plan.later_signal,
         };
         let Passed { rests, points, steps } = self.passed;
-        rests >= horizon.rests || points > horizon.points || steps > horizon.points * SHARE
+        rests >= horizon.rests || points > horizon.points || steps > horizon.steps
     }
 
     fn claims_for_later_signal(&mut self, site: u64) -> bool {
@@ -330,9 +341,9 @@ impl<'a> Director<'a> {
     fn signal(&mut self) -> Move {
         let signal = self.settings.signals[self.record.signals_sent];
         if self.record.signals_sent == 0 {
-            self.record.fingerprint_at_signal = Some(self.fingerprint());
             self.record.signal_time = self.now;
         }
+        self.interrupt();
         self.note(Action::Signal);
         self.record.signals_sent += 1;
         if !self.can_signal() {
@@ -341,10 +352,19 @@ impl<'a> Director<'a> {
         self.passed = Passed::default();
         self.stalled = Duration::ZERO;
         self.share_ends = self.record.steps;
+        Move::Signal(signal)
+    }
+
+    fn interrupt(&mut self) {
+        let fingerprint = self.fingerprint();
+        self.record.fingerprint_at_signal.get_or_insert(fingerprint);
         if let Some(steering) = self.plan.steering.as_mut().filter(|steering| steering.holds_back) {
             steering.bench(self.last);
         }
-        Move::Signal(signal)
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.record.fingerprint_at_signal.is_some()
     }
 
     fn reason_to_stop(&self, is_stuck: bool, next_time: Duration) -> Option<Stop> {
@@ -383,7 +403,7 @@ impl<'a> Director<'a> {
         let has_begun = |steering: &Steering| match steering.onset {
             Onset::Start => true,
             Onset::Armed => self.is_armed(),
-            Onset::Signal => self.record.signals_sent > 0,
+            Onset::Signal => self.is_interrupted(),
         };
         self.plan
             .steering

@@ -12,6 +12,8 @@ pub(crate) struct Plan<'a> {
     pub token: Token,
     /// Without it, the default schedule decides where the token does not.
     pub steering: Option<Steering<'a>>,
+    /// Where the steering takes over, in a search that has no signal to mark the place.
+    pub pause: Option<Place>,
     /// When the first signal is sent, unless the token has one.
     pub first_signal: Horizon,
     /// The same for a later one, counted from the one before.
@@ -30,6 +32,7 @@ impl Plan<'_> {
         Self {
             token,
             steering: None,
+            pause: None,
             first_signal: Horizon::NEAR,
             later_signal: Horizon::NEAR,
             later_sites: None,
@@ -40,20 +43,22 @@ impl Plan<'_> {
     }
 }
 
-/// A signal is sent once the program has been idle so often, or has passed so many points.
+/// A signal is sent once the program has been idle so often, or has passed so many points or steps.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Horizon {
     pub rests: u64,
     pub points: u64,
+    pub steps: u64,
 }
 
 impl Horizon {
-    pub const NEAR: Self = Self { rests: 3, points: 1000 };
+    pub const NEAR: Self = Self { rests: 3, points: 1000, steps: 1_000_000 };
     /// No search looks further ahead than this many times `NEAR`.
     pub const MOST_TIMES: u64 = 64;
 
     pub fn times(self, factor: u64) -> Self {
-        Self { rests: self.rests * factor, points: self.points * factor }
+        let Self { rests, points, steps } = self;
+        Self { rests: rests * factor, points: points * factor, steps: steps * factor }
     }
 }
 
@@ -91,7 +96,7 @@ pub(crate) struct Record {
     pub stop: Option<Stop>,
     pub points: Vec<SignalPoint>,
     pub signals_sent: usize,
-    /// Of all the switches before the first signal.
+    /// Of all the switches before the first signal, or the pause.
     pub fingerprint_at_signal: Option<u64>,
     /// Of all the switches.
     pub fingerprint: u64,

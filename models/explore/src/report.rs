@@ -95,10 +95,9 @@ fn evidence(settings: &Settings, coverage: &Coverage) -> Evidence {
     let schedules = count(coverage.schedules, "schedule");
     let method = if settings.replay.is_some() {
         "a replay".into()
-    } else if settings.signals.is_empty() {
-        schedules
     } else {
-        format!("the signal at {} of {schedules}", count(coverage.points_tried, "point"))
+        let what = if settings.signals.is_empty() { "a pause" } else { "the signal" };
+        format!("{what} at {} of {schedules}", count(coverage.points_tried, "point"))
     };
     Evidence::new(Strength::sampled(coverage.executions), method)
 }

@@ -1,4 +1,5 @@
-//! One job's search: draw a schedule, send the signal to each of its points, and draw the next.
+//! One job's search: draw a schedule, send the signal to each of its points, and draw the next. With
+//! no signal to send, the running thread is held back at each point instead.
 
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,7 @@ use crate::token::{Action, Token, Turn};
 
 /// How many choices a chooser makes after the signal, before the fair default takes over.
 const CHOICES_AFTER_SIGNAL: u64 = 3000;
+const STEPS_TO_LEARN_FROM: u64 = 50_000;
 /// One execution in so many is run twice, to see that the program repeats itself to its end.
 const REPEAT_EVERY: u64 = 64;
 /// A busy machine can disturb one execution, but not so many in a row.
@@ -85,7 +87,8 @@ impl<'a, 'job> Search<'a, 'job> {
 
     /// A runner may have to see an execution before it knows which steps are points.
     fn learn_points(&mut self) -> Searched<()> {
-        let first = self.runs.once(Plan::following(Token::default()))?;
+        let first_signal = Horizon { steps: STEPS_TO_LEARN_FROM, ..Horizon::NEAR };
+        let first = self.runs.once(Plan { first_signal, ..Plan::following(Token::default()) })?;
         self.runs.refuse_if_broken(&first)
     }
 
@@ -119,13 +122,19 @@ impl<'a, 'job> Search<'a, 'job> {
             lists_points: true,
             ..Plan::following(Token { seed, turns: Vec::new() })
         })?;
+        if number == 0 {
+            self.runs.refuse_if_broken(&judged)?;
+        }
         Ok(judged.record)
     }
 
     fn signal_at(&mut self, schedule: &Token, point: SignalPoint, number: u64) -> Searched<()> {
         let mut token = schedule.clone();
         token.turns.truncate(point.turns_before);
-        token.turns.push(Turn { at: point.at, action: Action::Signal });
+        let pause = self.runs.job.settings.signals.is_empty().then_some(point.at);
+        if pause.is_none() {
+            token.turns.push(Turn { at: point.at, action: Action::Signal });
+        }
         let mut tries = 0;
         loop {
             let chooser = &mut *self.after_signal.0[self.random.usize(..2)];
@@ -143,6 +152,7 @@ impl<'a, 'job> Search<'a, 'job> {
             let points = self.random.u64(..=self.longest_ending.min(Horizon::NEAR.points));
             let judged = self.runs.once(Plan {
                 steering: Some(steering),
+                pause,
                 later_signal: Horizon { points, ..Horizon::NEAR },
                 later_sites: Some(&mut self.later_sites),
                 ..Plan::following(token.clone())

@@ -6,11 +6,12 @@ use curfew_report::suite::Result;
 
 use crate::failure::Failure;
 use crate::job::{Job, Judged};
-use crate::plan::{Plan, Stop};
-use crate::token::Token;
+use crate::plan::{Plan, SignalPoint, Stop};
+use crate::token::{Action, Token};
 
 const TIME_TO_SHRINK: Duration = Duration::from_secs(15);
 const TRIES: usize = 3;
+const EARLIER_VISITS: usize = 4;
 
 /// The shortest execution found that fails as `found` does, with its story. A violation that does
 /// not come again is no verdict.
@@ -52,12 +53,34 @@ fn with_story(job: &mut Job, mut found: Judged) -> Result<Judged> {
     Ok(found)
 }
 
+/// The token with its signal at the first few visits to the same site, as in a loop's first rounds.
+fn with_earlier_signal(job: &mut Job, token: &Token) -> Result<Vec<Token>> {
+    let Some(signal) = token.turns.iter().position(|turn| turn.action == Action::Signal) else {
+        return Ok(Vec::new());
+    };
+    let points =
+        job.run(Plan { lists_points: true, ..Plan::following(token.clone()) })?.record.points;
+    let Some((now, before)) = points.split_last() else { return Ok(Vec::new()) };
+    let visits =
+        before.iter().filter(|point| (point.site, point.at.thread) == (now.site, now.at.thread));
+    let moved = |visit: &SignalPoint| {
+        let mut later = token.turns[signal..].to_vec();
+        for turn in later.iter_mut().filter(|turn| turn.at.thread == now.at.thread) {
+            turn.at.steps = turn.at.steps.saturating_sub(now.at.steps - visit.at.steps);
+        }
+        let earlier = token.turns.iter().copied().take(visit.turns_before);
+        Token { seed: token.seed, turns: earlier.chain(later).collect() }
+    };
+    Ok(visits.take(EARLIER_VISITS).map(moved).collect())
+}
+
 /// Drops ever shorter stretches of turns, for as long as the failure stays.
 fn shrink(job: &mut Job, mut best: Judged, deadline: Instant) -> Result<Judged> {
     let size = |judged: &Judged| {
         let Token { turns, seed } = &judged.record.token;
         (turns.len(), *seed != 0, judged.record.steps)
     };
+    let earlier = with_earlier_signal(job, &best.record.token)?;
     let mut improve = |best: &mut Judged, token: Token| -> Result<bool> {
         let tried = job.run(Plan { deadline: Some(deadline), ..Plan::following(token) })?;
         let is_better = tried.fails_like(best) && size(&tried) < size(best);
@@ -66,6 +89,11 @@ fn shrink(job: &mut Job, mut best: Judged, deadline: Instant) -> Result<Judged> 
         }
         Ok(is_better)
     };
+    for token in earlier {
+        if Instant::now() > deadline || improve(&mut best, token)? {
+            break;
+        }
+    }
     let mut has_improved = true;
     while has_improved {
         has_improved = false;

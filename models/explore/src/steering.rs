@@ -15,6 +15,7 @@ const CHOICES_FOR_A_SPARE_POINT: u64 = 8;
 pub(crate) enum Onset {
     Start,
     Armed,
+    /// At the first signal, or at the pause that stands for it.
     Signal,
 }
 
