@@ -58,7 +58,7 @@ impl CargoTarget {
         let wrapper = put(folder, "rustc-wrapper", WRAPPER.as_bytes())?;
         let object = curfew_linked::OBJECT;
         let object = put(folder, &format!("linked-{}.o", hash(object)), object)?;
-        test_instrumentation(&wrapper, folder)?;
+        test_instrumentation(&wrapper, &scratch.folder()?)?;
 
         let mut cargo = Command::new("cargo");
         cargo.args(["rustc", "--message-format=json-render-diagnostics", "--target", TRIPLE]);
