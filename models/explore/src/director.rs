@@ -325,7 +325,7 @@ impl<'a> Director<'a> {
     fn is_at_horizon(&self) -> bool {
         let horizon = match self.record.signals_sent {
             // The token's signal is still to come, unless the execution has strayed from it.
-            sent if sent < self.scripted_signals => Horizon::NEAR.times(2 * Horizon::MOST_TIMES),
+            sent if sent < self.scripted_signals => Horizon::FAR,
             0 => self.plan.first_signal,
             _ => self.plan.later_signal,
         };

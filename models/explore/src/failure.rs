@@ -86,7 +86,7 @@ impl Failure {
             Self::Deadlock => "deadlock",
             Self::Late => "outlives the grace period",
             Self::Crash => "crash",
-            Self::Panic(_) => "panic",
+            Self::Panic(_) => "panic or exception",
             Self::Check(_) => "the check fails",
             Self::NoVerdict(_) => "no verdict",
         }

@@ -41,6 +41,11 @@ impl Plan<'_> {
             deadline: None,
         }
     }
+
+    /// A recorded token has every signal that was sent, so this adds none.
+    pub fn repeating(token: Token) -> Self {
+        Self { first_signal: Horizon::FAR, later_signal: Horizon::FAR, ..Self::following(token) }
+    }
 }
 
 /// A signal is sent once the program has been idle so often, or has passed so many points or steps.
@@ -56,7 +61,10 @@ impl Horizon {
     /// No search looks further ahead than this many times `NEAR`.
     pub const MOST_TIMES: u64 = 64;
 
-    pub fn times(self, factor: u64) -> Self {
+    /// Beyond any search.
+    pub const FAR: Self = Self::NEAR.times(2 * Self::MOST_TIMES);
+
+    pub const fn times(self, factor: u64) -> Self {
         let Self { rests, points, steps } = self;
         Self { rests: rests * factor, points: points * factor, steps: steps * factor }
     }

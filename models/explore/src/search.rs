@@ -229,7 +229,7 @@ impl Runs<'_, '_> {
     fn repeat(&mut self, first: &Judged) -> Searched<()> {
         let (mut earlier, mut tries) = (first.clone(), 0);
         loop {
-            let again = self.uncounted(Plan::following(first.record.token.clone()))?;
+            let again = self.uncounted(Plan::repeating(first.record.token.clone()))?;
             if again.failure.is_some() {
                 self.tally.count(&again);
                 return Err(Halt::Found(Box::new(again)));

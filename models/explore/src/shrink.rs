@@ -39,7 +39,7 @@ pub(crate) fn explain(job: &mut Job, found: Judged, deadline: Option<Instant>) -
 }
 
 pub(crate) fn trace(job: &mut Job, token: &Token) -> Result<Judged> {
-    job.run(Plan { is_traced: true, ..Plan::following(token.clone()) })
+    job.run(Plan { is_traced: true, ..Plan::repeating(token.clone()) })
 }
 
 /// Where each thread stands tells the user why a program went idle, or which line made a call.

@@ -51,6 +51,11 @@ fn a_program_that_does_not_repeat_itself_is_refused() {
 }
 
 #[test]
+fn an_execution_that_had_no_signal_is_repeated_without_one() {
+    assert!(!odd("", "dawdles", 0).stdout.contains("not repeated"));
+}
+
+#[test]
 fn a_signal_that_was_never_sent_is_no_pass() {
     odd("--after listening", "", 3).says("had not printed `listening`");
 }

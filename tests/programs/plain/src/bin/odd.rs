@@ -36,6 +36,13 @@ fn main() {
         ["floods"] => loop {
             println!("{}", "x".repeat(100_000));
         },
+        ["dawdles"] => {
+            thread::sleep(Duration::from_secs(1));
+            thread::sleep(Duration::from_secs(1));
+            thread::sleep(Duration::from_secs(1));
+            thread::sleep(Duration::from_secs(1));
+            return;
+        }
         ["aborts"] => process::abort(),
         ["spins"] => {
             ctrlc::set_handler(|| ()).unwrap();
