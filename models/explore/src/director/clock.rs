@@ -1,0 +1,32 @@
+//! The program's own time. It moves with the steps, and jumps when a timer runs out.
+
+use std::time::Duration;
+
+#[derive(Default)]
+pub(super) struct Clock {
+    pub now: Duration,
+    /// When the grace period ends.
+    pub late_at: Option<Duration>,
+    /// How long threads have been held up since the last signal.
+    pub stalled: Duration,
+    /// The same since the start.
+    pub stalled_in_all: Duration,
+}
+
+impl Clock {
+    /// Time for which the director holds a thread up is not the program's fault.
+    pub fn jump(&mut self, until: Duration, holds_up_a_thread: bool) {
+        if holds_up_a_thread {
+            let stall = until - self.now;
+            self.stalled += stall;
+            self.stalled_in_all += stall;
+            self.late_at = self.late_at.map(|late_at| late_at.saturating_add(stall));
+        }
+        self.now = until;
+    }
+
+    /// How long threads would have been held up since the last signal, if it jumped to `until`.
+    pub fn stalled_by(&self, until: Duration) -> Duration {
+        self.stalled.saturating_add(until - self.now)
+    }
+}
