@@ -9,29 +9,29 @@ namespace Curfew
 def InEach (dialects : List Dialect) (sc : Scenario) (goal : List Event → State → Prop) : Prop :=
   ∀ dialect ∈ dialects, ∃ log s, { sc with dialect }.system.Run log s ∧ goal log s
 
-private theorem inEach {dialects sc goal} [∀ l s, Decidable (goal l s)]
+private theorem inEach {dialects sc goal} [∀ l s, Decidable (goal l s)] (choices : List Nat := [])
     (h : ∀ dialect ∈ dialects,
-      { sc with dialect : Scenario }.system.reaches goal 200 [] [] { sc with dialect }.system.init :=
-      by decide +kernel) : InEach dialects sc goal :=
-  fun dialect mem => Scenario.finds _ _ [] (h dialect mem)
+      { sc with dialect : Scenario }.system.reaches goal 200 choices []
+        { sc with dialect }.system.init := by decide +kernel) : InEach dialects sc goal :=
+  fun dialect mem => Scenario.finds _ _ choices (h dialect mem)
 
 def jdks : List Dialect := [.jdk8u112, .jdk8u192, .jdk11, .jdk17, .jdk21, .jdk25]
 
-/-- `closed-registry`: In every JDK, slot 0 can add a hook after shutdown has begun. -/
+/-- `closed-registry`: Outside `curfew`, a thread can add a hook after slot 0 was reached. -/
 theorem hook_can_be_added_after_shutdown_begins :
-    InEach jdks { program [[.remove 1, .slot 0 0 false, .exit 0], []] with routines := [[.add 1 0]] }
+    InEach (.android :: jdks) (program [[.remove 1, .start 2, .exit 0], [], [.add 1 0]])
       fun log _ => [.slot (.named 0) 0, .added 1 0].Sublist log :=
-  inEach
+  inEach (List.replicate 10 0 ++ [1, 1])
 
-/-- `join-survives-interrupt`: Without `join-retried`, an interrupt lets the sequence reach slot 2 while a
-hook is alive. -/
+/-- `join-survives-interrupt`: Without `join-retried`, an interrupt lets the sequence reach slot 2
+while a hook is alive. -/
 theorem interrupt_can_leave_a_hook_behind :
     InEach [.jdk8u112, .android] (program [[.add 1 0, .exit 0], [.interrupt 0]])
       fun log s => .slot (.named 0) 2 ∈ log ∧ (s.thread (.named 1)).alive :=
   inEach
 
-/-- `started-hook` `accepted-hook-runs`: Before JDK 21, and on Android, a hook that was started by hand can
-keep another from ever starting. -/
+/-- `started-hook` `accepted-hook-runs`: Before JDK 21, and on Android, a hook that was started by
+hand can keep another from ever starting. -/
 theorem hook_started_by_hand_can_lose_another :
     InEach [.jdk8u112, .jdk8u192, .jdk11, .jdk17, .android]
       (program [[.add 1 0, .add 2 0, .start 2, .exit 0], [], []])
@@ -46,15 +46,15 @@ theorem exit_in_a_slot_restarts_the_slots :
 
 def failedExit : Scenario := program [[.add 1 0, .start 1, .exit 0, .await 0 false], []] .android
 
-/-- `exit-never-returns`: On Android an exit can return, and the process can then hang although it follows
-an order of waiting. -/
+/-- `exit-never-returns`: On Android an exit can return, and the process can then hang although it
+follows an order of waiting. -/
 theorem android_exit_can_return_and_hang : failedExit.Follows { listed := [.thread 1, .routines] } ∧
     ∃ log s, failedExit.system.Run log s ∧ .line (.named 0) .own 0 3 .alreadyStarted ∈ log ∧
       s.shared.begun ∧ s.shared.ended = none ∧ failedExit.system.next s = [] :=
   ⟨by decide +kernel, Scenario.finds _ _⟩
 
-/-- `signal-exits` `uncaught-ends-one-thread`: On Android, TERM and an uncaught exception each kill the
-process. -/
+/-- `signal-exits` `uncaught-ends-one-thread`: On Android, TERM and an uncaught exception each kill
+the process. -/
 theorem android_dies_by_term_and_by_an_exception :
     InEach [.android] (program [[.signal .term, .await 0 false]])
       (fun _ s => s.shared.ended = some (.killed .term)) ∧
@@ -63,8 +63,8 @@ theorem android_dies_by_term_and_by_an_exception :
 
 def exitInHook : Scenario := program [[.add 1 0, .exit 0], [.exit 1]]
 
-/-- `later-exit-stalls`: An exit in a hook hangs the process. In this scenario no run ends, and every run
-is short. -/
+/-- `later-exit-stalls`: An exit in a hook hangs the process. In this scenario no run ends, and
+every run is short. -/
 theorem exit_in_hook_hangs {log s} (run : exitInHook.system.Run log s) :
     s.shared.ended = none ∧ log.length < 20 :=
   System.hangs 20 (by decide +kernel) run
@@ -101,8 +101,8 @@ private def finalizing (n : Nat) : State where
     (.named 0, { pc := .awaitFinalizers 0 (.exit 0), role := .own, written := 2 }),
     (.finalizer 0, { pc := .nextFinalizer, role := .finalizer, written := 1 })]
 
-/-- `finalizers-on-exit`: A finalizer that makes itself a finalizer again follows an order of waiting,
-yet can run for ever. -/
+/-- `finalizers-on-exit`: A finalizer that makes itself a finalizer again follows an order of
+waiting, yet can run for ever. -/
 theorem self_finalizer_runs_for_ever : finalizesItself.Follows { listed := [.routines] } ∧
     ∀ bound, ∃ log s, finalizesItself.system.Run log s ∧ bound ≤ log.length := by
   suffices ∀ n, ∃ log, finalizesItself.system.Run log (finalizing (n + 1)) ∧ n ≤ log.length from

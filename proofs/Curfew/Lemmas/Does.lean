@@ -77,6 +77,8 @@ inductive Does (sc : Scenario) (s : State) (t : Tid) (me : Thread) : Move → Pr
       { me with pc := .findHandler levels, code := [], held := [], threw := true }, none, .silent⟩
   | leave {b} : me.pc = .run b →
     Does sc s t me ⟨s.shared, { me with pc := me.role.after, code := [], held := [] }, none, .silent⟩
+  | unwind {b code} : me.pc = .run b → me.held ≠ [] → code = [] ∨ code = [.throw] ∧ me.code ≠ [] →
+    Does sc s t me ⟨s.shared, { me with held := me.held.tail, code }, none, .silent⟩
   | leaveMain {b n} : me.pc = .run b → me.role = .own → sc.keptMain → t = .named 0 →
     Does sc s t me
       ⟨s.shared, { me with pc := .enter (.processExit n), code := [], held := [] }, none, .silent⟩

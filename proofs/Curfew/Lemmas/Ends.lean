@@ -5,7 +5,8 @@ namespace Curfew
 
 variable {sc : Scenario} {s s' : State} {t u : Tid} {me th : Thread} {m : Move} {log : List Event}
 
-theorem overrode_cases {e} (run : sc.system.Run log s) (next : (.overrode e, s') ∈ sc.system.next s) :
+theorem overrode_cases {e} (run : sc.system.Run log s)
+    (next : (.overrode e, s') ∈ sc.system.next s) :
     ∃ t, Overrides sc s.shared (s.thread t) e := by
   obtain ⟨_, t, m, d, event, -⟩ := does_of_next next
   have queued := (roles run t).mover.queued
@@ -34,7 +35,8 @@ def Pc.heads : Pc → Option End
 private theorem Does.asks {asked : End → Prop} (d : Does sc s t me m)
     (event : ∀ e, m.event.asks = some e → asked e) (own : ∀ e, me.pc.heads = some e → asked e)
     (status : ¬ s.shared.Unclaimed → asked (.of s.shared.cause.status))
-    (ended : ∀ e, s.shared.ended = some e → asked e) (failed : s.shared.failed → asked sc.failureEnd)
+    (ended : ∀ e, s.shared.ended = some e → asked e)
+    (failed : s.shared.failed → asked sc.failureEnd)
     (claims : m.event.isBegan = false → (m.shared.Unclaimed ↔ s.shared.Unclaimed))
     (runs : me.pc = .sequence → ¬ s.shared.Unclaimed) :
     (¬ m.shared.Unclaimed → asked (.of m.shared.cause.status)) ∧

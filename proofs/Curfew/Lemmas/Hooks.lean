@@ -27,9 +27,10 @@ structure HooksOk (hooks : List (Nat × Nat)) (work : Work) (accepted : Nat → 
   toJoin : ∀ h ∈ work.toJoin, started h
   tracked : ∀ h n, accepted h n → (h, n) ∈ hooks ∨ h ∈ work.toStart ∨ h ∈ work.toJoin ∨ finished h
 
-private theorem HooksOk.mono {hooks work accepted started finished} {started' finished' : Nat → Prop}
-    (ok : HooksOk hooks work accepted started finished) (s : ∀ h, started h → started' h)
-    (f : ∀ h, finished h → finished' h) : HooksOk hooks work accepted started' finished' where
+private theorem HooksOk.mono {hooks work accepted started finished}
+    {started' finished' : Nat → Prop} (ok : HooksOk hooks work accepted started finished)
+    (s : ∀ h, started h → started' h) (f : ∀ h, finished h → finished' h) :
+    HooksOk hooks work accepted started' finished' where
   registry := ok.registry
   toStart h mem :=
     have ⟨n, a, earlier⟩ := ok.toStart h mem
@@ -105,7 +106,8 @@ private theorem step_ok {accepted : Nat → Nat → Prop} {started settled : Nat
 def Settled (log : List Event) (s : State) (h : Nat) : Prop :=
   s.Finished h ∨ ∃ reason, GivenUp log reason h
 
-theorem idle_while_accepting (run : sc.system.Run log s) (open_ : s.shared.hookRegistry = .accepting) :
+theorem idle_while_accepting (run : sc.system.Run log s)
+    (open_ : s.shared.hookRegistry = .accepting) :
     s.shared.work.toStart = [] ∧ s.shared.work.toJoin = [] := by
   have := (registries run).hooksOpen open_
   have := (slots run).working

@@ -3,7 +3,8 @@ import Curfew.Lemmas.Roles
 /-! # Only a live thread holds a monitor, and one that has exited holds its own for good -/
 namespace Curfew
 
-variable {sc : Scenario} {s s' : State} {t u : Tid} {me : Thread} {m : Move} {log later : List Event}
+variable {sc : Scenario} {s s' : State} {t u : Tid} {me : Thread} {m : Move}
+  {log later : List Event}
 
 private def Pc.outsideBlocks : Pc → Bool
   | .unstarted | .dead | .dying | .findHandler _ | .nextFinalizer | .watch => true
@@ -14,7 +15,8 @@ private def MonitorsOk (th : Thread) : Prop :=
   (th.pc.outsideBlocks → th.held = []) ∧ (th.role ≠ .slot → th.kept = [])
 
 private theorem own_ok (d : Does sc s t me m) (ok : MonitorsOk me)
-    (slot : me.role = .slot → me.pc.place ≠ .apart) (finalizer : me.pc = .nextFinalizer → me.role ≠ .slot) :
+    (slot : me.role = .slot → me.pc.place ≠ .apart)
+    (finalizer : me.pc = .nextFinalizer → me.role ≠ .slot) :
     MonitorsOk m.me := by
   cases d <;> first
     | exact ok
@@ -22,7 +24,8 @@ private theorem own_ok (d : Does sc s t me m) (ok : MonitorsOk me)
     | exact ⟨fun _ => rfl, ok.2⟩
     | (dsimp only [MonitorsOk] at ok ⊢; grind only [Pc.outsideBlocks, Pc.place])
 
-theorem holder_alive {monitor} (run : sc.system.Run log s) (holds : monitor ∈ (s.thread u).monitors) :
+theorem holder_alive {monitor} (run : sc.system.Run log s)
+    (holds : monitor ∈ (s.thread u).monitors) :
     (s.thread u).alive := by
   have ok : ∀ u, MonitorsOk (s.thread u) := by
     apply run_induction run (P := fun _ s => ∀ u, MonitorsOk (s.thread u))
@@ -45,7 +48,8 @@ private def Exited (monitors : List Nat) (th : Thread) : Prop :=
 
 private theorem Exited.step {monitors} (d : Does sc s t me m) (gone : Exited monitors me)
     (total : sc.dialect.startedHookThrows = false)
-    (slot : me.role = .slot → me.pc.place ≠ .apart ∧ me.pc ≠ .nextFinalizer) : Exited monitors m.me := by
+    (slot : me.role = .slot → me.pc.place ≠ .apart ∧ me.pc ≠ .nextFinalizer) :
+    Exited monitors m.me := by
   rcases gone with ⟨inside, holds⟩ | ⟨role, holds⟩
   · cases d <;> first
       | (rw [‹me.pc = _›] at inside; cases inside; done)

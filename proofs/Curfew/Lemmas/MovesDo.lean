@@ -22,9 +22,13 @@ local macro "each_move" : tactic => `(tactic| repeat' with_reducible first
   | refine List.forall_mem_append.2 ⟨?_, ?_⟩
   | refine all_ite (fun _ => ?_) (fun _ => ?_))
 
-private theorem leave_does {b code threw} (pc : me.pc = .run b) :
+private theorem leave_does {b code threw} (pc : me.pc = .run b) (thrown : threw = true → me.code ≠ []) :
     Does sc s t me (leave sc s t { me with code } threw) := by
   dsimp only [leave]
+  split
+  case isFalse several =>
+    exact .unwind pc (fun empty => by simp [empty] at several) (by cases threw <;> simp_all)
+  dsimp only [afterBlock]
   split
   · split
     next kept => exact .leaveMain pc ‹_› kept.1 (kept.2 ▸ rfl)
@@ -40,7 +44,7 @@ private theorem perform_does {b op code} (pc : me.pc = .run b) (at_ : me.code = 
   all_goals first
     | exact .plain pc at_ rfl .refl
     | (refine .plain pc at_ ?_ ?_ <;> simp +contextual [Op.Leaves, World.Grows, List.subset_def, *])
-    | exact leave_does pc
+    | exact leave_does pc fun _ => at_ ▸ List.cons_ne_nil _ _
     | exact .add pc at_ (Bool.of_not_eq_false ‹_›) ‹_›
     | exact .remove pc at_ (Bool.of_not_eq_false ‹_›)
     | exact .start pc at_ rfl (Decidable.not_not.1 ‹_›)
@@ -141,7 +145,7 @@ theorem moves_does : ∀ m ∈ moves sc s t me, Does sc s t me m := by
   dsimp only [moves]
   split <;> rename_i pc <;> each_move
   · split
-    · exact all_one (leave_does (code := me.code) pc)
+    · exact all_one (leave_does (code := me.code) pc nofun)
     · exact attempt_does pc ‹_›
   · exact .joined pc (Nat.le_refl _)
   · exact .joined pc List.length_erase_le

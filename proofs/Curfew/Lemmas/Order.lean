@@ -41,8 +41,9 @@ theorem allows_first {op} (h : o.allows base set held (op :: code)) :
   unfold Order.allows at h
   exact (Bool.and_eq_true_iff.1 h).1
 
-private theorem allows_rest {op flags' held'} (h : o.allows base (assumed ++ flags) held (op :: code))
-    (leaves : op.Leaves flags' held held') (more : flags ⊆ flags') :
+private theorem allows_rest {op flags' held'}
+    (h : o.allows base (assumed ++ flags) held (op :: code)) (leaves : op.Leaves flags' held held')
+    (more : flags ⊆ flags') :
     o.allows base (assumed ++ flags') held' code := by
   have more : assumed ++ flags ⊆ assumed ++ flags' := by grind
   unfold Order.allows at h
@@ -58,12 +59,14 @@ def Keeps (o : Order) (flags : List Nat) (base : Nat) (assumed : List Nat) (th :
     ∀ u, th.pc = .joining u false →
       o.permits (o.level base th.held) (assumed ++ flags) th.held (.join u false)
 
-private theorem Keeps.mono {flags'} (keeps : Keeps o flags base assumed th) (more : flags ⊆ flags') :
+private theorem Keeps.mono {flags'} (keeps : Keeps o flags base assumed th)
+    (more : flags ⊆ flags') :
     Keeps o flags' base assumed th :=
   have more : assumed ++ flags ⊆ assumed ++ flags' := by grind
   ⟨allows_mono more keeps.1, fun u pc => permits_mono more (keeps.2 u pc)⟩
 
-private theorem Keeps.step (d : Does sc s t me m) (keeps : Keeps o s.shared.world.flags base assumed me) :
+private theorem Keeps.step (d : Does sc s t me m)
+    (keeps : Keeps o s.shared.world.flags base assumed me) :
     m.me.role = me.role ∧ Keeps o m.shared.world.flags base assumed m.me ∨
       m.me.role ≠ .own ∧ m.me.held = [] ∧ m.me.pc = .run false ∧ ∃ r, m.me.code = sc.routine r := by
   have allows := keeps.1
@@ -80,6 +83,8 @@ private theorem Keeps.step (d : Does sc s t me m) (keeps : Keeps o s.shared.worl
     exact .inl ⟨rfl, allows_rest (code ▸ allows) (by cases op <;> first | rfl | cases exits)
       (List.Subset.refl _), nofun⟩
   case leave => exact .inl ⟨rfl, rfl, by cases me.role <;> nofun⟩
+  case unwind pc _ either =>
+    exact .inl ⟨rfl, by rcases either with rfl | ⟨rfl, -⟩ <;> rfl, fun _ joins => nomatch pc.symm.trans joins⟩
   case lose either => exact .inl ⟨rfl, allows, by rcases either with ⟨rfl, -⟩ | rfl <;> nofun⟩
   case handle | slotRoutine | nextFinalizer => exact .inr ⟨nofun, rfl, rfl, _, rfl⟩
   case throw | leaveMain => exact .inl ⟨rfl, rfl, nofun⟩
@@ -156,6 +161,7 @@ private theorem own_ok (follows : sc.Follows o) (d : Does sc s t me m)
     refine ⟨fun h => ⟨slot ?_, nofun⟩, slot, kept⟩
     revert h
     cases me.role <;> simp [Role.after, Pc.exiting]
+  case unwind pc _ _ => exact ⟨fun h => by simp [pc, Pc.exiting] at h, slot, kept⟩
   case leaveMain kept' main => exact ⟨fun _ => ⟨main ▸ follows.2.2.2.2 kept', nofun⟩, slot, kept⟩
   case slotRoutine =>
     have ⟨free, monitors⟩ := exiting (by rw [‹me.pc = _›]; rfl)
@@ -173,7 +179,8 @@ private theorem launched_ok (d : Does sc s t me m) (h : m.launch = some (u, th))
     exact ⟨fun _ _ duty => ⟨(ok.keeps _ _ duty).1, nofun⟩, nofun, ok.slot, ok.kept⟩
   all_goals exact ⟨fun _ _ _ => ⟨rfl, nofun⟩, by simp [Pc.exiting, Order.rankOf], nofun, nofun⟩
 
-private theorem body_allowed (follows : sc.Follows o) {i} (duty : Duty o (.named i) .own base assumed) :
+private theorem body_allowed (follows : sc.Follows o) {i}
+    (duty : Duty o (.named i) .own base assumed) :
     o.allows base (assumed ++ []) [] (sc.thread i).body := by
   by_cases declared : i < sc.threads.length
   · have := follows.2.2.2.1 i (List.mem_range.2 declared)

@@ -77,7 +77,7 @@ private theorem slots_never_exit (none : ∀ r, ∀ op ∈ sc.routine r, op.exit
         | exact fun role => ⟨rfl, (ih role).2⟩
         | exact fun _ => ⟨rfl, none _⟩
         | exact fun role => ⟨rfl, fun _ mem => (ih role).2 _ (‹me.code = _› ▸ .tail _ mem)⟩
-        | (dsimp only [P] at ih ⊢; clear none; grind [Pc.enters, Pc.place])
+        | (dsimp only [P] at ih ⊢; clear none; grind [Pc.enters, Pc.place, Op.exits])
     · cases d <;> cases h <;> first | exact fun role => ⟨rfl, (ih _ role).2⟩ | exact nofun
 
 theorem no_restart (once : sc.NeverRestarts) (run : sc.system.Run log s) (t : Tid) (c : Cause)

@@ -10,7 +10,8 @@ private theorem ite_ne_nil {c : Prop} [Decidable c] {a b : List Move} (_ : a ≠
     (if c then a else b) ≠ [] := by
   split <;> assumption
 
-private theorem perform_blocks {op : Op} (begun : s.shared.begun) (none : perform sc s t me op = []) :
+private theorem perform_blocks {op : Op} (begun : s.shared.begun)
+    (none : perform sc s t me op = []) :
     (∃ f, op = .await f false ∧ f ∉ s.shared.world.flags) ∨
       ∃ monitor, op = .lock monitor false ∧ s.locksOut me monitor := by
   cases op <;> dsimp only [perform] at none
@@ -35,8 +36,9 @@ private theorem sequence_blocks (pc : me.pc = .sequence) (none : sequence sc s t
     exact ⟨_, .hook (toStart := []) pc (.inl work), by simpa using (List.append_eq_nil_iff.1 none).1⟩
   all_goals repeat' first | cases none | split at none
 
-theorem blocked_cases (run : sc.system.Run log s) (begun : s.shared.begun) (alive : (s.thread t).alive)
-    (none : sc.movesOf s t = []) : s.AwaitsUnsetFlag t ∨ ∃ u, sc.WaitsFor s t u := by
+theorem blocked_cases (run : sc.system.Run log s) (begun : s.shared.begun)
+    (alive : (s.thread t).alive) (none : sc.movesOf s t = []) :
+    s.AwaitsUnsetFlag t ∨ ∃ u, sc.WaitsFor s t u := by
   dsimp only [Scenario.movesOf, moves] at none
   cases pc : (s.thread t).pc <;> simp only [pc] at none
   case unstarted | dead => simp [Thread.alive, pc] at alive
@@ -82,7 +84,8 @@ theorem System.Stuck.blocked (stuck : sc.system.Stuck s) (t : Tid) : sc.movesOf 
   List.eq_nil_iff_forall_not_mem.2 fun _ mem => by simpa [stuck.2] using next_of_move stuck.1 mem
 
 open Relation in
-/-- In a finite graph, a path that can go on from every node but a dead end meets one, or a cycle. -/
+/-- In a finite graph, a path that can go on from every node but a dead end meets one, or a
+cycle. -/
 theorem dead_end_or_cycle {α} [DecidableEq α] {edge : α → α → Prop} {deadEnd : α → Prop}
     (nodes : List α) (first : α) (finite : ∀ u, TransGen edge first u → u ∈ nodes)
     (goesOn : ∀ u, u = first ∨ TransGen edge first u → deadEnd u ∨ ∃ v, edge u v) :

@@ -27,8 +27,10 @@ private theorem run_weight {block handler checked} :
     block + 10 ≤ (Pc.run checked).weight block handler := by
   cases checked <;> simp [Pc.weight]
 
-private theorem op_weight {checked op code} (pc : me.pc = .run checked) (at_ : me.code = op :: code) :
-    op.weight b.routine + codeWeight b.routine code + me.role.weight b + 10 ≤ me.weight b ∧
+private theorem op_weight {checked op code} (pc : me.pc = .run checked)
+    (at_ : me.code = op :: code) :
+    op.weight b.routine + codeWeight b.routine code + me.role.weight b + me.held.length + 10 ≤
+      me.weight b ∧
       30 ≤ op.weight b.routine := by
   rw [Thread.weight, pc, at_]
   exact ⟨run_weight, by cases op <;> simp [Op.weight]⟩
@@ -80,7 +82,27 @@ private theorem lowers (d : Does sc s t me m) (going : s.shared.ended = none)
   case restart pc runs => exact absurd runs (once _ pc)
   case exitFails | finalize | done => have := unfinished ‹_›; clear once unfinished; weigh
   all_goals clear once unfinished
-  case plain | add | start | join | halt | request | signal | kill =>
+  case plain op _ _ _ _ _ _ _ held _ _ _ leaves _ =>
+    have := op_weight b ‹_› ‹_›
+    have : held.length ≤ me.held.length + 1 := by
+      unfold Op.Leaves at leaves
+      split at leaves
+      · simp [leaves.2]
+      · rcases leaves with rfl | ⟨-, rfl⟩ <;> simp
+      · rw [leaves]; exact Nat.le_succ_of_le List.length_erase_le
+      · simp [leaves]
+    clear leaves
+    generalize me.weight b = before at *
+    weigh
+  case unwind checked code pc holds either =>
+    have := List.length_pos_iff.2 holds
+    have : codeWeight b.routine code ≤ codeWeight b.routine me.code := by
+      rcases either with rfl | ⟨rfl, some⟩
+      · exact Nat.zero_le _
+      obtain ⟨op, rest, code⟩ := List.exists_cons_of_ne_nil some
+      exact code ▸ Nat.le_add_right_of_le (op_weight b pc code).2
+    cases checked <;> simp only [Thread.weight, launchWeight, Pc.weight, pc, List.length_tail] <;> omega
+  case add | start | join | halt | request | signal | kill =>
     have := op_weight b ‹_› ‹_›
     generalize me.weight b = before at *
     weigh

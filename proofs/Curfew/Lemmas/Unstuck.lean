@@ -13,7 +13,8 @@ private def Bound (o : Order) (s : State) (t : Tid) (level : Nat) : Prop :=
       level ≤ o.level base (s.thread t).held
 
 private theorem awaited_bound (follows : sc.Follows o) (run : sc.system.Run log s)
-    (alive : (s.thread t).alive) (listed : 0 < o.rankOf t) (set : o.needsOf t ⊆ s.shared.world.flags) :
+    (alive : (s.thread t).alive) (listed : 0 < o.rankOf t)
+    (set : o.needsOf t ⊆ s.shared.world.flags) :
     Bound o s t (o.rankOf t) :=
   have ok := obeys follows run t
   have ⟨base, assumed, duty, above, needed⟩ := awaited_duty follows t (s.thread t).role
@@ -35,7 +36,8 @@ private theorem holder_bound {m} (follows : sc.Follows o) (run : sc.system.Run l
 
 /-- A bound thread that cannot move waits for one that is bound at a later place in the order. -/
 private theorem climbs {level} (follows : sc.Follows o) (run : sc.system.Run log s)
-    (begun : s.shared.begun) (stuck : sc.system.Stuck s) (bound : Bound o s t level) (high : 0 < level) :
+    (begun : s.shared.begun) (stuck : sc.system.Stuck s) (bound : Bound o s t level)
+    (high : 0 < level) :
     ∃ u r, level < o.rank r ∧ Bound o s u (o.rank r) := by
   obtain ⟨alive, inside, base, assumed, ⟨allows, joins⟩, set, above⟩ := bound
   have known {f} (mem : f ∈ assumed ++ s.shared.world.flags) : f ∈ s.shared.world.flags :=
@@ -57,7 +59,8 @@ private theorem climbs {level} (follows : sc.Follows o) (run : sc.system.Run log
   all_goals (clear follows allows joins; grind only [Pc.exiting])
 
 private theorem none_bound {level} (follows : sc.Follows o) (run : sc.system.Run log s)
-    (begun : s.shared.begun) (stuck : sc.system.Stuck s) (bound : Bound o s t level) (high : 0 < level) :
+    (begun : s.shared.begun) (stuck : sc.system.Stuck s) (bound : Bound o s t level)
+    (high : 0 < level) :
     False := by
   induction room : o.listed.length - level using Nat.strongRecOn generalizing t level with | _ n ih
   have ⟨u, r, later, bound⟩ := climbs follows run begun stuck bound high

@@ -71,7 +71,7 @@ def Pc.weight (block handler : Nat) : Pc → Nat
   | .dead | .stalled | .deadline _ => 0
 
 def Thread.weight (th : Thread) : Nat :=
-  th.pc.weight (codeWeight b.routine th.code + th.role.weight b) b.anyRoutine
+  th.pc.weight (codeWeight b.routine th.code + th.role.weight b + th.held.length) b.anyRoutine
 
 def Work.weight : Work → Nat
   | .idle => 0

@@ -64,16 +64,23 @@ def Scenario.handlerLevels (sc : Scenario) (i : Nat) (me : Thread) : List Scope 
 
 variable (sc : Scenario) (s : State) (t : Tid) (me : Thread)
 
-/-- Leaving a block, which releases its monitors. -/
-def leave (threw : Bool) : Move :=
+/-- Where the thread is once it has left its block, and released the block's monitors. -/
+def afterBlock (threw : Bool) : Thread :=
   let me := { me with code := [], held := [] }
-  { shared := s.shared
-    me := match me.role, t with
-      | .own, .named i =>
-        if sc.keptMain ∧ i = 0 then me.goto (.enter (.processExit (if threw then 101 else 0)))
-        else if threw then { me with pc := .findHandler (sc.handlerLevels i me), threw := true }
-        else me.goto me.role.after
-      | _, _ => me.goto me.role.after }
+  match me.role, t with
+  | .own, .named i =>
+    if sc.keptMain ∧ i = 0 then me.goto (.enter (.processExit (if threw then 101 else 0)))
+    else if threw then { me with pc := .findHandler (sc.handlerLevels i me), threw := true }
+    else me.goto me.role.after
+  | _, _ => me.goto me.role.after
+
+/-- A step of leaving a block. Its monitors are released one at a time, innermost first, and the last
+in the step that leaves it. -/
+def leave (threw : Bool) : Move where
+  shared := s.shared
+  me :=
+    if me.held.length < 2 then afterBlock sc t me threw
+    else { me with held := me.held.tail, code := if threw then [.throw] else [] }
 
 /-- Operation `op`, past its security check. It has been taken off `me.code`. -/
 def perform (op : Op) : List Move :=

@@ -8,10 +8,11 @@ namespace Curfew
 variable {sc : Scenario} {log later : List Event} {s s' : State} {t u : Tid} {checked : Bool}
   {rest : List Op} {n : Int} {cause : Cause} {ending : End}
 
-/-- `exit-never-returns`: A thread that has entered an exit stays alive, keeps its monitors, and writes
-no more lines but those of slot routines. Android's failed `exit` is excepted. -/
+/-- `exit-never-returns`: A thread that has entered an exit stays alive, keeps its monitors, and
+writes no more lines but those of slot routines. Android's failed `exit` is excepted. -/
 theorem exiting_thread_stays_alive_and_never_returns (total : sc.dialect.startedHookThrows = false)
-    (run : sc.system.Run log s) (exits : (s.thread t).pc.inExit) (path : sc.system.Path s later s') :
+    (run : sc.system.Run log s) (exits : (s.thread t).pc.inExit)
+    (path : sc.system.Path s later s') :
     (s'.thread t).alive ∧ (s.thread t).monitors ⊆ (s'.thread t).monitors ∧
       ∀ role routine step result, .line t role routine step result ∈ later → role = .slot :=
   exited_for_good total run exits path
@@ -30,11 +31,11 @@ theorem exit_during_the_slots_blocks (run : sc.system.Run log s) (runs : s.share
   have := (slots run).finalizing
   fun_cases enter sc s t (s.thread t) cause <;> first
     | (exfalso; grind only)
-    | simp +zetaDelta [Scenario.movesOf, State.after_thread, moves, Thread.goto, Thread.alive, takeMonitor,
-        Shared.notice, runs, other]
+    | simp +zetaDelta [Scenario.movesOf, State.after_thread, moves, Thread.goto, Thread.alive,
+        takeMonitor, Shared.notice, runs, other]
 
-/-- `halt-is-immediate`: Unless it is denied, `halt` ends the process with its own status. It needs no
-step of another thread, and changes nothing else. -/
+/-- `halt-is-immediate`: Unless it is denied, `halt` ends the process with its own status. It needs
+no step of another thread, and changes nothing else. -/
 theorem halt_ends_the_process_by_itself (going : s.shared.ended = none)
     (at_ : (s.thread t).At checked (.halt n) rest) (allowed : s.shared.world.denyExit = false) :
     ∃ s', sc.Alone t s s' ∧ (∀ u ≠ t, s'.thread u = s.thread u) ∧
@@ -56,8 +57,8 @@ theorem end_is_the_first_cause_an_override_or_a_failure (run : sc.system.Run log
     · exact .inr (.inl mem)
   · exact .inr (.inr failed)
 
-/-- `exit-status` `failed-hook-status`: If nothing overrode the first cause, the status is the failure status exactly when
-there was a failure, and otherwise that cause's. -/
+/-- `exit-status` `failed-hook-status`: If nothing overrode the first cause, the status is the
+failure status exactly when there was a failure, and otherwise that cause's. -/
 theorem orderly_end_has_the_failure_status_or_the_first_cause (run : sc.system.Run log s)
     (ended : s.shared.ended = some ending) (orderly : log.any Event.isOverrode = false) :
     ∃ t cause, .began t cause ∈ log ∧
@@ -67,15 +68,18 @@ theorem orderly_end_has_the_failure_status_or_the_first_cause (run : sc.system.R
   have ⟨t, began⟩ := began fun unclaimed => Bool.noConfusion (done.symm.trans unclaimed.2)
   exact ⟨t, _, began, failed_iff run ▸ status⟩
 
-/-- `exit-status` `later-exit-stalls`: Only the steps that `Overrides` lists override the first cause. -/
+/-- `exit-status` `later-exit-stalls`: Only the steps that `Overrides` lists override the first
+cause. -/
 theorem only_listed_steps_override_the_first_cause (run : sc.system.Run log s)
-    (next : (.overrode ending, s') ∈ sc.system.next s) : ∃ t, Overrides sc s.shared (s.thread t) ending :=
+    (next : (.overrode ending, s') ∈ sc.system.next s) :
+    ∃ t, Overrides sc s.shared (s.thread t) ending :=
   overrode_cases run next
 
-/-- `signal-exits`: Without `signals-kill`, HUP, INT and TERM start a hidden thread at the entry of an
-exit with 128 plus their number, whatever is denied. -/
-theorem signal_starts_an_exit_with_128_plus_its_number {signal} (caught : sc.dialect.signalsKill = false)
-    (ends : signal ∈ [.hup, .int, .term]) (at_ : (s.thread t).At checked (.signal signal) rest) :
+/-- `signal-exits`: Without `signals-kill`, HUP, INT and TERM start a hidden thread at the entry of
+an exit with 128 plus their number, whatever is denied. -/
+theorem signal_starts_an_exit_with_128_plus_its_number {signal}
+    (caught : sc.dialect.signalsKill = false) (ends : signal ∈ [.hup, .int, .term])
+    (at_ : (s.thread t).At checked (.signal signal) rest) :
     ∃ m k helper cause, sc.movesOf s t = [m] ∧ m.launch = some (.helper k, helper) ∧
       helper.pc = .enter cause ∧ cause.status = 128 + signal.number := by
   have ⟨quit, kill⟩ : signal ≠ .quit ∧ signal ≠ .kill := by grind
@@ -84,15 +88,17 @@ theorem signal_starts_an_exit_with_128_plus_its_number {signal} (caught : sc.dia
 
 /-- `signal-exits`: Without `signals-kill`, the process dies by no signal but KILL. -/
 theorem process_dies_by_no_signal_but_kill {signal} (caught : sc.dialect.signalsKill = false)
-    (run : sc.system.Run log s) (ended : s.shared.ended = some (.killed signal)) : signal = .kill := by
-  rcases end_is_the_first_cause_an_override_or_a_failure run ended with ⟨_, _, -, ⟨⟩⟩ | mem | ⟨-, ⟨⟩⟩
+    (run : sc.system.Run log s) (ended : s.shared.ended = some (.killed signal)) :
+    signal = .kill := by
+  rcases end_is_the_first_cause_an_override_or_a_failure run ended with
+    ⟨_, _, -, ⟨⟩⟩ | mem | ⟨-, ⟨⟩⟩
   have ⟨_, _, _, run, next⟩ := step_of_mem run mem
   have ⟨_, overrides⟩ := overrode_cases run next
   generalize killed : End.killed signal = ending at overrides
   cases overrides <;> cases killed <;> simp_all
 
-/-- `second-signal-halts`: With this option, once one signal has taken its entry step, any later one ends
-the process with its own status, and needs no step of another thread. -/
+/-- `second-signal-halts`: With this option, once one signal has taken its entry step, any later one
+ends the process with its own status, and needs no step of another thread. -/
 theorem second_signal_ends_the_process_by_itself {first second m} (option : sc.secondSignalHalts)
     (one : (s.thread t).pc = .enter (.signal first)) (entry : m ∈ sc.movesOf s t)
     (path : sc.system.Path (s.after t m) later s') (going : s'.shared.ended = none)
@@ -105,21 +111,23 @@ theorem second_signal_ends_the_process_by_itself {first second m} (option : sc.s
     fun_cases enter sc s t (s.thread t) (.signal first) <;> exact Bool.or_true _
   have ⟨s'', alone, _, ended⟩ : sc.Reaches u s' fun sh _ => sh.ended = some (.of (128 + second)) :=
     .step going
-      (by simp only [Scenario.movesOf, moves, two, enter, option, signalled, Cause.isSignal, and_self, if_true]; rfl)
+      (by simp only [Scenario.movesOf, moves, two, enter, option, signalled, Cause.isSignal,
+        and_self, if_true]; rfl)
       fun _ shared me => by exact finishes (shared ▸ going) (me ▸ rfl) rfl
   exact ⟨s'', alone, ended⟩
 
-/-- `deadline-halts`: With a deadline, from when shutdown begins until the process ends, one step can
-always end it with the deadline's status. -/
-theorem deadline_can_always_end_a_shutdown (deadline : sc.deadline = some n) (run : sc.system.Run log s)
-    (begun : s.shared.begun) (going : s.shared.ended = none) :
+/-- `deadline-halts`: With a deadline, from when shutdown begins until the process ends, one step
+can always end it with the deadline's status. -/
+theorem deadline_can_always_end_a_shutdown (deadline : sc.deadline = some n)
+    (run : sc.system.Run log s) (begun : s.shared.begun) (going : s.shared.ended = none) :
     ∃ e s', (e, s') ∈ sc.system.next s ∧ s'.shared.ended = some (.of n) := by
   have ⟨m, can, ended⟩ : ∃ m ∈ sc.movesOf s .deadline, m.shared.ended = some (.of n) := by
     simp [Scenario.movesOf, moves, deadline_waits deadline run, begun]
   exact ⟨_, _, next_of_move going can, ended⟩
 
-/-- `request-never-blocks`: `request-exit` can take its step in every state: the security check, or one
-that returns. If it gives `ok`, shutdown has begun. If that was so before, it changes nothing. -/
+/-- `request-never-blocks`: `request-exit` can take its step in every state: the security check, or
+one that returns. If it gives `ok`, shutdown has begun. If that was so before, it changes
+nothing. -/
 theorem request_exit_never_blocks (at_ : (s.thread t).At checked (.requestExit n) rest) :
     ∃ m, sc.movesOf s t = [m] ∧ (s.shared.begun → m.shared = s.shared ∧ m.launch = none) ∧
       (checked = false ∧ m.me.At true (.requestExit n) rest ∨
@@ -145,14 +153,14 @@ theorem process_exit_begins_the_sequence_unchecked (first : sc.dialect.firstCaus
 
 /-- `process-exit-runs-hooks`: A `main` that is kept goes from its last operation to the entry of
 `process-exit 0`, and from a `throw` to that of `process-exit 101`. -/
-theorem kept_main_ends_in_a_process_exit (kept : sc.keptMain) (own : (s.thread (.named 0)).role = .own)
-    (pc : (s.thread (.named 0)).pc = .run checked) :
-    ((s.thread (.named 0)).code = [] →
-      (sc.movesOf s (.named 0)).map (·.me.pc) = [.enter (.processExit 0)]) ∧
-    ((s.thread (.named 0)).code = .throw :: rest →
-      (sc.movesOf s (.named 0)).map (·.me.pc) = [.enter (.processExit 101)]) := by
-  constructor <;> intro code
-  · simp [Scenario.movesOf, moves, pc, code, leave_own, own, kept, Thread.goto]
-  · simp [moves_at ⟨pc, code⟩, perform, leave_own, own, kept, Thread.goto]
+theorem kept_main_ends_in_a_process_exit (threw : Bool) (kept : sc.keptMain)
+    (going : s.shared.ended = none) (own : (s.thread (.named 0)).role = .own)
+    (pc : (s.thread (.named 0)).pc = .run checked)
+    (code : (s.thread (.named 0)).code = if threw then .throw :: rest else []) :
+    ∃ s', sc.Alone (.named 0) s s' ∧ (∀ u ≠ .named 0, s'.thread u = s.thread u) ∧
+      (s'.thread (.named 0)).pc = .enter (.processExit (if threw then 101 else 0)) :=
+  leaves (goal := fun _ th => th.pc = .enter (.processExit (if threw then 101 else 0)))
+    threw going pc code
+    fun _ _ me => .now (by simp [me, afterBlock_own own, kept, Thread.goto])
 
 end Curfew

@@ -9,7 +9,8 @@ variable {sc : Scenario} {log later : List Event} {s s' : State} {t : Tid} {hook
 
 /-- `sequence-runs-once` `start-once` `started-hook`: A hook, like any thread, starts at most once,
 whether by hand or by shutdown. -/
-theorem thread_starts_at_most_once (run : sc.system.Run log s) : log.countP (·.starts hook) ≤ 1 := by
+theorem thread_starts_at_most_once (run : sc.system.Run log s) :
+    log.countP (·.starts hook) ≤ 1 := by
   have := starts_count run hook
   split at this <;> omega
 
@@ -26,8 +27,9 @@ theorem lower_stages_are_over_when_a_hook_starts (run : sc.system.Run log s)
       s.Finished other ∨ ∃ reason, GivenUp log reason other :=
   started_by_shutdown run next
 
-/-- `hooks-concurrent`: If it can create threads, slot 1 can start the unstarted hooks of its stage in
-any order, with no other step in between. So all are alive at once, and no start waits for a hook. -/
+/-- `hooks-concurrent`: If it can create threads, slot 1 can start the unstarted hooks of its stage
+in any order, with no other step in between. So all are alive at once, and no start waits for a
+hook. -/
 theorem hooks_can_start_in_any_order_without_waiting {toStart toJoin order : List Nat}
     (going : s.shared.ended = none) (runner : (s.thread t).pc = .sequence)
     (fed : (s.thread t).starved = false) (work : s.shared.work = .hooks toStart toJoin)
@@ -50,39 +52,45 @@ theorem hooks_can_start_in_any_order_without_waiting {toStart toJoin order : Lis
     simp only [startHook, fresh, fed, if_true, Bool.false_eq_true, if_false] at next
     generalize after : s.after t _ = mid at next
     have threads u : mid.thread u =
-        if u = .named first then { s.thread u with pc := .run false, starved := false } else s.thread u := by
+        if u = .named first then { s.thread u with pc := .run false, starved := false }
+        else s.thread u := by
       simp only [← after, State.after, State.thread, Threads.get_put]
       grind only
     have same : mid.thread t = s.thread t := by rw [threads, if_neg]; grind only
     have ⟨new, others⟩ := List.nodup_cons.1 distinct
     have ⟨s', path, alive, stay⟩ := ih (s := mid) (after ▸ going) (same ▸ runner) (same ▸ fed)
-      (after ▸ rfl : _ = Work.hooks (toStart.erase first) (toJoin ++ [first])) others fun h later => by
+      (after ▸ rfl : _ = Work.hooks (toStart.erase first) (toJoin ++ [first])) others
+      fun h later => by
         have other : h ≠ first := fun eq => new (eq ▸ later)
         simpa [State.Started, threads, other] using waiting h (.tail _ later)
     refine ⟨s', (System.Path.nil.step next).append path,
-      List.forall_mem_cons.2 ⟨stay _ (by simp [threads, Thread.alive]), alive⟩, fun u old => stay u ?_⟩
+      List.forall_mem_cons.2 ⟨stay _ (by simp [threads, Thread.alive]), alive⟩,
+      fun u old => stay u ?_⟩
     rw [threads]
     split
     · rfl
     · exact old
 
-/-- `started-hook` `join-survives-interrupt` `stage-limit`: Slot 1 gives up on a hook for three reasons
-only: a hook was started by hand, in a dialect in which that ends the slot; an interrupt, without
-`join-retried`; or a limit on the hook's stage. In the last two cases the hook has started. -/
+/-- `started-hook` `join-survives-interrupt` `stage-limit`: Slot 1 gives up on a hook for three
+reasons only: a hook was started by hand, in a dialect in which that ends the slot; an interrupt,
+without `join-retried`; or a limit on the hook's stage. In the last two cases the hook has
+started. -/
 theorem slot_one_gives_up_only_for_a_reason {reason} (run : sc.system.Run log s)
     (given : GivenUp log reason hook) : reason.Applies sc log s hook :=
   given_up_applies run given
 
-/-- `accepted-hook-runs` `no-thread-loses-nothing`: Once slot 1 is over, each accepted hook has started,
-even if threads could not be created, unless a hook started by hand ended the slot. -/
-theorem accepted_hook_has_started_after_slot_one (run : sc.system.Run log s) (past : s.shared.PastHooks)
-    (accepted : Accepted log hook stage) (whole : ¬ sc.MayAbort log s) : s.Started hook :=
+/-- `accepted-hook-runs` `no-thread-loses-nothing`: Once slot 1 is over, each accepted hook has
+started, even if threads could not be created, unless a hook started by hand ended the slot. -/
+theorem accepted_hook_has_started_after_slot_one (run : sc.system.Run log s)
+    (past : s.shared.PastHooks) (accepted : Accepted log hook stage) (whole : ¬ sc.MayAbort log s) :
+    s.Started hook :=
   (settled_past_hooks run past accepted).started run whole
 
 /-- `hooks-joined` `join-survives-interrupt`: Once slot 1 is over, each accepted hook that it has no
 reason to give up on has finished, whatever the interrupts. -/
-theorem accepted_hook_has_finished_after_slot_one (run : sc.system.Run log s) (past : s.shared.PastHooks)
-    (accepted : Accepted log hook stage) (waits : sc.WaitsOut log s hook) : s.Finished hook :=
+theorem accepted_hook_has_finished_after_slot_one (run : sc.system.Run log s)
+    (past : s.shared.PastHooks) (accepted : Accepted log hook stage)
+    (waits : sc.WaitsOut log s hook) : s.Finished hook :=
   (settled_past_hooks run past accepted).finished run waits
 
 /-- `accepted-hook-runs` `signal-exits` `process-exit-runs-hooks`: If the process ends and nothing
@@ -91,10 +99,11 @@ theorem accepted_hook_has_finished_at_an_orderly_end (run : sc.system.Run log s)
     (ended : s.shared.ended.isSome) (orderly : log.any Event.isOverrode = false)
     (accepted : Accepted log hook stage) (waits : sc.WaitsOut log s hook) : s.Finished hook :=
   have ⟨_, ended⟩ := Option.isSome_iff_exists.1 ended
-  accepted_hook_has_finished_after_slot_one run (.inr ((plain_end run orderly).2 _ ended).1) accepted waits
+  accepted_hook_has_finished_after_slot_one run
+    (.inr ((plain_end run orderly).2 _ ended).1) accepted waits
 
-/-- `later-exit-stalls`: Once an accepted hook has called `exit`, slot 1 is never over, unless it has a
-reason to give up on that hook. -/
+/-- `later-exit-stalls`: Once an accepted hook has called `exit`, slot 1 is never over, unless it
+has a reason to give up on that hook. -/
 theorem exit_in_a_hook_keeps_slot_one_from_ending (total : sc.dialect.startedHookThrows = false)
     (run : sc.system.Run log s) (exits : (s.thread (.named hook)).pc.inExit)
     (path : sc.system.Path s later s') (accepted : Accepted (log ++ later) hook stage)
@@ -111,10 +120,12 @@ theorem join_in_a_limited_stage_never_blocks {toJoin} (runner : (s.thread t).pc 
   repeat' split
   all_goals simp
 
-/-- `failed-hook-status`: A hook fails only if it is accepted, it threw, and the scenario chose a status for failures. -/
+/-- `failed-hook-status`: A hook fails only if it is accepted, it threw, and the scenario chose a
+status for failures. -/
 theorem hook_fails_only_by_throwing (run : sc.system.Run log s)
     (next : (.hookFailed hook, s') ∈ sc.system.next s) :
-    (∃ stage, Accepted log hook stage) ∧ (s.thread (.named hook)).threw ∧ sc.hookFailureStatus.isSome := by
+    (∃ stage, Accepted log hook stage) ∧ (s.thread (.named hook)).threw ∧
+      sc.hookFailureStatus.isSome := by
   obtain ⟨-, t, m, d, event, -⟩ := does_of_next next
   cases d <;> cases event
   obtain ⟨rfl, failed⟩ := ‹t = _ ∧ _›

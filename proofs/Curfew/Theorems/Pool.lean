@@ -28,12 +28,13 @@ theorem pool_done_has_run_each_hook_once (distinct : (hooksOf stages).Nodup)
   have ⟨taken, ended, last⟩ := done ▸ ok.runner
   have none : s.awaited = [] := List.length_eq_zero_iff.1 (books.running ▸ ended)
   have := (books.each hook).2.2.2.2 accepted
-  simp only [taken, last, none, hooksOf, List.flatMap_nil, List.count_nil, List.count_eq_zero] at this
+  simp only [taken, last, none, hooksOf, List.flatMap_nil, List.count_nil,
+    List.count_eq_zero] at this
   grind [Limited]
 
-/-- `hooks-concurrent`: If workers can be created, a hook that blocks holds up no other of its stage.
-Even if no hook ever takes another step, a state comes in which none waits to start, and in which
-each has started unless its stage has not begun. -/
+/-- `hooks-concurrent`: If workers can be created, a hook that blocks holds up no other of its
+stage. Even if no hook ever takes another step, a state comes in which none waits to start, and in
+which each has started unless its stage has not begun. -/
 theorem pool_blocked_hook_holds_up_no_start (distinct : (hooksOf stages).Nodup)
     (reached : Reachable false stages s) :
     Inevitably false (fun s => steps false s = [] ∧ s.unstarted = [] ∧
@@ -62,6 +63,7 @@ theorem pool_waits_only_for_a_live_hook (distinct : (hooksOf stages).Nodup)
   · exact .inr ⟨hook, alive, .inl ⟨(runs ▸ ok.runner).1, runs⟩⟩
   · obtain ⟨hook, mem⟩ := List.exists_mem_of_ne_nil _ some
     have alive := Nat.lt_of_lt_of_le (List.count_pos_iff.2 mem) (books.each hook).1
-    exact .inr ⟨hook, List.count_pos_iff.1 alive, .inr ⟨joins, mem, unlimited, (joins ▸ ok.runner).1⟩⟩
+    exact .inr ⟨hook, List.count_pos_iff.1 alive,
+      .inr ⟨joins, mem, unlimited, (joins ▸ ok.runner).1⟩⟩
 
 end Curfew.Pool

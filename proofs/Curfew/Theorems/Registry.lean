@@ -10,10 +10,12 @@ variable {sc : Scenario} {log later : List Event} {s s' s'' : State} {e : Event}
 theorem registry_is_closed_once_begun (closes : sc.dialect.entryCloses) (begun : s.shared.begun)
     (next : (e, s') ∈ sc.system.next s) : e.changesRegistry = false := by
   obtain ⟨-, t, m, d, rfl, -⟩ := does_of_next next
-  cases d <;> first | rfl | exact absurd ⟨closes, begun⟩ (of_decide_eq_true ‹Shared.takesHooks .. = _›).2
+  cases d <;> first
+    | rfl
+    | exact absurd ⟨closes, begun⟩ (of_decide_eq_true ‹Shared.takesHooks .. = _›).2
 
-/-- `closed-registry`: The events hide no change. Until slot 1 takes its first step, the registry holds
-exactly the hooks that they show as accepted. -/
+/-- `closed-registry`: The events hide no change. Until slot 1 takes its first step, the registry
+holds exactly the hooks that they show as accepted. -/
 theorem registry_holds_the_accepted_hooks (run : sc.system.Run log s) (early : .tookHooks ∉ log) :
     (hook, stage) ∈ s.shared.hooks ↔ Accepted log hook stage :=
   ⟨(hooks run).registry _ _, fun accepted =>
@@ -23,7 +25,8 @@ theorem registry_holds_the_accepted_hooks (run : sc.system.Run log s) (early : .
 theorem hook_is_registered_once (run : sc.system.Run log s) : (s.shared.hooks.map (·.1)).Nodup :=
   registered_once run
 
-private theorem registered_iff (run : sc.system.Run log s) (open_ : s.shared.hookRegistry = .accepting) :
+private theorem registered_iff (run : sc.system.Run log s)
+    (open_ : s.shared.hookRegistry = .accepting) :
     s.shared.hooks.any (·.1 = hook) ↔ ∃ stage, Accepted log hook stage := by
   simp [← registry_holds_the_accepted_hooks run ((accepting_iff run).1 open_).2]
 
@@ -38,8 +41,9 @@ theorem add_checks_closed_then_running_then_duplicate (run : sc.system.Run log s
       else if (s.thread (.named hook)).countsAsRunning sc.dialect then .running
       else if ∃ stage, Accepted log hook stage then .duplicate
       else .ok := by
-  simp only [Scenario.Gives, Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported, Op.usesFiles,
-    used, perform, Bool.true_eq_false, Bool.false_eq_true, false_and, and_false, if_false]
+  simp only [Scenario.Gives, Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported,
+    Op.usesFiles, used, perform, Bool.true_eq_false, Bool.false_eq_true, false_and, and_false,
+    if_false]
   split
   · exact ⟨_, rfl, rfl⟩
   next takes =>
@@ -47,9 +51,9 @@ theorem add_checks_closed_then_running_then_duplicate (run : sc.system.Run log s
     repeat' split
     all_goals exact ⟨_, rfl, rfl⟩
 
-/-- `closed-registry`: HotSpot's window. Without `entry-closes`, whether or not shutdown has begun, an
-`add` that is past its security check succeeds exactly if the registry has its slot, slot 1 has not
-taken its first step, and the hook is neither running nor accepted already. -/
+/-- `closed-registry`: HotSpot's window. Without `entry-closes`, whether or not shutdown has begun,
+an `add` that is past its security check succeeds exactly if the registry has its slot, slot 1 has
+not taken its first step, and the hook is neither running nor accepted already. -/
 theorem add_succeeds_exactly_until_slot_one (late : sc.dialect.entryCloses = false)
     (run : sc.system.Run log s) (at_ : (s.thread t).At true (.add hook stage) rest) :
     (∃ m ∈ sc.movesOf s t, m.event = .added hook stage) ↔
@@ -57,8 +61,9 @@ theorem add_succeeds_exactly_until_slot_one (late : sc.dialect.entryCloses = fal
       (s.thread (.named hook)).countsAsRunning sc.dialect = false ∧
       ¬ ∃ stage, Accepted log hook stage := by
   rw [← and_assoc, ← accepting_iff run]
-  simp only [Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported, Op.usesFiles, Op.usesHooks,
-    perform, Shared.takesHooks, late, Bool.true_eq_false, Bool.false_eq_true, false_and, if_false]
+  simp only [Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported, Op.usesFiles,
+    Op.usesHooks, perform, Shared.takesHooks, late, Bool.true_eq_false, Bool.false_eq_true,
+    false_and, if_false]
   by_cases open_ : s.shared.hookRegistry = .accepting
   · rw [← registered_iff run open_]
     cases (s.thread (.named hook)).countsAsRunning sc.dialect <;>
@@ -67,17 +72,17 @@ theorem add_succeeds_exactly_until_slot_one (late : sc.dialect.entryCloses = fal
     repeat' split
     all_goals simp
 
-/-- `closed-registry`: The registry gets its slot only before shutdown begins. So the window opens only
-in a program that had used `add` or `remove` by then. -/
+/-- `closed-registry`: The registry gets its slot only before shutdown begins. So the window opens
+only in a program that had used `add` or `remove` by then. -/
 theorem slot_one_is_claimed_only_before_shutdown (next : (.claimedSlotOne, s') ∈ sc.system.next s) :
     s.shared.begun = false := by
   obtain ⟨-, t, m, d, event, -⟩ := does_of_next next
   cases d <;> cases event
   assumption
 
-/-- `closed-registry` `accepted-hook-runs`: A hook that gets in, however late, and is not removed has
-started by the time that slot 1 is over, unless a hook started by hand ends that slot. It has also
-finished if slot 1 has no reason to give up on it. -/
+/-- `closed-registry` `accepted-hook-runs`: A hook that gets in, however late, and is not removed
+has started by the time that slot 1 is over, unless a hook started by hand ends that slot. It has
+also finished if slot 1 has no reason to give up on it. -/
 theorem hook_added_in_the_window_runs (run : sc.system.Run log s)
     (added : (.added hook stage, s') ∈ sc.system.next s) (path : sc.system.Path s' later s'')
     (kept : .removed hook ∉ later) (past : s''.shared.PastHooks) :
@@ -99,6 +104,7 @@ theorem denied_operation_is_refused_ever_after (denied : s.shared.world.denies o
   cases op <;> first
     | (cases still; done)
     | (dsimp only [World.denies] at still
-       simp [still, Op.refused, Op.usesHooks, Op.usesFiles, perform, State.answer, Thread.reply, Thread.goto])
+       simp [still, Op.refused, Op.usesHooks, Op.usesFiles, perform, State.answer,
+         Thread.reply, Thread.goto])
 
 end Curfew

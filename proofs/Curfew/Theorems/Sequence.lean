@@ -7,8 +7,8 @@ namespace Curfew
 variable {sc : Scenario} {log later : List Event} {s s' : State} {t : Tid} {checked : Bool}
   {rest : List Op}
 
-/-- `phases-forward` `sequence-runs-once` `slot-order`: The sequence begins at most once, and only the
-thread that began it runs a slot. -/
+/-- `phases-forward` `sequence-runs-once` `slot-order`: The sequence begins at most once, and only
+the thread that began it runs a slot. -/
 theorem sequence_begins_once_and_on_one_thread (run : sc.system.Run log s) :
     log.countP Event.isBegan ≤ 1 ∧ ∀ t n, .slot t n ∈ log → ∃ cause, .began t cause ∈ log :=
   ⟨by rw [began_count run]; split <;> omega, slot_runner run⟩
@@ -37,8 +37,8 @@ theorem shutdown_is_visible_exactly_once_begun (first : sc.dialect.firstCauseWin
     rw [Bool.eq_iff_iff, List.any_eq_true, ← List.countP_pos_iff]
     grind only
   constructor <;> intro at_ <;>
-    simp [visible, Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported, Op.refused, Op.usesHooks,
-      Op.usesFiles, perform, State.answer, Thread.reply, Thread.goto]
+    simp [visible, Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported, Op.refused,
+      Op.usesHooks, Op.usesFiles, perform, State.answer, Thread.reply, Thread.goto]
 
 /-- `natural-end`: A natural end begins only after a state in which no non-daemon thread was alive.
 Looking and beginning are two steps, and a daemon may start a thread between them. -/
@@ -55,8 +55,8 @@ theorem natural_end_without_daemons_finds_no_thread {mainThrew}
     ∀ i, (s.thread (.named i)).alive = false :=
   natural_began_alone noDaemon run next
 
-/-- `slot-order`: With `first-cause-wins`, or if no routine exits, the slots reached so far are 0, 1, 2
-and so on, in that order and each once. -/
+/-- `slot-order`: With `first-cause-wins`, or if no routine exits, the slots reached so far are 0,
+1, 2 and so on, in that order and each once. -/
 theorem slots_are_reached_in_order_and_once (once : sc.NeverRestarts) (run : sc.system.Run log s) :
     ∃ n ≤ 10, log.filterMap Event.slotNumber = List.range n :=
   ⟨_, (slots run).bound, slots_in_log once run⟩
@@ -76,8 +76,8 @@ theorem slot_is_granted_exactly_if_free_and_ahead {n routine late} (once : sc.Ne
     exact ⟨fun h => by have := h.2 (s.shared.nextSlot - 1); omega, fun _ => ⟨by omega, by omega⟩⟩
   simp only [ahead]
   show sc.Gives s t (s.shared.claim n late)
-  simp only [Scenario.Gives, Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported, Op.refused,
-    Op.usesHooks, Op.usesFiles, perform, reduceCtorEq, false_and, and_false, if_false]
+  simp only [Scenario.Gives, Scenario.movesOf, moves, at_.1, at_.2, attempt, Op.supported,
+    Op.refused, Op.usesHooks, Op.usesFiles, perform, reduceCtorEq, false_and, and_false, if_false]
   split
   next granted => exact ⟨_, rfl, granted ▸ rfl⟩
   · exact ⟨_, rfl, rfl⟩
@@ -88,10 +88,11 @@ theorem files_are_deleted_newest_first (run : sc.system.Run log s) :
     log.filterMap Event.deletedFile <+: filesAskedFor log :=
   ⟨_, List.append_assoc .. ▸ (files_accounted run).1⟩
 
-/-- `files-deleted`: Once the slots are over, every file that was asked for has been deleted. Android's
-failed `exit` is excepted. -/
-theorem every_file_asked_for_is_deleted_after_the_slots (total : sc.dialect.startedHookThrows = false)
-    (run : sc.system.Run log s) (done : s.shared.done) :
+/-- `files-deleted`: Once the slots are over, every file that was asked for has been deleted.
+Android's failed `exit` is excepted. -/
+theorem every_file_asked_for_is_deleted_after_the_slots
+    (total : sc.dialect.startedHookThrows = false) (run : sc.system.Run log s)
+    (done : s.shared.done) :
     log.filterMap Event.deletedFile = filesAskedFor log := by
   have idle : s.shared.work = .idle := by
     have := (slots run).working
@@ -106,16 +107,19 @@ theorem every_file_asked_for_is_deleted_after_the_slots (total : sc.dialect.star
 
 /-- `files-deleted`: A deletion comes after slot 1 is over, and leaves the file absent. -/
 theorem deletion_follows_the_hooks_and_removes_the_file {file} (run : sc.system.Run log s)
-    (next : (.deleted file, s') ∈ sc.system.next s) : s.shared.PastHooks ∧ file ∈ s'.shared.absent := by
+    (next : (.deleted file, s') ∈ sc.system.next s) :
+    s.shared.PastHooks ∧ file ∈ s'.shared.absent := by
   obtain ⟨-, t, m, d, event, rfl⟩ := does_of_next next
   have working := (slots run).working
   cases d <;> cases event
   rw [‹s.shared.work = _›] at working
   exact ⟨.inl (Nat.le_of_eq (working nofun).1.symm), List.mem_insert_self⟩
 
-/-- `finalizers-on-exit`: An object's finalizer runs at most once, and only once the slots are over. -/
+/-- `finalizers-on-exit`: An object's finalizer runs at most once, and only once the slots are
+over. -/
 theorem finalizer_runs_at_most_once_and_after_the_slots {object} (run : sc.system.Run log s) :
-    log.count (.finalized object) ≤ 1 ∧ ((.finalized object, s') ∈ sc.system.next s → s.shared.done) := by
+    log.count (.finalized object) ≤ 1 ∧
+      ((.finalized object, s') ∈ sc.system.next s → s.shared.done) := by
   refine ⟨by have := finalized_count run object; split at this <;> omega, fun next => ?_⟩
   obtain ⟨-, t, m, d, event, -⟩ := does_of_next next
   have ok := roles run t

@@ -4,7 +4,7 @@ import Lean.Elab.Command
 # No theorem is vacuous
 
 `witness NAME := fun meet => …` proves that the hypotheses of theorem `NAME` can all be met. That
-statement is made from the theorem, so it cannot leave one out: `meet` takes the theorem's arguments.
+statement is made from the theorem, so it cannot leave one out: `meet` takes its arguments.
 -/
 namespace Curfew
 open Lean Meta
@@ -21,6 +21,7 @@ elab "hypotheses_can_be_met% " name:ident : term => do
   hypothesesCanBeMet (← realizeGlobalConstNoOverload name)
 
 macro doc:(docComment)? "witness " name:ident " := " proof:term : command =>
-  `($[$doc]? theorem $(mkIdent (name.getId.appendAfter "_witness")) : hypotheses_can_be_met% $name := $proof)
+  `($[$doc]? theorem $(mkIdent (name.getId.appendAfter "_witness")) :
+    hypotheses_can_be_met% $name := $proof)
 
 end Curfew

@@ -11,7 +11,8 @@ witness pool_starts_no_hook_twice := fun meet =>
 
 /-- The first worker cannot be created, so the runner carries a hook. -/
 witness pool_done_has_run_each_hook_once := fun meet =>
-  have ⟨_, reached, done, _⟩ := finds true (fun s => s.runner = .done ∧ (0, .runner) ∈ s.carriers) [1]
+  have ⟨_, reached, done, _⟩ :=
+    finds true (fun s => s.runner = .done ∧ (0, .runner) ∈ s.carriers) [1]
   meet (hook := 0) (by decide) reached done (by decide)
 
 /-- One hook is running, and may block for good, while another waits to start. -/

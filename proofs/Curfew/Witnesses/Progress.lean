@@ -5,8 +5,8 @@ import Curfew.Witnesses.Hypotheses
 /-! # A server that follows an order of waiting, and a program that hangs for want of one -/
 namespace Curfew
 
-/-- Hook 1 tells worker 2 to stop, joins it, and then takes both locks to flush. The worker takes them
-in the same order, and `main` takes the inner one. A handler logs under that too. -/
+/-- Hook 1 tells worker 2 to stop, joins it, and then takes both locks to flush. The worker takes
+them in the same order, and `main` takes the inner one. A handler logs under that too. -/
 def server : Scenario where
   threads := [
     { body := [.handler .default 0, .add 1 0, .start 2, .lock 1 false, .unlock 1, .exit 0] },
@@ -33,6 +33,11 @@ def exitsHoldingLock : Scenario := program [[.add 1 0, .lock 0 false, .exit 0], 
 private theorem hangs : ∃ log s, exitsHoldingLock.system.Run log s ∧ s.shared.begun ∧
     (s.shared.ended = none ∧ exitsHoldingLock.system.next s = []) ∧ s.main.alive :=
   Scenario.finds _ _
+
+witness stuck_before_shutdown_only_with_a_non_daemon_alive := fun meet =>
+  have ⟨_, _, run, early, stuck⟩ := (program [[.await 0 false]]).finds fun _ s =>
+    s.shared.begun = false ∧ s.shared.ended = none ∧ (program [[.await 0 false]]).system.next s = []
+  meet rfl run early stuck
 
 witness stuck_waits_lead_to_a_cycle_or_an_unset_flag := fun meet =>
   have ⟨_, _, run, begun, stuck, alive⟩ := hangs

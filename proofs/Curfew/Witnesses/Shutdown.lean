@@ -30,13 +30,15 @@ private structure Busy (log : List Event) (s : State) : Prop where
   startsSecondStage : .started 2 true ∈ log
   deletes : .deleted 0 ∈ log
 
-private theorem waits_out {sc : Scenario} {log s hook} (unlimited : s.shared.world.limitedStages = [])
-    (dialect : ¬ (sc.dialect.startedHookAborts ∨ sc.dialect.startedHookThrows) ∧ sc.dialect.joinRetried :=
-      by decide) : sc.WaitsOut log s hook :=
+private theorem waits_out {sc : Scenario} {log s hook}
+    (unlimited : s.shared.world.limitedStages = [])
+    (dialect : ¬ (sc.dialect.startedHookAborts ∨ sc.dialect.startedHookThrows) ∧
+      sc.dialect.joinRetried := by decide) : sc.WaitsOut log s hook :=
   ⟨fun aborts => dialect.1 aborts.1, dialect.2, by simp [unlimited]⟩
 
 private theorem busy_ends : ∃ log s, Busy log s :=
-  have ⟨log, s, run, ⟨ended, done, orderly, unlimited⟩, kept, starts, deletes, _⟩ := busy.finds fun log s =>
+  have ⟨log, s, run, ⟨ended, done, orderly, unlimited⟩, kept, starts, deletes, _⟩ :=
+    busy.finds fun log s =>
     (s.shared.ended = some (.exit 7) ∧ s.shared.done ∧ log.any Event.isOverrode = false ∧
       s.shared.world.limitedStages = []) ∧
     (.added 1 0 ∈ log ∧ .removed 1 ∉ log) ∧ .started 2 true ∈ log ∧ .deleted 0 ∈ log ∧
@@ -72,7 +74,8 @@ witness add_checks_closed_then_running_then_duplicate := fun meet =>
 private theorem in_the_window : ∃ log s, (addsLate .jdk25).system.Run log s ∧ s.shared.begun ∧
     s.main.At true (.add 1 0) [] ∧ .claimedSlotOne ∈ log ∧
     ∃ next ∈ (addsLate .jdk25).system.next s, next.1 = .added 1 0 ∧
-      (addsLate .jdk25).system.reaches (fun later s => .removed 1 ∉ later ∧ s.shared.done) 50 [] [] next.2 :=
+      (addsLate .jdk25).system.reaches
+        (fun later s => .removed 1 ∉ later ∧ s.shared.done) 50 [] [] next.2 :=
   Scenario.finds _ _
 
 witness add_succeeds_exactly_until_slot_one := fun meet =>
@@ -149,12 +152,14 @@ witness exit_in_a_hook_keeps_slot_one_from_ending := fun meet =>
 
 witness join_in_a_limited_stage_never_blocks := fun meet =>
   have ⟨_, _, _, runner, work, limited⟩ := outOfTime.finds fun _ s =>
-    s.main.pc = .sequence ∧ s.shared.work = .awaitHook 1 [] ∧ s.shared.stage ∈ s.shared.world.limitedStages
+    s.main.pc = .sequence ∧ s.shared.work = .awaitHook 1 [] ∧
+    s.shared.stage ∈ s.shared.world.limitedStages
   meet runner work limited
 
 witness hook_fails_only_by_throwing := fun meet =>
   have ⟨_, _, run, failed⟩ := Scenario.finds
-    { program [[.add 1 0, .exit 0], [.throw]] with hookFailureStatus := some 3 } fun log _ => .hookFailed 1 ∈ log
+    { program [[.add 1 0, .exit 0], [.throw]] with hookFailureStatus := some 3 }
+    fun log _ => .hookFailed 1 ∈ log
   have ⟨_, _, _, run, next⟩ := step_of_mem run failed
   meet run next
 
@@ -172,7 +177,8 @@ witness shutdown_is_visible_exactly_once_begun := fun meet =>
 private theorem ends_naturally :
     ∃ log s s', (program [[]]).system.Run log s ∧
       (.began .naturalEnd (.natural false), s') ∈ (program [[]]).system.next s :=
-  have ⟨_, _, run, began⟩ := (program [[]]).finds fun log _ => .began .naturalEnd (.natural false) ∈ log
+  have ⟨_, _, run, began⟩ := (program [[]]).finds fun log _ =>
+    .began .naturalEnd (.natural false) ∈ log
   step_of_mem run began
 
 witness natural_end_follows_a_state_with_only_daemons := fun meet =>
@@ -257,7 +263,8 @@ witness second_signal_ends_the_process_by_itself := fun meet =>
   meet (sc := twoSignals) rfl one entry .nil going two
 
 witness deadline_can_always_end_a_shutdown := fun meet =>
-  have ⟨_, _, run, begun, going⟩ := Scenario.finds { program [[]] with deadline := some 9 } fun _ s =>
+  have ⟨_, _, run, begun, going⟩ :=
+    Scenario.finds { program [[]] with deadline := some 9 } fun _ s =>
     s.shared.begun ∧ s.shared.ended = none
   meet rfl run begun going
 
@@ -268,7 +275,7 @@ witness process_exit_begins_the_sequence_unchecked := fun meet =>
 
 witness kept_main_ends_in_a_process_exit := fun meet =>
   let kept := { program [[.throw]] with keptMain := true }
-  meet (sc := kept) (s := kept.system.init) rfl rfl rfl
+  meet (sc := kept) (s := kept.system.init) (rest := []) true rfl rfl rfl rfl rfl
 
 /-! ## Threads -/
 
@@ -281,7 +288,8 @@ witness waiting_join_ends_exactly_by_death_or_interrupt := fun meet =>
 
 /-- It has no hypotheses, so this shows a wait that times out. -/
 witness timed_wait_times_out_exactly_where_the_plain_one_blocks := fun meet =>
-  have ⟨_, _, _⟩ := (program [[.await 0 true]]).finds fun log _ => .line (.named 0) .own 0 1 .timeout ∈ log
+  have ⟨_, _, _⟩ := (program [[.await 0 true]]).finds fun log _ =>
+    .line (.named 0) .own 0 1 .timeout ∈ log
   meet
 
 witness thread_dies_at_the_end_of_its_block := fun meet =>
@@ -295,15 +303,17 @@ def handled : Scenario := { program [[.handler .default 0, .throw]] with routine
 
 witness uncaught_exception_goes_to_the_first_handler := fun meet =>
   have ⟨_, _, _, going, at_, own, handler⟩ := handled.finds fun _ s =>
-    s.shared.ended = none ∧ s.main.At false .throw [] ∧ s.main.role = .own ∧ handled.handlerFor s 0 = some 0
+    s.shared.ended = none ∧ s.main.At false .throw [] ∧ s.main.role = .own ∧
+    handled.handlerFor s 0 = some 0
   meet (sc := handled) going at_ own (by decide) handler
 
 witness unhandled_exception_ends_its_own_thread_only := fun meet =>
   meet (sc := program [[.throw], []]) rfl rfl (main_at .throw) rfl (by decide) rfl
 
 witness exception_in_a_routine_is_dropped := fun meet =>
-  have ⟨_, _, _, at_, routine⟩ := handled.finds fun _ s => s.main.At false .throw [] ∧ s.main.role ≠ .own
-  meet at_ routine
+  have ⟨_, _, _, going, at_, routine⟩ := handled.finds fun _ s =>
+    s.shared.ended = none ∧ s.main.At false .throw [] ∧ s.main.role ≠ .own
+  meet going at_ routine
 
 witness starved_start_says_so_and_changes_nothing := fun meet =>
   have ⟨_, _, _, at_, starved, fresh⟩ := (program [[.starve, .start 1], []]).finds fun _ s =>
