@@ -21,6 +21,7 @@ use self::build::Built;
 pub use self::build::CargoTarget;
 use self::reach::Reach;
 use self::runner::RustRunner;
+use self::server::Server;
 use crate::program::{Program, Runner, Workplace};
 
 /// A binary or an example of a Cargo project.
@@ -56,7 +57,8 @@ impl Program for RustProgram {
     }
 
     fn runner(&self, workplace: &Workplace) -> Result<Box<dyn Runner + '_>> {
-        Ok(Box::new(RustRunner::start(self, workplace)?))
+        let server = Server::start(&self.built.executable, &self.arguments, workplace)?;
+        Ok(Box::new(RustRunner::new(&self.built, &self.reach, server)))
     }
 
     fn sections(&self) -> Vec<Section> {

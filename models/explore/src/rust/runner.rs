@@ -7,12 +7,14 @@ use std::time::{Duration, SystemTime};
 use curfew_linked::{Notice, Order, Start, Turn};
 use curfew_report::suite::Result;
 
+use super::build::Built;
 use super::process::{Findings, Ongoing, Over, Process, Standstill};
+use super::reach::Reach;
 use super::server::Server;
 use super::symbols::Symbols;
-use super::{RustProgram, calls, story};
+use super::{calls, story};
 use crate::director::{Director, Move, Point};
-use crate::program::{End, Execution, Runner, Workplace};
+use crate::program::{End, Execution, Runner};
 
 /// How long an idle program gives a child that sleeps, in real time, before its own clock jumps.
 const WAIT_FOR_CHILD: Duration = Duration::from_secs(1);
@@ -20,14 +22,15 @@ const WAIT_FOR_CHILD: Duration = Duration::from_secs(1);
 const WAIT_FOR_KERNEL: Duration = Duration::from_millis(20);
 
 pub(super) struct RustRunner<'a> {
-    program: &'a RustProgram,
+    built: &'a Built,
+    reach: &'a Reach,
     server: Server,
     symbols: OnceCell<Symbols<'a>>,
 }
 
 impl<'a> RustRunner<'a> {
-    pub fn start(program: &'a RustProgram, workplace: &Workplace) -> Result<Self> {
-        Ok(Self { program, server: Server::start(program, workplace)?, symbols: OnceCell::new() })
+    pub fn new(built: &'a Built, reach: &'a Reach, server: Server) -> Self {
+        Self { built, reach, server, symbols: OnceCell::new() }
     }
 }
 
@@ -36,7 +39,7 @@ impl Runner for RustRunner<'_> {
         let mut process = Process::new(&mut self.server);
         let Err(over) = direct(&mut process, director);
         let Findings { log, notices, has_forked } = process.finish()?;
-        self.program.reach.note(&notices, has_forked);
+        self.reach.note(&notices, has_forked);
         let end = match over {
             Over::Ended(end) => end,
             Over::Error(error) => return Err(error),
@@ -44,7 +47,7 @@ impl Runner for RustRunner<'_> {
         let mut execution = Execution::new(end, self.server.take_output()?);
         execution.panic = notices.contains(&Notice::Panic).then(|| log.panic());
         if director.is_traced() {
-            let symbols = self.symbols.get_or_init(|| Symbols::load(&self.program.built));
+            let symbols = self.symbols.get_or_init(|| Symbols::load(self.built));
             execution.story = story::tell(&log, symbols, &execution.end);
         }
         Ok(execution)

@@ -1,12 +1,13 @@
 //! The program's process before `main`, which forks each execution, and the socket to them.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixDatagram;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -14,7 +15,6 @@ use curfew_harness::OwnedChild;
 use curfew_linked::{FOLDER_VARIABLE, MOST_WORDS, Message, Order};
 use curfew_report::suite::{Error, Result};
 
-use super::RustProgram;
 use crate::program::{Execution, Workplace};
 
 /// How long [`Server::receive`] waits.
@@ -30,14 +30,14 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub fn start(program: &RustProgram, workplace: &Workplace) -> Result<Self> {
+    pub fn start(executable: &Path, arguments: &[OsString], workplace: &Workplace) -> Result<Self> {
         let path = workplace.private.join("output");
         let output = workplace.scratch.while_open(|| {
             let file = File::options().read(true).append(true).create(true).open(&path);
             file.map_err(Error::io("create", &path))
         })?;
-        let mut command = Command::new(&program.built.executable);
-        command.args(&program.arguments).current_dir(&workplace.private);
+        let mut command = Command::new(executable);
+        command.args(arguments).current_dir(&workplace.private);
         command.env(OsStr::from_bytes(FOLDER_VARIABLE.to_bytes()), &workplace.folder);
         command.env("TMPDIR", &workplace.temporary).env("PWD", &workplace.folder);
         // Every execution would look each function up again, and print a panic's stack slowly.

@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{self, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::sharing::{self, Access};
-use super::{clock, server, stack, system, threads, trace, turns};
+use super::{control, pace, stack, system, threads, trace, turns};
 use crate::{Intent, Moment, Operation};
 
 /// LLVM's number for `Ordering::Relaxed`.
@@ -13,7 +13,7 @@ const RELAXED: i32 = 0;
 /// Takes a step before `operate`, and one after it. `peek` reads the object.
 #[inline(always)]
 fn step<T>(object: usize, access: Access, peek: impl Fn() -> u64, operate: impl Fn() -> T) -> T {
-    if !server::is_controlled() {
+    if !control::is_controlled() {
         return operate();
     }
     let site = before(object, access);
@@ -38,7 +38,7 @@ fn after(object: usize, access: Access, site: u64, (old, new): (u64, u64)) {
     sharing::note(object, site, access, old == 0 && new != 0);
     trace::step(site, operation, object);
     if old != new {
-        clock::note_work();
+        pace::note_work();
     }
     if turns::must_give_way_after(site) {
         give_way(sharing::after(site), operation, Moment::After, object);

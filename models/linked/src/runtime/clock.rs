@@ -3,22 +3,17 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 
 use super::call::Call;
+use super::global::{Variable, variable};
 use super::linux::*;
-use super::steps::STEPS_OF_A_CALL;
 use super::threads::Wait;
 use super::turns::{self, Woken};
-use super::{Variable, link, system, variable};
+use super::{link, pace, system};
 use crate::{Moment, Refusal, Start};
 
 /// Programs subtract from an `Instant`, so the machine has been up for a while.
 const UPTIME: u64 = 1_000_000 * NANOS_PER_SECOND;
-/// A thread that does nothing but look at the clock or yield takes up to so many steps for it, so
-/// that its seconds pass quickly.
-const MOST_STEPS_OF_A_SPIN: u64 = 2000;
 
 static WALL_START: Variable<u64> = variable(0);
-static IDLE_READS: Variable<u64> = variable(0);
-static IDLE_YIELDS: Variable<u64> = variable(0);
 
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
@@ -75,25 +70,11 @@ pub fn from_now(nanos: u64) -> u64 {
     turns::now().saturating_add(nanos)
 }
 
-pub fn note_work() {
-    IDLE_READS.set(0);
-}
-
-pub fn note_call() {
-    IDLE_READS.set(0);
-    IDLE_YIELDS.set(0);
-}
-
-fn count_spin(spins: &Variable<u64>) {
-    spins.set(spins.get() + 1);
-    turns::count(MOST_STEPS_OF_A_SPIN.min(STEPS_OF_A_CALL + spins.get() / 16));
-}
-
 pub fn read(call: Call) -> isize {
     if turns::must_give_way(|| false) {
         call.give_way(Moment::Before);
     }
-    count_spin(&IDLE_READS);
+    pace::count_look_at_clock();
     let is_wall_time = call.number != CLOCK_GETTIME || is_wall_clock(call.int(0));
     let time = Timespec::new(from_now(start_of(is_wall_time)));
     match call.number {
@@ -109,7 +90,7 @@ pub fn read(call: Call) -> isize {
 
 pub fn yield_now(call: Call) -> isize {
     call.give_way(Moment::Before);
-    count_spin(&IDLE_YIELDS);
+    pace::count_yield();
     0
 }
 

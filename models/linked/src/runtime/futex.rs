@@ -1,10 +1,11 @@
 //! Futexes, on which all locks, channels and joins block.
 
 use super::call::Call;
+use super::global::{Variable, variable};
 use super::linux::{EAGAIN, EINTR, ETIMEDOUT, FUTEX_PRIVATE, FUTEX_WAIT, FUTEX_WAKE};
 use super::threads::{self, Wait};
 use super::turns::Woken;
-use super::{Variable, clock, link, signals, variable};
+use super::{clock, signals, trace};
 use crate::Refusal;
 
 const WAIT_BITSET: usize = 9;
@@ -24,7 +25,7 @@ pub fn operate(call: Call) -> isize {
         }
         FUTEX_WAKE => wake(address, u32::MAX, count),
         WAKE_BITSET => wake(address, bits, count),
-        other => link::refuse(Refusal::FutexOperation, other),
+        other => trace::refuse(Refusal::FutexOperation, other),
     }
 }
 

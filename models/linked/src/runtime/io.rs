@@ -4,7 +4,7 @@ use super::call::Call;
 use super::linux::*;
 use super::threads::Wait;
 use super::turns::{self, Woken};
-use super::{children, clock, link, signals, system, timers};
+use super::{clock, link, signals, system, timers};
 
 const NANOS_PER_MILLISECOND: u64 = 1_000_000;
 
@@ -54,7 +54,7 @@ pub fn in_whole(mut call: Call, events: i16) -> isize {
         if left == 0 {
             return total;
         }
-        children::settle(call);
+        call.await_children();
         call = call.advanced(1, done as usize).with(2, left);
     }
 }

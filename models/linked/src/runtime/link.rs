@@ -2,8 +2,9 @@
 
 use core::cell::Cell;
 
+use super::global::{Global, Variable, variable};
 use super::linux::{EINTR, F_DUPFD_CLOEXEC, FCNTL, PAUSE};
-use super::{Global, Variable, system, trace, variable};
+use super::system;
 use crate::{MOST_WORDS, Message, Order, Refusal};
 
 /// High, so that the program's own descriptors have their usual numbers.
@@ -38,7 +39,6 @@ pub fn receive() -> Order {
 }
 
 pub fn refuse(refusal: Refusal, detail: usize) -> ! {
-    trace::refused();
     send(Message::Refused(refusal, detail as u64));
     await_death()
 }

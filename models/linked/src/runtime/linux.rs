@@ -93,6 +93,7 @@ pub const F_GETFL: usize = 3;
 pub const F_SETFL: usize = 4;
 pub const F_DUPFD_CLOEXEC: usize = 1030;
 pub const O_NONBLOCK: usize = 0o4000;
+pub const NO_HANG: usize = 1;
 pub const SOL_SOCKET: usize = 1;
 
 pub const FUTEX_WAIT: usize = 0;

@@ -6,8 +6,9 @@ use core::mem::discriminant;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::call::Call;
+use super::global::{Global, Variable, variable};
 use super::linux::*;
-use super::{Global, Variable, io, link, system, variable};
+use super::{io, link, system, trace};
 use crate::{Message, Notice, Refusal};
 
 const UNIX: u16 = 1;
@@ -105,7 +106,7 @@ impl Address {
     /// Where the execution really sends to, or listens.
     fn made_private(self) -> Self {
         if !self.ip().is_loopback() && !self.ip().is_unspecified() {
-            link::refuse(Refusal::OtherMachine, self.port().into());
+            trace::refuse(Refusal::OtherMachine, self.port().into());
         }
         self.with_host(private_host())
     }
@@ -188,7 +189,7 @@ pub fn connect(call: Call) -> isize {
     if let Some(address) = Address::read(call, 1) {
         let private = address.made_private();
         if is_stream && as_bound(address.port()).is_none() && has_listener(call, address) {
-            link::refuse(Refusal::OtherListener, address.port().into());
+            trace::refuse(Refusal::OtherListener, address.port().into());
         }
         return private.pass(call, 1).make();
     }
@@ -196,7 +197,7 @@ pub fn connect(call: Call) -> isize {
     if result == 0 && is_stream && call.read(1) == Some(UNIX) {
         let [peer, ..]: [u32; 3] = system::socket_option(socket, SOL_SOCKET, PEER_CREDENTIALS);
         if peer as usize != system::process_id() {
-            link::refuse(Refusal::OtherProcess, peer as usize);
+            trace::refuse(Refusal::OtherProcess, peer as usize);
         }
     }
     result

@@ -2,7 +2,7 @@
 
 use core::arch::naked_asm;
 
-use super::{link, pthreads, server, trace};
+use super::{control, link, pthreads, trace};
 use crate::{Message, Moment, Notice, Operation};
 
 /// The first word of an exception says whose it is. std has written this in both byte orders.
@@ -26,7 +26,7 @@ extern "C" fn _Unwind_RaiseException(_exception: &u64) {
 }
 
 extern "C" fn notice(class: &u64) -> usize {
-    if server::is_controlled() && RUST.contains(class) {
+    if control::is_controlled() && RUST.contains(class) {
         trace::send(Operation::Panic, Moment::During, 0);
         link::send(Message::Notice(Notice::Panic));
     }

@@ -4,9 +4,10 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::{mem, ptr};
 
 use super::call::Call;
+use super::global::{Variable, variable};
 use super::linux::{SIGSYS, only};
 use super::threads::{self, Body, CURRENT, Wait};
-use super::{Variable, futex, link, server, stack, system, trace, turns, variable};
+use super::{control, futex, stack, system, trace, turns};
 use crate::{Moment, Operation, Refusal};
 
 type Create = unsafe extern "C" fn(*mut usize, *const c_void, Body, usize) -> c_int;
@@ -35,7 +36,7 @@ unsafe extern "C" fn pthread_create(
     body: Body,
     argument: usize,
 ) -> c_int {
-    let is_controlled = server::is_controlled();
+    let is_controlled = control::is_controlled();
     let real = if is_controlled { REAL_CREATE.get() } else { next_definition(c"pthread_create") };
     // SAFETY: the C library's function has this type.
     let real = unsafe { mem::transmute::<usize, Create>(real) };
@@ -63,7 +64,7 @@ unsafe extern "C" fn pthread_create(
 /// The C library is about to make this call of `clone` for a new thread.
 pub fn note_clone(clone: Call) {
     let Some(thread) = threads::current().creates.get() else {
-        link::refuse(Refusal::ForeignThread, 0)
+        trace::refuse(Refusal::ForeignThread, 0)
     };
     threads::get(thread).exit_word.set(clone.argument(3));
 }
@@ -84,7 +85,7 @@ extern "C" fn run(thread: usize) -> usize {
 /// The thread's last system call, which comes after its thread-local destructors.
 pub fn exit(exit: Call) -> isize {
     if CURRENT.get() == 0 {
-        link::refuse(Refusal::MainThreadEnds, 0);
+        trace::refuse(Refusal::MainThreadEnds, 0);
     }
     futex::wake(threads::current().exit_word.get(), u32::MAX, usize::MAX);
     turns::depart();

@@ -1,7 +1,7 @@
 //! Random bytes that the seed decides. They seed hash maps, and so decide the order of their entries.
 
 use super::call::Call;
-use super::{Variable, variable};
+use super::global::{Variable, variable};
 use crate::Start;
 
 static STATE: Variable<u64> = variable(0);

@@ -2,11 +2,10 @@
 //! program.
 
 use core::ffi::{c_char, c_int};
-use core::ptr;
-use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::linux::{CLOSE, DUP2, MADVISE, PRCTL, SIGKILL};
-use super::{clock, link, pthreads, random, sharing, stack, system, trace, trap, turns};
+use super::linux::{CLOSE, DUP2, PRCTL, SIGKILL};
+use super::{clock, control, link, pthreads, random, sharing, stack, system, trace, trap, turns};
 use crate::{FOLDER_VARIABLE, Message, Order, Refusal, Start};
 
 unsafe extern "C" {
@@ -19,8 +18,6 @@ unsafe extern "C" {
 }
 
 static IS_INSTRUMENTED: AtomicBool = AtomicBool::new(false);
-/// It points into memory that a fork wipes, so a child of the program's runs free.
-static IS_CONTROLLED: AtomicPtr<AtomicBool> = AtomicPtr::new(ptr::null_mut());
 
 /// LLVM's pass has every crate call this, just before [`serve`].
 #[unsafe(no_mangle)]
@@ -32,15 +29,6 @@ extern "C" fn __tsan_init() {
 #[used]
 #[unsafe(link_section = ".init_array.00001")]
 static SERVE: extern "C" fn() = serve;
-
-fn controlled_flag() -> Option<&'static AtomicBool> {
-    // SAFETY: the pointer is null, or to memory that is never freed.
-    unsafe { IS_CONTROLLED.load(Ordering::Relaxed).as_ref() }
-}
-
-pub fn is_controlled() -> bool {
-    controlled_flag().is_some_and(|flag| flag.load(Ordering::Relaxed))
-}
 
 extern "C" fn serve() {
     // SAFETY: the name is a C string. The value stays where the kernel put it, also once it is unset.
@@ -74,8 +62,6 @@ extern "C" fn serve() {
 /// What every execution inherits.
 fn prepare() {
     const SET_CHILD_SUBREAPER: usize = 36;
-    const WIPE_ON_FORK: usize = 18;
-    const PAGE: usize = 4096;
 
     link::open();
     // SAFETY: the path is a C string.
@@ -85,10 +71,7 @@ fn prepare() {
     // Orphans stay in this process's family, where the controller finds them.
     system::plain(PRCTL, [SET_CHILD_SUBREAPER, 1]);
 
-    let page = system::map(PAGE, false);
-    system::plain(MADVISE, [page, PAGE, WIPE_ON_FORK]);
-    IS_CONTROLLED.store(ptr::with_exposed_provenance_mut(page), Ordering::Relaxed);
-
+    control::prepare();
     sharing::prepare();
     stack::prepare();
     clock::prepare();
@@ -107,7 +90,7 @@ fn begin(start: &Start, mask: u64) {
     if !system::trap_calls() {
         link::refuse(Refusal::Kernel, 0);
     }
-    controlled_flag().expect("it is prepared").store(true, Ordering::Relaxed);
+    control::begin();
     turns::begin(mask);
     system::block_only(mask);
 }

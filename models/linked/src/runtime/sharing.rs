@@ -5,8 +5,9 @@
 use core::cell::Cell;
 use core::{ptr, slice};
 
+use super::global::{Global, Variable, variable};
+use super::system;
 use super::threads::CURRENT;
-use super::{Global, Variable, system, variable};
 
 const SITES: u32 = 1 << 18;
 /// Added to an undecided site that only counts.

@@ -1,63 +1,10 @@
-//! Signals are real. We decide only which thread takes one, as Linux would, and when its handler runs.
+//! The program's own calls about signals.
 
 use super::call::Call;
 use super::linux::*;
 use super::threads::{self, CURRENT, Wait};
-use super::turns::{self, Woken};
-use super::{clock, system, trace};
-use crate::Moment;
-
-/// Gives each pending signal to a thread that accepts it: the main thread, if that does.
-pub fn route() {
-    let pending = system::pending_signals();
-    for signal in (1..=64).filter(|&signal| pending & only(signal) != 0) {
-        let takers = threads::alive().filter(|(_, thread)| thread.accepts(signal));
-        if let Some((taker, _)) = takers.min_by_key(|(_, thread)| thread.host.get()) {
-            deliver(system::take_signal(signal), taker);
-        }
-    }
-}
-
-/// The same in a thread that would go on, which it may not do before a handler on top of it has run.
-pub fn route_from(call: Call) {
-    route();
-    if threads::current().covered_by.get().is_some() {
-        call.give_way(Moment::After);
-        turns::count(1);
-    }
-}
-
-fn deliver(info: SignalInfo, taker: usize) {
-    let signal = info[0] as usize;
-    if !system::action_of(signal).has_handler() {
-        // The process dies here, or the signal is ignored.
-        system::give_back_signal(&info);
-        system::block_only(!only(signal));
-        system::block_only(u64::MAX);
-        return;
-    }
-    let (handler, taker) = (threads::add(u64::MAX), threads::get(taker));
-    threads::get(handler).host.set(taker.host.get());
-    threads::get(handler).signal.set(info);
-    taker.covered_by.set(Some(handler));
-    if !taker.is_satisfied() {
-        taker.wake();
-        taker.interrupted_by.set(signal);
-    }
-}
-
-/// Runs the current thread, which is a handler that has interrupted `taker`, to its end.
-pub fn handle_on_top_of(taker: usize) {
-    let (handler, taker) = (threads::current(), threads::get(taker));
-    let info = handler.signal.get();
-    turns::count(1);
-    trace::handling(info[0] as usize);
-    system::give_back_signal(&info);
-    system::block_only(taker.mask.get() & !only(SIGSYS));
-    system::block_only(u64::MAX);
-    handler.wait.set(Wait::Gone);
-    taker.covered_by.set(None);
-}
+use super::turns::Woken;
+use super::{clock, delivery, system};
 
 /// Whether a call that this signal interrupts goes on by itself.
 pub fn restarts(signal: usize) -> bool {
@@ -111,7 +58,7 @@ pub fn kill(call: Call) -> isize {
         return kill_thread(call);
     }
     let result = call.make();
-    route_from(call);
+    call.route_signals();
     result
 }
 
@@ -124,7 +71,7 @@ fn kill_thread(call: Call) -> isize {
     match target.filter(|_| (1..=64).contains(&signal)) {
         Some((target, thread)) if target != CURRENT.get() && thread.accepts(signal) => {
             system::plain(TGKILL, [system::process_id(), system::thread_id(), signal]);
-            deliver(system::take_signal(signal), target);
+            delivery::deliver(system::take_signal(signal), target);
             0
         }
         Some((_, thread)) => {

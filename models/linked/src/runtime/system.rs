@@ -4,8 +4,8 @@ use core::arch::global_asm;
 use core::ptr;
 use core::sync::atomic::AtomicU32;
 
+use super::global::{Variable, variable};
 use super::linux::*;
-use super::{Variable, variable};
 
 /// Where the program goes on after [`curfew_repeat_call`].
 pub static RESUME_AT: Variable<usize> = variable(0);
@@ -209,4 +209,16 @@ pub fn port_of(socket: usize) -> u16 {
     // SAFETY: the kernel writes at most `size` bytes.
     unsafe { call(GETSOCKNAME, arguments) };
     u16::from_be(family_and_port[1])
+}
+
+/// Whether a wait for these children would return at once.
+pub fn child_has_news(kind: usize, id: usize) -> bool {
+    const EXITED: usize = 4;
+    const NO_WAIT: usize = 0x0100_0000;
+    /// The field of a `SignalInfo` that says which child it is about.
+    const CHILD: usize = 4;
+    let mut info: SignalInfo = [0; 32];
+    let arguments = [kind, id, address_mut(&mut info), EXITED | NO_HANG | NO_WAIT];
+    // SAFETY: the kernel writes the 128 bytes that `info` has.
+    unsafe { call(WAITID, arguments) != 0 || info[CHILD] != 0 }
 }

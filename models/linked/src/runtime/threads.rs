@@ -7,8 +7,9 @@ use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 
 use super::call::Call;
+use super::global::{Global, Variable, variable};
 use super::linux::{SignalInfo, only};
-use super::{Global, Variable, children, link, system, variable};
+use super::{link, system};
 use crate::{MOST_THREADS, Refusal};
 
 #[derive(Clone, Copy)]
@@ -105,7 +106,7 @@ impl Thread {
             Wait::Descriptor { descriptor, events } => system::is_ready(descriptor, events),
             Wait::Poll(poll) => poll.make() != 0,
             Wait::Signals(set) => (system::pending_signals() | self.pending.get()) & set != 0,
-            Wait::Child { kind, id } => children::has_news(kind, id),
+            Wait::Child { kind, id } => system::child_has_news(kind, id),
             Wait::Gone | Wait::Futex { .. } | Wait::Time | Wait::Timer { .. } => false,
         }
     }
@@ -117,6 +118,13 @@ impl Thread {
 
     pub fn is_timer(&self) -> bool {
         matches!(self.wait.get(), Wait::Timer { .. })
+    }
+
+    pub fn fire_timer(&self) {
+        let Wait::Timer { descriptor, interval, .. } = self.wait.get() else { return };
+        system::write(descriptor, &[1_u64]);
+        let next = self.deadline.get().saturating_add(interval);
+        self.deadline.set(if interval == 0 { 0 } else { next });
     }
 
     pub fn accepts(&self, signal: usize) -> bool {

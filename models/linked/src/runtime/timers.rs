@@ -42,16 +42,6 @@ pub fn set(call: Call) -> isize {
     0
 }
 
-pub fn fire(timer: &Thread) {
-    let Wait::Timer { descriptor, interval, .. } = timer.wait.get() else { return };
-    system::write(descriptor, &[1_u64]);
-    timer.deadline.set(if interval == 0 {
-        0
-    } else {
-        timer.deadline.get().saturating_add(interval)
-    });
-}
-
 pub fn forget(descriptor: i32) {
     if let Some(timer) = find(descriptor) {
         timer.wait.set(Wait::Gone);

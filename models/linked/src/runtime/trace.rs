@@ -2,9 +2,10 @@
 
 use core::cell::Cell;
 
+use super::global::{Global, Variable, variable};
 use super::threads::{self, CURRENT, Thread, Wait};
-use super::{Global, Variable, link, sharing, stack, system, variable};
-use crate::{Message, Moment, Operation, Start, Trace, Waiting};
+use super::{link, sharing, stack, system};
+use crate::{Message, Moment, Operation, Refusal, Start, Trace, Waiting};
 
 const MOST_FRAMES: usize = 160;
 const SITES: usize = 1 << 16;
@@ -38,8 +39,10 @@ pub fn handling(signal: usize) {
     }
 }
 
-pub fn refused() {
+/// Gives the execution up, and says where.
+pub fn refuse(refusal: Refusal, detail: usize) -> ! {
     send(Operation::Call, Moment::Before, 0);
+    link::refuse(refusal, detail)
 }
 
 pub fn send(operation: Operation, moment: Moment, object: usize) {

@@ -3,9 +3,12 @@
 use core::ffi::c_int;
 
 use super::call::Call;
+use super::global::{Variable, variable};
 use super::linux::*;
-use super::{Variable, children, clock, futex, io, link, network, pthreads, random, sharing};
-use super::{signals, stack, system, threads, timers, variable};
+use super::{
+    children, clock, futex, io, network, pthreads, random, sharing, signals, stack, system,
+    threads, timers, trace,
+};
 use crate::{CallSet, Refusal, Start};
 
 /// The program sees two processors on every machine, so that a token works on all of them.
@@ -35,7 +38,7 @@ extern "C" fn trapped(_signal: c_int, _info: &SignalInfo, context: &mut Context)
     let me = threads::current();
     me.mask.set(context.mask);
     let call = Call::trapped(context, stack::site(context.rbp, context.rsp, context.rax as u64));
-    children::settle_after_fork(call);
+    call.await_new_child();
     match call.number {
         // These change registers or stacks, so they have to be made from where the program stands.
         SIGRETURN | SIGALTSTACK => {}
@@ -45,10 +48,7 @@ extern "C" fn trapped(_signal: c_int, _info: &SignalInfo, context: &mut Context)
             context.rip = system::curfew_repeat_clone as *const () as usize;
             return;
         }
-        CLONE | FORK | VFORK => {
-            call.step(|_| 0);
-            children::note_fork();
-        }
+        CLONE | FORK | VFORK => call.step_to_fork(),
         _ => {
             context.rax = emulate(call) as usize;
             context.mask = me.mask.get();
@@ -110,6 +110,6 @@ fn model_of(number: usize) -> fn(Call) -> isize {
         WAIT4 | WAITID => children::wait,
         EXIT => pthreads::exit,
         _ if SEEN.get().contains(number) => Call::make,
-        _ => link::refuse(Refusal::Call, number),
+        _ => trace::refuse(Refusal::Call, number),
     }
 }

@@ -6,9 +6,10 @@ use core::cell::Cell;
 use core::ptr;
 use core::sync::atomic::{AtomicU32, Ordering};
 
+use super::global::{Global, Variable, variable};
 use super::linux::FUTEX_PRIVATE;
 use super::threads::{self, CURRENT, Wait};
-use super::{Global, Variable, link, sharing, signals, system, timers, trace, variable};
+use super::{delivery, link, sharing, system, trace};
 use crate::{Intent, MOST_THREADS, Message, Order, STEP_NANOS, Turn};
 
 static TURN: Variable<Turn> = variable(Turn {
@@ -91,7 +92,7 @@ pub fn block(wait: Wait, deadline: Option<u64>, site: u64) -> Woken {
     me.deadline.set(deadline.map_or(0, |deadline| deadline.max(1)));
     me.interrupted_by.set(0);
     // The wait may have come with a mask of its own.
-    signals::route();
+    delivery::route();
     give_way(sharing::after(site), Intent::GoOn);
     count(1);
     let woken = match me.interrupted_by.get() {
@@ -122,7 +123,8 @@ pub fn await_turn(me: usize) {
         if CURRENT.get() == me {
             return;
         }
-        signals::handle_on_top_of(me);
+        count(1);
+        delivery::handle_on_top_of(me);
         hand_over(0, Intent::GoOn);
     }
 }
@@ -160,12 +162,12 @@ fn ask(site: u64, mut intent: Intent) -> Turn {
                 if !threads::get(turn.thread).is_timer() {
                     return turn;
                 }
-                timers::fire(threads::get(turn.thread));
+                threads::get(turn.thread).fire_timer();
                 count(1);
                 intent = Intent::GoOn;
             }
             Order::Explain => trace::waits(),
-            Order::Look | Order::Start(_) => signals::route(),
+            Order::Look | Order::Start(_) => delivery::route(),
         }
     }
 }
