@@ -4,8 +4,9 @@
 //! that no execution changes the user's files or sees what another wrote.
 
 use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
 
 use curfew_report::suite::{Error, Result};
 use walkdir::WalkDir;
@@ -152,8 +153,43 @@ fn copy_tree(path: &Path, into: &Path) -> io::Result<()> {
         if entry.file_type().is_dir() {
             fs::create_dir_all(into.join(entry.path()))?;
         } else if entry.file_type().is_file() {
-            fs::copy(entry.path(), into.join(entry.path()))?;
+            copy_file(entry.path(), &into.join(entry.path()))?;
         }
     }
     Ok(())
+}
+
+/// Linux will not run a file that is open for writing, and a child that another job is just starting
+/// holds ours open for a moment. The lock is free only once that child has let go too.
+fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    let (mut original, mut copy) = (File::open(from)?, File::create(to)?);
+    copy.lock()?;
+    io::copy(&mut original, &mut copy)?;
+    copy.set_permissions(original.metadata()?.permissions())?;
+    drop(copy);
+    File::open(to)?.lock_shared()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn a_copied_program_runs_while_other_jobs_start_children() {
+        let copy_and_run = || {
+            let folder = tempfile::tempdir().unwrap();
+            for number in 0..50 {
+                let copy = folder.path().join(number.to_string());
+                copy_file(Path::new("/bin/sh"), &copy).unwrap();
+                assert!(
+                    Command::new(copy).arg0("sh").args(["-c", ":"]).status().unwrap().success()
+                );
+            }
+        };
+        thread::scope(|jobs| (0..4).for_each(|_| drop(jobs.spawn(copy_and_run))));
+    }
 }
