@@ -19,6 +19,8 @@ use crate::text::cut;
 
 const CANNOT_EXPRESS: i32 = 77;
 const STDERR_LINES: usize = 8;
+/// For a JVM to reach the debugger, however short the limit of a run. There is no second try.
+const TIME_TO_CONNECT: Duration = Duration::from_secs(16);
 
 /// What came of running a scenario.
 #[derive(Debug)]
@@ -178,14 +180,14 @@ impl Attempt {
         let mut clock = FairClock::start(pid);
         let is_starting = || {
             let is_alive = matches!(self.process.glance(None, 0), Ok(None));
-            is_alive && !(patience.stop)() && clock.advance() < patience.limit
+            is_alive && !(patience.stop)() && clock.advance() < patience.limit.max(TIME_TO_CONNECT)
         };
         if let Some(Err(lost)) = gates.as_mut().map(|gates| gates.connect(pid, is_starting)) {
             return if (patience.stop)() { Err(stopped()) } else { Ok(Waited::Lost(lost)) };
         }
-        let (mut turn_at, mut bytes) = (Duration::ZERO, 0);
+        let (mut turn_at, mut bytes) = (clock.advance(), 0);
         // When to look at the trace, unless more output comes first.
-        let mut look_at = Some(patience.hang_after);
+        let mut look_at = Some(turn_at + patience.hang_after);
         let mut waiting_for_start = true;
         loop {
             if (patience.stop)() {

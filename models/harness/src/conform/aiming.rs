@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use curfew_spec::{Outcome, Spec};
+use curfew_spec::{Execution, Outcome, Spec};
 use fastrand::Rng;
 
 use super::histogram;
@@ -15,6 +15,7 @@ const SAMPLE: u64 = 8;
 const WALKS_FOR_AN_OUTCOME: u64 = 8;
 /// Runs with gates inside a JVM that one outcome may take.
 const TRIES_INSIDE: u32 = 6;
+const WALKS_FOR_ANOTHER_WAY: usize = 2000;
 
 /// The runs that are aimed at the outcomes of one scenario.
 pub(super) struct Aiming<'a> {
@@ -51,20 +52,30 @@ impl<'a> Aiming<'a> {
             if seen.contains(&outcome) || number > self.last_try {
                 continue;
             }
-            let Some(execution) = histogram::witness(self.spec, &outcome) else { continue };
+            // The simplest execution may need a step at a point that no gate marks.
+            let other = matches!(number, 2 | 4..).then(|| another_way(self.spec, &outcome, seed));
+            let simplest = || histogram::witness(self.spec, &outcome);
+            let Some(execution) = other.flatten().or_else(simplest) else { continue };
             self.wanted.push_back((outcome, number + 1));
             let script =
                 Script::new(scenario, &execution, Setup::shuffled(scenario, number > 0, seed));
             let lead = match number {
                 0 if self.last_try > 0 && script.needs_gates_inside() => continue,
-                0 | 1 => Lead::Full,
-                2 => Lead::None,
+                0..=2 | 4 => Lead::Full,
+                3 => Lead::None,
                 _ => Lead::Random(Rng::with_seed(seed)),
             };
             return Some((script.setup.clone(), Aim::new(script, lead)));
         }
         None
     }
+}
+
+/// A random execution with this outcome, if that is not too rare.
+fn another_way(spec: &Spec, outcome: &Outcome, seed: u64) -> Option<Execution> {
+    let mut random = Rng::with_seed(seed);
+    let mut walks = (0..WALKS_FOR_ANOTHER_WAY).filter_map(|_| spec.walk(random.u64(..)).ok());
+    walks.find(|(_, trace)| trace.outcome() == *outcome).map(|(execution, _)| execution)
 }
 
 /// The outcomes of random executions, which need no listing.

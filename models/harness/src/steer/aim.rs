@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use curfew_spec::{Actor, Event, Starter, What, Who};
+use curfew_spec::{Actor, Ending as Way, Event, Starter, What, Who};
 use fastrand::Rng;
 
 use super::gate::{Gate, Party, Place, Role};
@@ -65,7 +65,7 @@ impl Aim {
             return Choice::Release(index);
         }
         while let Some(&cue) = self.cues.get(self.due).filter(|_| !self.has_missed) {
-            if let Some(index) = self.run_on(view, cue.who) {
+            if let Some(index) = self.run_on(view, cue.who).or(self.make_way(view, cue)) {
                 return Choice::Release(index);
             }
             match self.need(view, cue) {
@@ -76,7 +76,7 @@ impl Aim {
                 }
                 Need::Absentee => match unblocker(view) {
                     Some(index) => return Choice::Release(index),
-                    None if view.waited < LATENESS => return Choice::Wait,
+                    None if view.waited < self.lateness(view) => return Choice::Wait,
                     None => self.has_missed = true,
                 },
             }
@@ -84,17 +84,42 @@ impl Aim {
         if self.has_missed { Ordinary.choose(view) } else { self.ending.choose(view) }
     }
 
+    /// How long to wait for a thread that should be at a gate.
+    fn lateness(&self, view: &View) -> Duration {
+        // Only the runtime's own timer ends its wait for a stage.
+        let awaits_limit = |cue: &Event| matches!(cue.what, What::LeftBehind(_));
+        if self.cues[..self.due].iter().any(awaits_limit) { view.hang_after } else { LATENESS }
+    }
+
     /// The gate of the last cue's thread, if that is to run on before `next` moves.
     fn run_on(&mut self, view: &View, next: Who) -> Option<usize> {
         let (who, turns) = self.leader.take().filter(|&(who, turns)| who != next && turns > 0)?;
         let index = view.find(|gate| gate.party == Party::Thread(who))?;
-        let is_silent = match view.held[index].role()? {
+        let next_of_its_own = self.cues[self.due..].iter().find(|cue| cue.who == who);
+        // No gate comes right before the decisive step of these.
+        let must_lag = |cue: &Event| matches!(cue.what, What::Began(_)) || is_abrupt_end(cue);
+        if next_of_its_own.is_some_and(must_lag) || !self.is_silent(&view.held[index]) {
+            return None;
+        }
+        self.leader = Some((who, turns - 1));
+        Some(index)
+    }
+
+    /// An exit halts at once only if it comes after the last slot, and that slot has no event. So
+    /// before an abrupt end, the other threads take all their steps that have none.
+    fn make_way(&self, view: &View, cue: Event) -> Option<usize> {
+        let is_anothers = |gate: &Gate| gate.party != Party::Thread(cue.who);
+        view.find(|gate| is_abrupt_end(&cue) && is_anothers(gate) && self.is_silent(gate))
+    }
+
+    /// Whether it is a gate inside a JVM that leads to no event but those already cued.
+    fn is_silent(&self, gate: &Gate) -> bool {
+        let (Party::Thread(who), Some(role)) = (gate.party, gate.role()) else { return false };
+        match role {
             Role::Other | Role::Threading => true,
             Role::RunsSlot => self.passes(who, Role::RunsSlot) < self.cued(who, is_slot, self.due),
             Role::StartsHook | Role::DeletesFile | Role::EndsProcess => false,
-        };
-        self.leader = is_silent.then_some((who, turns - 1));
-        is_silent.then_some(index)
+        }
     }
 
     fn need(&self, view: &View, Event { who, what }: Event) -> Need {
@@ -138,6 +163,10 @@ impl Aim {
                     self.cued(who, |earlier| matches!(earlier, What::Deleted(_)), self.due + 1);
                 until(self.passes(who, Role::DeletesFile) >= cued)
             }
+            // It may be waiting for a finalizer, whose thread has no event for its end.
+            What::Ended(_, Way::Orderly) => {
+                push.or(routine_at_its_end(view)).map_or(Need::Nothing, Need::Turn)
+            }
             What::Died(_) | What::Ended(..) => until(false),
             _ => Need::Nothing,
         }
@@ -178,6 +207,10 @@ impl Aim {
     }
 }
 
+fn is_abrupt_end(cue: &Event) -> bool {
+    matches!(cue.what, What::Ended(_, Way::Abrupt))
+}
+
 fn is_slot(what: What) -> bool {
     matches!(what, What::Slot(_))
 }
@@ -185,9 +218,13 @@ fn is_slot(what: What) -> bool {
 /// A thread that may be held with a lock that the absentee needs, or at the end of a routine that it
 /// waits for.
 fn unblocker(view: &View) -> Option<usize> {
-    let is_routine_over = |gate: &Gate| matches!(gate.place, Place::Leaving(Actor::Routine(_)));
     let is_silent = |gate: &Gate| matches!(gate.role(), Some(Role::Other | Role::Threading));
-    view.find(is_silent).or(view.find(is_routine_over))
+    view.find(is_silent).or(routine_at_its_end(view))
+}
+
+fn routine_at_its_end(view: &View) -> Option<usize> {
+    let is_finalizer = |gate: &Gate| matches!(gate.party, Party::Thread(Who::Finalizer(_)));
+    view.find(|gate| matches!(gate.place, Place::Leaving(Actor::Routine(_))) || is_finalizer(gate))
 }
 
 impl Lead {

@@ -198,6 +198,8 @@ impl<'a> Controller<'a> {
     fn take_breakpoints(&mut self) -> Result<bool, Lost> {
         while let Some(inside) = &mut self.inside {
             match inside.next(&self.scenario)? {
+                // Only the timed block moves, and to hold it would let others move during its wait.
+                News::Arrived(_, thread) if self.timed.is_some() => inside.release(thread)?,
                 News::Arrived(gate, thread) => self.hold(gate, Latch::Breakpoint(thread)),
                 News::Quiet => break,
                 News::Busy => return Ok(false),

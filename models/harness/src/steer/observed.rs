@@ -30,12 +30,23 @@ impl Steered {
         Self { schedule: Schedule { setup, turns }, history, pause: None }
     }
 
-    pub(super) fn gates(&self) -> impl Iterator<Item = &Gate> {
-        passed(&self.history)
+    /// The gates that were passed while another party waited too.
+    pub(super) fn contested_gates(&self) -> Vec<&Gate> {
+        let (mut contested, mut waiting) = (Vec::new(), 0);
+        for happening in &self.history {
+            match happening {
+                Happening::Arrived(_) => waiting += 1,
+                Happening::Passed(gate) => {
+                    waiting -= 1;
+                    contested.extend((waiting > 0).then_some(gate));
+                }
+            }
+        }
+        contested
     }
 
     pub(crate) fn went_inside(&self) -> bool {
-        self.gates().any(|gate| gate.role().is_some())
+        passed(&self.history).any(|gate| gate.role().is_some())
     }
 
     /// The turns that the threads took, in a run of `scenario`. A thread's turns in a row inside
@@ -127,6 +138,8 @@ fn action(
             let delay = if printed { "" } else { " (not yet printed)" };
             return format!("{} → {}{delay}", op.unwrap_or_default(), line.reply);
         }
+        // All that follows is the thread's own end.
+        (None, _) if matches!(first.place, Place::Leaving(Actor::Thread(_))) => None,
         (Some(Place::Inside(site)), _) => Some(format!("up to {}", site.words)),
         (_, Place::Inside(site)) => Some(format!("past {}", site.words)),
         _ => None,

@@ -81,7 +81,8 @@ fn for_a_quick_runtime(scenario: &Scenario, events: Vec<Event>) -> Vec<Event> {
         let can_wait = match event.what {
             What::Died(_) => true,
             What::Called(actor, step) => {
-                exits_can_wait && scenario.block(actor).ops[usize::from(step) - 1] != Op::Throw
+                let op = scenario.block(actor).ops[usize::from(step) - 1];
+                exits_can_wait && matches!(op, Op::Exit(_) | Op::ProcessExit(_) | Op::Halt(_))
             }
             _ => false,
         };

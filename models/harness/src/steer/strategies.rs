@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use curfew_schedule::{Chooser, Delays, Pct};
-use curfew_spec::Scenario;
+use curfew_spec::{Op, Scenario, Who};
 use fastrand::Rng;
 
-use super::gate::{Gate, Party, Place};
+use super::gate::{Gate, Party, Place, Role};
 use super::observed::Steered;
 use super::pilot::{Choice, Pilot, View};
 
@@ -77,8 +77,10 @@ impl Strategy {
         let Kind::Pauses(pauses) = &mut self.kind else { return };
         run.pause = pauses.target.take().map(|(_, place)| words(scenario, &place));
         // To wait before a line is, to the runtime, the same as to wait after it.
-        for gate in run.gates().filter(|gate| !matches!(gate.place, Place::Printing(_))) {
-            pauses.tries.entry((gate.party, gate.place.clone())).or_default();
+        for gate in run.contested_gates() {
+            if !matches!(gate.place, Place::Printing(_)) {
+                pauses.tries.entry((gate.party, gate.place.clone())).or_default();
+            }
         }
     }
 }
@@ -87,7 +89,12 @@ impl Pilot for Strategy {
     fn choose(&mut self, view: &View) -> Choice {
         let mut ready: Vec<usize> = (0..view.held.len()).collect();
         let is_last = |index: &usize| view.held[*index].is_last(view.scenario);
-        if self.lingers && !ready.iter().all(is_last) {
+        // An end that comes too soon shows only while a hook has yet to print.
+        let may_be_cut_off = |index: &usize| {
+            is_last(index)
+                || matches!(&self.kind, Kind::Pauses(it) if it.is_slow(view.held[*index].party))
+        };
+        if self.lingers && !ready.iter().all(may_be_cut_off) {
             ready.retain(|index| !is_last(index));
         }
         // Choosers expect the party that went last to come first.
@@ -107,15 +114,19 @@ impl Pilot for Strategy {
     }
 }
 
-/// Hurries one party to one of its gates, and holds it there until nobody else can move. Each gate
-/// that has been seen gets such a run, so a window between a check and an act is found in about as
-/// many runs as there are gates.
+/// The priorities of the parties in a run of [`Pauses`]. The others get random ones above `PAUSED`.
+const SLOW_HOOK: u64 = 0;
+const PAUSED: u64 = 1;
+const HURRIED: u64 = u64::MAX;
+
+/// Hurries one party to one of its gates, and holds it there while the others run. Each gate that
+/// has been seen gets such a run, so a window between a check and an act is found in about as many
+/// runs as there are gates.
 #[derive(Default)]
 struct Pauses {
     tries: BTreeMap<(Party, Place), u32>,
     suspect: Option<String>,
     target: Option<(Party, Place)>,
-    /// Of the other parties, in this run.
     priorities: BTreeMap<Party, u64>,
     has_paused: bool,
 }
@@ -125,9 +136,19 @@ impl Pauses {
     fn begin(&mut self, scenario: &Scenario, random: &mut Rng) -> bool {
         self.priorities.clear();
         self.has_paused = false;
+        // Mostly the pause ends in the midst of shutdown, where a second actor does most harm.
+        if random.u8(..4) > 0 {
+            for op in scenario.ops() {
+                if let Op::Add(hook, _) = op {
+                    self.priorities.insert(Party::Thread(Who::Thread(hook)), SLOW_HOOK);
+                }
+            }
+        }
         let rank = |((_, place), tries): &(&(Party, Place), &mut u32)| {
             let is_suspect = self.suspect.as_ref().is_some_and(|it| *it == words(scenario, place));
-            (if is_suspect { **tries / 3 } else { **tries + 1 }, random.u64(..))
+            let is_in_shutdown =
+                matches!(place, Place::Inside(site) if site.role != Role::Threading);
+            (if is_suspect { **tries / 3 } else { **tries + 1 }, !is_in_shutdown, random.u64(..))
         };
         let Some((target, tries)) = self.tries.iter_mut().min_by_key(rank) else { return false };
         self.target = Some(target.clone());
@@ -135,13 +156,20 @@ impl Pauses {
         *tries == 1
     }
 
+    fn is_slow(&self, party: Party) -> bool {
+        self.priorities.get(&party) == Some(&SLOW_HOOK)
+    }
+
     fn choose(&mut self, gates: &[&Gate], random: &mut Rng) -> usize {
         if let Some((party, place)) = self.target.as_ref().filter(|_| !self.has_paused) {
             self.has_paused = gates.iter().any(|gate| gate.party == *party && gate.place == *place);
-            self.priorities.insert(*party, if self.has_paused { 0 } else { u64::MAX });
+            self.priorities.insert(*party, if self.has_paused { PAUSED } else { HURRIED });
         }
         let priority = |&index: &usize| {
-            *self.priorities.entry(gates[index].party).or_insert_with(|| random.u64(1..u64::MAX))
+            *self
+                .priorities
+                .entry(gates[index].party)
+                .or_insert_with(|| random.u64(PAUSED + 1..HURRIED))
         };
         (0..gates.len()).max_by_key(priority).unwrap_or(0)
     }

@@ -3,6 +3,8 @@
 mod adapters;
 mod causes;
 mod dialects;
+mod gates;
+mod gates_inside;
 mod judging;
 mod jvms;
 mod manual;

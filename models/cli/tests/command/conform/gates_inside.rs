@@ -1,0 +1,79 @@
+//! Steering a real JDK 17, whose home is in `CURFEW_TEST_JDK`.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use nix::sys::signal::Signal;
+
+use crate::Folder;
+use crate::stopping::stop;
+
+const ON_17: &str = "--java \"${CURFEW_TEST_JDK:?}\"";
+
+/// A folder with `./vm`, which runs `first` and then the JVM. `$DEBUG` is the debugger's flag, if any.
+fn with_launcher(first: &str) -> Folder {
+    let script = format!(
+        "#!/bin/sh\nHERE=$(dirname \"$0\")\nDEBUG=$(printf '%s\\n' \"$@\" | grep jdwp)\n{first}\n\
+         exec \"$CURFEW_TEST_JDK/bin/java\" \"$@\"\n"
+    );
+    let folder = Folder::new().with("vm", script);
+    folder.run("chmod +x vm; mkdir tmp", 0);
+    folder
+}
+
+fn conform(arguments: &str) -> String {
+    format!("TMPDIR=tmp curfew conform {arguments} {ON_17} --launcher ./vm")
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
+fn the_jvm_connects_out_on_loopback_and_shows_an_outcome_that_needs_its_own_gates() {
+    let folder = with_launcher("echo $DEBUG >> $HERE/flags");
+    let run = folder.run(&conform("second-exit-nonzero"), 0);
+    run.says("2 of 2 allowed outcomes seen").says("in the adapter, and inside the JVM");
+    assert!(folder.read("flags").contains("server=n,suspend=y,address=127.0.0.1:"));
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
+fn a_vm_that_cannot_be_debugged_falls_back_to_the_adapters_gates() {
+    let folder = with_launcher("test -z \"$DEBUG\" || exit 1");
+    let run = folder.run(&conform("two-exits"), 0);
+    run.says("3 of 3 allowed outcomes seen").says("in the adapter only: ");
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
+fn a_run_that_cannot_be_controlled_is_neither_a_pass_nor_a_violation() {
+    let folder = with_launcher("test -z \"$DEBUG\" || mkdir $HERE/once || exit 1");
+    folder.run(&conform("two-exits --runs 5"), 3).says("a run could not be controlled");
+    let fuzz = format!("curfew fuzz --cases 1 --seed 1 {ON_17} --launcher ./vm");
+    folder.run(&format!("rmdir once; {fuzz}"), 3).says("could not be controlled");
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
+fn a_vm_that_cannot_start_processes_gets_its_signals() {
+    let flag = "--java-arg=-Djdk.lang.Process.launchMechanism=NONE";
+    let line = format!("curfew conform signal-term {ON_17} {flag}");
+    Folder::new().run(&line, 0);
+    Folder::new().run(&format!("{line} --no-gates --runs 1"), 1);
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
+fn no_jvm_outlives_a_controller_that_is_killed() {
+    // The JVM keeps the pipe `life` open for as long as it lives, and says when it has run `mark`.
+    let folder = with_launcher("for last; do :; done; ! grep -qs await $last || exec >$HERE/life");
+    let folder = folder.with("stuck.litmus", "thread main\nmark\nawait never\n");
+    folder.run("mkfifo life", 0);
+    let flags = "--replay j1--000 --timeout 1h --hang-after 1h";
+    let line =
+        format!("TMPDIR=tmp exec \"$CURFEW\" conform stuck.litmus {flags} {ON_17} --launcher ./vm");
+    let mut controller = folder.command(&line).spawn().unwrap();
+    let mut life = BufReader::new(File::open(folder.0.path().join("life")).unwrap()).lines();
+    assert_eq!(life.next().unwrap().unwrap(), "main 1 ok");
+    stop(&mut controller, Signal::SIGKILL);
+    // At most the adapter's word that the harness has died comes before the end.
+    assert!(life.count() <= 1);
+}
