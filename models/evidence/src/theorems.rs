@@ -10,7 +10,6 @@ use crate::sources::{Result, files};
 const UNPROVABLE: Rule = Rule::HappensBefore;
 
 pub struct Theorem {
-    pub name: String,
     pub path: PathBuf,
     pub rules: Vec<Rule>,
 }
@@ -24,14 +23,14 @@ pub fn theorems(place: impl AsRef<Path>) -> Result<Vec<Theorem>> {
             let malformed = || format!("{shown}: expected rule ids, a colon and a theorem: {item}");
             let (comment, statement) = item.split_once("-/\n").ok_or_else(malformed)?;
             let (ids, _) = comment.split_once("`:").ok_or_else(malformed)?;
-            let name = (statement.strip_prefix("theorem "))
-                .and_then(|rest| rest.split_whitespace().next())
-                .ok_or_else(malformed)?;
+            if !statement.starts_with("theorem ") {
+                return Err(malformed().into());
+            }
             let rules = ids.split_whitespace().map(|id| {
                 id.trim_matches('`').parse().map_err(|error| format!("{shown}: {error}").into())
             });
             let rules = rules.collect::<Result<_>>()?;
-            found.push(Theorem { name: name.to_owned(), path: path.clone(), rules });
+            found.push(Theorem { path: path.clone(), rules });
         }
     }
     Ok(found)
