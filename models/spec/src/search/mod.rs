@@ -2,6 +2,23 @@
 //!
 //! They share one way of stepping (`stepper`) and two orders: depth first with the reductions
 //! (`explore`), and fewest switches first (`simplest`). A watcher says what each is after.
+//!
+//! The step function knows nothing of what makes them fast:
+//!
+//! - `seen` packs states into rows of numbers. Rows are compared whole, so no hash collision can
+//!   lose a state.
+//! - `commute` and `explore` take at once a step that only enables others. They put off one that no
+//!   thread can see, such as writing a line, so when the process ends each thread may have written
+//!   any number of those lines.
+//! - `symmetry` sorts threads that differ only in name, for the invariants. Listing outcomes does
+//!   without it, as there are far more outcomes than states.
+//! - `script` ends a branch at a result that the trace contradicts, and takes at once an operation
+//!   that can harmlessly have the right one.
+//! - `automaton` keeps states from one trace to the next.
+//!
+//! `Spec::unreduced` turns off all but the first. `cargo test --test spec reductions` compares the
+//! outcomes, broken invariants, verdicts and blamed lines of both forms, on the corpus and on
+//! generated scenarios, wherever the plain search is small enough.
 
 mod automaton;
 mod breaches;

@@ -31,15 +31,9 @@ fn rules(corpus: &[Litmus]) -> String {
         let mut shown: Vec<_> =
             corpus.iter().filter(|l| l.scenario.rules().contains(rule)).collect();
         assert!(!shown.is_empty(), "no scenario shows {rule}");
-        // The best teachers are those that put the rule first, and of them the shortest.
+        // The best teacher puts the rule first, and is short.
         shown.sort_by_key(|l| (l.scenario.rules()[0] != *rule, l.scenario.ops().count()));
-        let links: Vec<_> = shown.into_iter().take(3).map(link).collect();
-        vec![
-            format!("`{rule}`"),
-            rule.authority().to_string(),
-            rule.text().into(),
-            links.join(", "),
-        ]
+        vec![format!("`{rule}`"), rule.authority().to_string(), rule.text().into(), link(shown[0])]
     };
     table(&["id", "authority", "rule", "shown by"], Rule::ALL.iter().map(row))
 }
