@@ -12,7 +12,7 @@
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
-use crate::JVMTI;
+use crate::given::JVMTI;
 use crate::jni::{Argument, Jni, Reference};
 
 /// What a thread tells the debugger. `src/clock.rs` says what each means.

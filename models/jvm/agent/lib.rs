@@ -7,16 +7,14 @@
 #![allow(unsafe_code)]
 
 mod class;
+mod given;
 mod jni;
 mod natives;
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::sync::OnceLock;
 
+use given::{JVMTI, SEED};
 use jni::{Jni, Jvmti, Reference};
-
-static JVMTI: OnceLock<Jvmti> = OnceLock::new();
-static SEED: OnceLock<u32> = OnceLock::new();
 
 /// The JVM calls this as it starts. Anything but 0 stops it.
 #[unsafe(no_mangle)]

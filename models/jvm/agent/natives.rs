@@ -6,8 +6,8 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::class::{CLASS, Report};
+use crate::given::{JVMTI, SEED};
 use crate::jni::{Jni, Jvmti, NULL, Reference, exported};
-use crate::{JVMTI, SEED};
 
 const MILLI: i64 = 1_000_000;
 const SECOND: i64 = 1_000_000_000;

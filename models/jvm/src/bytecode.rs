@@ -3,9 +3,9 @@
 
 use bytes::{Buf, Bytes};
 
-use crate::classes::Method;
 use crate::error::{Error, Result};
 use crate::ids::Location;
+use crate::members::Method;
 use crate::wire::take;
 
 /// A field or a method, as an instruction names it.

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::vm::Vm;
 
 /// A system call in which a thread is blocked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +134,12 @@ impl Tasks {
             && self.processor_time()? == processor_time)
     }
 
+    /// The system calls in which they are blocked, once they are quiet.
+    pub(crate) fn system_calls(&self) -> Vec<SystemCall> {
+        let lines = self.open.values().filter_map(|task| read(task.call.as_ref()?));
+        lines.filter_map(|line| SystemCall::parse(&line)).collect()
+    }
+
     fn list(&mut self) -> Result<()> {
         let mut known = std::mem::take(&mut self.open);
         for entry in fs::read_dir(&self.folder).map_err(|_| Error::Ended)?.flatten() {
@@ -150,19 +155,6 @@ impl Tasks {
             self.open.insert(id, task);
         }
         Ok(())
-    }
-}
-
-impl Vm {
-    /// The processor time that the JVM has used.
-    pub fn processor_time(&self) -> Result<Duration> {
-        self.tasks.processor_time()
-    }
-
-    /// The system calls in which the threads of a quiet JVM are blocked, its own threads included.
-    pub(crate) fn system_calls(&self) -> Vec<SystemCall> {
-        let lines = self.tasks.open.values().filter_map(|task| read(task.call.as_ref()?));
-        lines.filter_map(|line| SystemCall::parse(&line)).collect()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Reading and writing the program's values.
 
-use crate::classes::{Field, Method};
 use crate::error::{Error, Result};
 use crate::ids::{ClassId, Object, Thread};
+use crate::members::{Field, Method};
 use crate::threads::Frame;
 use crate::vm::Vm;
 use crate::wire::{Command, Data};

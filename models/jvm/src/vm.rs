@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::classes::{Field, Method};
 use crate::error::{Error, Result};
 use crate::ids::{ClassId, Location, Thread};
+use crate::members::{Field, Method};
 use crate::quiet::Tasks;
 use crate::wire::{Command, Wire};
 
@@ -54,6 +55,11 @@ impl Vm {
         vm.hold(main)?;
         vm.release_all()?;
         Ok((vm, main))
+    }
+
+    /// The processor time that the JVM has used.
+    pub fn processor_time(&self) -> Result<Duration> {
+        self.tasks.processor_time()
     }
 
     pub(crate) fn release_all(&mut self) -> Result<()> {

@@ -10,7 +10,7 @@ use curfew_jvm::{Listener, Thread, Vm};
 use curfew_report::suite::{Error, Result};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
-use super::Java;
+use super::setup::Java;
 use crate::{End, Execution, Workplace};
 
 /// A JVM connects within a second. This is for one that ignores the flag, and runs on.

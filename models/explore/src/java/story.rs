@@ -3,12 +3,8 @@
 //! While the program runs, this asks the JVM only about classes and threads that it has named already.
 //! Naming an object takes an identity hash, which would make a traced execution differ from the others.
 
-use std::collections::HashMap;
-use std::fs;
-use std::path::Path;
-
 use curfew_jvm::{Location, Member, Op, Place};
-use curfew_report::{Source, SourceLine, Step};
+use curfew_report::{SourceLine, Step};
 use curfew_spec::Rule;
 use nix::sys::signal::Signal;
 
@@ -19,27 +15,7 @@ use super::threads::State;
 use crate::report::LAST_LINES;
 use crate::{End, Story};
 
-/// Where build tools keep the source, from the current folder.
-const SOURCE_FOLDERS: [&str; 4] = ["src/main/java", "src/test/java", "src", ""];
 const TOP_FRAMES: usize = 5;
-
-pub(super) struct Teller {
-    is_on: bool,
-    pub story: Story,
-    places: HashMap<Location, Place>,
-    /// The file of each class, if it can be found.
-    sources: HashMap<String, Option<Source>>,
-}
-
-impl Teller {
-    pub fn new(is_on: bool) -> Self {
-        Self { is_on, story: Story::default(), places: HashMap::new(), sources: HashMap::new() }
-    }
-
-    fn source(&mut self, place: &Place) -> Option<&Source> {
-        self.sources.entry(place.class.clone()).or_insert_with(|| find_source(place)).as_ref()
-    }
-}
 
 /// `Store` for `com.shop.Shop$Store`, and `Shop$1` for a class with no name.
 pub(super) fn short(class: &str) -> &str {
@@ -65,15 +41,6 @@ fn member(member: &Member) -> String {
         "<init>" => format!("new {}", short(&member.class)),
         name => format!("{}.{name}", short(&member.class)),
     }
-}
-
-fn find_source(place: &Place) -> Option<Source> {
-    let package = place.class.rsplit_once('.').map_or("", |(package, _)| package).replace('.', "/");
-    let file = Path::new(place.file.as_ref()?).file_name()?;
-    SOURCE_FOLDERS.iter().find_map(|folder| {
-        let path = Path::new(folder).join(&package).join(file);
-        Some(Source::new(path.display().to_string(), fs::read_to_string(&path).ok()?))
-    })
 }
 
 /// The top of the first uncaught exception's stack trace, if the end of the output is too far from it.

@@ -1,9 +1,8 @@
 //! Keeps the table of threads in step with what the JVM reports.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use curfew_jvm::{Cause, Error, Event, Frame, Location, Object, Thread, Value, Vm, Wait};
+use curfew_jvm::{Cause, Error, Event, Frame, Location, Object, Thread, Value, Wait};
 
 use super::control::{Control, Going, uncontrolled};
 use super::landmarks::{self, Landmark};
@@ -19,33 +18,6 @@ const COLLECTORS: [&str; 5] =
 const FOR_EVER: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 /// A step that has passed so many reports without a point ends at the next, so that every step ends.
 const MOST_PASSES: u32 = 10_000;
-
-/// The JVM's own threads run freely, but their parks are the runner's to end.
-#[derive(Default)]
-pub(super) struct Services {
-    parked: HashSet<Thread>,
-    permits: HashSet<Thread>,
-}
-
-impl Services {
-    fn park(&mut self, vm: &mut Vm, thread: Thread) -> Going {
-        if self.permits.remove(&thread) {
-            vm.release(thread)?;
-        } else {
-            self.parked.insert(thread);
-        }
-        Ok(())
-    }
-
-    fn unpark(&mut self, vm: &mut Vm, thread: Thread) -> Going {
-        if self.parked.remove(&thread) {
-            vm.release(thread)?;
-        } else {
-            self.permits.insert(thread);
-        }
-        Ok(())
-    }
-}
 
 fn locations(frames: &[Frame]) -> Vec<Location> {
     frames.iter().map(|frame| frame.location).collect()
@@ -117,7 +89,7 @@ impl Control<'_, '_> {
                 self.threads.add(thread, LAST_THREAD.into(), State::Native);
             }
             Cause::Gate(at) if self.clock.owns(at) => match self.read_wait(thread)?.0 {
-                Wait::Parks(_) => return self.services.park(&mut self.vm, thread),
+                Wait::Parks(_) => return Ok(self.services.park(&mut self.vm, thread)?),
                 wait => self.note_effect(wait)?,
             },
             Cause::Gate(at) if self.landmarks.get(at) != Some(Landmark::Wrote) => {

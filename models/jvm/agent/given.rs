@@ -1,0 +1,8 @@
+//! What the agent is given as it is loaded. The JVM passes neither to a native method.
+
+use std::sync::OnceLock;
+
+use crate::jni::Jvmti;
+
+pub static JVMTI: OnceLock<Jvmti> = OnceLock::new();
+pub static SEED: OnceLock<u32> = OnceLock::new();
