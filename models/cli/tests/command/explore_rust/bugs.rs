@@ -67,7 +67,13 @@ fn waiting_is_no_hang() {
 }
 
 #[test]
-#[ignore = "builds Tokio and axum: ci/explore runs it"]
+#[ignore = "builds Tokio: ci/explore runs it"]
+fn the_process_layer() {
+    programs("on_curfew").iter().for_each(|program| try_out(program, &QUICK));
+}
+
+#[test]
+#[ignore = "builds Tokio and axum: `ci/explore --all` runs it"]
 fn every_program_quickly() {
     try_all(&QUICK);
 }
