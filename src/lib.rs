@@ -20,6 +20,30 @@
 //! Names such as `closed-registry` in these pages are rules of the spec (`curfew explain RULE`).
 //! The code that upholds them is generic over a [`platform`], so `curfew-sim` can model-check it,
 //! and your own shutdown code with it.
+//!
+//! # When things go wrong
+//!
+//! **Panics.** A panic ends its own hook, thread, slot routine or finalizer and nothing else. The
+//! panic of a thread or hook goes to one panic handler: its own if it has one, else its nearest
+//! group's, else the default. A panic in a handler, or in the destructor of a removed hook, is
+//! swallowed. None of your code runs under the runtime's lock, so it may call the runtime from
+//! anywhere. For Android's behaviour, where any uncaught panic kills the process, use
+//! `rt.set_default_handler(rt.crash_handler())`.
+//!
+//! **`panic = "abort"`.** Any panic aborts the process at once. No handler or further hook runs,
+//! and the terminal is not restored.
+//!
+//! **No threads left.** `start`, `spawn`, `request_exit` and `set_deadline` return an error and
+//! change nothing. Signals and a deadline still work, since their threads exist already. Every hook
+//! still runs, if need be on the thread that shuts down, which cannot enforce a stage's limit
+//! meanwhile. Hooks that wait for each other hang only if there are fewer threads than such hooks.
+//!
+//! **`fork`.** The runtime belongs to the process that installed it. In a child that does not
+//! `exec`, `std::process::exit` runs no hook, and curfew's signals take their default action even
+//! if the child registers them with signal-hook. Adding a hook, a slot routine or a file to delete
+//! is refused there. The child must make no other call on the runtime, whose lock another thread
+//! may have held. A background service should fork first and install afterwards.
+//! `std::process::Command` is unaffected.
 #![allow(clippy::needless_doctest_main)]
 
 #[cfg(not(unix))]

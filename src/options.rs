@@ -20,6 +20,25 @@ use crate::cause::{End, Signal};
 ///     .install()?;
 /// # Ok::<(), curfew::InstallError>(())
 /// ```
+///
+/// # Messages
+///
+/// curfew explains a slow shutdown even without a deadline. None of these messages ends the
+/// process:
+///
+/// | when | it prints |
+/// |---|---|
+/// | QUIT (Ctrl-\\) arrives | the phase, the hooks, the threads and their waits, as `rt.dump()` gives them |
+/// | a hook calls an exit | why that hook stalls, at once |
+/// | a hook waits for an exiting thread, through `Thread::join` or a `curfew::Lock` | the cycle, within a quarter of a second |
+/// | a stage with no limit has taken five seconds | the remaining hooks, once |
+///
+/// The last row also covers the waits that curfew cannot see: for a plain mutex, for standard
+/// output's lock, for a thread of `std::thread`, and in a hook's `std::process::exit` while another
+/// is under way.
+///
+/// Messages go to standard error, unless [`no_messages`](Self::no_messages) or
+/// [`messages_to`](Self::messages_to) says otherwise.
 #[derive(Clone)]
 #[must_use]
 pub struct Options {
@@ -51,7 +70,8 @@ pub enum AfterSignal {
     Status128Plus,
     /// Exit with this status.
     Status(i32),
-    /// Die by the signal, which is what makes a shell stop a script at Ctrl-C.
+    /// Die by the signal, which is what makes a shell stop a script at Ctrl-C. Process 1 of a
+    /// container cannot die that way, and exits with 128 plus the signal's number.
     Reraise,
 }
 
@@ -113,7 +133,8 @@ impl Options {
     }
 
     /// Lets a second signal, such as a second Ctrl-C, end the process without waiting for hooks.
-    /// The status is then 128 plus its number, even with [`AfterSignal::Status`].
+    /// The status is then 128 plus its number, even with [`AfterSignal::Status`]. With
+    /// [`AfterSignal::Reraise`], the process dies by it.
     pub fn second_signal_halts(mut self) -> Self {
         self.second_signal_halts = true;
         self

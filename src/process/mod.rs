@@ -78,6 +78,33 @@ impl Options {
     /// Makes the process's runtime. From here on its hooks run on a signal, on
     /// [`std::process::exit`], and when `main` returns. A `main` that was not handed to [`run`]
     /// waits for no thread when it returns, as ever in Rust.
+    ///
+    /// # Signals
+    ///
+    /// - A signal that is ignored when the runtime is installed, as HUP is under `nohup`, stays
+    ///   ignored. One that is only blocked in the signal mask is heard.
+    /// - A signal that arrives during `install` either has its default action or begins the
+    ///   shutdown.
+    /// - Other users of signal-hook, Tokio among them, hear the same signals. A handler that is set
+    ///   directly after `install`, as ctrlc's is, replaces them all.
+    ///
+    /// # C libraries
+    ///
+    /// A C library such as OpenSSL tears itself down in an `atexit` handler, and the newest handler
+    /// runs first. curfew runs the hooks before such handlers:
+    ///
+    /// | the first cause | the hooks run before the handlers of |
+    /// |---|---|
+    /// | a signal, `rt.exit`, `request_exit`, or the end of `curfew::run` or `curfew::tokio::run` | every library |
+    /// | with glibc, `main` returns, or the main thread or one of curfew's calls `std::process::exit` or C's `exit` | every library |
+    /// | the same on other C libraries, or on any other thread | those set up before the newest of the first 256 hooks was added |
+    ///
+    /// To be safe in the third row, set a library up before adding the hook that uses it.
+    ///
+    /// A thread that calls `exit` while the hooks run waits for them, and its status is dropped.
+    /// One race stays with the C library: before glibc 2.41, a thread that calls C's `exit` after
+    /// the hooks, while another is running the exit handlers, shares those handlers with it. If
+    /// none is left, it ends the process with its own status.
     pub fn install(mut self) -> Result<&'static Runtime, InstallError> {
         refusal::check("`curfew::install()`");
         self.forked = Some(&fork::FORKED);

@@ -1,4 +1,14 @@
 //! The Rust half of `ci/proofs`, which runs it from the root of the repository.
+//!
+//! - The corpus is compared in each dialect that gives a scenario a meaning. The four crowds pass
+//!   the state limit, and are searched again, taking at once each step that no other thread can
+//!   see.
+//! - A scenario whose slots start again without end has no complete set, and is named as not
+//!   compared.
+//! - Generated scenarios are distinct and seeded. A quarter are drawn as `Tiny`, half as `Small`
+//!   and a quarter as `Medium`. One that passes the state limit is skipped and replaced.
+//! - The pool's programs have up to three hooks, and run with and without failures to create a
+//!   thread.
 
 mod compare;
 mod lean;

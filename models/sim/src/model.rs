@@ -47,6 +47,22 @@ const PANICKED: i32 = 101;
 impl Model {
     /// Every interleaving, with any number of threads. It runs only those that can show something
     /// new, and knows states by a 128-bit hash.
+    ///
+    /// # Loops that poll
+    ///
+    /// To learn what kind of loop a thread is in, the search runs the thread alone for up to
+    /// 100,000 steps:
+    ///
+    /// | alone, the loop | is searched | verdict |
+    /// |---|---|---|
+    /// | repeats the same round for ever | to its end, skipping the repeats | exhaustive, assuming that it does not count its rounds |
+    /// | gives up within 128 rounds | round by round | exhaustive |
+    /// | gives up later | with no switch in its middle | bounded |
+    /// | changes something in every round, or takes a `curfew::Lock` | for 3 rounds, and then fairly to an end | bounded |
+    /// | never pauses | not at all | inconclusive |
+    ///
+    /// As a check on the first row, the round is also really repeated 100 times. If that changes
+    /// what any thread does, its repeats are no longer skipped.
     pub fn exhaustive() -> Self {
         Self::on(Engine::Exhaustive)
     }

@@ -37,7 +37,16 @@ inductive Resource | thread (i : Nat) | monitor (m : Nat) | routines
   deriving DecidableEq
 
 /-- An order of waiting. Whoever is or holds something listed may wait only for what is listed later.
-Shutdown waits for nothing that is left out, so such a thread or monitor binds nobody. -/
+Shutdown waits for nothing that is left out, so such a thread or monitor binds nobody.
+
+The list must name every hook, and has the routines after the threads. A thread or routine that is
+listed, or holds a listed monitor, keeps to these limits:
+
+* It may `join` a thread or `lock` a monitor that is listed later than itself and all that it holds,
+  and may lock again a monitor that it holds.
+* It may `await` a flag that it has set, or that everyone who keeps to these limits sets before
+  joining this thread. A hook cannot count on the latter.
+* It may wait with a limit for anything, and never exits. -/
 structure Order where
   listed : List Resource
   /-- The flags that a thread may await, since whoever joins it has set them first. -/

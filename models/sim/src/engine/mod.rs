@@ -7,6 +7,13 @@
 //! `carrier` runs its tasks; the `session` holds these together for one search; `tasks`, `steps`,
 //! `object` and `output` are what running code calls; and `search` sets it all up. What the
 //! exhaustive search assumes, and why that is enough, is at the top of `strategies/reduced`.
+//!
+//! - A halt or a hang is an outcome, where loom and shuttle would end the search. So the engine
+//!   keeps its own account of who is blocked.
+//! - Writing a trace line is a step in the spec. Here the line stays tentative until the thread's
+//!   next step, and the end of the process may overtake it. The outcomes are the same, with fewer
+//!   switches.
+//! - Empty slots are steps only in a scenario with a `late` slot, since nothing else can see them.
 
 #[macro_use]
 pub(crate) mod planted;
