@@ -58,7 +58,8 @@ fn the_harness_sends_the_signal() {
 fn a_failure_has_the_observed_turns_and_a_token_that_repeats_them() {
     let folder = gated("gate 'main 1'; line 'main 1 ok'; gate 'main 2'; exit 3");
     let found = folder.run(&conform("hook.litmus"), 1);
-    found.says("--replay g1-1-000").says("Interleaving (2 steps").says("add h → ok");
+    found.says("--replay g1-1-000").says("add h → ok").says("> 3 │            │ ends: exit 3");
+    assert!(!found.stdout.contains("inferred"), "{found:?}");
     folder.run(found.replay(), 1).says("1 run, 1 refused by accepted-hook-runs");
 }
 
