@@ -31,7 +31,13 @@ function reveal(target) {
 // Unlike decodeURIComponent, this does not throw on an address that was cut short.
 const decoded = (text) => new URLSearchParams(`=${text}`).get("");
 
+// After a reload the other folds are shut again, so the old scroll position shows something else.
+function scrollByAddress() {
+  history.scrollRestoration = location.hash ? "manual" : "auto";
+}
+
 function followAddress() {
+  scrollByAddress();
   if (isFiltering()) {
     applyFilter(decoded(location.hash.slice(FILTER_PREFIX.length)));
     filter?.scrollIntoView({ block: "nearest" });
@@ -49,6 +55,7 @@ function setAddress(hash) {
   } else {
     history.pushState(null, "", hash);
   }
+  scrollByAddress();
 }
 
 // The command stays selected, for a browser that keeps the clipboard from a page.

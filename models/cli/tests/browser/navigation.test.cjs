@@ -20,6 +20,8 @@ test("the address names scenario, dialect and outcome, and fits another run's pa
   const odd = scenario("größe 100%", "thread main; mark");
   await withPage("other-links", check("two-exits", odd, "signals", "--dialect", "jdk17"), 0, async (page) => {
     await page.goto(page.url() + address);
+    await page.locator(".outcome:target .lanes").waitFor();
+    await page.evaluate(() => scrollTo(0, 0));
     await page.reload();
     await page.locator(".outcome:target .lanes").waitFor();
     assert.ok((await page.locator(".outcome:target").boundingBox()).y < HEIGHT);
