@@ -23,7 +23,7 @@ const MOST_BYTES: u64 = 64 << 20;
 pub(crate) struct Copies {
     /// Those that `--copy` or the program's arguments name.
     pub for_program: Vec<PathBuf>,
-    /// Those that the check names. They are copied after the execution, unless it made them.
+    /// The others that the check names, such as its script. They are copied after the execution.
     pub for_check: Vec<PathBuf>,
 }
 
@@ -40,8 +40,10 @@ impl Copies {
             for_program.push(path.clone());
         }
         let words = settings.check.as_deref().and_then(shlex::split).unwrap_or_default();
-        let for_check =
+        let mut for_check =
             existing_paths(words.iter().flat_map(|word| whole_and_parts(word, "=<;|&()`")));
+        // A second copy would bring back what the program has deleted.
+        for_check.retain(|path| !for_program.iter().any(|given| overlap(path, given)));
         for_program.iter().chain(&for_check).try_for_each(|path| refuse_if_large(path))?;
         Ok(Self { for_program, for_check })
     }
@@ -64,6 +66,12 @@ fn existing_paths<'a>(words: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
     paths.sort();
     paths.dedup();
     paths
+}
+
+/// Whether two relative paths are the same, or one lies inside the other.
+fn overlap(one: &Path, other: &Path) -> bool {
+    let is_real = |part: &Component| *part != Component::CurDir;
+    one.components().filter(is_real).zip(other.components().filter(is_real)).all(|(a, b)| a == b)
 }
 
 fn is_inside_a_folder(path: &Path) -> bool {
@@ -122,7 +130,17 @@ impl<'a> Folders<'a> {
     }
 
     pub fn prepare_for_check(&self) -> Result<()> {
-        self.workplace.scratch.while_open(|| self.copy(&self.copies.for_check))
+        let Workplace { folder, scratch, .. } = &self.workplace;
+        // In an execution that fails to write it, the old one would pass the check.
+        if let Some(path) = self.copies.for_check.iter().find(|path| folder.join(path).exists()) {
+            let path = path.display();
+            let message =
+                format!("the check names {path}, which is here and which the program makes");
+            return Err(Error::new(message).help(format!(
+                "remove it, or give `--copy {path}` to start each execution with it"
+            )));
+        }
+        scratch.while_open(|| self.copy(&self.copies.for_check))
     }
 
     fn copy(&self, paths: &[PathBuf]) -> Result<()> {

@@ -67,6 +67,23 @@ fn flags_features_and_profiles_are_kept_and_nothing_is_added() {
 }
 
 #[test]
+fn the_check_sees_the_files_as_the_program_left_them() {
+    let main = r#"fn main() {
+        _ = std::fs::remove_file("data/journal");
+        std::fs::write("result", "done").unwrap();
+    }"#;
+    let folder = project(main).with("data/journal", "kept").with("check.sh", "test -s result");
+    folder.run(&explore("--signal none --check 'sh check.sh'"), 0);
+    for given in ["data", "./data/journal"] {
+        let options = format!("--signal none --copy {given} --check 'test -e data/journal'");
+        folder.run(&explore(&options), 1).says("the check fails");
+    }
+    // One from an earlier run must not stand in for one that is never written.
+    let folder = folder.with("result", "done");
+    folder.run(&explore("--check 'test -s result'"), 2).says("the check names result");
+}
+
+#[test]
 fn a_compile_error_is_cargos_own_message() {
     project("fn main() { missing() }").run(&explore(""), 2).says("error[E0425]");
 }
