@@ -45,7 +45,7 @@ pub struct Class {
 /// It is empty while the JVM boots, and every wait is then real.
 pub static CLASS: OnceLock<Class> = OnceLock::new();
 
-pub fn define(jni: Jni) -> Reference {
+pub fn define(jni: Jni) {
     let class = jni.define_class(&class_file());
     let defined = Class {
         class,
@@ -54,7 +54,6 @@ pub fn define(jni: Jni) -> Reference {
         timed_out: jni.static_field(class, TIMED_OUT),
     };
     CLASS.get_or_init(|| defined);
-    class
 }
 
 impl Class {

@@ -51,11 +51,6 @@ impl Jni {
         call!(self, 21, (class => Reference) -> Reference)
     }
 
-    /// No constructor is run.
-    pub fn new_object(self, class: Reference) -> Reference {
-        call!(self, 27, (class => Reference) -> Reference)
-    }
-
     pub fn static_method(self, class: Reference, (name, descriptor): (&CStr, &CStr)) -> Reference {
         call!(self, 113, (class => Reference, name.as_ptr() => *const c_char,
             descriptor.as_ptr() => *const c_char) -> Reference)
@@ -153,12 +148,6 @@ impl Jvmti {
         let mut thread = NULL;
         call!(self, 18 - 1, (&mut thread => *mut Reference) -> c_int);
         thread
-    }
-
-    pub fn identity_hash(self, object: Reference) -> c_int {
-        let mut hash = 0;
-        call!(self, 58 - 1, (object => Reference, &mut hash => *mut c_int) -> c_int);
-        hash
     }
 
     pub fn is_interrupted(self) -> bool {

@@ -26,12 +26,8 @@ extern "C" fn Agent_OnLoad(vm: jni::Vm, options: *const c_char, _reserved: *mut 
     JVMTI.get_or_init(|| jvmti).listen(on_init, on_bind)
 }
 
-extern "C" fn on_init(jvmti: Jvmti, jni: Jni, _main: Reference) {
-    let class = class::define(jni);
-    // Hooks start in the order of their identity hashes, which each thread takes from a fixed series.
-    for _ in 0..SEED.wait() % 16 {
-        jvmti.identity_hash(jni.new_object(class));
-    }
+extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Reference) {
+    class::define(jni);
 }
 
 extern "C" fn on_bind(

@@ -33,7 +33,7 @@ impl Agent {
     }
 
     /// The flags that load it. They go before the [`Listener`](crate::Listener)'s. The seed varies
-    /// `new Random()` and the identity hashes that `main` takes.
+    /// `new Random()`.
     pub fn flags(&self, seed: u32) -> [String; 6] {
         [
             format!("-agentpath:/proc/{}/fd/{}={seed}", std::process::id(), self.0.as_raw_fd()),

@@ -34,6 +34,15 @@ impl Value {
         self.object().map(|object| Thread(object.0))
     }
 
+    /// How a `long` or a reference is written.
+    fn bits(self) -> u64 {
+        match self {
+            Self::Number(number) => number.cast_unsigned(),
+            Self::Object(object) => object.0,
+            Self::Null => 0,
+        }
+    }
+
     fn read(data: &mut Data) -> Result<Self> {
         let bytes = match data.byte()? {
             b'V' => return Ok(Self::Null),
@@ -108,13 +117,8 @@ impl Vm {
 
     /// Sets a static field that is a `long` or a reference.
     pub fn set_static_field(&mut self, field: &Field, value: Value) -> Result<()> {
-        let bits = match value {
-            Value::Number(number) => number.cast_unsigned(),
-            Value::Object(object) => object.0,
-            Value::Null => 0,
-        };
         let command = Command::new("ClassType.SetValues", 3, 2).id(field.class.0);
-        self.wire.call(command.int(1).id(field.id).id(bits)).map(drop)
+        self.wire.call(command.int(1).id(field.id).id(value.bits())).map(drop)
     }
 
     /// Sets an object's field that is a `long`.
@@ -140,6 +144,12 @@ impl Vm {
         let mut reply = self.wire.call(command)?;
         let _tag = reply.byte()?;
         reply.list(Value::read)
+    }
+
+    /// Sets one element of an array of references.
+    pub fn set_element(&mut self, array: Object, index: usize, value: Value) -> Result<()> {
+        let command = Command::new("ArrayReference.SetValues", 13, 3).id(array.0);
+        self.wire.call(command.int(index as i32).int(1).id(value.bits())).map(drop)
     }
 
     /// Has a thread that an event holds call exactly this method, which takes no argument. The call

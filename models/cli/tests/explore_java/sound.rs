@@ -52,6 +52,18 @@ fn executors_locks_and_random_numbers_repeat_themselves() {
 
 #[test]
 #[ignore = "needs a JDK"]
+fn the_token_and_not_the_hashes_decides_the_order_of_hooks() {
+    let java = java("sound.Hooks", "-");
+    let output = |token| {
+        let replayed = explore(&["--replay", token], &java).expect(0, &["hook 7"]);
+        replayed.entry["reports"][0]["notes"].clone()
+    };
+    assert_eq!(output("x1-1"), output("x1-1"));
+    assert_ne!(output("x1-1"), output("x1-2"));
+}
+
+#[test]
+#[ignore = "needs a JDK"]
 fn a_child_process_gets_real_time() {
     passes("sound.Child", "3");
 }

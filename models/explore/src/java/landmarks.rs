@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use curfew_jvm::{Class, ClassId, Error, Field, Location, Object, Op, Result, Vm};
+use curfew_jvm::{Class, ClassId, Error, Field, Location, Object, Op, Result, Value, Vm};
 
 const LAUNCHER: &str = "sun.launcher.LauncherHelper";
 pub(super) const SHUTDOWN: &str = "java.lang.Shutdown";
@@ -18,6 +18,8 @@ pub(super) enum Landmark {
     Exits,
     /// The last thread that is no daemon has ended.
     EndsNaturally,
+    /// It has the registry's lock, and takes the hooks out for good.
+    TakesHooks,
     StartsHook,
     DeletesFiles,
     Halts,
@@ -38,11 +40,12 @@ enum Where {
     Calls(&'static str),
 }
 
-const LANDMARKS: [(&str, &str, Where, Landmark); 13] = [
+const LANDMARKS: [(&str, &str, Where, Landmark); 14] = [
     (LAUNCHER, "checkAndLoadMain", Where::Returns, Landmark::Launched),
     ("java.io.FileOutputStream", "write", Where::Returns, Landmark::Wrote),
     (SHUTDOWN, "exit", Where::Entry, Landmark::Exits),
     (SHUTDOWN, "shutdown", Where::Entry, Landmark::EndsNaturally),
+    (HOOKS, "runHooks", Where::Calls("keySet"), Landmark::TakesHooks),
     (HOOKS, "runHooks", Where::Calls("start"), Landmark::StartsHook),
     ("java.io.DeleteOnExitHook", "runHooks", Where::Calls("delete"), Landmark::DeletesFiles),
     (SHUTDOWN, "halt", Where::Entry, Landmark::Halts),
@@ -119,6 +122,28 @@ pub(super) fn reseed(vm: &mut Vm, at: Location, name: &str, seed: u32) -> Result
     let class = vm.class_of(counter)?;
     let value = field(vm, class, "value")?;
     vm.set_long_field(counter, &value, seed.into())
+}
+
+/// Has the seed decide the order in which the hooks start, for a thread at [`Landmark::TakesHooks`].
+/// The JDK's order is that of their identity hashes, which differ from one JVM to the next.
+pub(super) fn order_hooks(vm: &mut Vm, at: Location, seed: u32) -> Result<()> {
+    let registry = static_object(vm, at.class, "hooks")?;
+    let table = vm.field(registry, "table")?.and_then(Value::object);
+    let table = table.ok_or_else(|| Error::Unsupported("its hooks are in no table".into()))?;
+    // Keys and values alternate. The keys can move, since nothing is looked up again.
+    let (mut places, mut hooks) = (Vec::new(), Vec::new());
+    for (place, key) in vm.elements(table)?.into_iter().enumerate().step_by(2) {
+        if let Value::Object(hook) = key {
+            places.push(place);
+            hooks.push((vm.field(hook, "tid")?.and_then(Value::number), key));
+        }
+    }
+    hooks.sort_by_key(|&(thread_id, _)| thread_id);
+    fastrand::Rng::with_seed(seed.into()).shuffle(&mut hooks);
+    for (place, (_, hook)) in places.into_iter().zip(hooks) {
+        vm.set_element(table, place, hook)?;
+    }
+    Ok(())
 }
 
 fn field(vm: &mut Vm, class: ClassId, name: &str) -> Result<Field> {

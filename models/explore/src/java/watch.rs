@@ -202,6 +202,10 @@ impl Control<'_, '_> {
                 landmarks::reseed(&mut self.vm, at, field, self.director.seed())?;
                 return self.pass(number, stack);
             }
+            Landmark::TakesHooks => {
+                landmarks::order_hooks(&mut self.vm, at, self.director.seed())?;
+                return self.pass(number, stack);
+            }
             Landmark::StartsVirtualThread => {
                 let at = self.users_place(&stack)?.map_or(String::new(), |at| format!(" at {at}"));
                 return uncontrolled(format!(
