@@ -13,8 +13,9 @@ const MOST_THREADS: usize = 6;
 const MOST_OUTCOMES: usize = 256;
 const SAMPLE: u64 = 8;
 const WALKS_FOR_AN_OUTCOME: u64 = 8;
-/// Runs with gates inside a JVM that one outcome may take.
-const TRIES_INSIDE: u32 = 6;
+/// Runs with gates inside a JVM that one outcome may take. A JVM lets every thread go as it dies,
+/// so which of two ends wins is partly luck.
+const TRIES_INSIDE: u32 = 11;
 const WALKS_FOR_ANOTHER_WAY: usize = 2000;
 
 /// The runs that are aimed at the outcomes of one scenario.

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use curfew_campaign::{Campaign, Fuzzing};
 use curfew_corpus::Case;
 use curfew_harness::{Conformance, Implementation, Target};
 use curfew_report::Report;
-use curfew_report::suite::{Grade, Suite};
+use curfew_report::suite::{Grade, Status, Suite};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
@@ -130,4 +131,20 @@ fn the_sound_stand_ins_pass_a_thousand_runs() {
     suite.assert_holds();
     assert!(runs(&suite) >= 1000);
     println!("\n| sound | `races` | | none in {} |", runs(&suite));
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/stand-ins runs it"]
+fn a_campaign_finds_a_race_with_scenarios_of_its_own() {
+    let patch = stand_ins().join("races/hooks-copied-before-closing.patch");
+    let ((jdk, _classes), folder) = (patched_jdk(Some(&patch)), TempDir::new().unwrap());
+    let mut fuzzing = Fuzzing::default();
+    fuzzing.out = Some(folder.path().into());
+    fuzzing.seed = Some(1);
+    fuzzing.cases = Some(300);
+    fuzzing.fail_fast = true;
+    let suite = Campaign::open(fuzzing, Some(jdk)).unwrap().run().unwrap();
+    println!("{suite}");
+    assert_eq!(suite.status(), Status::Violation, "{suite}");
+    assert!(suite.to_string().contains("it was tried again, and failed again"), "{suite}");
 }
