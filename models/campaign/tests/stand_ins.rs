@@ -141,10 +141,11 @@ fn a_campaign_finds_a_race_with_scenarios_of_its_own() {
     let mut fuzzing = Fuzzing::default();
     fuzzing.out = Some(folder.path().into());
     fuzzing.seed = Some(1);
-    fuzzing.cases = Some(300);
+    fuzzing.cases = Some(100);
+    fuzzing.runs = Some(20);
+    fuzzing.shrink_time = Some(Duration::from_secs(10));
     fuzzing.fail_fast = true;
     let suite = Campaign::open(fuzzing, Some(jdk)).unwrap().run().unwrap();
-    println!("{suite}");
     assert_eq!(suite.status(), Status::Violation, "{suite}");
     assert!(suite.to_string().contains("it was tried again, and failed again"), "{suite}");
 }

@@ -557,8 +557,16 @@ public final class CurfewAdapter {
         Gates(String folder) throws IOException {
             super("curfew gates");
             setDaemon(true);
-            at = new FileOutputStream(folder + "/at");
-            go = new BufferedReader(new InputStreamReader(new FileInputStream(folder + "/go"), StandardCharsets.UTF_8));
+            // Under `finalizers-on-exit`, the streams' own finalizers would close them while gates are still to come.
+            at = new FileOutputStream(folder + "/at") {
+                @Override
+                protected void finalize() {}
+            };
+            FileInputStream answers = new FileInputStream(folder + "/go") {
+                @Override
+                protected void finalize() {}
+            };
+            go = new BufferedReader(new InputStreamReader(answers, StandardCharsets.UTF_8));
         }
 
         void pass(String place) {

@@ -274,7 +274,9 @@ impl<'a> Controller<'a> {
         if self.is_ending && !has_ended {
             return Some(Lost::Agent("closed its connection, and the VM did not end".into()));
         }
-        let complaint = output.lines().find(|line| line.contains("JDWP"))?;
+        // The dump after QUIT lists the agent's threads, with their names in quotes.
+        let complaint =
+            output.lines().find(|line| line.contains("JDWP") && !line.starts_with('"'))?;
         Some(Lost::Agent(format!("failed: {}", crate::text::cut(complaint))))
     }
 

@@ -53,6 +53,13 @@ fn a_run_that_cannot_be_controlled_is_neither_a_pass_nor_a_violation() {
 
 #[test]
 #[ignore = "needs a JDK; ci/conform runs it"]
+fn a_thread_dump_that_names_the_debuggers_threads_is_no_failure_of_it() {
+    let folder = Folder::new().with("quit.litmus", "thread main\nsignal QUIT\nawait never\n");
+    folder.run(&format!("curfew conform quit.litmus --runs 4 {ON_17}"), 0).says("1 passed");
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
 fn a_vm_that_cannot_start_processes_gets_its_signals() {
     let flag = "--java-arg=-Djdk.lang.Process.launchMechanism=NONE";
     let line = format!("curfew conform signal-term {ON_17} {flag}");
