@@ -11,6 +11,8 @@ import org.eclipse.jetty.server.handler.DefaultHandler;
 /** Jetty on loopback, stopped by its own hook while the program asks it for a page. */
 public class WithJetty {
     public static void main(String[] args) throws Exception {
+        // Jetty's own log says "Started" too, which would let the signal come before the address is known.
+        System.setProperty("org.eclipse.jetty.LEVEL", "WARN");
         Server server = new Server(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         server.setHandler(new DefaultHandler());
         server.setStopAtShutdown(true);
