@@ -26,8 +26,10 @@ async fn main() {
     let is_fixed = std::env::args().any(|word| word == "fixed");
     let order = move || async move {
         let stored = tokio::spawn(async {
-            tokio::fs::write("order", "tea").await.unwrap();
-            println!("done");
+            // The write fails if the runtime is already stopping.
+            if tokio::fs::write("order", "tea").await.is_ok() {
+                println!("done");
+            }
         });
         if is_fixed {
             stored.await.unwrap();
