@@ -14,6 +14,17 @@ fn passes(class: &str, runs: &str) -> Explored {
     explore(&["--runs", runs, "--jobs", "1"], &java(class, "-")).expect(0, &[])
 }
 
+/// One token gives the same output twice, and another token gives other output. Each has `text`.
+fn the_token_decides_the_output(class: &str, text: &str) {
+    let java = java(class, "-");
+    let output = |token| {
+        let replayed = explore(&["--replay", token], &java).expect(0, &[text]);
+        replayed.entry["reports"][0]["notes"].clone()
+    };
+    assert_eq!(output("x1-1"), output("x1-1"));
+    assert_ne!(output("x1-1"), output("x1-2"));
+}
+
 #[test]
 #[ignore = "needs a JDK"]
 fn waits_with_a_limit_take_the_programs_time() {
@@ -41,25 +52,13 @@ fn threads_that_spin_get_their_turns() {
 #[ignore = "needs a JDK"]
 fn executors_locks_and_random_numbers_repeat_themselves() {
     assert_eq!(passes("sound.Crowd", "40").count("not_repeated"), 0);
-    let java = java("sound.Crowd", "-");
-    let output = |token| {
-        let replayed = explore(&["--replay", token], &java).expect(0, &["consumed"]);
-        replayed.entry["reports"][0]["notes"].clone()
-    };
-    assert_eq!(output("x1-1"), output("x1-1"));
-    assert_ne!(output("x1-1"), output("x1-2"));
+    the_token_decides_the_output("sound.Crowd", "consumed");
 }
 
 #[test]
 #[ignore = "needs a JDK"]
 fn the_token_and_not_the_hashes_decides_the_order_of_hooks() {
-    let java = java("sound.Hooks", "-");
-    let output = |token| {
-        let replayed = explore(&["--replay", token], &java).expect(0, &["hook 7"]);
-        replayed.entry["reports"][0]["notes"].clone()
-    };
-    assert_eq!(output("x1-1"), output("x1-1"));
-    assert_ne!(output("x1-1"), output("x1-2"));
+    the_token_decides_the_output("sound.Hooks", "hook 7");
 }
 
 #[test]
