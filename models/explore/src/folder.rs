@@ -6,6 +6,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use curfew_report::suite::{Error, Result};
@@ -17,13 +18,15 @@ use crate::settings::Settings;
 /// What is copied for every execution has to be small.
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: u64 = 64 << 20;
+const SCRIPT_ENDINGS: [&str; 10] =
+    ["sh", "bash", "awk", "jq", "py", "pl", "rb", "js", "java", "jar"];
 
 /// The relative paths that executions get copies of.
 #[derive(Debug, Default)]
 pub(crate) struct Copies {
     /// Those that `--copy` or the program's arguments name.
     pub for_program: Vec<PathBuf>,
-    /// The others that the check names, such as its script. They are copied after the execution.
+    /// The scripts that the check names. They are copied after the execution.
     pub for_check: Vec<PathBuf>,
 }
 
@@ -44,6 +47,10 @@ impl Copies {
             existing_paths(words.iter().flat_map(|word| whole_and_parts(word, "=<;|&()`")));
         // A second copy would bring back what the program has deleted.
         for_check.retain(|path| !for_program.iter().any(|given| overlap(path, given)));
+        // If no execution writes it, a copy of last week's output would pass the check.
+        if let Some(path) = for_check.iter().find(|path| !is_script(path)) {
+            return Err(could_be_stale(path));
+        }
         for_program.iter().chain(&for_check).try_for_each(|path| refuse_if_large(path))?;
         Ok(Self { for_program, for_check })
     }
@@ -54,6 +61,20 @@ impl Copies {
             |path: &PathBuf| path.components().filter(|c| *c == Component::ParentDir).count();
         self.for_program.iter().chain(&self.for_check).map(climbs).max().unwrap_or(0)
     }
+}
+
+fn is_script(path: &Path) -> bool {
+    let has_ending = |ending: &&str| path.extension().is_some_and(|own| own == *ending);
+    let is_executable = path.metadata().is_ok_and(|file| file.mode() & 0o111 != 0);
+    path.is_file() && (is_executable || SCRIPT_ENDINGS.iter().any(has_ending))
+}
+
+fn could_be_stale(path: &Path) -> Error {
+    let path = path.display();
+    Error::new(format!("the check names {path}, which is here already and could hide a lost write"))
+        .help(format!(
+            "remove it if the program makes it, or give `--copy {path}` to start each execution with it"
+        ))
 }
 
 fn whole_and_parts<'a>(word: &'a str, separators: &'a str) -> impl Iterator<Item = &'a str> {
@@ -133,12 +154,7 @@ impl<'a> Folders<'a> {
         let Workplace { folder, scratch, .. } = &self.workplace;
         // In an execution that fails to write it, the old one would pass the check.
         if let Some(path) = self.copies.for_check.iter().find(|path| folder.join(path).exists()) {
-            let path = path.display();
-            let message =
-                format!("the check names {path}, which is here and which the program makes");
-            return Err(Error::new(message).help(format!(
-                "remove it, or give `--copy {path}` to start each execution with it"
-            )));
+            return Err(could_be_stale(path));
         }
         scratch.while_open(|| self.copy(&self.copies.for_check))
     }

@@ -84,6 +84,14 @@ fn the_check_sees_the_files_as_the_program_left_them() {
 }
 
 #[test]
+fn an_old_file_cannot_pass_the_check_of_a_program_that_never_writes_it() {
+    let folder = project("fn main() {}").with("result", "done").with("out/result", "done");
+    folder.run(&explore("--check 'test -s result'"), 2).says("--copy result");
+    folder.run(&explore("--check 'grep -rq done out'"), 2).says("--copy out");
+    folder.run(&explore("--signal none --copy result --check 'test -s result'"), 0);
+}
+
+#[test]
 fn a_compile_error_is_cargos_own_message() {
     project("fn main() { missing() }").run(&explore(""), 2).says("error[E0425]");
 }
