@@ -21,6 +21,36 @@
 //! The code that upholds them is generic over a [`platform`], so `curfew-sim` can model-check it,
 //! and your own shutdown code with it.
 //!
+//! # Slots
+//!
+//! The thread that begins the shutdown does ten jobs in order. Each is called a **slot**:
+//!
+//! | slot | job | filled by |
+//! |---|---|---|
+//! | 0 | restores the terminal's modes | [`Runtime::restore_terminal_on_exit`], or [`Runtime::set_slot`] |
+//! | 1 | the hooks | [`Runtime::add_hook`], [`Thread::register`] |
+//! | 2 | deletes files, newest first | [`Runtime::delete_on_exit`], [`Runtime::delete_tree_on_exit`] |
+//! | 3 to 9 | free | [`Runtime::set_slot`], [`Runtime::set_slot_late`] |
+//! | then | finalizers, if switched on; a signal or a non-zero [`Runtime::exit`] switches them off | [`Runtime::add_finalizer`], [`Runtime::set_finalizers_on_exit`] |
+//!
+//! Under `std::process::exit` that thread's thread-locals may already be destroyed, and a slot routine
+//! that calls `std::process::exit` again aborts.
+//!
+//! Hooks share threads, and another thread joins in once no hook has started for a tenth of a
+//! millisecond. In a hook, `std::thread::current()` is the shared thread and [`Runtime::current`] is
+//! the hook. A thread from [`Runtime::spawn`] has thread-locals of its own, and [`Thread::join`] and
+//! [`run`] wait for their destructors.
+//!
+//! # Limits
+//!
+//! | wait | with a limit | when it passes |
+//! |---|---|---|
+//! | for a thread | [`Thread::join_timeout`] | `Err(TimedOut)` |
+//! | for shutdown to begin | [`Runtime::wait_for_shutdown_timeout`] | `None` |
+//! | for a [`Lock`] | `lock_timeout`, `lock_when_timeout` | `None` |
+//! | for a stage | [`Runtime::set_stage_limit`] | its stuck hooks have failed, and the next stage starts |
+//! | for the whole shutdown | [`Runtime::set_deadline`] | the process halts |
+//!
 //! # When things go wrong
 //!
 //! **Panics.** A panic ends its own hook, thread, slot routine or finalizer and nothing else. The

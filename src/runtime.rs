@@ -1,4 +1,15 @@
 //! The runtime: its options, and the one monitor that guards all its state.
+//!
+//! Each critical section is one atomic step of the spec, and no user code runs in one, destructors
+//! included. Comments cite a rule's id at the line that upholds it. Read `state/`, this file,
+//! `sequence.rs`, `slots.rs`, `hooks.rs`, `registry.rs` and `thread.rs`, in that order.
+//!
+//! The core is generic over a `Platform` (`seam.rs`). It uses no atomics, `try_lock` or `notify_one`,
+//! because loom misses interleavings of those. Where the spec leaves a choice open it calls
+//! `Platform::pick`: a real process takes the first way, and a model tries them all.
+//!
+//! A replay token has one digit for each choice, so the steps that the core takes for an existing
+//! program must not change.
 
 use std::fmt;
 use std::hash::Hash;

@@ -145,7 +145,7 @@ impl<P: Platform> Runtime<P> {
     }
 
     /// Has the process end with `status`, whatever begins the shutdown. It begins none, so a hook can
-    /// call it. The last call counts, and a halt ignores it.
+    /// call it. The last call counts, a hook's failure replaces only a 0, and a halt ignores it.
     pub fn set_exit_status(&self, status: i32) -> Result<(), Denied> {
         self.check(Action::Exit)?;
         self.lock(|s| s.progress.status = Some(status));

@@ -1,5 +1,8 @@
 //! A whole service: axum on the loopback interface, tracing-appender, and OpenTelemetry's batch
 //! exporter, which runs on the executor and sends OTLP to a collector in the test.
+//!
+//! It is ended with eight requests in flight, in each way and on both kinds of executor. Every answer,
+//! log line and span has to arrive, where none does after a plain `block_on`.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

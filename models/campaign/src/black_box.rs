@@ -1,4 +1,7 @@
 //! A JVM or an adapter as a campaign's subject.
+//!
+//! Real runs differ from day to day, so walks of the spec choose the scenarios to vary. The steps that
+//! count for coverage are those of one execution of the spec that explains the trace.
 
 use std::collections::BTreeSet;
 use std::time::Duration;

@@ -1,4 +1,6 @@
 //! Which scenario each case of a campaign is. Nothing here depends on timing or on the cores.
+//!
+//! From case 257 on, half are variations on scenarios that reached something new.
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,4 +1,7 @@
 //! Turns a failure into a finding: saved at once, then explained, shrunk and tried again.
+//!
+//! Shrinking takes out threads and operations and makes the rest plainer. On the core it then looks for
+//! the schedule with the fewest switches.
 
 use std::process::Command;
 use std::time::{Duration, Instant};

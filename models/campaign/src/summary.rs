@@ -1,4 +1,7 @@
 //! One report on one campaign, or on many shards.
+//!
+//! It has an entry for the campaign and one for each finding. If the campaign fails only through its
+//! findings, its own entry is left out of the counts and of JUnit, so that each failure counts once.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -13,7 +13,8 @@ const CANNOT_EXPRESS: i32 = 77;
 #[command(after_help = "\
 It prints the trace's lines and ends as the scenario does. `delete-on-exit` deletes real files in
 the working folder. CURFEW_SEED, a decimal number, seeds delays between the steps. With
-CURFEW_GATES, which `conform` sets, it waits at gates instead.
+CURFEW_GATES, which `conform` sets, it waits at gates instead. A scenario with `starve` gets
+status 77. A fault of the adapter's own gets a line that starts with `!`, and status 2.
 
 Examples:
   curfew adapter add-races-exit; echo \"end exit $?\"

@@ -1,5 +1,8 @@
 //! One job's search: draw a schedule, send the signal to each of its points, and draw the next. With
 //! no signal to send, the running thread is held back at each point instead.
+//!
+//! To save time, threads are not switched at an object that one thread alone touches, or that nobody
+//! writes. The executions themselves show which those are.
 
 use std::time::{Duration, Instant};
 

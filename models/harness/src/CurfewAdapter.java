@@ -191,6 +191,8 @@ public final class CurfewAdapter {
 
     private static Thread declareVirtual(String name) {
         // JDK 21 keeps a carrier for a thread that blocks under a monitor, so each may need its own.
+        // With only one, a virtual thread that exits keeps it, and a virtual hook never runs there.
+        // JDK 25 runs that hook.
         System.getProperties().putIfAbsent("jdk.virtualThreadScheduler.parallelism", "" + BLOCKS.size());
         try {
             Object builder = Thread.class.getMethod("ofVirtual").invoke(null);

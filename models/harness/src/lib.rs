@@ -13,6 +13,13 @@
 //!
 //! It installs no signal handler and prints nothing, so it can share a process with other tests. A
 //! program that handles signals closes the [`Scratch`] before it dies.
+//!
+//! Each adapter's process group is killed and its folder removed when its run ends. If a test is
+//! interrupted, its scratch folder stays. A descendant that has left the group and outlived the adapter
+//! is killed only by the `curfew` command, on Linux.
+//!
+//! An adapter may print 1 MiB, and 32 MiB of standard error. On Linux its time limits start again at
+//! each gate, and slow down while it waits for a CPU.
 
 mod attempt;
 mod clock;

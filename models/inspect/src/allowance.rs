@@ -1,4 +1,7 @@
 //! The time and memory of a whole command, and what is left of them for each search.
+//!
+//! Searches get nine tenths of the time, and the rest is kept for reports. Scenarios that run side by
+//! side share the memory, and one that is inconclusive with its share is tried again alone.
 
 use std::time::{Duration, Instant};
 

@@ -23,12 +23,37 @@
 //! | `parking_lot` | [`parking_lot`] |
 //! | `curfew::{Runtime, Thread, Hook, Lock, runtime}` | [`Runtime`], [`Thread`], [`Hook`], [`Lock`], [`runtime`] |
 //!
+//! Code that is generic over [`curfew::platform::Platform`] needs no other import for curfew's types.
+//!
+//! # Differences from std
+//!
+//! - A primitive in a `static` starts each execution afresh. That needs Linux.
+//! - Thread-locals are real, and their destructors run before a `join` returns. They also run when a
+//!   thread calls [`process::exit`] or a kept `main` returns, and the model then tries them both before
+//!   and after the hooks. Under loom, import [`thread_local!`] in place of std's macro.
+//! - Stable Rust coerces only std's own `Arc` to `dyn Trait`, and allows only that as the type of
+//!   `self`. Use `Arc::from` on a `Box<dyn Trait>`, and a plain parameter in place of `self: Arc<Self>`.
+//! - `Arc::into_raw`, and parking_lot's other locks and its mapped and upgradable guards, are missing.
+//!
 //! # What a model sees
 //!
 //! Threads are switched only at calls into this crate and its runtime. A verdict covers your code if
 //! that is all that its threads share, so it lists the threads and shared objects that it saw. An
-//! atomic of std's is invisible, and races on it are missed. Whatever else a model cannot control,
-//! such as a thread of std's or a real exit, fails the test or makes the verdict inconclusive.
+//! atomic of std's is invisible, and races on it are missed. Whatever else a model cannot control is
+//! noticed and named:
+//!
+//! | the code | result |
+//! |---|---|
+//! | calls `std::process::exit` | the test binary fails with status 101 |
+//! | panics in a destructor during a panic, or in that of a thread-local of std's | the test binary aborts, as a real process would |
+//! | uses `curfew::runtime()`, `curfew::install()` or `curfew::Lock` | inconclusive |
+//! | blocks or spins outside the model | inconclusive after [`Model::max_time`], or ten seconds |
+//! | lets a thread of std's or Tokio's use the model, or, on Linux, leaves one running | inconclusive |
+//! | uses a lock or an atomic that was made before the execution | inconclusive |
+//! | does two different things where the model saw no difference | inconclusive, as soon as two executions show it |
+//!
+//! After a failure, every engine but loom spends up to 1,000 more executions on finding one with fewer
+//! switches.
 
 #[doc(hidden)]
 #[macro_use]

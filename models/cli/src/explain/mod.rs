@@ -1,5 +1,7 @@
 //! `curfew explain`: one rule, with its authority, its dialects and its scenarios.
 
+mod java_se;
+
 use std::str::FromStr;
 
 use curfew_corpus::Case;
@@ -13,11 +15,16 @@ const WIDTH: usize = 96;
 
 /// Print one rule of the spec, or list them all
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  curfew explain closed-registry")]
+#[command(after_help = after_help())]
 pub struct Args {
     /// A rule's id, as in a report
     #[arg(value_parser = Rule::from_str)]
     rule: Option<Rule>,
+}
+
+fn after_help() -> String {
+    let method = textwrap::fill(java_se::METHOD, wrapping());
+    format!("{method}\n\nExample:\n  curfew explain closed-registry")
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -31,6 +38,11 @@ pub fn run(args: &Args) -> Result<Status> {
 fn explain(rule: Rule) {
     output::print(format!("{BOLD}{rule}{BOLD:#} ({})\n", rule.authority()));
     output::print(textwrap::fill(rule.text(), wrapping()));
+
+    if let Some(promise) = java_se::promise(rule) {
+        section("Documented in", [promise.documented_in.to_owned()]);
+        section("Not promised there", promise.not_promised.map(str::to_owned));
+    }
 
     let switches = Switch::ALL.iter().filter(|switch| switch.rule() == rule);
     let switches = switches.map(|&s| format!("{}: {}", dialects(|d| d.has(s)), s.text()));
@@ -56,8 +68,8 @@ fn dialects(wanted: impl Fn(Dialect) -> bool) -> String {
     names.collect::<Vec<_>>().join(", ")
 }
 
-fn section(title: &str, items: impl Iterator<Item = String>) {
-    for (index, item) in items.enumerate() {
+fn section(title: &str, items: impl IntoIterator<Item = String>) {
+    for (index, item) in items.into_iter().enumerate() {
         if index == 0 {
             output::print(format!("\n{BOLD}{title}{BOLD:#}"));
         }

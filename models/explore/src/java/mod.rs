@@ -1,5 +1,9 @@
 //! Java programs. Each execution is a new JVM, whose threads are held and released through its debug
 //! interface and whose clock is the director's.
+//!
+//! The points are breakpoints, set through JDWP over loopback. A small agent stands in for the native
+//! methods that read the clock, wait and start threads. No class is rewritten, and monitors, hooks and
+//! signals are the JVM's own. After each step, we wait until the kernel shows every thread asleep.
 
 mod command;
 mod control;

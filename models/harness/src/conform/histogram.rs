@@ -1,4 +1,7 @@
 //! How often each outcome of a scenario was seen, among those that the spec allows.
+//!
+//! The search for the allowed ones is short, and no verdict depends on it. The report says when it
+//! reaches a limit.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};

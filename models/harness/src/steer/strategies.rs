@@ -1,4 +1,10 @@
 //! Searches the schedules of a scenario. No one strategy finds every race, so they take turns.
+//!
+//! | strategy | share | does |
+//! |---|--:|---|
+//! | pauses | half | hurries one thread to one gate, and holds it there while the others run |
+//! | random priorities | a quarter | runs the thread of highest priority, and demotes it at up to two points |
+//! | bounded delays | a quarter | runs each thread until it blocks, but for up to three delays |
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! The forms of a suite. A new one is a variant of [`Form`], and a module that writes it.
+//! The forms of a suite. A new one is a variant of [`Form`], a module that writes it, and a flag in
+//! the command's `flags.rs`.
 
 use std::fmt;
 use std::fs::{self, File};

@@ -8,6 +8,7 @@
 //! `object` and `output` are what running code calls; and `search` sets it all up. What the
 //! exhaustive search assumes, and why that is enough, is at the top of `strategies/reduced`.
 //!
+//! - Scenarios run on shuttle's coroutines, users' code on real threads, and either on loom.
 //! - A halt or a hang is an outcome, where loom and shuttle would end the search. So the engine
 //!   keeps its own account of who is blocked.
 //! - Writing a trace line is a step in the spec. Here the line stays tentative until the thread's

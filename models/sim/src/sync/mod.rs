@@ -3,6 +3,10 @@
 //! Each operation is a step, before which the model may switch threads. They work only on the
 //! threads of a model. One that is kept in a `static` starts each execution afresh.
 
+// A new primitive is a `State` and an `Object`, as in `barrier.rs`. Each operation is one `step` or
+// `step_when`, and every engine then works. Add it to the generated programs in `soundness`, and
+// std's type to the clippy configuration.
+
 mod arc;
 pub mod atomic;
 mod barrier;

@@ -1,4 +1,7 @@
 //! Every dialect, as its differences from a neighbour.
+//!
+//! A new switch goes into `switch.rs`. Scenarios that name an open range, such as `jdk21..`, take a
+//! new dialect in by themselves.
 
 use std::fmt;
 

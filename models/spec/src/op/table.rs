@@ -13,8 +13,8 @@
 //! | `refused_by`, if any | the `deny` that refuses it | its security check |
 //! | `needs`, if any | the switch that it needs | where it is `unsupported` |
 //!
-//! What it does is in `machine/ops.rs`. The test `operations` lists the files outside Rust that
-//! lack it.
+//! What it does is in `machine/ops.rs`. The compiler and clippy point at that, at the interpreter
+//! and at the writer of Java programs. The test `operations` lists the files outside Rust that lack it.
 
 use super::access::Access::{self, *};
 use super::declare::{Layer, Place, given_or, operations};

@@ -28,24 +28,20 @@ fn link(litmus: &Litmus) -> String {
 
 fn rules(corpus: &[Litmus]) -> String {
     let row = |rule: &Rule| {
-        let mut shown: Vec<_> =
-            corpus.iter().filter(|l| l.scenario.rules().contains(rule)).collect();
-        assert!(!shown.is_empty(), "no scenario shows {rule}");
-        // The best teacher puts the rule first, and is short.
-        shown.sort_by_key(|l| (l.scenario.rules()[0] != *rule, l.scenario.ops().count()));
-        vec![format!("`{rule}`"), rule.authority().to_string(), rule.text().into(), link(shown[0])]
+        let is_shown = corpus.iter().any(|litmus| litmus.scenario.rules().contains(rule));
+        assert!(is_shown, "no scenario shows {rule}");
+        vec![format!("`{rule}`"), rule.authority().to_string(), rule.text().into()]
     };
-    table(&["id", "authority", "rule", "shown by"], Rule::ALL.iter().map(row))
+    table(&["id", "authority", "rule"], Rule::ALL.iter().map(row))
 }
 
 fn switches() -> String {
-    let names = Dialect::ALL.iter().map(|dialect| dialect.name());
-    let header: Vec<_> = ["switch", "where it is on"].into_iter().chain(names).collect();
     let row = |&switch: &Switch| {
-        let marks = Dialect::ALL.iter().map(|d| if d.has(switch) { "on" } else { "" }.into());
-        [format!("`{}`", switch.id()), switch.text().into()].into_iter().chain(marks).collect()
+        let dialects = Dialect::ALL.iter().filter(|dialect| dialect.has(switch));
+        let names: Vec<_> = dialects.map(|dialect| dialect.name()).collect();
+        vec![format!("`{}`", switch.id()), names.join(", "), switch.text().into()]
     };
-    table(&header, Switch::ALL.iter().map(row))
+    table(&["switch", "on in", "meaning"], Switch::ALL.iter().map(row))
 }
 
 fn deviations() -> String {
@@ -70,13 +66,9 @@ fn neighbours(corpus: &[Litmus]) -> String {
             found.set
         });
         assert!(ours.is_disjoint(&theirs), "one run of {name} cannot tell {one} from {other}");
-        vec![
-            format!("`{one}`, `{other}`"),
-            link(litmus),
-            litmus.scenario.description().replace('\n', " "),
-        ]
+        vec![format!("`{one}`, `{other}`"), link(litmus)]
     };
-    table(&["dialects", "scenario", "about"], NEIGHBOURS.map(row))
+    table(&["dialects", "scenario"], NEIGHBOURS.map(row))
 }
 
 #[test]
@@ -102,13 +94,14 @@ fn the_tables_of_the_specification_are_those_of_the_code() {
 }
 
 #[test]
-fn the_specification_gives_a_source_for_exactly_the_java_se_rules() {
-    let text = std::fs::read_to_string(in_repository("docs/spec.md")).unwrap();
-    let sources = text.split_once("## What Java SE promises").unwrap().1;
+fn explain_gives_a_source_for_exactly_the_java_se_rules() {
+    let folder = Folder::new();
     for rule in Rule::ALL {
         let promised = rule.authority() == curfew_spec::Authority::JavaSe;
-        assert_eq!(sources.contains(&format!("\n| `{rule}` |")), promised, "{rule}");
+        let run = folder.run(&format!("curfew explain {rule}"), 0);
+        assert_eq!(run.stdout.contains("Documented in"), promised, "{rule}");
     }
+    folder.run("curfew explain files-deleted", 0).says("That deletion comes after the hooks.");
 }
 
 #[test]
