@@ -1,8 +1,9 @@
 //! What the library's handles say of themselves, and when they let go of what they hold.
 
 use std::sync::mpsc;
+use std::time::Duration;
 
-use curfew::{Options, Runtime, Signal};
+use curfew::{Lock, Options, Runtime, Signal};
 
 #[test]
 fn a_thread_and_its_group_say_how_they_were_made() {
@@ -67,4 +68,19 @@ fn a_replaced_handler_that_panics_when_dropped_does_not_unwind_the_caller() {
     rt.set_default_handler(move |_| _ = &bomb);
     rt.set_default_handler(|_| {});
     dropped.try_recv().unwrap();
+}
+
+#[test]
+fn a_wait_for_a_value_does_not_look_again_until_it_may_have_changed() {
+    let lock = Lock::new("count", 0);
+    for _ in 0..2 {
+        let mut looks = 0;
+        let never = |_: &i32| {
+            looks += 1;
+            false
+        };
+        assert!(lock.lock_when_timeout(Duration::from_millis(10), never).is_none());
+        assert_eq!(looks, 1);
+        *lock.lock() += 1;
+    }
 }

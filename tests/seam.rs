@@ -1,11 +1,15 @@
 //! What a model checker relies on in `curfew::platform`.
 
+use std::cell::RefCell;
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::io;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use curfew::platform::{self, End, Monitor, Native, NativeMonitor, Platform, Reaction};
+use curfew::platform::{self, End, Identity, Monitor, Native, NativeMonitor, Platform, Reaction};
 use curfew::{Lock, Options, Runtime, Signal};
 
 #[track_caller]
@@ -65,4 +69,86 @@ fn a_real_wait_with_a_limit_times_out_or_is_woken() {
         });
     });
     assert_eq!(Native::wait_for(&monitor, Duration::MAX, |value| **value), Some(7));
+}
+
+#[test]
+fn the_hash_of_an_identity_tells_namesakes_apart() {
+    let hasher = RandomState::new();
+    let [one, other] = ["twin"; 2].map(|name| hasher.hash_one(Identity::hidden::<Native>(name)));
+    assert_ne!(one, other);
+}
+
+/// A user's platform, with only the methods that it must have. It notes what it deletes and warns of.
+struct Minimal;
+
+thread_local!(static NOTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
+
+fn note(text: String) {
+    NOTED.with_borrow_mut(|noted| noted.push(text));
+}
+
+impl Platform for Minimal {
+    type Monitor<T: Hash + Send + 'static> = NativeMonitor<T>;
+
+    fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        Native::spawn(name, body)
+    }
+
+    fn exit(end: End) -> ! {
+        Native::exit(end)
+    }
+
+    fn halt(end: End) -> ! {
+        Native::halt(end)
+    }
+
+    fn stall() -> ! {
+        Native::stall()
+    }
+
+    fn sleep(duration: Duration) {
+        Native::sleep(duration);
+    }
+
+    fn pick(count: usize) -> usize {
+        Native::pick(count)
+    }
+
+    fn fresh_id() -> u64 {
+        Native::fresh_id()
+    }
+
+    fn current() -> Identity {
+        Native::current()
+    }
+
+    fn act_as<R>(thread: &Identity, body: impl FnOnce() -> R) -> R {
+        Native::act_as(thread, body)
+    }
+
+    fn delete(path: &Path) {
+        note(format!("deleted {}", path.display()));
+    }
+
+    fn warn(message: impl FnOnce() -> String) {
+        note(message());
+    }
+}
+
+#[test]
+fn a_platform_with_only_the_required_methods_loses_no_work() {
+    Minimal::delete_tree(Path::new("tree"));
+    Minimal::warn_through(Arc::new(|_| {}), || "warned".into());
+    Minimal::after_thread_locals(|| note("ended".into()));
+    assert_eq!(NOTED.take(), ["deleted tree", "warned", "ended"]);
+    for thread in ["one", "other"].map(Identity::hidden::<Minimal>) {
+        assert_eq!(Minimal::act_as(&thread, Minimal::current_id), thread.id());
+    }
+}
+
+/// Such a platform may be a model, whose replay tokens count these steps.
+#[test]
+fn a_platform_with_only_the_required_methods_keeps_the_steps_of_the_first_release() {
+    assert!(Minimal::locks_through_monitors() && Minimal::stops_at_empty_slots());
+    assert!(!Minimal::sweeps_dropped_handles() && !Minimal::runner_stands_in_for_workers());
 }

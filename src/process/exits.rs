@@ -136,3 +136,19 @@ impl<S: System> Exits<S> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::seam::Native;
+
+    #[test]
+    fn the_thread_that_was_sent_keeps_its_status_and_alone_may_exit_again() {
+        let exits = Exits::<Native>::default();
+        assert!(matches!(exits.depart(End::Status(3)), Departure::Enter));
+        assert!(exits.arrive(&Installer::default()).is_none());
+        let other = std::thread::scope(|s| s.spawn(|| exits.depart(End::Status(4))).join());
+        assert!(matches!(other.unwrap(), Departure::Stay));
+        assert!(matches!(exits.depart(End::Status(5)), Departure::FromInside));
+    }
+}

@@ -207,7 +207,24 @@ impl System for Native {
 
 #[cfg(test)]
 mod tests {
-    use super::{Native, Platform};
+    use std::cell::Cell;
+
+    use super::{Event, Identity, Native, ON_EXITING, Platform};
+
+    #[test]
+    fn the_quick_id_is_that_of_the_current_thread() {
+        assert_eq!(Native::current_id(), Native::current().id());
+        let other = Identity::hidden::<Native>("other");
+        assert_eq!(Native::act_as(&other, Native::current_id), other.id());
+    }
+
+    #[test]
+    fn an_executor_is_told_on_the_thread_that_exits() {
+        thread_local!(static IS_TOLD: Cell<bool> = const { Cell::new(false) });
+        ON_EXITING.set(|| IS_TOLD.set(true)).unwrap();
+        Native::observe(Event::Exiting);
+        assert!(IS_TOLD.get());
+    }
 
     #[test]
     fn a_thread_hangs_back_exactly_until_the_backlog_stops_shrinking() {

@@ -40,3 +40,15 @@ fn report(runtime: &Runtime, waited: Duration) -> Option<String> {
     };
     Some(format!("still waiting for hooks after {PATIENCE:?}{hint}\n{}", runtime.dump_stuck()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slow_hooks_are_reported_at_the_time_that_the_report_states() {
+        let runtime = Runtime::new();
+        assert_eq!(report(&runtime, PATIENCE - INTERVAL), None);
+        assert!(report(&runtime, PATIENCE).unwrap().contains("after 5s"));
+    }
+}

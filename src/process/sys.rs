@@ -79,22 +79,23 @@ pub(super) fn c_exit(status: i32) -> ! {
     unsafe { libc::exit(status) }
 }
 
-/// `fflush` takes the lock of every stream, and a thread that reads standard input holds that one's.
-/// This is what glibc's `exit` calls, and despite its name it closes nothing.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub(super) fn flush_c_streams() {
-    unsafe extern "C" {
-        fn fcloseall() -> libc::c_int;
+    cfg_select! {
+        // `fflush` takes the lock of every stream, and a thread that reads standard input holds that
+        // one's. This is what glibc's `exit` calls, and despite its name it closes nothing.
+        all(target_os = "linux", target_env = "gnu") => {
+            unsafe extern "C" {
+                fn fcloseall() -> libc::c_int;
+            }
+            // SAFETY: it takes no argument, and the process ends next.
+            unsafe { fcloseall() };
+        }
+        // musl leaves standard input out of this.
+        _ => {
+            // SAFETY: a null stream means all streams.
+            unsafe { libc::fflush(ptr::null_mut()) };
+        }
     }
-    // SAFETY: it takes no argument, and the process ends next.
-    unsafe { fcloseall() };
-}
-
-/// musl leaves standard input out of this.
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub(super) fn flush_c_streams() {
-    // SAFETY: a null stream means all streams.
-    unsafe { libc::fflush(ptr::null_mut()) };
 }
 
 /// It says no where it cannot tell.
@@ -183,20 +184,24 @@ pub(super) fn set_non_blocking(pipe: BorrowedFd<'_>) -> io::Result<()> {
     checked(unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })
 }
 
-/// One `write`, if standard error has room within `limit`. A reader that has gone counts as no room,
+/// One `write`, if `file` has room within `limit`. A reader that has gone counts as no room,
 /// since writing could raise SIGPIPE.
-pub(super) fn write_to_stderr_within(text: &[u8], limit: Duration) -> io::Result<usize> {
-    let mut stderr = libc::pollfd { fd: libc::STDERR_FILENO, events: libc::POLLOUT, revents: 0 };
+pub(super) fn write_within(
+    file: BorrowedFd<'_>,
+    text: &[u8],
+    limit: Duration,
+) -> io::Result<usize> {
+    let mut polled = libc::pollfd { fd: file.as_raw_fd(), events: libc::POLLOUT, revents: 0 };
     let milliseconds = limit.as_millis().try_into().unwrap_or(libc::c_int::MAX);
     // SAFETY: the pointer is to one element.
-    if unsafe { libc::poll(&raw mut stderr, 1, milliseconds) } < 0 {
+    if unsafe { libc::poll(&raw mut polled, 1, milliseconds) } < 0 {
         return Err(io::Error::last_os_error());
     }
-    if stderr.revents == 0 || stderr.revents & (libc::POLLERR | libc::POLLHUP) != 0 {
+    if polled.revents == 0 || polled.revents & (libc::POLLERR | libc::POLLHUP) != 0 {
         return Ok(0);
     }
     // SAFETY: the pointer is to as many bytes as the call is told.
-    let written = unsafe { libc::write(stderr.fd, text.as_ptr().cast(), text.len()) };
+    let written = unsafe { libc::write(polled.fd, text.as_ptr().cast(), text.len()) };
     usize::try_from(written).map_err(|_| io::Error::last_os_error())
 }
 
@@ -262,7 +267,24 @@ pub(super) fn set_terminal_modes(terminal: BorrowedFd<'_>, modes: &libc::termios
 
 #[cfg(test)]
 mod tests {
+    use std::io::{self, Write};
     use std::os::fd::AsFd;
+    use std::time::Duration;
+
+    use nix::fcntl::{FcntlArg, OFlag, fcntl};
+
+    #[test]
+    fn a_pipe_that_is_full_or_has_no_reader_takes_nothing() {
+        let (reader, mut writer) = io::pipe().unwrap();
+        super::set_non_blocking(writer.as_fd()).unwrap();
+        let flags = OFlag::from_bits_retain(fcntl(&writer, FcntlArg::F_GETFL).unwrap());
+        assert!(flags.contains(OFlag::O_NONBLOCK));
+        assert_eq!(super::write_within(writer.as_fd(), b"text", Duration::ZERO).unwrap(), 4);
+        while writer.write(&[0; 512]).is_ok() {}
+        assert_eq!(super::write_within(writer.as_fd(), b"text", Duration::ZERO).unwrap(), 0);
+        drop(reader);
+        assert_eq!(super::write_within(writer.as_fd(), b"text", Duration::ZERO).unwrap(), 0);
+    }
 
     #[test]
     fn a_terminal_that_no_job_has_puts_nobody_in_the_background() {

@@ -63,3 +63,16 @@ pub(super) fn watch_if_main() {
         _ = WATCH.try_with(|watch| watch.is_running.set(true));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    /// As when another thread loads a shared library that has curfew in it.
+    #[test]
+    fn the_end_of_a_thread_that_is_not_main_is_not_taken_for_an_exit() {
+        let other = std::thread::spawn(|| {
+            super::watch_if_main();
+            super::WATCH.with(|watch| watch.is_running.get())
+        });
+        assert!(!other.join().unwrap());
+    }
+}

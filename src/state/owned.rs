@@ -56,3 +56,23 @@ impl<V: Hash> Hash for ByOwner<V> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::seam::Native;
+
+    #[test]
+    fn the_dropped_are_swept_out_when_the_table_has_doubled() {
+        let (mut table, owner) = (ByOwner::default(), Arc::new(()));
+        for id in 0..8 {
+            assert_eq!(table.insert::<Native>(id, Arc::<()>::downgrade(&owner), id), []);
+        }
+        for id in 8..15 {
+            assert_eq!(table.insert::<Native>(id, Weak::<()>::new(), id), []);
+        }
+        assert_eq!(table.insert::<Native>(15, Weak::<()>::new(), 15), Vec::from_iter(8..16));
+    }
+}

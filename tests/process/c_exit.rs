@@ -14,6 +14,7 @@ use crate::harness::{Ended, Program, add_reporter, idle, pause, program, ready};
 tests![
     a_second_exit_does_not_cut_the_hooks_short,
     a_second_exit_does_not_cut_an_exit_handler_short,
+    exits_during_the_hooks_tear_no_library_down,
     a_library_set_up_before_a_hook_outlasts_it,
     a_library_set_up_after_a_hook_outlasts_it,
     the_thread_locals_of_main_go_before_the_hooks_or_not_at_all,
@@ -32,13 +33,16 @@ fn await_stall(thread: &Identity) {
     }
 }
 
-fn call_c_exit_on_another_thread() {
+/// Says whether curfew has seen that thread's exit.
+fn call_c_exit_on_another_thread() -> bool {
     let (sender, identity) = mpsc::channel();
     thread::spawn(move || {
         sender.send(Native::current()).unwrap();
         c_library::exit(7)
     });
-    await_stall(&identity.recv().unwrap());
+    let thread = identity.recv().unwrap();
+    await_stall(&thread);
+    thread.wait().is_some()
 }
 
 /// In a child: installs the runtime for a way of ending.
@@ -110,7 +114,7 @@ extern "C" fn tear_down() {
 fn a_second_exit_does_not_cut_the_hooks_short() {
     let program = program(|how| {
         let hook = |_| {
-            (0..3).for_each(|_| call_c_exit_on_another_thread());
+            (0..3).for_each(|_| _ = call_c_exit_on_another_thread());
             println!("finished");
         };
         install(how).add_hook("hook", hook).unwrap();
@@ -134,6 +138,22 @@ fn a_second_exit_does_not_cut_an_exit_handler_short() {
     });
     for how in ["return", "signal"] {
         assert_ends(&program, how, "finished\n");
+    }
+}
+
+fn exits_during_the_hooks_tear_no_library_down() {
+    const MORE_THAN_THE_CHECKPOINTS: usize = 64;
+    let program = program(|how| {
+        let hook = |_| {
+            _ = (0..MORE_THAN_THE_CHECKPOINTS).all(|_| call_c_exit_on_another_thread());
+            println!("hook");
+        };
+        install(how).add_hook("hook", hook).unwrap();
+        c_library::at_exit(tear_down);
+        end(how);
+    });
+    for how in ["signal", "exit"] {
+        assert_ends(&program, how, "hook\ntorn down\n");
     }
 }
 

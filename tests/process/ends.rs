@@ -20,6 +20,7 @@ tests![
     a_held_standard_output_does_not_block_the_end,
     a_policy_denies_what_it_chooses,
     a_private_runtime_ends_the_process,
+    a_private_runtime_runs_no_hook_of_the_installed_one,
 ];
 
 fn end_as_told(how: &str) {
@@ -177,4 +178,12 @@ fn a_private_runtime_ends_the_process() {
     let program =
         program(|_| Runtime::new().run(|rt| drop(rt.add_hook("hook", |cause| print!("{cause}")))));
     program.run("").is(0, "natural end");
+}
+
+fn a_private_runtime_runs_no_hook_of_the_installed_one() {
+    let program = program(|_| {
+        add_reporter("installed");
+        Runtime::new().exit(3)
+    });
+    program.run("").is(3, "");
 }

@@ -1,6 +1,8 @@
 //! Which signals count, what they lead to, and who else may use them.
 #![allow(unsafe_code)]
 
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::{process, thread};
 
@@ -16,6 +18,7 @@ use crate::harness::{Child, Status, add_reporter, idle, pause, program, ready};
 tests![
     hup_int_and_term_run_the_hooks_and_kill_does_not,
     the_set_can_be_chosen,
+    a_runtime_without_signals_opens_no_file,
     a_signal_that_cannot_be_handled_is_refused,
     a_signal_ignored_at_launch_stays_ignored,
     a_signal_blocked_at_launch_is_heard,
@@ -54,6 +57,16 @@ fn the_set_can_be_chosen() {
     program.start("usr").end_by(SIGTERM).died_by(SIGTERM, "");
     assert_eq!(program.start("quit").end_by(SIGQUIT).is(131, "SIGQUIT"), "");
     program.start("none").end_by(SIGINT).died_by(SIGINT, "");
+}
+
+fn a_runtime_without_signals_opens_no_file() {
+    let program = program(|_| {
+        let lowest_free = || File::open("/dev/null").unwrap().as_raw_fd();
+        let before = lowest_free();
+        Options::new().signals([]).dump_signal(None).install().unwrap();
+        assert_eq!(lowest_free(), before);
+    });
+    program.run("").is(0, "");
 }
 
 fn a_signal_that_cannot_be_handled_is_refused() {

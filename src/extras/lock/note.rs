@@ -63,3 +63,18 @@ impl DescribedLock for Note {
         Some((self.last_holder.lock().clone()?, at))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::seam::Native;
+
+    #[test]
+    fn a_lock_that_was_released_has_no_holder() {
+        let (note, me) = (Note::new("lock".into()), Identity::hidden::<Native>("me"));
+        note.taken(me.id(), Location::caller(), || me.clone());
+        assert_eq!(note.holder().unwrap().0, me);
+        note.released();
+        assert_eq!(note.holder(), None);
+    }
+}
