@@ -7,6 +7,7 @@ use crate::plan::{Record, Stop};
 use crate::program::{End, Execution};
 use crate::settings::Settings;
 
+pub(crate) const NO_VERDICT: &str = "no verdict";
 /// The signals by which a program dies of its own fault.
 const CRASHES: [Signal; 6] = [
     Signal::SIGABRT,
@@ -88,7 +89,7 @@ impl Failure {
             Self::Crash => "crash",
             Self::Panic(_) => "panic or exception",
             Self::Check(_) => "the check fails",
-            Self::NoVerdict(_) => "no verdict",
+            Self::NoVerdict(_) => NO_VERDICT,
         }
     }
 }

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use curfew_report::suite::{Entry, Grade, OutcomeRow, Section, Suite, shell};
+use curfew_report::suite::{Entry, Flaw, Grade, OutcomeRow, Section, Suite, shell};
 use curfew_report::{Evidence, Hang, Interleaving, Outcome, Report, Step, Strength};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, NO_VERDICT};
 use crate::folder::Copies;
 use crate::job::Judged;
 use crate::program::Program;
@@ -121,6 +121,9 @@ fn endings(coverage: &Coverage) -> Vec<OutcomeRow> {
         let words = failure.map_or(end.clone(), |failure| format!("{end} ({failure})"));
         let mut row = OutcomeRow::new(Outcome::new(Vec::<String>::new(), words), failure.is_none());
         row.seen = Some(seen);
+        if *failure == Some(NO_VERDICT) {
+            row.flaw = Some(Flaw::new(Grade::Inconclusive, "inconclusive"));
+        }
         rows.push(row);
     }
     rows.sort_by_key(|row| (row.allowed, std::cmp::Reverse(row.seen)));
@@ -136,6 +139,8 @@ fn covered(settings: &Settings, copies: &Copies, coverage: &Coverage) -> Section
             format!("{schedules}, {whole_schedules} with the signal at every point"),
         ));
         rows.push(("signal points", format!("{points_tried} of their {points}")));
+    }
+    if settings.replay.is_none() && coverage.signalled > 0 {
         rows.push((
             "latest signal",
             format!("{} into the program's own time", time(coverage.latest_signal)),

@@ -52,6 +52,9 @@ function describe(steps, index) {
 function centre(scroller, cell) {
   const labels = cell.parentElement.firstElementChild.offsetWidth;
   scroller.scrollTop = cell.offsetTop - (scroller.clientHeight - cell.offsetHeight) / 2;
+  // A needless shift would hide the name of the first lane.
+  const left = cell.offsetLeft - scroller.scrollLeft;
+  if (left >= labels && left + cell.offsetWidth <= scroller.clientWidth) return;
   scroller.scrollLeft = cell.offsetLeft - labels - Math.max(0, scroller.clientWidth - labels - cell.offsetWidth) / 2;
 }
 

@@ -101,3 +101,17 @@ test("every outcome has a timeline that ends as it does, and whose labels stay o
     assert.deepEqual(await label.boundingBox(), before);
   });
 });
+
+test("the lanes move sideways only for a step that is out of sight", async () => {
+  const chain = [1, 2, 3, 4, 5, 6, 7, 8, 9].map((n) => `start t${n}; thread t${n}`).join("; ");
+  await withPage("lanes", check(scenario("chain", `thread main; ${chain}; mark`)), 0, async (page) => {
+    await page.locator(".outcome summary").first().click();
+    const timeline = page.locator(".outcome[open]");
+    const shift = () => timeline.locator(".scroll").evaluate((it) => it.scrollLeft);
+    const step = (words) => timeline.locator("td.step", { hasText: words }).first().dispatchEvent("click");
+    await step("start t6");
+    assert.equal(await shift(), 0);
+    await step("mark");
+    assert.ok((await shift()) > 0);
+  });
+});

@@ -167,7 +167,7 @@ impl OutcomeRow {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Flaw {
-    /// [`Grade::Fail`], or [`Grade::Known`] if it is excused.
+    /// [`Grade::Fail`], [`Grade::Known`] if it is excused, or [`Grade::Inconclusive`].
     #[serde(rename = "verdict")]
     pub grade: Grade,
     /// A few words, such as "forbidden order".

@@ -57,7 +57,9 @@ fn an_execution_that_had_no_signal_is_repeated_without_one() {
 
 #[test]
 fn a_signal_that_was_never_sent_is_no_pass() {
-    odd("--after listening", "", 3).says("had not printed `listening`");
+    let run = odd("--after listening", "", 3);
+    run.says("had not printed `listening`");
+    assert!(!run.stdout.contains("forbidden") && !run.stdout.contains("latest signal"));
 }
 
 #[test]
