@@ -43,7 +43,8 @@ impl Target {
         }
         let mut pilot = Retrace::new(&schedule.turns);
         let trial = self.steered(specs, 0, schedule.setup.clone(), &mut pilot, stop)?;
-        let is_steered = matches!(&trial, Trial::Ran(run) if run.steered.is_some());
+        let steered = if let Trial::Ran(run) = &trial { run.steered.as_ref() } else { None };
+        let is_steered = steered.is_some_and(|steered| steered.schedule.setup == schedule.setup);
         Ok((trial, is_steered && pilot.has_kept_to_the_turns()))
     }
 

@@ -14,7 +14,7 @@ use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Kind};
 use crate::java;
 use crate::scratch::{Scratch, stopped};
-use crate::steer::{Controller, Ordinary, Pilot, Retrace, Setup};
+use crate::steer::{Controller, Lost, Ordinary, Pilot, Retrace, Setup};
 use crate::vm::{IGNORED_VARIABLES, Vm};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
@@ -183,9 +183,16 @@ impl Target {
         {
             return Ok(Trial::Skipped);
         }
-        let setup = steering.as_ref().map(|(setup, _)| setup.clone());
+        let mut setup = steering.as_ref().map(|(setup, _)| setup.clone());
         let settled = |trace: &Trace| hang_is_final(specs, trace);
         let mut trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
+        // JDK 25's agent crashes whenever an interrupted thread ends the VM.
+        if matches!(&trial, Trial::Uncontrolled(why) if *why == Lost::AgentCrash.to_string()) {
+            setup = setup.map(|setup| Setup { inside: false, ..setup });
+            let mut pilot = Ordinary;
+            let steering: Steering = setup.clone().map(|setup| (setup, &mut pilot as _));
+            trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
+        }
         if let Trial::Ran(run) = &trial
             && run.trace.end == End::Hang
             && (run.elapsed >= self.timeout || !hang_is_final(specs, &run.trace))

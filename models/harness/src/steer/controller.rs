@@ -37,6 +37,8 @@ pub(crate) enum Lost {
     Pipes(#[from] io::Error),
     #[error("the VM's debug agent {0}")]
     Agent(String),
+    #[error("the VM crashed in its debug agent")]
+    AgentCrash,
 }
 
 /// What came of one look at the process.
@@ -271,6 +273,9 @@ impl<'a> Controller<'a> {
     /// Why the run's end may be the debugger's doing, given all that the process wrote.
     pub fn doubt(&self, has_ended: bool, output: &str) -> Option<Lost> {
         self.inside.as_ref()?;
+        if output.lines().any(|line| line.starts_with("# C") && line.contains("[libjdwp.")) {
+            return Some(Lost::AgentCrash);
+        }
         if self.is_ending && !has_ended {
             return Some(Lost::Agent("closed its connection, and the VM did not end".into()));
         }

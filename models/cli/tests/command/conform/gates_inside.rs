@@ -44,6 +44,19 @@ fn a_vm_that_cannot_be_debugged_falls_back_to_the_adapters_gates() {
 
 #[test]
 #[ignore = "needs a JDK; ci/conform runs it"]
+fn only_a_crash_outside_the_debug_agent_is_held_against_the_vm() {
+    for (library, status) in [("libjdwp", 0), ("libjvm", 1)] {
+        let folder = with_launcher(&format!(
+            "for last; do :; done; \
+             [ -z \"$DEBUG\" ] || ! grep -qs interrupt $last || echo '# C  [{library}.so+0x2a35f]'"
+        ));
+        let folder = folder.with("ends.litmus", "thread main\ninterrupt main\nexit 0\n");
+        folder.run(&conform("ends.litmus --runs 3"), status);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
 fn a_run_that_cannot_be_controlled_is_neither_a_pass_nor_a_violation() {
     let folder = with_launcher("test -z \"$DEBUG\" || mkdir $HERE/once || exit 1");
     folder.run(&conform("two-exits --runs 5"), 3).says("a run could not be controlled");
