@@ -189,7 +189,7 @@ fn growth() -> bool {
         (
             "`conform`, in every form",
             "the corpus",
-            &format!("conform corpus --runs 1 --json {ALL_FORMS} -- true"),
+            &format!("conform corpus --runs 1 --json {ALL_FORMS} -- sh -c 'echo main 1 ok'"),
         ),
         ("broken expectations", "10", &format!("check nevers --engine spec {ALL_FORMS}")),
         ("a trace that is refused", "400 lines", "judge marks trace"),
