@@ -9,8 +9,6 @@ use crate::{Folder, steady};
 const PAGES_ABOUT_A_PROGRAM: [&str; 4] =
     ["README.md", "tutorial.md", "explore.md", "explore-java.md"];
 
-const LINES_LEFT_OUT: &str = "…\n";
-
 struct Page {
     path: PathBuf,
     text: String,
@@ -80,11 +78,7 @@ fn every_transcript_is_real() {
     assert!(!transcripts.is_empty());
     for transcript in transcripts {
         let (line, shown) = transcript.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
-        let printed = steady(&readers_folder().run(line, 0).stdout);
-        let mut rest = printed.as_str();
-        for part in steady(shown).split(LINES_LEFT_OUT) {
-            rest = rest.split_once(part).unwrap_or_else(|| panic!("{line} lacks:\n{part}")).1;
-        }
+        assert_eq!(steady(&readers_folder().run(line, 0).stdout), steady(shown), "{line}");
     }
 }
 
