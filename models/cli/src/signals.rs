@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use curfew_harness::Scratch;
+use curfew_process::Scratch;
 use curfew_report::suite::{Error, Result};
 use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use signal_hook::iterator::Signals;

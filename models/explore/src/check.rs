@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_harness::OwnedChild;
+use curfew_process::OwnedChild;
 use curfew_report::suite::{Error, Result};
 
 use crate::program::{Execution, Workplace};

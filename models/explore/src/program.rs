@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use curfew_harness::Scratch;
+use curfew_process::Scratch;
 use curfew_report::suite::{Result, Section};
 use curfew_report::{Rule, Source, Step, Wait};
 use nix::sys::signal::Signal;

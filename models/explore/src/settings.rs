@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use curfew_harness::Scratch;
+use curfew_process::Scratch;
 use curfew_report::suite::Progress;
 use nix::sys::signal::Signal;
 

@@ -6,14 +6,14 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
+use curfew_process::{
+    FairClock, POLL_MILLIS, PipedChild, STDERR_LIMIT, STDOUT_LIMIT, Scratch, stopped,
+};
 use curfew_report::suite::{Error, Result};
 use curfew_spec::{End, Line, Scenario, Trace};
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
-use crate::clock::FairClock;
-use crate::process::{POLL_MILLIS, Process, STDERR_LIMIT, STDOUT_LIMIT};
-use crate::scratch::{Scratch, stopped};
 use crate::steer::{Controller, Lost, Pace, Steered};
 use crate::text::cut;
 
@@ -103,7 +103,7 @@ enum Waited {
 
 pub(crate) struct Attempt {
     // Before `folder`, so that the process is killed before its files are removed.
-    process: Process,
+    process: PipedChild,
     folder: TempDir,
     /// The normalised copy, whose names the adapter prints.
     scenario: Scenario,
@@ -111,23 +111,19 @@ pub(crate) struct Attempt {
 
 impl Attempt {
     pub fn start(
-        adapter: Command,
-        scratch: &Scratch,
-        scenario: &Scenario,
-        seed: u64,
-    ) -> Result<Self> {
-        let root = scratch.folder()?;
-        scratch.while_open(|| Self::start_in(&root, adapter, scratch, scenario, seed))
-    }
-
-    fn start_in(
-        root: &Path,
         mut adapter: Command,
         scratch: &Scratch,
         scenario: &Scenario,
         seed: u64,
     ) -> Result<Self> {
-        let scenario = scenario.normalised();
+        let (root, scenario) = (scratch.folder()?, scenario.normalised());
+        let folder = scratch.while_open(|| Self::prepare(&root, &mut adapter, &scenario))?;
+        adapter.env("CURFEW_SEED", (seed & (u64::MAX >> 1)).to_string());
+        Ok(Self { process: PipedChild::spawn(&mut adapter, scratch)?, folder, scenario })
+    }
+
+    /// Makes the run's folder, and points `adapter` at it.
+    fn prepare(root: &Path, adapter: &mut Command, scenario: &Scenario) -> Result<TempDir> {
         let folder = TempDir::with_prefix_in("run-", root).map_err(Error::io("write in", root))?;
         let file = folder.path().join("scenario.litmus");
         let work = folder.path().join("work");
@@ -137,10 +133,7 @@ impl Attempt {
             std::fs::write(&path, "").map_err(Error::io("write", &path))?;
         }
         adapter.arg(file).current_dir(&work).env("PWD", &work);
-        adapter.env("CURFEW_SEED", (seed & (u64::MAX >> 1)).to_string());
-        let process = Process::spawn(&mut adapter, scratch)
-            .map_err(Error::io("run the adapter", Path::new(adapter.get_program())))?;
-        Ok(Self { process, folder, scenario })
+        Ok(folder)
     }
 
     pub fn finish(mut self, patience: &Patience, mut gates: Option<Controller>) -> Result<Trial> {

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use curfew_process::Scratch;
 use curfew_report::suite::{Error, Result};
 
 use crate::implementation::Implementation;
-use crate::scratch::Scratch;
 use crate::vm::{self, IDENTITY_CLASS, IDENTITY_SOURCE, IGNORED_VARIABLES, Vm};
 
 const ADAPTER_CLASS: &str = "CurfewAdapter";

@@ -22,14 +22,10 @@
 //! each gate, and slow down while it waits for a CPU.
 
 mod attempt;
-mod clock;
 mod conform;
 mod implementation;
 mod java;
-mod owned;
-mod process;
 mod program;
-mod scratch;
 mod search;
 mod steer;
 mod target;
@@ -37,12 +33,10 @@ mod text;
 mod vm;
 
 pub use attempt::{AdapterFault, AdapterRun, Trial};
-pub use clock::FairClock;
 pub use conform::{Conformance, KnownFailures, Recordings};
+pub use curfew_process::Scratch;
 pub use implementation::Implementation;
-pub use owned::OwnedChild;
 pub use program::write_java_programs;
-pub use scratch::Scratch;
 pub use search::Search;
 pub use steer::{Schedule, Steered};
 pub use target::Target;

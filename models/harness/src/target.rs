@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use curfew_process::{Scratch, stopped};
 use curfew_report::suite::{Error, Result, shell};
 use curfew_spec::generate::Feature;
 use curfew_spec::{Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
@@ -13,7 +14,6 @@ use curfew_spec::{Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
 use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Kind};
 use crate::java;
-use crate::scratch::{Scratch, stopped};
 use crate::steer::{Controller, Lost, Ordinary, Pilot, Retrace, Setup};
 use crate::vm::{IGNORED_VARIABLES, Vm};
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 use crate::ids::{Location, Object, Thread};
 use crate::members::{Field, Method};
-use crate::quiet::SystemCall;
+use crate::quiet::poll_limit;
 use crate::threads::Frame;
 use crate::values::Value;
 use crate::vm::Vm;
@@ -151,7 +151,7 @@ impl Clock {
 
     /// Whether a thread waits with a limit that this clock does not control.
     pub fn is_bypassed(&self, vm: &Vm) -> bool {
-        let mut limits = vm.tasks.system_calls().into_iter().filter_map(SystemCall::poll_limit);
+        let mut limits = vm.tasks.system_calls().into_iter().filter_map(poll_limit);
         limits.any(|millis| millis > 0 && millis != POLL_MILLIS)
     }
 }

@@ -6,52 +6,34 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use curfew_process::proc::{BlockedCall, Stat, State};
+
 use crate::error::{Error, Result};
 
-/// A system call in which a thread is blocked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct SystemCall {
-    number: libc::c_long,
-    arguments: [u64; 6],
+/// The limit in milliseconds, if it is `poll` or a relative of it. It is negative if there is none.
+pub(crate) fn poll_limit(call: BlockedCall) -> Option<i32> {
+    match call.number as libc::c_long {
+        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+        libc::SYS_poll => Some(call.arguments[2] as i32),
+        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+        libc::SYS_epoll_wait => Some(call.arguments[3] as i32),
+        #[cfg(target_os = "linux")]
+        libc::SYS_epoll_pwait => Some(call.arguments[3] as i32),
+        // Its limit is behind a pointer, so all that is known is whether it has one.
+        #[cfg(target_os = "linux")]
+        libc::SYS_ppoll => Some(if call.arguments[2] == 0 { -1 } else { i32::MAX }),
+        _ => None,
+    }
 }
 
-impl SystemCall {
-    /// Reads a line of `/proc/PID/task/TID/syscall`. A thread that runs has none.
-    fn parse(line: &str) -> Option<Self> {
-        let mut words = line.split_whitespace();
-        let number = words.next()?.parse().ok().filter(|number| *number >= 0)?;
-        let mut arguments = [0; 6];
-        for argument in &mut arguments {
-            *argument = u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok()?;
-        }
-        Some(Self { number, arguments })
-    }
-
-    /// The limit in milliseconds, if it is `poll` or a relative of it. It is negative if there is none.
-    pub(crate) fn poll_limit(self) -> Option<i32> {
-        match self.number {
-            #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-            libc::SYS_poll => Some(self.arguments[2] as i32),
-            #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-            libc::SYS_epoll_wait => Some(self.arguments[3] as i32),
-            #[cfg(target_os = "linux")]
-            libc::SYS_epoll_pwait => Some(self.arguments[3] as i32),
-            // Its limit is behind a pointer, so all that is known is whether it has one.
-            #[cfg(target_os = "linux")]
-            libc::SYS_ppoll => Some(if self.arguments[2] == 0 { -1 } else { i32::MAX }),
-            _ => None,
-        }
-    }
-
-    /// The JVM naps while it waits for its own threads, for example at a safepoint. A sleep of the
-    /// program's is a timed wait on a futex instead.
-    fn is_nap(self) -> bool {
-        #[cfg(target_os = "linux")]
-        let naps = [libc::SYS_nanosleep, libc::SYS_clock_nanosleep];
-        #[cfg(not(target_os = "linux"))]
-        let naps: [libc::c_long; 0] = [];
-        naps.contains(&self.number)
-    }
+/// The JVM naps while it waits for its own threads, for example at a safepoint. A sleep of the
+/// program's is a timed wait on a futex instead.
+fn is_nap(call: BlockedCall) -> bool {
+    #[cfg(target_os = "linux")]
+    let naps = [libc::SYS_nanosleep, libc::SYS_clock_nanosleep];
+    #[cfg(not(target_os = "linux"))]
+    let naps: [libc::c_long; 0] = [];
+    naps.contains(&(call.number as libc::c_long))
 }
 
 struct Task {
@@ -62,15 +44,13 @@ struct Task {
 
 impl Task {
     fn is_asleep(&self) -> bool {
-        // The state follows the name, which is in brackets and may hold any character.
-        read(&self.stat).is_some_and(|stat| {
-            stat.rsplit_once(") ").is_some_and(|(_, rest)| rest.starts_with('S'))
-        })
+        let stat = read(&self.stat).and_then(|text| Stat::parse(&text));
+        stat.is_some_and(|stat| stat.state == State::Sleeping)
     }
 
     fn is_blocked(&self) -> bool {
         match self.call.as_ref().and_then(read) {
-            Some(line) => SystemCall::parse(&line).is_some_and(|call| !call.is_nap()),
+            Some(line) => BlockedCall::parse(&line).is_some_and(|call| !is_nap(call)),
             None => self.is_asleep(),
         }
     }
@@ -135,9 +115,9 @@ impl Tasks {
     }
 
     /// The system calls in which they are blocked, once they are quiet.
-    pub(crate) fn system_calls(&self) -> Vec<SystemCall> {
+    pub(crate) fn system_calls(&self) -> Vec<BlockedCall> {
         let lines = self.open.values().filter_map(|task| read(task.call.as_ref()?));
-        lines.filter_map(|line| SystemCall::parse(&line)).collect()
+        lines.filter_map(|line| BlockedCall::parse(&line)).collect()
     }
 
     fn list(&mut self) -> Result<()> {
@@ -179,13 +159,5 @@ mod tests {
     fn a_process_that_runs_is_never_quiet() {
         let mut tasks = Tasks::of(std::process::id()).unwrap();
         assert!((0..100).all(|_| !tasks.are_quiet().unwrap()));
-    }
-
-    #[test]
-    fn only_a_blocked_thread_has_a_system_call() {
-        let call = SystemCall::parse("7 0x10 0x1 0xffffffff 0x0 0x0 0x0 0x7ffd 0x7f9b\n").unwrap();
-        assert_eq!((call.number, call.arguments[2]), (7, 0xffff_ffff));
-        assert_eq!(SystemCall::parse("running\n"), None);
-        assert_eq!(SystemCall::parse("-1 0x7ffd 0x7f9b\n"), None);
     }
 }

@@ -5,8 +5,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use curfew_harness::OwnedChild;
 use curfew_jvm::{Listener, Thread, Vm};
+use curfew_process::OwnedChild;
 use curfew_report::suite::{Error, Result};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 

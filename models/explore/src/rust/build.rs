@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand, Package, TargetKind};
-use curfew_harness::Scratch;
+use curfew_process::Scratch;
 use curfew_report::suite::{Error, Result};
 use rustc_hash::FxBuildHasher;
 use tempfile::NamedTempFile;

@@ -14,7 +14,7 @@ mod symbols;
 use std::ffi::OsString;
 use std::time::Duration;
 
-use curfew_harness::Scratch;
+use curfew_process::Scratch;
 use curfew_report::suite::{Result, Section};
 
 use self::build::Built;

@@ -11,8 +11,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use curfew_harness::OwnedChild;
 use curfew_linked::{FOLDER_VARIABLE, MOST_WORDS, Message, Order};
+use curfew_process::OwnedChild;
 use curfew_report::suite::{Error, Result};
 
 use crate::program::{Execution, Workplace};

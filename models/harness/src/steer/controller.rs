@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use curfew_jvm::{Error as VmError, Listener, Tasks, Thread};
+use curfew_process::POLL_MILLIS;
 use curfew_spec::{Actor, Op, Reply, Scenario};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -17,7 +18,6 @@ use super::observed::{Happening, Steered};
 use super::pilot::{Choice, Pilot, View};
 use super::pipes::Pipes;
 use super::token::Setup;
-use crate::process::POLL_MILLIS;
 
 /// A runtime that spins is never quiet, so after this long it is taken to be waiting.
 const LONGEST_STEP: Duration = Duration::from_millis(250);

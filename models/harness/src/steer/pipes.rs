@@ -9,11 +9,10 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
+use curfew_process::proc;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::unistd::Pid;
 use tempfile::TempDir;
-
-use crate::clock;
 
 /// Both ends of each are kept, so that neither looks closed before the adapter has opened it.
 pub(super) struct Pipes {
@@ -70,10 +69,7 @@ impl Pipes {
     /// The process that uses the gates, which may be a descendant of a wrapper.
     pub fn user(&self, root: Pid) -> Pid {
         let pipe = fs::read_link(format!("/proc/self/fd/{}", self.go.1.as_raw_fd())).ok();
-        let has_it_open = |pid: &Pid| {
-            let mut open = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-            open.any(|descriptor| fs::read_link(descriptor.path()).ok() == pipe)
-        };
-        clock::family(root).into_iter().find(has_it_open).unwrap_or(root)
+        let has_it_open = |pid: &Pid| proc::open_files(*pid).any(|file| Some(file) == pipe);
+        proc::family(root).into_iter().find(has_it_open).unwrap_or(root)
     }
 }

@@ -53,7 +53,7 @@ fn signals_that_the_harness_ignores_reach_the_adapter() {
 #[test]
 fn a_missing_adapter_or_jdk_is_named() {
     let folder = mock("");
-    folder.run("curfew conform hook.litmus -- ./absent", 2).says("cannot run the adapter ./absent");
+    folder.run("curfew conform hook.litmus -- ./absent", 2).says("cannot run ./absent");
     folder.run("curfew conform hook.litmus -- ./mock.sh", 2).says("Permission denied");
     folder.run("curfew conform hook.litmus --java tmp", 2).says("tmp is no JDK");
     folder.run("curfew conform hook.litmus", 2).says("no implementation to test");

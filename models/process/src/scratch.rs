@@ -9,9 +9,9 @@ use nix::errno::Errno;
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
-use tempfile::TempDir;
 
-use crate::clock;
+use crate::proc;
+use crate::scratch_folder::ScratchFolder;
 
 /// The child processes of a run, and the temporary folder that they work in.
 ///
@@ -25,7 +25,7 @@ struct Shared {
     closed: RwLock<bool>,
     children: Mutex<HashSet<Pid>>,
     /// Made when it is first needed.
-    folder: Mutex<Option<TempDir>>,
+    folder: Mutex<Option<ScratchFolder>>,
     /// Files outside the folder that a child leaves.
     litter: Mutex<Vec<PathBuf>>,
     /// If strays are adopted: the children that are not ours, as in `curfew ... > >(tee log)`.
@@ -39,7 +39,7 @@ impl Scratch {
         #[cfg(target_os = "linux")]
         nix::sys::prctl::set_child_subreaper(true).map_err(Error::new)?;
         let mut shared = Shared::default();
-        shared.spared = Some(clock::children(Pid::this()));
+        shared.spared = Some(proc::children(Pid::this()));
         Ok(Self(Arc::new(shared)))
     }
 
@@ -60,12 +60,12 @@ impl Scratch {
         self.while_open(|| {
             let mut folder = lock(&self.0.folder);
             if let Some(folder) = &*folder {
-                return Ok(folder.path().into());
+                return Ok(folder.path.clone());
             }
             let temp = std::path::absolute(std::env::temp_dir()).map_err(Error::new)?;
-            let new = TempDir::with_prefix_in("curfew-", &temp)
+            let new = ScratchFolder::new_in(&temp)
                 .map_err(Error::io("make a scratch folder in", &temp))?;
-            Ok(folder.insert(new).path().into())
+            Ok(folder.insert(new).path.clone())
         })
     }
 
@@ -75,7 +75,7 @@ impl Scratch {
     }
 
     pub(crate) fn folder_if_made(&self) -> Option<PathBuf> {
-        lock(&self.0.folder).as_ref().map(|folder| folder.path().into())
+        lock(&self.0.folder).as_ref().map(|folder| folder.path.clone())
     }
 
     pub(crate) fn add_child(&self, child: Pid) {
@@ -96,7 +96,7 @@ impl Shared {
         let mut closed = self.closed.write().unwrap_or_else(PoisonError::into_inner);
         *closed = true;
         for child in lock(&self.children).drain() {
-            kill_all(child, &clock::family(child));
+            kill_all(child, &proc::family(child));
         }
         if let Some(spared) = &self.spared {
             kill_strays(spared.clone());
@@ -117,7 +117,7 @@ impl Drop for Shared {
 }
 
 /// The error of a run whose result is no longer wanted.
-pub(crate) fn stopped() -> Error {
+pub fn stopped() -> Error {
     Error::new("the run was stopped")
 }
 
@@ -133,7 +133,7 @@ fn kill_all(group: Pid, family: &[Pid]) {
 /// Each death hands the stray's own children to this process, so this goes on until there is none.
 fn kill_strays(mut spared: Vec<Pid>) {
     loop {
-        let mut strays = clock::children(Pid::this());
+        let mut strays = proc::children(Pid::this());
         strays.retain(|stray| !spared.contains(stray));
         if strays.is_empty() {
             return;

@@ -1,35 +1,35 @@
-//! One child process, in a process group of its own, that leaves nothing running behind it.
+//! A child whose output is collected, up to a limit.
 
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use curfew_report::suite::{Error, Result};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
-use crate::clock;
-use crate::owned::isolate;
+use crate::child::OwnedChild;
 use crate::scratch::{Scratch, stopped};
 
 /// No trace that the spec can judge comes near this.
-pub(crate) const STDOUT_LIMIT: usize = 1 << 20;
+pub const STDOUT_LIMIT: usize = 1 << 20;
 /// Thread dumps and logs are legitimate here, so the limit is wider and only the end is kept.
-pub(crate) const STDERR_LIMIT: usize = 32 << 20;
+pub const STDERR_LIMIT: usize = 32 << 20;
 const STDERR_KEPT: usize = 4096;
-pub(crate) const POLL_MILLIS: u8 = 25;
+/// How long [`PipedChild::watch`] waits.
+pub const POLL_MILLIS: u8 = 25;
 
 /// What a process has written to one of its pipes.
-pub(crate) struct Stream {
+pub struct Stream {
     pipe: Option<File>,
     /// The most recent bytes.
     bytes: Vec<u8>,
+    /// How many it has written in all.
     pub total: usize,
     kept: usize,
     limit: usize,
@@ -41,10 +41,12 @@ impl Stream {
         Self { pipe, bytes: Vec::new(), total: 0, kept, limit }
     }
 
+    /// What has been kept.
     pub fn text(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.bytes)
     }
 
+    /// Whether it has written more than its limit.
     pub fn flooded(&self) -> bool {
         self.total > self.limit
     }
@@ -79,30 +81,29 @@ fn wait_for_any(mut pipes: Vec<PollFd>, millis: u8) -> io::Result<bool> {
     }
 }
 
-/// A running child. Dropping it kills the child and its descendants.
-pub(crate) struct Process {
-    child: Child,
-    scratch: Scratch,
+/// A child with no input. Dropping it kills the child and its descendants.
+pub struct PipedChild {
+    child: OwnedChild,
     status: Option<ExitStatus>,
+    /// All of its standard output.
     pub stdout: Stream,
+    /// The end of its standard error.
     pub stderr: Stream,
 }
 
-impl Process {
-    /// Call it within [`Scratch::while_open`].
-    pub fn spawn(command: &mut Command, scratch: &Scratch) -> io::Result<Self> {
+impl PipedChild {
+    /// Starts it as one of the children of `scratch`.
+    pub fn spawn(command: &mut Command, scratch: &Scratch) -> Result<Self> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        isolate(command);
-        let mut child = command.spawn()?;
-        let stdout = Stream::new(child.stdout.take(), usize::MAX, STDOUT_LIMIT);
-        let stderr = Stream::new(child.stderr.take(), STDERR_KEPT, STDERR_LIMIT);
-        let process = Self { child, scratch: scratch.clone(), status: None, stdout, stderr };
-        scratch.add_child(process.pid());
-        Ok(process)
+        let mut child = scratch.spawn(command)?;
+        let stdout = Stream::new(child.child.stdout.take(), usize::MAX, STDOUT_LIMIT);
+        let stderr = Stream::new(child.child.stderr.take(), STDERR_KEPT, STDERR_LIMIT);
+        Ok(Self { child, status: None, stdout, stderr })
     }
 
+    /// Its process id.
     pub fn pid(&self) -> Pid {
-        Pid::from_raw(self.child.id().cast_signed())
+        self.child.pid()
     }
 
     /// Collects output for a moment. Returns the status as soon as the child has ended.
@@ -131,22 +132,15 @@ impl Process {
         pipes.extend(bell.map(|bell| PollFd::new(bell, PollFlags::POLLIN)));
         wait_for_any(pipes, millis)?;
         self.drain()?;
-        self.child.try_wait()?.map(|_| self.end(&[])).transpose()
+        self.child.try_wait()?.map(|_| self.kill()).transpose()
     }
 
     /// Kills the child, and collects what it wrote before it died.
     pub fn kill(&mut self) -> io::Result<ExitStatus> {
-        match self.status {
-            Some(status) => Ok(status),
-            None => self.end(&clock::family(self.pid())),
+        if let Some(status) = self.status {
+            return Ok(status);
         }
-    }
-
-    fn end(&mut self, family: &[Pid]) -> io::Result<ExitStatus> {
-        self.scratch.end_child(self.pid(), family);
-        let status = *self.status.insert(self.child.wait()?);
-        // If strays are adopted, the rest of the group are now zombies of this process.
-        while waitpid(Pid::from_raw(-self.pid().as_raw()), None).is_ok() {}
+        let status = *self.status.insert(self.child.kill()?);
         self.drain()?;
         Ok(status)
     }
@@ -154,12 +148,6 @@ impl Process {
     fn drain(&mut self) -> io::Result<()> {
         self.stdout.drain()?;
         self.stderr.drain()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.kill();
     }
 }
 
@@ -175,8 +163,7 @@ impl Scratch {
         if let Some(folder) = self.folder_if_made() {
             command.env("TMPDIR", folder);
         }
-        let mut process =
-            self.while_open(|| Process::spawn(command, self).map_err(Error::io("run", &program)))?;
+        let mut process = PipedChild::spawn(command, self)?;
         let status = loop {
             if stop() {
                 return Err(stopped());

@@ -10,13 +10,14 @@ use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
-use crate::clock::{self, FairClock};
+use crate::clock::FairClock;
+use crate::proc;
 use crate::scratch::Scratch;
 
 /// Dropping it kills the child and its descendants. So does the end of the thread that started it.
 #[derive(Debug)]
 pub struct OwnedChild {
-    child: Child,
+    pub(crate) child: Child,
     scratch: Scratch,
     has_ended: bool,
 }
@@ -43,7 +44,7 @@ impl OwnedChild {
 
     /// Its children, and theirs.
     pub fn descendants(&self) -> Vec<Pid> {
-        clock::family(self.pid()).split_off(1)
+        proc::family(self.pid()).split_off(1)
     }
 
     /// A clock that nearly stops while they all wait for a processor or the disk.
@@ -57,21 +58,28 @@ impl OwnedChild {
         self.has_ended = status.is_some();
         Ok(status)
     }
+
+    /// Kills whatever is left of it and its descendants, and gives its status.
+    pub fn kill(&mut self) -> io::Result<ExitStatus> {
+        let family = if self.has_ended { Vec::new() } else { proc::family(self.pid()) };
+        self.scratch.end_child(self.pid(), &family);
+        self.has_ended = true;
+        // It fails if closing has reaped the child.
+        let status = self.child.wait();
+        // If strays are adopted, the rest of the group are now zombies of this process.
+        while waitpid(Pid::from_raw(-self.pid().as_raw()), None).is_ok() {}
+        status
+    }
 }
 
 impl Drop for OwnedChild {
     fn drop(&mut self) {
-        let family = if self.has_ended { Vec::new() } else { clock::family(self.pid()) };
-        self.scratch.end_child(self.pid(), &family);
-        // It fails if closing has reaped the child.
-        let _ = self.child.wait();
-        // If strays are adopted, the rest of the group are now zombies of this process.
-        while waitpid(Pid::from_raw(-self.pid().as_raw()), None).is_ok() {}
+        let _ = self.kill();
     }
 }
 
 /// Gives the child a process group of its own and default signals, and has it die with this thread.
-pub(crate) fn isolate(command: &mut Command) {
+fn isolate(command: &mut Command) {
     command.process_group(0);
     // SAFETY: the closure makes only async-signal-safe system calls, and allocates nothing.
     #[allow(unsafe_code)]
