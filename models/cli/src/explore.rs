@@ -1,7 +1,6 @@
 //! `curfew explore`.
 
 use std::ffi::OsString;
-use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -11,7 +10,7 @@ use curfew_report::suite::{Error, Result, Status};
 
 use crate::flags::Formats;
 use crate::signals;
-use crate::watchdog::Watchdog;
+use crate::watchdog::{Watchdog, Work};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -19,7 +18,8 @@ Examples:
   curfew explore --example worker --signal INT --signal INT -- --port 8080
   curfew explore --after Started -- java -jar app.jar
 
-A pass is a sample of schedules, not a proof. Status 3 means that the program could not be controlled.";
+Executions run in a sandbox, so nothing that they write lasts. A pass is a sample of schedules, not a
+proof. Status 3 means that there is no verdict, and the report says why.";
 
 /// Find out whether a signal at the wrong moment hangs a Rust or Java program, or loses its data
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub struct Args {
     /// Send no signal until all the threads of a Rust program have waited at once
     #[arg(long, requires = "rust", conflicts_with = "after")]
     after_idle: bool,
-    /// Run COMMAND after each execution, in its folder, with its output as input and CURFEW_END set
+    /// Run COMMAND after each execution, with its files, its output as input and CURFEW_END set
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
     /// How long the program may take after the signal, in its own time
@@ -45,16 +45,22 @@ pub struct Args {
     /// Threads that could move are held up for less than this while timers run out
     #[arg(long, value_name = "T", default_value = "1s", value_parser = duration)]
     stall: Duration,
-    /// `panic` (or `exception`), or a status with which the program ends by itself; may be repeated
+    /// `panic` (or `exception`), `idle`, `offline`, or an exit status; may be repeated
     #[arg(long, value_name = "WHAT", value_parser = allowed)]
     allow: Vec<Allowed>,
-    /// Copy a relative PATH that the program reads into each execution's folder; may be repeated
+    /// Start each execution with PATH, though the check could take it for output; may be repeated
     #[arg(long, value_name = "PATH")]
     copy: Vec<PathBuf>,
+    /// `host` lets every execution really call other processes and machines
+    #[arg(long, value_name = "WHICH", value_parser = ["host"], ignore_case = true)]
+    network: Option<String>,
+    /// Let every execution change your real files and use the real network
+    #[arg(long)]
+    no_sandbox: bool,
     /// For Java, switch threads only in this package or class; may be repeated
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     switch_in: Vec<String>,
-    /// How long to search, not counting the build [default: 1m, or no limit with --runs]
+    /// How long to search, not counting the build [default: 1m, or up to 30m to try every site]
     #[arg(long, value_name = "T", value_parser = duration)]
     time: Option<Duration>,
     /// The most executions to search
@@ -131,6 +137,8 @@ struct Choice(Option<Signal>);
 #[derive(Clone, Copy, PartialEq)]
 enum Allowed {
     Panic,
+    Idle,
+    Offline,
     Status(u8),
 }
 
@@ -153,7 +161,12 @@ fn signal(text: &str) -> std::result::Result<Choice, String> {
 fn allowed(text: &str) -> std::result::Result<Allowed, &'static str> {
     match text.to_ascii_lowercase().trim_end_matches('s') {
         "panic" | "exception" => Ok(Allowed::Panic),
-        _ => text.parse().map(Allowed::Status).or(Err("give panic, exception, or a status to 255")),
+        "idle" => Ok(Allowed::Idle),
+        "offline" => Ok(Allowed::Offline),
+        _ => text
+            .parse()
+            .map(Allowed::Status)
+            .or(Err("give panic, exception, idle, offline, or a status to 255")),
     }
 }
 
@@ -169,15 +182,18 @@ fn duration(text: &str) -> std::result::Result<Duration, String> {
 }
 
 pub fn run(args: &'static Args) -> Result<Status> {
-    if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
-        return Err(Error::new("`curfew explore` works only on Linux on x86-64"));
-    }
     let mut settings = args.settings()?;
     let program = args.program(&settings)?;
     let mut watchdog = Watchdog::new("Exploring");
     settings.progress = watchdog.progress.clone();
-    let suite = watchdog.finish(move || curfew_explore::explore(&*program, &settings))?;
-    args.formats.emit(&suite)
+    let first_report = settings.first_report.clone();
+    signals::report_after_a_signal();
+    match watchdog.run(move || curfew_explore::explore(&*program, &settings))? {
+        Work::Done(suite) => args.formats.emit(&suite),
+        Work::Abandoned(why) => {
+            args.formats.emit(first_report.get().ok_or_else(|| Error::new(why))?)
+        }
+    }
 }
 
 impl Args {
@@ -209,15 +225,18 @@ impl Args {
         for allowed in &self.allow {
             match allowed {
                 Allowed::Panic => settings.allows_panics = true,
+                Allowed::Idle => settings.allows_idle = true,
+                Allowed::Offline => settings.allows_offline = true,
                 Allowed::Status(status) => settings.allowed_statuses.push((*status).into()),
             }
         }
         settings.copies.clone_from(&self.copy);
-        settings.time = self.time.or(settings.time.filter(|_| self.runs.is_none()));
+        settings.is_sandboxed = !self.no_sandbox;
+        settings.has_host_network = self.network.is_some();
+        settings.time = self.time;
         settings.runs = self.runs;
         settings.seed = self.seed;
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        settings.jobs = self.jobs.map_or_else(cores, usize::from);
+        settings.jobs = self.jobs.map(usize::from);
         settings.replay.clone_from(&self.replay);
         settings.replay_command = replay_command(std::env::args_os());
         settings.scratch = signals::scratch()?;

@@ -4,6 +4,7 @@ mod adapter;
 mod check;
 mod conform;
 mod explain;
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), path = "explore_elsewhere.rs")]
 mod explore;
 mod export;
 mod flags;
@@ -93,6 +94,8 @@ fn completions(shell: clap_complete::Shell) -> Status {
 }
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    curfew_process::sandbox::serve_if_keeper();
     // Leaked, so that work which the watchdog abandons can go on borrowing its flags.
     let cli = Box::leak(Box::new(Cli::parse()));
     let result = run(&cli.command).and_then(|status| output::finish().map(|()| status));

@@ -1,78 +1,111 @@
 //! The user's `--check` command.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_process::OwnedChild;
+use curfew_process::sandbox::{Instance, Role, memory_file};
 use curfew_report::suite::{Error, Result};
 
 use crate::program::{Execution, Workplace};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-const OUTPUT_KEPT: u64 = 4096;
+const BYTES_KEPT: usize = 4096;
 /// The shell's statuses for a command that it cannot run, and one that it cannot find.
 const NOT_RUN: [i32; 2] = [126, 127];
+/// What shells and interpreters say of a program that they cannot find or read, in lower case. Their
+/// statuses for that are 1 and 2, which a check also gives for lost data.
+const NEVER_OF_DATA: [&str; 17] = [
+    ": not found",
+    ": command not found",
+    ": 0: cannot open",
+    ": 0: can't open",
+    ": syntax error: ",
+    "syntax error near unexpected token",
+    "unexpected eof while looking",
+    "awk: line ",
+    "open source file",
+    ": can't open file '",
+    "modulenotfounderror",
+    "indentationerror",
+    "can't open perl script",
+    "cannot find module",
+    "(loaderror)",
+    "could not find or load main class",
+    "unable to access jarfile",
+];
+/// The same, but a program that has read a torn file may say these too.
+const MAYBE_OF_DATA: [&str; 10] = [
+    "syntax error",
+    "syntaxerror",
+    "nameerror",
+    "compile error",
+    "usage:",
+    "invalid option",
+    "unrecognized option",
+    "missing ]",
+    ".awk",
+    ".jq",
+];
 
-/// A check that did not pass.
+/// One run of the check.
 #[derive(Clone, Debug)]
-pub(crate) struct Rejection {
+pub(crate) struct Checked {
     pub status: ExitStatus,
+    /// Its standard output, and then `complaint`.
     pub output: String,
+    /// Its standard error.
+    pub complaint: String,
+    has_read_input: bool,
 }
 
-pub(crate) fn run(check: &str, at: &Workplace, execution: &Execution) -> Result<Option<Rejection>> {
-    let (input, output) = (at.private.join("check-input"), at.private.join("check-output"));
-    let mut command = Command::new("sh");
-    command.args(["-c", check]).current_dir(&at.folder);
-    command.env("CURFEW_END", execution.end.to_string()).env("TMPDIR", &at.temporary);
-    at.scratch.while_open(|| {
-        let mut redirect = || {
-            fs::write(&input, &execution.output)?;
-            let file = File::create(&output)?;
-            command.stdin(File::open(&input)?).stdout(file.try_clone()?).stderr(file);
-            io::Result::Ok(())
-        };
-        redirect().map_err(Error::io("write to", &at.private))
-    })?;
-    let mut child = at.scratch.spawn(&mut command)?;
-    let Some(status) = wait(&mut child).map_err(Error::new)? else {
+/// A check with no command in it passes every execution.
+pub(crate) fn refuse_if_empty(check: &str) -> Result<()> {
+    if shlex::split(check).is_some_and(|words| words.iter().all(|word| word.trim().is_empty())) {
+        let help = "give a command that fails if data is lost, or leave `--check` out";
+        return Err(Error::new("the check is empty, so it could never fail").help(help));
+    }
+    Ok(())
+}
+
+pub(crate) fn run(
+    check: &str,
+    at: &Workplace,
+    sandbox: &Instance,
+    execution: &Execution,
+) -> Result<Checked> {
+    let (mut input, output, errors) = (memory_file()?, memory_file()?, memory_file()?);
+    input.write_all(&execution.output).and_then(|()| input.rewind()).map_err(Error::new)?;
+    let mut command = at.place(Command::new("sh"));
+    command.args(["-c", check]).env("CURFEW_END", execution.end.to_string());
+    let streams = [(0, input.as_fd()), (1, output.as_fd()), (2, errors.as_fd())];
+    let Some(status) = sandbox.spawn(Role::Check, &command, &streams)?.wait_for(TIME_LIMIT)? else {
         return Err(Error::new(format!("the check `{check}` did not end within {TIME_LIMIT:?}")));
     };
-    if status.success() {
-        return Ok(None);
-    }
-    let mut printed = Vec::new();
-    let read =
-        File::open(&output).and_then(|file| file.take(OUTPUT_KEPT).read_to_end(&mut printed));
-    read.map_err(Error::io("read", &output))?;
-    let output = String::from_utf8_lossy(&printed).trim_end().to_owned();
-    if status.code().is_some_and(|code| NOT_RUN.contains(&code)) {
-        let help =
-            "it runs in the execution's folder, which has only the files that it or --copy names";
-        return Err(Error::new(format!("the check `{check}` cannot be run:\n{output}")).help(help));
-    }
-    Ok(Some(Rejection { status, output }))
+    let complaint = start_of(&errors)?;
+    let output = format!("{}\n{complaint}", start_of(&output)?).trim_matches('\n').into();
+    let has_read_input = input.stream_position().map_err(Error::new)? > 0;
+    Ok(Checked { status, output, complaint, has_read_input })
 }
 
-#[cfg(target_os = "linux")]
-fn wait(child: &mut OwnedChild) -> io::Result<Option<ExitStatus>> {
-    use std::os::fd::AsFd;
-
-    use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-    use rustix::process::{Pid, PidfdFlags, pidfd_open};
-
-    let pid = Pid::from_raw(child.pid().as_raw()).expect("a child's id is positive");
-    let ended = pidfd_open(pid, PidfdFlags::empty())?;
-    let limit = PollTimeout::try_from(TIME_LIMIT).expect("the limit is short");
-    while poll(&mut [PollFd::new(ended.as_fd(), PollFlags::POLLIN)], limit)
-        == Err(nix::Error::EINTR)
-    {}
-    child.try_wait()
+fn start_of(file: &File) -> Result<String> {
+    let mut bytes = [0; BYTES_KEPT];
+    let length = file.read_at(&mut bytes, 0).map_err(Error::new)?;
+    Ok(String::from_utf8_lossy(&bytes[..length]).trim_end().into())
 }
 
-#[cfg(not(target_os = "linux"))]
-fn wait(_: &mut OwnedChild) -> io::Result<Option<ExitStatus>> {
-    Err(io::ErrorKind::Unsupported.into())
+impl Checked {
+    /// Whether it has failed for a fault of its own. `has_ever_passed` is about other executions, and
+    /// `saw_changes` says whether it looked at a file that this one had changed.
+    pub fn could_not_run(&self, has_ever_passed: bool, saw_changes: bool) -> bool {
+        let complaint = self.complaint.to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
+        let has_seen_data = saw_changes || self.has_read_input;
+        self.status.code().is_some_and(|code| NOT_RUN.contains(&code))
+            || (!has_ever_passed
+                && (says(&NEVER_OF_DATA) || (!has_seen_data && says(&MAYBE_OF_DATA))))
+    }
 }

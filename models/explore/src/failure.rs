@@ -1,8 +1,11 @@
 //! What can be wrong with an execution.
 
+use std::path::PathBuf;
+
+use curfew_process::sandbox::Denial;
 use nix::sys::signal::Signal;
 
-use crate::check::Rejection;
+use crate::check::Checked;
 use crate::plan::{Record, Stop};
 use crate::program::{End, Execution};
 use crate::settings::Settings;
@@ -18,14 +21,23 @@ const CRASHES: [Signal; 6] = [
     Signal::SIGTRAP,
 ];
 
+/// Those of a JVM and of a Rust program whose main thread has failed. Allowing a panic allows these.
+const PANIC_STATUSES: [i32; 2] = [1, 101];
+
 /// Why a search ends before its time.
 #[derive(Clone, Debug)]
 pub(crate) enum Failure {
     Deadlock,
     Late,
     Crash,
+    /// After the signal it ends in a way that says that it has failed.
+    Status,
     Panic(String),
-    Check(Rejection),
+    Check(Checked),
+    /// The sandbox has refused something, so the execution says nothing about the program.
+    Denied(Denial),
+    /// It has failed after looking for this file, of which its scratch folder had no copy.
+    NotCopied(PathBuf),
     /// No verdict is possible. This is the whole sentence that says why.
     NoVerdict(String),
 }
@@ -62,6 +74,9 @@ impl Failure {
                 "No signal was sent, since the program {instead} and had not printed `{text}`"
             )));
         }
+        if has_failed_after_signal(execution, &settings.signals[..record.signals_sent], settings) {
+            return Some(Self::Status);
+        }
         match record.stop? {
             Stop::Deadlock => Some(Self::Deadlock),
             Stop::Late => Some(Self::Late),
@@ -74,7 +89,7 @@ impl Failure {
     }
 
     pub fn is_violation(&self) -> bool {
-        !matches!(self, Self::NoVerdict(_))
+        !matches!(self, Self::Denied(_) | Self::NotCopied(_) | Self::NoVerdict(_))
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
@@ -87,10 +102,24 @@ impl Failure {
             Self::Deadlock => "deadlock",
             Self::Late => "outlives the grace period",
             Self::Crash => "crash",
+            Self::Status => "failing status",
             Self::Panic(_) => "panic or exception",
             Self::Check(_) => "the check fails",
-            Self::NoVerdict(_) => NO_VERDICT,
+            Self::Denied(_) | Self::NotCopied(_) | Self::NoVerdict(_) => NO_VERDICT,
         }
+    }
+}
+
+/// A shell reports death by a signal as 128 plus its number, and many programs imitate that.
+fn has_failed_after_signal(execution: &Execution, sent: &[Signal], settings: &Settings) -> bool {
+    let was_sent = |number: i32| sent.iter().any(|signal| *signal as i32 == number);
+    let is_allowed = |status: i32| settings.allowed_statuses.contains(&status);
+    match execution.end {
+        _ if sent.is_empty() => false,
+        End::Exit(status) if execution.panic.is_some() && PANIC_STATUSES.contains(&status) => false,
+        End::Exit(status) => status != 0 && !was_sent(status - 128) && !is_allowed(status),
+        End::Killed(number) => !was_sent(number) && !is_allowed(128 + number),
+        End::Stopped | End::Uncontrolled(_) => false,
     }
 }
 

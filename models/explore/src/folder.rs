@@ -1,113 +1,87 @@
-//! The folder in which an execution runs.
+//! The folder in which an execution runs under Landlock, which cannot make files copy-on-write.
 //!
-//! It starts out empty but for copies of the relative paths that the user named. They are copies, so
-//! that no execution changes the user's files or sees what another wrote.
+//! It starts out empty but for copies of the relative paths that the user named.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::{env, io};
 
+use curfew_process::sandbox::Observed;
+use curfew_process::{Scratch, remove_tree};
 use curfew_report::suite::{Error, Result};
 use walkdir::WalkDir;
 
-use crate::program::Workplace;
-use crate::settings::Settings;
+use crate::inputs::{Inputs, could_be_stale};
 
 /// What is copied for every execution has to be small.
-const MOST_FILES: usize = 2000;
-const MOST_BYTES: u64 = 64 << 20;
-const SCRIPT_ENDINGS: [&str; 10] =
-    ["sh", "bash", "awk", "jq", "py", "pl", "rb", "js", "java", "jar"];
+const MAX_FILES: usize = 2000;
+const MAX_BYTES: u64 = 64 << 20;
 
-/// The relative paths that executions get copies of.
-#[derive(Debug, Default)]
-pub(crate) struct Copies {
-    /// Those that `--copy` or the program's arguments name.
-    pub for_program: Vec<PathBuf>,
-    /// The scripts that the check names. They are copied after the execution.
-    pub for_check: Vec<PathBuf>,
+pub(crate) struct Folders<'a> {
+    /// The program's current folder. It lies so deep in `top` that every copied path stays inside.
+    pub work: PathBuf,
+    pub temporary: PathBuf,
+    top: PathBuf,
+    /// The user's folder for which `top` stands.
+    real_top: PathBuf,
+    inputs: &'a Inputs,
+    scratch: &'a Scratch,
 }
 
-impl Copies {
-    pub fn find(settings: &Settings, arguments: &[OsString]) -> Result<Self> {
-        let words = arguments.iter().filter_map(|argument| argument.to_str());
-        let mut for_program = existing_paths(words.flat_map(|word| whole_and_parts(word, "=")));
-        for path in &settings.copies {
-            path.symlink_metadata().map_err(Error::io("copy", path))?;
-            if !is_inside_a_folder(path) {
-                let message = format!("--copy takes a relative path, and not {}", path.display());
-                return Err(Error::new(message).help("name a file or a folder, other than `.`"));
-            }
-            for_program.push(path.clone());
-        }
-        let words = settings.check.as_deref().and_then(shlex::split).unwrap_or_default();
-        let mut for_check =
-            existing_paths(words.iter().flat_map(|word| whole_and_parts(word, "=<;|&()`")));
-        // A second copy would bring back what the program has deleted.
-        for_check.retain(|path| !for_program.iter().any(|given| overlap(path, given)));
-        // If no execution writes it, a copy of last week's output would pass the check.
-        if let Some(path) = for_check.iter().find(|path| !is_script(path)) {
-            return Err(could_be_stale(path));
-        }
-        for_program.iter().chain(&for_check).try_for_each(|path| refuse_if_large(path))?;
-        Ok(Self { for_program, for_check })
-    }
-
-    /// The most levels by which a path climbs out of the current folder.
-    fn height(&self) -> usize {
+impl<'a> Folders<'a> {
+    pub fn new(within: &Path, inputs: &'a Inputs, scratch: &'a Scratch) -> Result<Self> {
+        let all = || inputs.copies().chain(&inputs.scripts);
+        all().try_for_each(|path| refuse_if_large(path))?;
         let climbs =
             |path: &PathBuf| path.components().filter(|c| *c == Component::ParentDir).count();
-        self.for_program.iter().chain(&self.for_check).map(climbs).max().unwrap_or(0)
+        let here = env::current_dir().map_err(Error::new)?;
+        let real_top = here.ancestors().take(all().map(climbs).max().unwrap_or(0) + 1).last();
+        let (top, real_top) = (within.join("work"), real_top.unwrap_or(&here).to_path_buf());
+        let work = top.iter().chain(here.iter().skip(real_top.iter().count())).collect();
+        Ok(Self { work, temporary: within.join("tmp"), top, real_top, inputs, scratch })
     }
-}
 
-fn is_script(path: &Path) -> bool {
-    let has_ending = |ending: &&str| path.extension().is_some_and(|own| own == *ending);
-    let is_executable = path.metadata().is_ok_and(|file| file.mode() & 0o111 != 0);
-    path.is_file() && (is_executable || SCRIPT_ENDINGS.iter().any(has_ending))
-}
+    pub fn prepare_for_program(&self) -> Result<()> {
+        self.scratch.while_open(|| {
+            for (top, folder) in [(&self.top, &self.work), (&self.temporary, &self.temporary)] {
+                remove_tree(top).map_err(Error::io("empty", top))?;
+                fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+            }
+            self.copy(self.inputs.copies())
+        })
+    }
 
-fn could_be_stale(path: &Path) -> Error {
-    let path = path.display();
-    Error::new(format!("the check names {path}, which is here already and could hide a lost write"))
-        .help(format!(
-            "remove it if the program makes it, or give `--copy {path}` to start each execution with it"
-        ))
-}
+    pub fn prepare_for_check(&self) -> Result<()> {
+        // In an execution that fails to write it, the old one would pass the check.
+        if let Some(path) = self.inputs.scripts.iter().find(|path| self.work.join(path).exists()) {
+            return Err(could_be_stale(path));
+        }
+        self.scratch.while_open(|| self.copy(&self.inputs.scripts))
+    }
 
-fn whole_and_parts<'a>(word: &'a str, separators: &'a str) -> impl Iterator<Item = &'a str> {
-    std::iter::once(word).chain(word.split(move |c| separators.contains(c)))
-}
+    /// A file of the user's that the execution looked for in vain, relative to the current folder.
+    pub fn missed(&self, observed: &Observed) -> Option<PathBuf> {
+        observed.absent.iter().find_map(|path| {
+            let real = self.real_top.join(path.strip_prefix(&self.top).ok()?);
+            real.exists().then(|| path.strip_prefix(&self.work).map_or(real, Path::to_path_buf))
+        })
+    }
 
-fn existing_paths<'a>(words: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
-    let exists = |path: &PathBuf| is_inside_a_folder(path) && path.exists();
-    let mut paths: Vec<_> = words.map(PathBuf::from).filter(exists).collect();
-    paths.sort();
-    paths.dedup();
-    paths
-}
-
-/// Whether two relative paths are the same, or one lies inside the other.
-fn overlap(one: &Path, other: &Path) -> bool {
-    let is_real = |part: &Component| *part != Component::CurDir;
-    one.components().filter(is_real).zip(other.components().filter(is_real)).all(|(a, b)| a == b)
-}
-
-fn is_inside_a_folder(path: &Path) -> bool {
-    path.is_relative() && path.file_name().is_some()
+    fn copy<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<()> {
+        let copy = |path: &PathBuf| copy_tree(path, &self.work).map_err(Error::io("copy", path));
+        paths.into_iter().try_for_each(copy)
+    }
 }
 
 fn refuse_if_large(path: &Path) -> Result<()> {
     let mut bytes = 0;
     for (files, entry) in WalkDir::new(path).follow_links(true).into_iter().enumerate() {
         bytes += entry.and_then(|entry| entry.metadata()).map_err(Error::io("read", path))?.len();
-        if files >= MOST_FILES || bytes > MOST_BYTES {
-            let (path, mebibytes) = (path.display(), MOST_BYTES >> 20);
+        if files >= MAX_FILES || bytes > MAX_BYTES {
+            let (path, mebibytes) = (path.display(), MAX_BYTES >> 20);
             let message = format!(
                 "{path} is too large to copy for every execution: \
-                 it has over {MOST_FILES} files or {mebibytes} MiB"
+                 it has over {MAX_FILES} files or {mebibytes} MiB"
             );
             return Err(Error::new(message).help("give its absolute path, if it is only read"));
         }
@@ -115,115 +89,20 @@ fn refuse_if_large(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// One job's folders.
-pub(crate) struct Folders<'a> {
-    pub workplace: Workplace,
-    /// The working folder lies so deep in this that every copied path stays inside.
-    top: PathBuf,
-    copies: &'a Copies,
-}
-
-impl<'a> Folders<'a> {
-    pub fn new(settings: &Settings, copies: &'a Copies, job: usize) -> Result<Self> {
-        // Every job's paths have one length, so that a program takes the same steps in each.
-        let private = settings.scratch.folder()?.join(format!("job{job:03}"));
-        let top = private.join("work");
-        let workplace = Workplace {
-            job,
-            folder: (0..copies.height()).fold(top.clone(), |folder, _| folder.join("in")),
-            temporary: private.join("tmp"),
-            private,
-            scratch: settings.scratch.clone(),
-        };
-        let folders = Self { workplace, top, copies };
-        folders.prepare_for_program()?;
-        Ok(folders)
-    }
-
-    pub fn prepare_for_program(&self) -> Result<()> {
-        let Workplace { folder, temporary, scratch, .. } = &self.workplace;
-        scratch.while_open(|| {
-            empty(&self.top).map_err(Error::io("empty", &self.top))?;
-            empty(temporary).map_err(Error::io("empty", temporary))?;
-            fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-            self.copy(&self.copies.for_program)
-        })
-    }
-
-    pub fn prepare_for_check(&self) -> Result<()> {
-        let Workplace { folder, scratch, .. } = &self.workplace;
-        // In an execution that fails to write it, the old one would pass the check.
-        if let Some(path) = self.copies.for_check.iter().find(|path| folder.join(path).exists()) {
-            return Err(could_be_stale(path));
-        }
-        scratch.while_open(|| self.copy(&self.copies.for_check))
-    }
-
-    fn copy(&self, paths: &[PathBuf]) -> Result<()> {
-        for path in paths {
-            if !self.workplace.folder.join(path).exists() {
-                copy_tree(path, &self.workplace.folder).map_err(Error::io("copy", path))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn empty(folder: &Path) -> io::Result<()> {
-    match fs::read_dir(folder).map(|mut entries| entries.next()) {
-        Ok(None) => return Ok(()),
-        Ok(Some(_)) => fs::remove_dir_all(folder)?,
-        Err(_) => {}
-    }
-    fs::create_dir_all(folder)
-}
-
+/// Paths may overlap, so it adds to what is there.
 fn copy_tree(path: &Path, into: &Path) -> io::Result<()> {
     if let Some(parent) = into.join(path).parent() {
         fs::create_dir_all(parent)?;
     }
     for entry in WalkDir::new(path).follow_links(true) {
         let entry = entry?;
+        let copy = into.join(entry.path());
         if entry.file_type().is_dir() {
-            fs::create_dir_all(into.join(entry.path()))?;
-        } else if entry.file_type().is_file() {
-            copy_file(entry.path(), &into.join(entry.path()))?;
+            fs::create_dir_all(copy)?;
+        } else if entry.file_type().is_file() && !copy.exists() {
+            fs::copy(entry.path(), &copy)?;
+            File::open(copy)?.set_modified(entry.metadata()?.modified()?)?;
         }
     }
     Ok(())
-}
-
-/// Linux will not run a file that is open for writing, and a child that another job is just starting
-/// holds ours open for a moment. The lock is free only once that child has let go too.
-fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
-    let (mut original, mut copy) = (File::open(from)?, File::create(to)?);
-    copy.lock()?;
-    io::copy(&mut original, &mut copy)?;
-    copy.set_permissions(original.metadata()?.permissions())?;
-    drop(copy);
-    File::open(to)?.lock_shared()
-}
-
-#[cfg(test)]
-mod tests {
-    use std::os::unix::process::CommandExt;
-    use std::process::Command;
-    use std::thread;
-
-    use super::*;
-
-    #[test]
-    fn a_copied_program_runs_while_other_jobs_start_children() {
-        let copy_and_run = || {
-            let folder = tempfile::tempdir().unwrap();
-            for number in 0..50 {
-                let copy = folder.path().join(number.to_string());
-                copy_file(Path::new("/bin/sh"), &copy).unwrap();
-                assert!(
-                    Command::new(copy).arg0("sh").args(["-c", ":"]).status().unwrap().success()
-                );
-            }
-        };
-        thread::scope(|jobs| (0..4).for_each(|_| drop(jobs.spawn(copy_and_run))));
-    }
 }

@@ -5,23 +5,33 @@
 //! shared: a director decides each move of an execution, the search draws its plans, and a failure
 //! is run again, shrunk and reported.
 
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+
+mod budget;
 mod check;
 mod director;
+mod exploration;
 mod explore;
 mod failure;
+mod floor;
 mod folder;
+mod gaps;
+mod inputs;
 mod java;
 mod job;
 mod plan;
 mod program;
 mod report;
 mod rust;
+mod sandbox;
 mod search;
 mod settings;
 mod shrink;
 mod steering;
+mod surroundings;
 mod tally;
 mod token;
+mod words;
 
 pub use director::{Director, Lease, Move, Point};
 pub use explore::explore;

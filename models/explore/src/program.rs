@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_process::Scratch;
+use curfew_process::sandbox::Instance;
 use curfew_report::suite::{Result, Section};
 use curfew_report::{Rule, Source, Step, Wait};
 use nix::sys::signal::Signal;
@@ -20,11 +22,16 @@ pub trait Program: Sync {
     /// What one step takes of the program's own time.
     fn step_time(&self) -> Duration;
 
-    /// Its arguments. Each execution's folder gets a copy of the relative paths among them.
+    /// Its arguments. The paths among them are what it is meant to start with.
     fn arguments(&self) -> Vec<OsString>;
 
     /// A runner for one job. It is made, used and dropped on that job's thread.
     fn runner(&self, workplace: &Workplace) -> Result<Box<dyn Runner + '_>>;
+
+    /// What its runners leave out of a search, each with a few words on why.
+    fn not_covered(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
 
     /// Anything to add to the end of the report.
     fn sections(&self) -> Vec<Section> {
@@ -37,21 +44,27 @@ pub trait Program: Sync {
 pub struct Workplace {
     /// The job's number, from 0.
     pub job: usize,
-    /// The program's working folder. It is made anew before each execution.
+    /// The program's current folder.
     pub folder: PathBuf,
-    /// The program's temporary folder. It is emptied before each execution.
-    pub temporary: PathBuf,
-    /// A folder for the runner's own files, which is left as it is.
-    pub private: PathBuf,
-    /// Starts the processes.
-    pub scratch: Scratch,
+    /// Its temporary folder, if it cannot have the usual one.
+    pub temporary: Option<PathBuf>,
+}
+
+impl Workplace {
+    /// Has `command` run here.
+    pub fn place(&self, mut command: Command) -> Command {
+        command.current_dir(&self.folder).env("PWD", &self.folder);
+        command.envs(self.temporary.iter().map(|folder| ("TMPDIR", folder)));
+        command
+    }
 }
 
 /// Runs one execution after another.
 pub trait Runner {
-    /// Runs the program once, asking `director` for each move. The same moves and the same
-    /// [seed](Director::seed) must give the same execution. An error means bad input, status 2.
-    fn run(&mut self, director: &mut Director) -> Result<Execution>;
+    /// Runs the program once, asking `director` for each move, and leaves no process in `sandbox`.
+    /// The same moves and the same [seed](Director::seed) must give the same execution. An error
+    /// means bad input, status 2.
+    fn run(&mut self, sandbox: &Instance, director: &mut Director) -> Result<Execution>;
 }
 
 /// What came of running the program once.
@@ -88,6 +101,12 @@ pub enum End {
     Stopped,
     /// The runner lost control. This ends the sentence "The program could not be controlled: ...".
     Uncontrolled(String),
+}
+
+impl From<ExitStatus> for End {
+    fn from(status: ExitStatus) -> Self {
+        status.signal().map_or(Self::Exit(status.code().unwrap_or_default()), Self::Killed)
+    }
 }
 
 /// As `CURFEW_END` has it.

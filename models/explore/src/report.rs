@@ -1,63 +1,57 @@
 //! An exploration as the shared report.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
+use curfew_process::sandbox::Confinement;
 use curfew_report::suite::{Entry, Flaw, Grade, OutcomeRow, Section, Suite, shell};
 use curfew_report::{Evidence, Hang, Interleaving, Outcome, Report, Step, Strength};
 use nix::sys::signal::Signal;
 use serde_json::json;
 
+use crate::exploration::Exploration;
 use crate::failure::{Failure, NO_VERDICT};
-use crate::folder::Copies;
+use crate::gaps;
 use crate::job::Judged;
-use crate::program::Program;
+use crate::program::{End, Program};
 use crate::settings::Settings;
 use crate::tally::{Coverage, Tally};
+use crate::words::{count, last_lines};
 
 /// A longer interleaving keeps the steps around the signal, and its last ones.
 const STEPS_AROUND_SIGNAL: usize = 20;
 const LAST_STEPS: usize = 30;
-pub(crate) const LAST_LINES: usize = 12;
-const LONGEST_LINE: usize = 300;
 
 /// `found` is the failure that ended the search, or the execution that was replayed.
-pub(crate) fn suite(
-    program: &dyn Program,
-    settings: &Settings,
-    copies: &Copies,
-    tally: &Tally,
-    found: Option<Judged>,
-) -> Suite {
+pub(crate) fn suite(exploration: &Exploration, tally: &Tally, found: Option<Judged>) -> Suite {
+    let &Exploration { program, settings, .. } = exploration;
     let coverage = tally.coverage().clone();
     let evidence = evidence(settings, &coverage);
     let mut entry = Entry::new(program.name(), signal_names(&settings.signals), Grade::Pass);
-    entry.seconds = tally.started.elapsed().as_secs_f64();
+    entry.seconds = tally.budget.started.elapsed().as_secs_f64();
     entry.outcomes = endings(&coverage);
     entry.detail = evidence.to_string();
     entry.extra.insert("coverage".into(), coverage_json(&coverage));
-    match found {
-        Some(judged) => {
-            entry.grade = match &judged.failure {
-                None => Grade::Pass,
-                Some(failure) if failure.is_violation() => Grade::Fail,
-                Some(_) => Grade::Inconclusive,
-            };
-            entry.extra.insert("token".into(), judged.record.token.to_string().into());
-            entry.reports.push(report(judged, settings));
-        }
-        None => {
-            if let Some(gap) = gap(settings, &coverage) {
-                entry.grade = Grade::Inconclusive;
-                entry.reports.push(Report::new(gap));
-            }
-        }
+    if let Some(judged) = found {
+        entry.grade = match &judged.failure {
+            None => Grade::Pass,
+            Some(failure) if failure.is_violation() => Grade::Fail,
+            Some(_) => Grade::Inconclusive,
+        };
+        entry.extra.insert("token".into(), judged.record.token.to_string().into());
+        entry.reports.push(report(judged, exploration));
+    }
+    if entry.grade == Grade::Pass {
+        let gaps = gaps::reasons_for_no_pass(exploration, &coverage);
+        entry.grade = if gaps.is_empty() { Grade::Pass } else { Grade::Inconclusive };
+        entry.reports.splice(..0, gaps);
     }
     entry.evidence.push(evidence);
 
     let mut suite = Suite::new("explore", subject(program, settings), []);
     suite.entries.push(entry);
-    suite.sections.push(covered(settings, copies, &coverage));
+    suite.sections.push(covered(exploration, &coverage));
+    let not_covered = gaps::not_covered(exploration, &coverage);
+    suite.sections.push(Section::new("Not covered", not_covered));
     suite.sections.extend(program.sections());
     suite
 }
@@ -78,19 +72,6 @@ fn signal_names(signals: &[Signal]) -> String {
     if names.is_empty() { "no signal".into() } else { names.join(" and ") }
 }
 
-/// Why a search that found nothing is still no pass.
-fn gap(settings: &Settings, coverage: &Coverage) -> Option<&'static str> {
-    if coverage.executions == 0 {
-        Some("The time ran out before one execution had ended")
-    } else if coverage.signalled == 0 && !settings.signals.is_empty() {
-        Some("No execution got the signal: the program ended first each time")
-    } else if coverage.fully_signalled == 0 {
-        Some("No execution got all the signals: the program ended first each time")
-    } else {
-        None
-    }
-}
-
 fn evidence(settings: &Settings, coverage: &Coverage) -> Evidence {
     let schedules = count(coverage.schedules, "schedule");
     let method = if settings.replay.is_some() {
@@ -100,10 +81,6 @@ fn evidence(settings: &Settings, coverage: &Coverage) -> Evidence {
         format!("{what} at {} of {schedules}", count(coverage.points_tried, "point"))
     };
     Evidence::new(Strength::sampled(coverage.executions), method)
-}
-
-fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn time(duration: Duration) -> String {
@@ -130,7 +107,8 @@ fn endings(coverage: &Coverage) -> Vec<OutcomeRow> {
     rows
 }
 
-fn covered(settings: &Settings, copies: &Copies, coverage: &Coverage) -> Section {
+fn covered(exploration: &Exploration, coverage: &Coverage) -> Section {
+    let Exploration { settings, inputs, sandbox, .. } = exploration;
     let mut rows = vec![("executions", coverage.executions.to_string())];
     if settings.replay.is_none() && !settings.signals.is_empty() {
         let Coverage { schedules, whole_schedules, points, points_tried, .. } = coverage;
@@ -139,6 +117,7 @@ fn covered(settings: &Settings, copies: &Copies, coverage: &Coverage) -> Section
             format!("{schedules}, {whole_schedules} with the signal at every point"),
         ));
         rows.push(("signal points", format!("{points_tried} of their {points}")));
+        rows.push(("sites", format!("{} of {}", coverage.floor.tried, coverage.floor.sites())));
     }
     if settings.replay.is_none() && coverage.signalled > 0 {
         rows.push((
@@ -149,15 +128,9 @@ fn covered(settings: &Settings, copies: &Copies, coverage: &Coverage) -> Section
     if coverage.strays > 0 {
         rows.push(("not repeated", format!("{}, run again", count(coverage.strays, "execution"))));
     }
-    if settings.check.is_none() {
-        rows.push(("not checked", "lost data, which only a --check command can see".into()));
-    }
-    let list = |paths: &[PathBuf]| shell::command(paths);
-    if !copies.for_program.is_empty() {
-        rows.push(("copied for the program", list(&copies.for_program)));
-    }
-    if !copies.for_check.is_empty() {
-        rows.push(("copied for the check", list(&copies.for_check)));
+    rows.push(("sandbox", sandbox.to_string()));
+    if sandbox.confinement == Confinement::Landlock && inputs.copies().next().is_some() {
+        rows.push(("copied for the program", shell::command(inputs.copies())));
     }
     Section::new("Covered", rows)
 }
@@ -170,24 +143,48 @@ fn coverage_json(coverage: &Coverage) -> serde_json::Value {
         "whole_schedules": coverage.whole_schedules,
         "points": coverage.points,
         "points_tried": coverage.points_tried,
+        "sites": coverage.floor.sites(),
+        "sites_tried": coverage.floor.tried,
         "not_repeated": coverage.strays,
         "seconds_to_failure": coverage.time_to_failure.map(|time| time.as_secs_f64()),
     })
 }
 
-fn report(judged: Judged, settings: &Settings) -> Report {
+fn report(judged: Judged, exploration: &Exploration) -> Report {
+    let settings = exploration.settings;
     let mut report = Report::new(verdict(&judged, settings));
-    let Judged { execution, record, failure } = judged;
+    let Judged { execution, record, failure, is_traced, .. } = judged;
     let story = execution.story;
     report.rule = story.rule;
     report.source = story.source;
     report.interleaving = Some(Interleaving::new(cut(story.steps))).filter(|i| !i.steps.is_empty());
     match &failure {
+        Some(Failure::Denied(denial)) => report.notes.push(exploration.sandbox.advice_on(denial)),
+        Some(Failure::NotCopied(path)) => {
+            report.notes.push(format!(
+                "Give `--copy {}`. {}",
+                shell::command([path]),
+                exploration.sandbox.advice()
+            ));
+        }
+        Some(failure) if failure.is_violation() && !is_traced => report.notes.push(
+            "The search ended before this could be run again. The replay shows its steps.".into(),
+        ),
         Some(Failure::Deadlock) => report.hang = Some(Hang::deadlock(story.waits)),
         Some(Failure::Late) => report.hang = Some(Hang::late(settings.grace, story.waits)),
         _ => report.notes.extend(story.waits.iter().map(ToString::to_string)),
     }
     report.notes.extend(story.notes);
+    if let Some(Failure::Status) = failure {
+        let status = match execution.end {
+            End::Killed(signal) => 128 + signal,
+            End::Exit(status) => status,
+            End::Stopped | End::Uncontrolled(_) => unreachable!("only an end has a status"),
+        };
+        report.notes.push(format!(
+            "Whoever sent the signal takes that for a failed shutdown. If it is none, give `--allow {status}`."
+        ));
+    }
     if !record.stalled.is_zero() {
         report.notes.push(format!(
             "A thread that could move is held up for {}, as on a busy machine, and a timer runs out \
@@ -221,6 +218,16 @@ fn verdict(judged: &Judged, settings: &Settings) -> String {
             format!("{when}, the program is still running {} later", time(settings.grace))
         }
         Some(Failure::Crash) => format!("{when}, the program crashes: {end}"),
+        Some(Failure::Status) => format!("{when}, the program fails with `{end}`"),
+        Some(Failure::Denied(denial)) => {
+            format!("The sandbox has stopped an execution: it {denial}")
+        }
+        Some(Failure::NotCopied(path)) => {
+            format!(
+                "An execution failed after looking for {}, which it had no copy of",
+                path.display()
+            )
+        }
         Some(Failure::Panic(panic)) => format!("{when}, {panic}"),
         Some(Failure::Check(rejection)) => {
             format!(
@@ -252,15 +259,4 @@ fn cut(steps: Vec<Step>) -> Vec<Step> {
         kept.push(step);
     }
     kept
-}
-
-fn last_lines(who: &str, output: &str) -> Option<String> {
-    let lines: Vec<_> = output.lines().collect();
-    let skipped = lines.len().saturating_sub(LAST_LINES);
-    let shown = lines[skipped..]
-        .iter()
-        .map(|line| line.replace('\t', "    ").chars().take(LONGEST_LINE).collect());
-    let heading = format!("{who} printed{}:", if skipped > 0 { ", at its end" } else { "" });
-    (!lines.is_empty())
-        .then(|| std::iter::once(heading).chain(shown).collect::<Vec<_>>().join("\n"))
 }

@@ -4,7 +4,8 @@
 //! To save time, threads are not switched at an object that one thread alone touches, or that nobody
 //! writes. The executions themselves show which those are.
 
-use std::time::{Duration, Instant};
+use std::convert::Infallible;
+use std::time::Duration;
 
 use curfew_report::suite::Error;
 use curfew_schedule::{Chooser, Delays, Pct};
@@ -76,16 +77,8 @@ impl<'a, 'job> Search<'a, 'job> {
     }
 
     pub fn run(mut self) -> Halt {
-        if let Err(halt) = self.learn_points() {
-            return halt;
-        }
-        let mut number = 0;
-        loop {
-            if let Err(halt) = self.sweep(number) {
-                return halt;
-            }
-            number += 1;
-        }
+        let Err(halt) = self.sweep_schedules();
+        halt
     }
 
     /// A runner may have to see an execution before it knows which steps are points.
@@ -95,17 +88,51 @@ impl<'a, 'job> Search<'a, 'job> {
         self.runs.refuse_if_broken(&first)
     }
 
-    fn sweep(&mut self, number: u64) -> Searched<()> {
-        let mut schedule = self.draw_schedule(number)?;
-        let points = in_order_of_trying(std::mem::take(&mut schedule.points), &mut self.random);
+    fn sweep_schedules(&mut self) -> Searched<Infallible> {
+        self.learn_points()?;
         let tally = self.runs.tally;
-        tally.coverage().schedules += 1;
-        tally.coverage().points += points.len() as u64;
-        for point in points {
-            self.signal_at(&schedule.token, point, number)?;
+        let mut number = 0;
+        loop {
+            self.runs.job.update_date();
+            let Record { token, points, .. } = self.draw_schedule(number)?;
+            tally.count_schedule(&points);
+            let rest = self.reach_floor(&token, &points, number == 0)?;
+            for point in in_order_of_trying(rest, &mut self.random) {
+                self.signal_at(&token, point, number == 0)?;
+                tally.coverage().points_tried += 1;
+            }
+            tally.coverage().whole_schedules += 1;
+            // A new schedule may show sites that the end of the budget would leave untried.
+            while !points.is_empty() && !tally.has_room_for_schedule() {
+                let point = points[self.random.usize(..points.len())];
+                self.signal_at(&token, point, false)?;
+            }
+            number += 1;
         }
-        tally.coverage().whole_schedules += 1;
-        Ok(())
+    }
+
+    /// Tries the first visit of each site that no job has tried, and gives the other points.
+    fn reach_floor(
+        &mut self,
+        schedule: &Token,
+        points: &[SignalPoint],
+        is_first: bool,
+    ) -> Searched<Vec<SignalPoint>> {
+        let (tally, mut sites) = (self.runs.tally, FxHashSet::default());
+        let (mut first_visits, mut rest): (Vec<SignalPoint>, Vec<_>) =
+            points.iter().partition(|point| sites.insert(point.site));
+        self.random.shuffle(&mut first_visits);
+        for point in first_visits {
+            if !tally.coverage().floor.claim(point.site) {
+                rest.push(point);
+                continue;
+            }
+            self.signal_at(schedule, point, is_first)?;
+            let mut coverage = tally.coverage();
+            coverage.points_tried += 1;
+            coverage.floor.tried += 1;
+        }
+        Ok(rest)
     }
 
     /// Runs a new schedule, with the signal as late as it will come.
@@ -131,7 +158,7 @@ impl<'a, 'job> Search<'a, 'job> {
         Ok(judged.record)
     }
 
-    fn signal_at(&mut self, schedule: &Token, point: SignalPoint, number: u64) -> Searched<()> {
+    fn signal_at(&mut self, schedule: &Token, point: SignalPoint, is_first: bool) -> Searched<()> {
         let mut token = schedule.clone();
         token.turns.truncate(point.turns_before);
         let pause = self.runs.job.settings.signals.is_empty().then_some(point.at);
@@ -144,10 +171,10 @@ impl<'a, 'job> Search<'a, 'job> {
             let mut steering =
                 Steering::new(chooser, Onset::Signal, CHOICES_AFTER_SIGNAL, self.random.fork());
             // Most bugs are a window in the interrupted thread, so that is tried first and most.
-            steering.holds_back = number == 0 || self.random.u8(..3) > 0;
+            steering.holds_back = is_first || self.random.u8(..3) > 0;
             // The window does its harm if that thread goes on after the hooks, or in the midst of them.
             steering.lingers = self.random.u8(..3) > 0;
-            if steering.holds_back && number > 0 && self.random.bool() {
+            if steering.holds_back && !is_first && self.random.bool() {
                 let latest = self.longest_ending.min(CHOICES_AFTER_SIGNAL);
                 steering.comes_back_after = Some(self.random.u64(..=latest));
             }
@@ -162,7 +189,6 @@ impl<'a, 'job> Search<'a, 'job> {
             })?;
             self.longest_ending = self.longest_ending.max(judged.record.points_since_signal);
             if judged.record.fingerprint_at_signal == Some(point.fingerprint) {
-                self.runs.tally.coverage().points_tried += 1;
                 return Ok(());
             }
             self.runs.strayed(judged, &mut tries)?;
@@ -177,7 +203,7 @@ fn reach(schedule: u64) -> u64 {
     Horizon::MOST_TIMES.min(ruler)
 }
 
-/// Each site has its first visit tried before any has its second, since a loop repeats its windows.
+/// Each site has one visit tried before any has another, since a loop repeats its windows.
 fn in_order_of_trying(mut points: Vec<SignalPoint>, random: &mut Rng) -> Vec<SignalPoint> {
     random.shuffle(&mut points);
     let mut visits = FxHashMap::<u64, u32>::default();
@@ -214,15 +240,14 @@ impl Runs<'_, '_> {
     }
 
     fn uncounted(&mut self, plan: Plan) -> Searched<Judged> {
-        let plan = Plan { deadline: self.tally.deadline, ..plan };
-        let started = Instant::now();
+        let plan = Plan { deadline: self.tally.deadline(), ..plan };
         let judged = self.job.run(plan).map_err(Halt::Error)?;
         if judged.record.stop != Some(Stop::Abandoned) {
-            self.longest = self.longest.max(started.elapsed());
+            self.longest = self.longest.max(judged.took);
             return Ok(judged);
         }
         // It may be a hang that the grace period would have shown, given more time.
-        if started.elapsed() > SUSPICIOUS.max(self.longest * SUSPICIOUS_TIMES) {
+        if self.count > 0 && judged.took > SUSPICIOUS.max(self.longest * SUSPICIOUS_TIMES) {
             let why = "The time ran out in an execution that went on far longer than any other";
             return Err(no_verdict(judged, why.into()));
         }

@@ -10,22 +10,33 @@ use crate::plan::{Plan, SignalPoint, Stop};
 use crate::token::{Action, Token};
 
 const TIME_TO_SHRINK: Duration = Duration::from_secs(15);
-const TRIES: usize = 3;
+const TRIES: u32 = 3;
 const EARLIER_VISITS: usize = 4;
 
 /// The shortest execution found that fails as `found` does, with its story. A violation that does
-/// not come again is no verdict.
+/// not come again is no verdict. One that there is no time to run again stays as it was found.
 pub(crate) fn explain(job: &mut Job, found: Judged, deadline: Option<Instant>) -> Result<Judged> {
+    let left = deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
     let Some(failure) = found.failure.clone().filter(Failure::is_violation) else {
-        return with_story(job, found);
+        return if found.took < left { with_story(job, found, deadline) } else { Ok(found) };
     };
+    if found.took > left {
+        return Ok(found);
+    }
     job.settings.progress.say("shrinking a failure");
-    let own_deadline = Instant::now() + TIME_TO_SHRINK;
-    let shrunk =
-        shrink(job, found.clone(), deadline.map_or(own_deadline, |d| d.min(own_deadline)))?;
+    // The story matters more than a short token, and tracing is slower than searching.
+    let for_shrinking = left.saturating_sub(found.took * TRIES).min(TIME_TO_SHRINK).min(left / 2);
+    let shrunk = if for_shrinking > found.took {
+        shrink(job, found.clone(), Instant::now() + for_shrinking)?
+    } else {
+        found.clone()
+    };
     for candidate in [&shrunk, &found] {
         for _ in 0..TRIES {
-            let again = trace(job, &candidate.record.token)?;
+            let again = trace(job, &candidate.record.token, deadline)?;
+            if again.record.stop == Some(Stop::Abandoned) {
+                return Ok(shrunk.clone());
+            }
             if again.fails_like(&found) && again.record.fits {
                 return Ok(again);
             }
@@ -38,14 +49,15 @@ pub(crate) fn explain(job: &mut Job, found: Judged, deadline: Option<Instant>) -
     Ok(Judged { failure: Some(Failure::NoVerdict(why)), ..found })
 }
 
-pub(crate) fn trace(job: &mut Job, token: &Token) -> Result<Judged> {
-    job.run(Plan { is_traced: true, ..Plan::repeating(token.clone()) })
+pub(crate) fn trace(job: &mut Job, token: &Token, deadline: Option<Instant>) -> Result<Judged> {
+    job.run(Plan { is_traced: true, deadline, ..Plan::repeating(token.clone()) })
 }
 
 /// Where each thread stands tells the user why a program went idle, or which line made a call.
-fn with_story(job: &mut Job, mut found: Judged) -> Result<Judged> {
-    if found.record.stop != Some(Stop::Abandoned) {
-        let again = trace(job, &found.record.token)?;
+fn with_story(job: &mut Job, mut found: Judged, deadline: Option<Instant>) -> Result<Judged> {
+    let has_run_enough = matches!(found.failure, Some(Failure::Denied(_)));
+    if found.record.stop != Some(Stop::Abandoned) && !has_run_enough {
+        let again = trace(job, &found.record.token, deadline)?;
         if again.fails_like(&found) {
             found.execution.story = again.execution.story;
         }
@@ -54,12 +66,18 @@ fn with_story(job: &mut Job, mut found: Judged) -> Result<Judged> {
 }
 
 /// The token with its signal at the first few visits to the same site, as in a loop's first rounds.
-fn with_earlier_signal(job: &mut Job, token: &Token) -> Result<Vec<Token>> {
+fn with_earlier_signal(job: &mut Job, token: &Token, deadline: Instant) -> Result<Vec<Token>> {
     let Some(signal) = token.turns.iter().position(|turn| turn.action == Action::Signal) else {
         return Ok(Vec::new());
     };
-    let points =
-        job.run(Plan { lists_points: true, ..Plan::following(token.clone()) })?.record.points;
+    let points = job
+        .run(Plan {
+            lists_points: true,
+            deadline: Some(deadline),
+            ..Plan::following(token.clone())
+        })?
+        .record
+        .points;
     let Some((now, before)) = points.split_last() else { return Ok(Vec::new()) };
     let visits =
         before.iter().filter(|point| (point.site, point.at.thread) == (now.site, now.at.thread));
@@ -80,7 +98,7 @@ fn shrink(job: &mut Job, mut best: Judged, deadline: Instant) -> Result<Judged> 
         let Token { turns, seed } = &judged.record.token;
         (turns.len(), *seed != 0, judged.record.steps)
     };
-    let earlier = with_earlier_signal(job, &best.record.token)?;
+    let earlier = with_earlier_signal(job, &best.record.token, deadline)?;
     let mut improve = |best: &mut Judged, token: Token| -> Result<bool> {
         let tried = job.run(Plan { deadline: Some(deadline), ..Plan::following(token) })?;
         let is_better = tried.fails_like(best) && size(&tried) < size(best);

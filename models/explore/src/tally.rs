@@ -5,8 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::budget::Budget;
+use crate::floor::Floor;
 use crate::job::Judged;
+use crate::plan::SignalPoint;
 use crate::settings::Settings;
+use crate::surroundings::Surroundings;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Coverage {
@@ -29,12 +33,19 @@ pub(crate) struct Coverage {
     pub endings: BTreeMap<(String, Option<&'static str>), u64>,
     /// From the start of the search to the first failure.
     pub time_to_failure: Option<Duration>,
+    pub floor: Floor,
+    pub surroundings: Surroundings,
+}
+
+impl Coverage {
+    pub fn has_reached_floor(&self) -> bool {
+        self.schedules > 0 && self.floor.left() == 0
+    }
 }
 
 pub(crate) struct Tally<'a> {
     settings: &'a Settings,
-    pub started: Instant,
-    pub deadline: Option<Instant>,
+    pub budget: Budget,
     runs_begun: AtomicU64,
     is_over: AtomicBool,
     coverage: Mutex<Coverage>,
@@ -42,16 +53,19 @@ pub(crate) struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        let started = Instant::now();
         settings.progress.start(0, settings.runs);
         Self {
             settings,
-            started,
-            deadline: settings.time.and_then(|time| started.checked_add(time)),
+            budget: Budget::new(settings.time, settings.runs),
             runs_begun: AtomicU64::new(0),
             is_over: AtomicBool::new(false),
             coverage: Mutex::default(),
         }
+    }
+
+    /// When an execution that begins now is given up.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.budget.deadline(self.coverage().has_reached_floor())
     }
 
     /// Whether there is room for one more execution, which this then takes.
@@ -59,7 +73,20 @@ impl<'a> Tally<'a> {
         let begun = self.runs_begun.fetch_add(1, Ordering::SeqCst);
         !self.is_over.load(Ordering::SeqCst)
             && self.settings.runs.is_none_or(|runs| begun < runs)
-            && self.deadline.is_none_or(|deadline| Instant::now() < deadline)
+            && self.deadline().is_none_or(|deadline| Instant::now() < deadline)
+    }
+
+    /// Whether the budget would still reach the floor if a schedule doubled the number of sites.
+    pub fn has_room_for_schedule(&self) -> bool {
+        let sites = self.coverage().floor.sites();
+        self.budget.has_room_for(sites, self.runs_begun.load(Ordering::SeqCst))
+    }
+
+    pub fn count_schedule(&self, points: &[SignalPoint]) {
+        let mut coverage = self.coverage();
+        coverage.schedules += 1;
+        coverage.points += points.len() as u64;
+        points.iter().for_each(|point| coverage.floor.see(point.site));
     }
 
     /// Ends the search, and says whether this call was the first to.
@@ -68,20 +95,30 @@ impl<'a> Tally<'a> {
     }
 
     pub fn count(&self, judged: &Judged) {
-        let Judged { execution, record, failure } = judged;
+        let Judged { execution, record, failure, surroundings, .. } = judged;
         let mut coverage = self.coverage();
         coverage.executions += 1;
+        coverage.surroundings.add(surroundings);
         coverage.signalled += u64::from(record.signals_sent > 0);
         coverage.fully_signalled += u64::from(record.signals_sent == self.settings.signals.len());
         coverage.latest_signal = coverage.latest_signal.max(record.signal_time);
         let ending = (execution.end.to_string(), failure.as_ref().map(|failure| failure.label()));
         *coverage.endings.entry(ending).or_default() += 1;
         if failure.is_some() {
-            coverage.time_to_failure.get_or_insert(self.started.elapsed());
+            coverage.time_to_failure.get_or_insert(self.budget.started.elapsed());
         }
         self.settings.progress.advance();
-        let Coverage { executions, schedules, .. } = *coverage;
-        self.settings.progress.say(&format!("{executions} executions of {schedules} schedules"));
+        self.settings.progress.say(&self.progress(&coverage));
+    }
+
+    fn progress(&self, coverage: &Coverage) -> String {
+        let Coverage { executions, schedules, floor, .. } = coverage;
+        if floor.left() == 0 {
+            return format!("{executions} executions of {schedules} schedules");
+        }
+        let estimate = self.budget.time_for(floor.left(), *executions).as_secs() + 1;
+        let estimate = humantime::format_duration(Duration::from_secs(estimate));
+        format!("{} of {} sites tried, about {estimate} for the rest", floor.tried, floor.sites())
     }
 
     pub fn coverage(&self) -> MutexGuard<'_, Coverage> {

@@ -6,3 +6,5 @@ use crate::jni::Jvmti;
 
 pub static JVMTI: OnceLock<Jvmti> = OnceLock::new();
 pub static SEED: OnceLock<u32> = OnceLock::new();
+/// What the clock shows at first, in seconds since 1970.
+pub static DATE: OnceLock<u64> = OnceLock::new();

@@ -13,15 +13,19 @@ mod natives;
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use given::{JVMTI, SEED};
+use given::{DATE, JVMTI, SEED};
 use jni::{Jni, Jvmti, Reference};
 
 /// The JVM calls this as it starts. Anything but 0 stops it.
 #[unsafe(no_mangle)]
 extern "C" fn Agent_OnLoad(vm: jni::Vm, options: *const c_char, _reserved: *mut c_void) -> c_int {
     // SAFETY: the JVM passes the text after the flag's `=`, which `src/clock.rs` always gives.
-    let seed = unsafe { CStr::from_ptr(options) }.to_string_lossy().parse();
-    let (Some(jvmti), Ok(seed)) = (vm.jvmti(), seed) else { return -1 };
+    let options = unsafe { CStr::from_ptr(options) }.to_string_lossy();
+    let (seed, date) = options.split_once(',').unwrap_or_default();
+    let (Some(jvmti), Ok(seed), Ok(date)) = (vm.jvmti(), seed.parse(), date.parse()) else {
+        return -1;
+    };
+    DATE.get_or_init(|| date);
     SEED.get_or_init(|| seed);
     JVMTI.get_or_init(|| jvmti).listen(on_init, on_bind)
 }

@@ -1,12 +1,11 @@
 //! The stand-ins for the JDK's native methods.
 
 use std::ffi::c_int;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{LazyLock, OnceLock};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::class::{CLASS, Report};
-use crate::given::{JVMTI, SEED};
+use crate::given::{DATE, JVMTI, SEED};
 use crate::jni::{Jni, Jvmti, NULL, Reference, exported};
 
 const MILLI: i64 = 1_000_000;
@@ -75,12 +74,9 @@ extern "C" fn nano_time(jni: Jni, _: Reference) -> i64 {
     TICKS.fetch_add(TICK, Ordering::Relaxed).wrapping_add(skipped + offset)
 }
 
-/// The date in nanoseconds. It starts on a whole second, so that every run rounds it alike.
+/// The date in nanoseconds.
 fn date(jni: Jni) -> i128 {
-    static FIRST: LazyLock<u64> = LazyLock::new(|| {
-        SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
-    });
-    (i128::from(*FIRST) - 1000) * i128::from(SECOND) + i128::from(nano_time(jni, NULL))
+    (i128::from(*DATE.wait()) - 1000) * i128::from(SECOND) + i128::from(nano_time(jni, NULL))
 }
 
 extern "C" fn current_time_millis(jni: Jni, _: Reference) -> i64 {

@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,11 +32,12 @@ impl Agent {
         Ok(Self(file))
     }
 
-    /// The flags that load it. They go before the [`Listener`](crate::Listener)'s. The seed varies
-    /// `new Random()`.
-    pub fn flags(&self, seed: u32) -> [String; 6] {
+    /// The flags that load it from the JVM's own `descriptor`. They go before the
+    /// [`Listener`](crate::Listener)'s. The seed varies `new Random()`. The clock starts at `date`, in
+    /// seconds since 1970.
+    pub fn flags(descriptor: RawFd, seed: u32, date: u64) -> [String; 6] {
         [
-            format!("-agentpath:/proc/{}/fd/{}={seed}", std::process::id(), self.0.as_raw_fd()),
+            format!("-agentpath:/proc/self/fd/{descriptor}={seed},{date}"),
             "-XX:+UnlockDiagnosticVMOptions".into(),
             // Compiled code would read the real clock without calling the native method.
             "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis".into(),
@@ -51,6 +52,12 @@ impl Agent {
     pub fn is_in(&self, pid: u32) -> bool {
         fs::read(format!("/proc/{pid}/maps"))
             .is_ok_and(|maps| String::from_utf8_lossy(&maps).contains(NAME))
+    }
+}
+
+impl AsFd for Agent {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
     }
 }
 

@@ -22,7 +22,11 @@ pub struct Listener {
 impl Listener {
     /// Takes a free port.
     pub fn bind() -> Result<Self> {
-        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        Self::on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?)
+    }
+
+    /// Takes a socket on the loopback network that the JVM will have.
+    pub fn on(socket: TcpListener) -> Result<Self> {
         Ok(Self { address: socket.local_addr()?, socket })
     }
 

@@ -67,6 +67,8 @@ pub struct Tasks {
     pid: u32,
     folder: PathBuf,
     open: BTreeMap<u32, Task>,
+    /// A process that answers their system calls. They may be asleep only until it has.
+    supervisor: Option<Task>,
 }
 
 impl Tasks {
@@ -75,7 +77,13 @@ impl Tasks {
         if !cfg!(target_os = "linux") {
             return Err(Error::Unsupported("controlling a JVM needs Linux".into()));
         }
-        Ok(Self { pid, folder: format!("/proc/{pid}/task").into(), open: BTreeMap::new() })
+        let folder = format!("/proc/{pid}/task").into();
+        Ok(Self { pid, folder, open: BTreeMap::new(), supervisor: None })
+    }
+
+    pub(crate) fn set_supervisor(&mut self, pid: u32) -> Result<()> {
+        self.supervisor = Some(Task { stat: File::open(format!("/proc/{pid}/stat"))?, call: None });
+        Ok(())
     }
 
     #[cfg(target_os = "linux")]
@@ -110,6 +118,7 @@ impl Tasks {
         self.list()?;
         // The youngest threads are the program's, and the likeliest to be running.
         Ok(self.open.values().rev().all(Task::is_asleep)
+            && self.supervisor.as_ref().is_none_or(Task::is_asleep)
             && self.open.values().all(Task::is_blocked)
             && self.processor_time()? == processor_time)
     }

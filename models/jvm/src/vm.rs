@@ -57,6 +57,11 @@ impl Vm {
         Ok((vm, main))
     }
 
+    /// Names a process that answers the JVM's system calls. The JVM is not quiet while that runs.
+    pub fn set_supervisor(&mut self, pid: u32) -> Result<()> {
+        self.tasks.set_supervisor(pid)
+    }
+
     /// The processor time that the JVM has used.
     pub fn processor_time(&self) -> Result<Duration> {
         self.tasks.processor_time()

@@ -2,8 +2,14 @@
 
 use core::ffi::CStr;
 
-/// If this is set, the program serves executions on its standard input, each in this folder.
-pub const FOLDER_VARIABLE: &CStr = c"CURFEW_EXPLORE_IN";
+/// The runtime takes control only if this is set.
+pub const VARIABLE: &CStr = c"CURFEW_EXPLORE";
+/// The socket to the controller. It is high, so the program's own descriptors have their usual numbers.
+pub const LINK_DESCRIPTOR: i32 = 250;
+/// A file in which the runtime keeps what it learns, from one execution to the next.
+pub const LEARNT_DESCRIPTOR: i32 = 251;
+/// The size of that file.
+pub const LEARNT_BYTES: usize = 1 << 15;
 /// What one step takes of the program's own time. An atomic operation is two steps.
 pub const STEP_NANOS: u64 = 50;
 /// How many threads, signal handlers and timers one execution may start.
@@ -39,12 +45,6 @@ numbered! {
         ForeignThread,
         /// Its main thread ends and leaves the others running.
         MainThreadEnds,
-        /// It reaches for this port on another machine.
-        OtherMachine,
-        /// It connects to this port, on which another process listens.
-        OtherListener,
-        /// It connects to a Unix socket of the process of this id.
-        OtherProcess,
         /// The kernel does not dispatch system calls to us, or keeps its clock from us.
         Kernel,
     }
@@ -59,18 +59,6 @@ numbered! {
         Yield,
         /// It ends the process.
         Exit,
-    }
-}
-
-numbered! {
-    /// Something that the controller hears of in every execution, traced or not.
-    Notice {
-        /// A thread panics.
-        Panic,
-        /// A socket begins to listen.
-        Listen,
-        /// A socket has accepted a client.
-        Accept,
     }
 }
 
@@ -180,7 +168,7 @@ pub struct Turn {
 /// From the controller to the runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
-    /// Fork an execution.
+    /// Begin the execution.
     Start(Start),
     /// Release a thread.
     Run(Turn),
@@ -258,8 +246,6 @@ pub enum Message<'a> {
         /// Whether LLVM's pass ran on it.
         is_instrumented: bool,
     },
-    /// An execution runs as the process of this id.
-    Started(i32),
     /// No thread runs. It waits for an order.
     Point {
         /// How many steps were taken since the last point.
@@ -275,8 +261,8 @@ pub enum Message<'a> {
     },
     /// A child process may be running. It waits for [`Order::Look`].
     Settle,
-    /// This has happened.
-    Notice(Notice),
+    /// A thread of the program's panics.
+    Panic,
     /// A step of a traced execution.
     Trace(Trace<'a>),
     /// Steps that a loop repeats are left out of the trace.
@@ -292,8 +278,13 @@ pub enum Message<'a> {
     },
     /// It cannot control the execution, and waits to be killed.
     Refused(Refusal, u64),
-    /// The execution has ended with this status of `wait`.
-    Ended(i32),
+    /// The runtime itself has panicked, and waits to be killed.
+    Fault {
+        /// The name of its source file, padded with zeros.
+        file: [u8; 16],
+        /// The line in that.
+        line: u32,
+    },
 }
 
 impl<'a> Message<'a> {
@@ -301,13 +292,12 @@ impl<'a> Message<'a> {
     pub fn encode(&self, mut write: impl FnMut(&[u64])) {
         match *self {
             Self::Hello { is_instrumented } => write(&[0, is_instrumented.into()]),
-            Self::Started(pid) => write(&[1, pid as u64]),
             Self::Point { steps, site, intent, has_written, threads } => {
                 write(&[2, steps, site, intent as u64, has_written.into()]);
                 write(threads.as_flattened());
             }
             Self::Settle => write(&[3]),
-            Self::Notice(notice) => write(&[4, notice as u64]),
+            Self::Panic => write(&[4]),
             Self::Trace(Trace { thread, name, operation, moment, object, frames }) => {
                 let name = u128::from_le_bytes(name);
                 write(&[5, thread as u64, name as u64, (name >> 64) as u64]);
@@ -320,7 +310,10 @@ impl<'a> Message<'a> {
                 write(other.map(|other| other as u64).as_slice());
             }
             Self::Refused(refusal, detail) => write(&[8, refusal as u64, detail]),
-            Self::Ended(status) => write(&[9, status as u64]),
+            Self::Fault { file, line } => {
+                let file = u128::from_le_bytes(file);
+                write(&[1, file as u64, (file >> 64) as u64, line.into()]);
+            }
         }
     }
 
@@ -328,7 +321,10 @@ impl<'a> Message<'a> {
     pub fn decode(words: &'a [u64]) -> Option<Self> {
         Some(match *words {
             [0, is_instrumented] => Self::Hello { is_instrumented: is_instrumented != 0 },
-            [1, pid] => Self::Started(pid as i32),
+            [1, low, high, line] => Self::Fault {
+                file: (u128::from(high) << 64 | u128::from(low)).to_le_bytes(),
+                line: line as u32,
+            },
             [2, steps, site, intent, has_written, ref threads @ ..] => Self::Point {
                 steps,
                 site,
@@ -337,7 +333,7 @@ impl<'a> Message<'a> {
                 threads: threads.as_chunks().0,
             },
             [3] => Self::Settle,
-            [4, notice] => Self::Notice(Notice::decode(notice)?),
+            [4] => Self::Panic,
             [5, thread, low, high, operation, moment, object, ref frames @ ..] => {
                 Self::Trace(Trace {
                     thread: thread as usize,
@@ -355,7 +351,6 @@ impl<'a> Message<'a> {
                 other: other.first().map(|&other| other as usize),
             },
             [8, refusal, detail] => Self::Refused(Refusal::decode(refusal)?, detail),
-            [9, status] => Self::Ended(status as i32),
             _ => return None,
         })
     }

@@ -1,7 +1,7 @@
 //! What a run must not leave behind: its child processes and its folder.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use curfew_report::suite::{Error, Result};
@@ -72,6 +72,13 @@ impl Scratch {
     /// Has closing also remove `file`, which a child is about to make.
     pub fn remove_on_close(&self, file: PathBuf) {
         lock(&self.0.litter).push(file);
+    }
+
+    /// Removes such a file sooner, so that it is gone even if this process is killed.
+    pub fn remove_now(&self, file: &Path) {
+        lock(&self.0.litter).retain(|other| other != file);
+        // The child may not have come to make it.
+        let _ = std::fs::remove_file(file);
     }
 
     pub(crate) fn folder_if_made(&self) -> Option<PathBuf> {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+const MAX_LAG: Duration = Duration::from_secs(1);
+
 #[derive(Default)]
 pub(super) struct Clock {
     pub now: Duration,
@@ -11,6 +13,9 @@ pub(super) struct Clock {
     pub stalled: Duration,
     /// The same since the start.
     pub stalled_in_all: Duration,
+    has_jumped: bool,
+    /// What files are dated by.
+    time_for_files: Duration,
 }
 
 impl Clock {
@@ -23,6 +28,18 @@ impl Clock {
             self.late_at = self.late_at.map(|late_at| late_at.saturating_add(stall));
         }
         self.now = until;
+        self.has_jumped = true;
+    }
+
+    /// It follows the jumps, which come at the same steps in every run of a token, and lags behind the
+    /// steps in between by a second at most.
+    pub fn time_for_files(&mut self) -> Option<Duration> {
+        let is_due =
+            std::mem::take(&mut self.has_jumped) || self.now - self.time_for_files > MAX_LAG;
+        is_due.then(|| {
+            self.time_for_files = self.now;
+            self.now
+        })
     }
 
     /// How long threads would have been held up since the last signal, if it jumped to `until`.

@@ -42,6 +42,7 @@ pub struct Director<'a> {
     script: Script,
     record: Record,
     step_time: Duration,
+    date: u64,
     clock: Clock,
     rota: Rota,
     passed: Passed,
@@ -52,7 +53,12 @@ pub struct Director<'a> {
 }
 
 impl<'a> Director<'a> {
-    pub(crate) fn new(settings: &'a Settings, step_time: Duration, plan: Plan<'a>) -> Self {
+    pub(crate) fn new(
+        settings: &'a Settings,
+        step_time: Duration,
+        date: u64,
+        plan: Plan<'a>,
+    ) -> Self {
         let record = Record {
             token: Token { seed: plan.token.seed, turns: Vec::new() },
             fits: true,
@@ -65,6 +71,7 @@ impl<'a> Director<'a> {
             plan,
             record,
             step_time,
+            date,
             clock: Clock::default(),
             rota: Rota::new(),
             passed: Passed::default(),
@@ -76,6 +83,16 @@ impl<'a> Director<'a> {
     /// Decides the random bytes that the program gets.
     pub fn seed(&self) -> u32 {
         self.plan.token.seed
+    }
+
+    /// What the program's clock shows at first, in seconds since 1970.
+    pub fn date(&self) -> u64 {
+        self.date
+    }
+
+    /// After a [`Move::Run`], the time by which files are to be dated from now on, if that has changed.
+    pub fn time_for_files(&mut self) -> Option<Duration> {
+        self.clock.time_for_files()
     }
 
     /// Whether the execution is for the report, which needs its [`Story`](crate::Story).
@@ -180,11 +197,12 @@ impl<'a> Director<'a> {
         }
     }
 
-    pub(crate) fn into_record(mut self) -> Record {
+    /// It gives the plan back, for an execution that has to be run again.
+    pub(crate) fn finish(mut self) -> (Record, Plan<'a>) {
         self.record.fits &= self.script.is_finished();
         self.record.steps = self.rota.steps;
         self.record.stalled = self.clock.stalled_in_all;
-        self.record
+        (self.record, self.plan)
     }
 
     fn arm(&mut self) {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use curfew_jvm::{Clock, Thread, Vm};
+use curfew_process::sandbox::Instance;
 use curfew_report::suite::Error;
 
 use super::gates::Gates;
@@ -38,8 +39,9 @@ pub(super) fn uncontrolled<T>(why: impl Into<String>) -> Going<T> {
 pub(super) struct Control<'a, 'plan> {
     pub java: &'a Java,
     pub director: &'a mut Director<'plan>,
+    pub sandbox: &'a Instance,
     /// It is dropped before `vm`, since a JVM that loses its debugger runs on.
-    pub process: Process,
+    pub process: Process<'a>,
     pub vm: Vm,
     pub debug_port: u16,
     pub clock: Clock,

@@ -5,8 +5,9 @@ use std::hash::BuildHasher;
 use std::time::Duration;
 
 use curfew_jvm::{Clock, Vm};
+use curfew_process::sandbox::Instance;
 use curfew_report::suite::Result;
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::Signal;
 use rustc_hash::FxBuildHasher;
 
 use super::control::{Control, Going, Over};
@@ -22,7 +23,8 @@ use crate::{Director, End, Execution, Move, Point, Story};
 impl<'a, 'plan> Control<'a, 'plan> {
     pub fn run(
         java: &'a Java,
-        mut jvm: Jvm,
+        sandbox: &'a Instance,
+        mut jvm: Jvm<'a>,
         director: &'a mut Director<'plan>,
     ) -> Result<Execution> {
         let (clock, landmarks) = match prepare(&mut jvm.vm) {
@@ -40,6 +42,7 @@ impl<'a, 'plan> Control<'a, 'plan> {
             java,
             teller: Teller::new(director.is_traced()),
             director,
+            sandbox,
             process: jvm.process,
             vm: jvm.vm,
             debug_port: jvm.debug_port,
@@ -93,12 +96,6 @@ impl<'a, 'plan> Control<'a, 'plan> {
         if self.has_gates && matches!(end, End::Exit(_) | End::Killed(_)) {
             self.java.refuse_unseen_packages(&self.gates.own_classes)?;
         }
-        let has_failed = self.uncaught.is_some() || !self.has_gates;
-        if has_failed && String::from_utf8_lossy(&output).contains("Address already in use") {
-            let why =
-                "its port is in use, perhaps by another execution; give `--jobs 1`, or port 0";
-            return Ok(Execution::new(End::Uncontrolled(why.into()), output));
-        }
         Ok(Execution { panic: self.uncaught, story, ..Execution::new(end, output) })
     }
 
@@ -143,15 +140,16 @@ impl<'a, 'plan> Control<'a, 'plan> {
         self.signalled_at = Some(self.director.now());
         self.waited = Duration::ZERO;
         self.tell_signal(signal)?;
-        // It fails only if the JVM has ended, which the next look shows.
-        let _ = kill(self.process.child.pid(), signal);
-        Ok(())
+        self.sandbox.signal(&self.process.child, signal).map_err(Over::BadInput)
     }
 
     fn run_thread(&mut self, number: usize) -> Going {
         // The program's clock moves only at moments at which the director is always asked.
         if number != self.current || self.threads[number].state != State::Ready {
             self.clock.set(&mut self.vm, self.director.now())?;
+        }
+        if let Some(time) = self.director.time_for_files() {
+            self.sandbox.set_time(time).map_err(Over::BadInput)?;
         }
         self.current = number;
         let lease = self.director.lease();

@@ -26,6 +26,7 @@ mod watch;
 use std::ffi::OsString;
 use std::time::Duration;
 
+use curfew_process::sandbox::Instance;
 use curfew_report::suite::{Result, Section};
 
 use self::control::Control;
@@ -63,9 +64,9 @@ struct JavaRunner<'a> {
 }
 
 impl Runner for JavaRunner<'_> {
-    fn run(&mut self, director: &mut Director) -> Result<Execution> {
-        match process::launch(self.java, &self.workplace, director.seed())? {
-            Launch::Held(jvm) => Control::run(self.java, *jvm, director),
+    fn run(&mut self, sandbox: &Instance, director: &mut Director) -> Result<Execution> {
+        match process::launch(self.java, &self.workplace, sandbox, director)? {
+            Launch::Held(jvm) => Control::run(self.java, sandbox, *jvm, director),
             Launch::Refused { why, output } => Ok(Execution::new(End::Uncontrolled(why), output)),
         }
     }

@@ -1,7 +1,8 @@
 //! Waits for what is outside the JVM, and so does not run on the program's clock.
 
-use std::fs;
 use std::time::{Duration, Instant};
+
+use curfew_process::proc;
 
 use super::control::{Control, Going};
 use super::sockets;
@@ -21,7 +22,8 @@ impl Control<'_, '_> {
     }
 
     fn has_a_partner(&self) -> bool {
-        has_children(self.process.id()) || sockets::has_traffic(self.process.id(), self.debug_port)
+        let jvm = self.process.child.pid();
+        !proc::children(jvm).is_empty() || sockets::has_traffic(jvm, self.debug_port)
     }
 
     /// Such code may have a timer of its own, or wait for a pipe or a lock on a file.
@@ -76,10 +78,4 @@ impl Control<'_, '_> {
         }
         Ok(())
     }
-}
-
-fn has_children(pid: u32) -> bool {
-    let mut threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    threads
-        .any(|thread| fs::read(thread.path().join("children")).is_ok_and(|list| !list.is_empty()))
 }

@@ -1,17 +1,17 @@
 //! Starts a JVM that is held before it runs anything, and collects its output.
 
 use std::io::{self, ErrorKind, PipeReader, Read};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::os::fd::{AsFd, RawFd};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use curfew_jvm::{Listener, Thread, Vm};
-use curfew_process::OwnedChild;
+use curfew_jvm::{Agent, Listener, Thread, Vm};
+use curfew_process::sandbox::{self, Instance, Role};
 use curfew_report::suite::{Error, Result};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
 use super::setup::Java;
-use crate::{End, Execution, Workplace};
+use crate::{Director, End, Execution, Workplace};
 
 /// A JVM connects within a second. This is for one that ignores the flag, and runs on.
 const TIME_TO_CONNECT: Duration = Duration::from_secs(30);
@@ -22,9 +22,10 @@ const FLAGS: [&str; 2] = [
     // An execution is too short for the optimising compiler to pay.
     "-XX:TieredStopAtLevel=1",
 ];
+const AGENT_DESCRIPTOR: RawFd = 250;
 
-pub(super) enum Launch {
-    Held(Box<Jvm>),
+pub(super) enum Launch<'a> {
+    Held(Box<Jvm<'a>>),
     /// The JVM cannot be controlled.
     Refused {
         why: String,
@@ -32,26 +33,33 @@ pub(super) enum Launch {
     },
 }
 
-pub(super) struct Jvm {
+pub(super) struct Jvm<'a> {
     /// It is dropped first, since a JVM that loses its debugger runs on.
-    pub process: Process,
+    pub process: Process<'a>,
     pub vm: Vm,
     pub main: Thread,
     pub debug_port: u16,
 }
 
-pub(super) struct Process {
-    pub child: OwnedChild,
+/// Dropping it kills the JVM and its children.
+pub(super) struct Process<'a> {
+    sandbox: &'a Instance,
+    pub child: sandbox::Process,
     pipe: PipeReader,
     pub output: Vec<u8>,
 }
 
-pub(super) fn launch(java: &Java, workplace: &Workplace, seed: u32) -> Result<Launch> {
+pub(super) fn launch<'a>(
+    java: &Java,
+    workplace: &Workplace,
+    sandbox: &'a Instance,
+    director: &Director,
+) -> Result<Launch<'a>> {
     let whole = |flags: &[String]| java.command.with_flags(flags);
-    let launch = connect(java, workplace, seed, whole)?;
+    let launch = connect(java, workplace, sandbox, director, whole)?;
     let Launch::Refused { output, .. } = &launch else { return Ok(launch) };
     // The fault is the command's if the same JVM can be debugged without it.
-    match connect(java, workplace, seed, |flags| java.command.bare(flags))? {
+    match connect(java, workplace, sandbox, director, |flags| java.command.bare(flags))? {
         Launch::Held(_) => Err(failure("the JVM does not start with these arguments", output)),
         Launch::Refused { .. } => Ok(launch),
     }
@@ -64,26 +72,29 @@ pub(super) fn failure(what: &str, output: &[u8]) -> Error {
     Error::new(format!("{what}:\n{}", lines.join("\n")))
 }
 
-fn connect(
+fn connect<'a>(
     java: &Java,
     workplace: &Workplace,
-    seed: u32,
+    sandbox: &'a Instance,
+    director: &Director,
     command: impl FnOnce(&[String]) -> Command,
-) -> Result<Launch> {
-    let listener = Listener::bind().map_err(Error::new)?;
-    let mut flags = java.agent.flags(seed).to_vec();
-    flags.extend([listener.flag(), format!("-Djava.io.tmpdir={}", workplace.temporary.display())]);
+) -> Result<Launch<'a>> {
+    let listener = Listener::on(sandbox.listen()?).map_err(Error::new)?;
+    let mut flags = Agent::flags(AGENT_DESCRIPTOR, director.seed(), director.date()).to_vec();
+    flags.push(listener.flag());
+    flags.extend(workplace.temporary.iter().map(|at| format!("-Djava.io.tmpdir={}", at.display())));
     flags.extend(FLAGS.map(str::to_owned));
-    let mut process = Process::start(command(&flags), workplace)?;
+    let mut process = Process::start(&workplace.place(command(&flags)), &java.agent, sandbox)?;
 
     let (pid, debug_port, started) = (process.id(), listener.port(), Instant::now());
     let is_alive = || {
         process.read_output().is_ok()
-            && process.child.try_wait().is_ok_and(|end| end.is_none())
+            && process.child.wait_for(Duration::ZERO).is_ok_and(|end| end.is_none())
             && started.elapsed() < TIME_TO_CONNECT
     };
     let why = match listener.accept(pid, is_alive) {
-        Ok((vm, main)) if java.agent.is_in(pid) => {
+        Ok((mut vm, main)) if java.agent.is_in(pid) => {
+            vm.set_supervisor(sandbox.init().as_raw().cast_unsigned()).map_err(Error::new)?;
             return Ok(Launch::Held(Box::new(Jvm { process, vm, main, debug_port })));
         }
         Ok(_) => "this `java` starts the JVM as another process; name the JVM's own `java`".into(),
@@ -92,17 +103,14 @@ fn connect(
     Ok(Launch::Refused { why, output: process.kill() })
 }
 
-impl Process {
-    fn start(mut command: Command, workplace: &Workplace) -> Result<Self> {
-        let mut redirect = || {
-            let (reader, writer) = io::pipe()?;
-            fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
-            command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-            io::Result::Ok(reader)
-        };
-        let pipe = redirect().map_err(Error::new)?;
-        command.current_dir(&workplace.folder).env("TMPDIR", &workplace.temporary);
-        Ok(Self { child: workplace.scratch.spawn(&mut command)?, pipe, output: Vec::new() })
+impl<'a> Process<'a> {
+    fn start(command: &Command, agent: &Agent, sandbox: &'a Instance) -> Result<Self> {
+        let (pipe, writer) = io::pipe().map_err(Error::new)?;
+        fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).map_err(Error::new)?;
+        let descriptors =
+            [(1, writer.as_fd()), (2, writer.as_fd()), (AGENT_DESCRIPTOR, agent.as_fd())];
+        let child = sandbox.spawn(Role::Program, command, &descriptors)?;
+        Ok(Self { sandbox, child, pipe, output: Vec::new() })
     }
 
     pub fn id(&self) -> u32 {
@@ -123,10 +131,9 @@ impl Process {
     pub fn end(&mut self) -> End {
         let started = Instant::now();
         while started.elapsed() < TIME_TO_DIE && self.read_output().is_ok() {
-            if let Ok(Some(status)) = self.child.try_wait() {
-                return status.signal().map_or(End::Exit(status.code().unwrap_or(0)), End::Killed);
+            if let Ok(Some(status)) = self.child.wait_for(Duration::from_millis(1)) {
+                return status.into();
             }
-            std::thread::sleep(Duration::from_millis(1));
         }
         End::Uncontrolled("the JVM has closed its debug connection, and runs on".into())
     }
@@ -135,6 +142,13 @@ impl Process {
     pub fn kill(mut self) -> Vec<u8> {
         // Output that cannot be read has already ended the execution.
         let _ = self.read_output();
-        self.output
+        std::mem::take(&mut self.output)
+    }
+}
+
+impl Drop for Process<'_> {
+    fn drop(&mut self) {
+        // If the sandbox is lost, so are its processes.
+        let _ = self.sandbox.kill_all();
     }
 }

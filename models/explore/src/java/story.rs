@@ -12,7 +12,7 @@ use super::control::{Control, Going};
 use super::landmarks::Landmark;
 use super::scope::{self, Depth};
 use super::threads::State;
-use crate::report::LAST_LINES;
+use crate::words::LAST_LINES;
 use crate::{End, Story};
 
 const TOP_FRAMES: usize = 5;

@@ -67,15 +67,19 @@ impl CargoTarget {
         cargo.arg("--target-dir").arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
         cargo.env("RUSTC_WRAPPER", wrapper);
         let lock_file = metadata.workspace_root.join("Cargo.lock");
-        if lock_file.exists() {
+        let has_lock_file = lock_file.exists();
+        if has_lock_file {
             cargo.arg("--locked");
         } else {
-            scratch.remove_on_close(lock_file.into());
+            scratch.remove_on_close(lock_file.clone().into());
         }
         let mut link_argument = OsString::from("-Clink-arg=");
         link_argument.push(object);
         cargo.arg("--").arg(link_argument);
         let artifacts = run(cargo, scratch)?;
+        if !has_lock_file {
+            scratch.remove_now(lock_file.as_std_path());
+        }
         let Some(executable) = artifacts.iter().find_map(|built| built.executable.clone()) else {
             return Err(Error::new(format!("Cargo could not build `{}`", self.name)));
         };

@@ -21,7 +21,7 @@ const UNSEEN: &[Sysno] = &[
     // New descriptors, which no other thread has yet, and the settings of a descriptor.
     dup, epoll_create, epoll_create1, eventfd, eventfd2, fadvise64, fcntl, fstatfs, getsockopt,
     inotify_init, inotify_init1, ioctl, memfd_create, pidfd_open, pipe, pipe2, readahead, signalfd,
-    signalfd4, socketpair, statfs,
+    signalfd4, socketpair, statfs, getpeername, getsockname,
 ];
 
 /// Another thread, or whoever looks at the files afterwards, can notice these.
@@ -33,8 +33,8 @@ const SEEN: &[Sysno] = &[
     mkdirat, mknod, mknodat, newfstatat, open, openat, openat2, pread64, preadv, pwrite64, pwritev,
     readlink, readlinkat, rename, renameat, renameat2, rmdir, sendfile, setxattr, splice, stat, statx,
     symlink, symlinkat, sync_file_range, truncate, unlink, unlinkat, utimensat,
-    dup2, dup3, epoll_ctl, inotify_add_watch, inotify_rm_watch, pidfd_send_signal, shutdown,
-    exit_group,
+    dup2, dup3, epoll_ctl, inotify_add_watch, inotify_rm_watch, pidfd_send_signal, bind, connect,
+    listen, shutdown, exit_group,
 ];
 
 pub(super) fn unseen() -> CallSet {

@@ -2,26 +2,24 @@
 
 mod build;
 mod calls;
+mod link;
 mod log;
 mod outside;
 mod process;
-mod reach;
 mod runner;
-mod server;
 mod story;
 mod symbols;
 
 use std::ffi::OsString;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use curfew_process::Scratch;
-use curfew_report::suite::{Result, Section};
+use curfew_report::suite::Result;
 
 use self::build::Built;
 pub use self::build::CargoTarget;
-use self::reach::Reach;
 use self::runner::RustRunner;
-use self::server::Server;
 use crate::program::{Program, Runner, Workplace};
 
 /// A binary or an example of a Cargo project.
@@ -29,7 +27,8 @@ use crate::program::{Program, Runner, Workplace};
 pub struct RustProgram {
     built: Built,
     arguments: Vec<OsString>,
-    reach: Reach,
+    /// Whether any execution has started a process.
+    has_forked: AtomicBool,
 }
 
 impl RustProgram {
@@ -38,7 +37,7 @@ impl RustProgram {
         Ok(Self {
             built: target.build(scratch)?,
             arguments: arguments.to_vec(),
-            reach: Reach::default(),
+            has_forked: AtomicBool::new(false),
         })
     }
 }
@@ -57,11 +56,14 @@ impl Program for RustProgram {
     }
 
     fn runner(&self, workplace: &Workplace) -> Result<Box<dyn Runner + '_>> {
-        let server = Server::start(&self.built.executable, &self.arguments, workplace)?;
-        Ok(Box::new(RustRunner::new(&self.built, &self.reach, server)))
+        Ok(Box::new(RustRunner::new(&self.built, &self.arguments, &self.has_forked, workplace)?))
     }
 
-    fn sections(&self) -> Vec<Section> {
-        self.reach.section().into_iter().collect()
+    fn not_covered(&self) -> Vec<(&'static str, String)> {
+        let row = (
+            "child processes",
+            "they run as fast as they can, and get no signal from curfew".into(),
+        );
+        self.has_forked.load(Relaxed).then_some(row).into_iter().collect()
     }
 }

@@ -1,24 +1,32 @@
-//! The process of one execution, from its fork to the end of its last descendant.
+//! The process of one execution, from its start to the end of its last descendant.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
+use std::ffi::CStr;
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use curfew_linked::{Intent, MOST_THREADS, Message, Notice, Order, Refusal};
+use curfew_linked::{
+    Intent, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, MOST_THREADS, Message, Order, Refusal,
+};
+use curfew_process::proc;
+use curfew_process::sandbox::{self, Instance, Role, memory_file};
 use curfew_report::suite::{Error, Result};
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use syscalls::x86_64::Sysno;
 
 use super::calls;
+use super::link::Link;
 use super::log::Log;
 use super::outside::{self, State};
-use super::server::Server;
 use crate::program::{End, Execution};
 
 /// How long a thread or a child may run or block out of our sight, on a clock that load slows down.
 const LONGEST_SILENCE: Duration = Duration::from_secs(3);
+const LOOK_AT_SILENCE_EVERY: Duration = Duration::from_millis(250);
 const LOOK_EVERY: Duration = Duration::from_micros(500);
 
 /// Why an execution goes no further.
@@ -56,57 +64,76 @@ pub(super) struct Standstill {
 #[derive(Default)]
 pub(super) struct Findings {
     pub log: Log,
-    pub notices: Vec<Notice>,
+    pub has_panicked: bool,
     pub has_forked: bool,
 }
 
 pub(super) struct Process<'a> {
-    server: &'a mut Server,
-    /// From its start to its end.
-    pid: Option<Pid>,
+    pub sandbox: &'a Instance,
+    child: sandbox::Process,
+    link: Link,
+    /// Its standard output and standard error.
+    output: File,
     output_read: usize,
+    has_greeted: bool,
     findings: Findings,
 }
 
 impl<'a> Process<'a> {
-    pub fn new(server: &'a mut Server) -> Self {
-        Self { server, pid: None, output_read: 0, findings: Findings::default() }
+    /// `learnt` is the file that the runtime keeps from one execution to the next.
+    pub fn start(sandbox: &'a Instance, command: &Command, learnt: &File) -> Result<Self> {
+        let (output, (link, theirs)) = (memory_file()?, Link::new()?);
+        let descriptors = [
+            (1, output.as_fd()),
+            (2, output.as_fd()),
+            (LINK_DESCRIPTOR, theirs.as_fd()),
+            (LEARNT_DESCRIPTOR, learnt.as_fd()),
+        ];
+        let child = sandbox.spawn(Role::Program, command, &descriptors)?;
+        let findings = Findings::default();
+        Ok(Self { sandbox, child, link, output, output_read: 0, has_greeted: false, findings })
     }
 
-    pub fn order(&mut self, order: Order) -> Ongoing<()> {
-        Ok(self.server.send(order)?)
+    pub fn order(&mut self, order: Order) {
+        self.link.send(order);
     }
 
-    pub fn signal(&mut self, signal: Signal) -> Ongoing<()> {
+    pub fn signal(&mut self, signal: Signal) -> Result<()> {
         self.findings.log.signal(signal);
-        kill(self.pid.expect("it has started"), signal).map_err(Error::new)?;
-        self.order(Order::Look)
+        self.sandbox.signal(&self.child, signal)?;
+        self.order(Order::Look);
+        Ok(())
     }
 
     pub fn new_output(&mut self) -> Result<Vec<u8>> {
-        let output = self.server.output_from(self.output_read)?;
-        self.output_read += output.len();
-        Ok(output)
+        let length = self.output_length()?.min(Execution::MOST_OUTPUT);
+        let mut bytes = vec![0; length.saturating_sub(self.output_read)];
+        self.output.read_exact_at(&mut bytes, self.output_read as u64).map_err(Error::new)?;
+        self.output_read = length;
+        Ok(bytes)
+    }
+
+    fn output_length(&self) -> Result<usize> {
+        Ok(self.output.metadata().map_err(Error::new)?.len() as usize)
     }
 
     /// Takes messages until no thread runs.
     pub fn standstill(&mut self) -> Ongoing<Standstill> {
         loop {
             self.await_message()?;
-            match self.server.message()? {
+            match self.link.receive()? {
                 Message::Hello { is_instrumented } => self.greet(is_instrumented)?,
-                Message::Started(pid) => self.pid = Some(Pid::from_raw(pid)),
                 Message::Point { steps, site, intent, has_written, threads } => {
-                    if has_written && self.server.output_length()? > Execution::MOST_OUTPUT {
-                        let most = Execution::MOST_OUTPUT >> 20;
-                        return Err(Over::uncontrolled(format!("it prints more than {most} MiB")));
-                    }
                     let (mut ready, mut sleeping) = (Vec::new(), Vec::new());
                     for &[thread, until] in threads {
                         match until {
                             0 => ready.push(thread as usize),
                             _ => sleeping.push((thread as usize, Duration::from_nanos(until))),
                         }
+                    }
+                    if has_written && self.output_length()? > Execution::MOST_OUTPUT {
+                        let most = Execution::MOST_OUTPUT >> 20;
+                        return Err(Over::uncontrolled(format!("it prints more than {most} MiB")));
                     }
                     // A child writes without the runtime's knowledge.
                     let has_written = has_written || self.findings.has_forked;
@@ -124,9 +151,9 @@ impl<'a> Process<'a> {
                 Message::Settle => {
                     self.findings.has_forked = true;
                     self.await_children()?;
-                    self.order(Order::Look)?;
+                    self.order(Order::Look);
                 }
-                Message::Notice(notice) => self.findings.notices.push(notice),
+                Message::Panic => self.findings.has_panicked = true,
                 Message::Trace(trace) => self.findings.log.trace(&trace),
                 Message::Repeats => self.findings.log.has_gaps = true,
                 Message::Waits { thread, waiting, other } => {
@@ -135,19 +162,17 @@ impl<'a> Process<'a> {
                 Message::Refused(refusal, detail) => {
                     return Err(Over::uncontrolled(reason(refusal, detail)));
                 }
-                Message::Ended(status) => {
-                    self.pid = None;
-                    return Err(Over::Ended(end_of(ExitStatus::from_raw(status))));
-                }
+                Message::Fault { file, line } => return Err(fault(&file, line).into()),
             }
         }
     }
 
-    fn greet(&self, is_instrumented: bool) -> Ongoing<()> {
+    fn greet(&mut self, is_instrumented: bool) -> Ongoing<()> {
+        self.has_greeted = true;
         if !is_instrumented {
             return Err(Over::uncontrolled("its build left the atomic operations as they were"));
         }
-        if outside::states(self.server.process.pid()).len() > 1 {
+        if proc::threads(self.child.pid()).count() > 1 {
             return Err(Over::uncontrolled("a library of its starts a thread before `main`"));
         }
         Ok(())
@@ -155,18 +180,14 @@ impl<'a> Process<'a> {
 
     /// One call that blocks out of our sight stops the only thread that runs.
     fn await_message(&mut self) -> Ongoing<()> {
-        if self.server.receive()? {
-            return Ok(());
-        }
-        let mut clock = self.server.process.clock();
-        let before = clock.advance();
-        while !self.server.receive()? {
-            if let Some(status) = self.server.process.try_wait().map_err(Error::new)? {
-                self.pid = None;
-                let end = end_of(status);
-                return Err(Over::uncontrolled(format!("it ended with `{end}` before `main`")));
+        let mut silence = None;
+        while !self.child.await_input(self.link.socket.as_fd(), LOOK_AT_SILENCE_EVERY)? {
+            if let Some(status) = self.child.wait_for(Duration::ZERO)? {
+                let end = End::from(status);
+                let early = || Over::uncontrolled(format!("it ended with `{end}` before `main`"));
+                return Err(if self.has_greeted { Over::Ended(end) } else { early() });
             }
-            if clock.advance() > before + LONGEST_SILENCE {
+            if silence.get_or_insert_with(|| self.sandbox.clock()).advance() > LONGEST_SILENCE {
                 return Err(Over::uncontrolled(self.reason_for_silence()));
             }
         }
@@ -174,7 +195,7 @@ impl<'a> Process<'a> {
     }
 
     fn reason_for_silence(&self) -> String {
-        let states = outside::states(self.pid.unwrap_or(self.server.process.pid()));
+        let states = outside::states(self.child.pid());
         // The threads that wait for their turn are all in `futex`.
         match states.into_iter().find(|&state| state != State::Asleep(Some(Sysno::futex))) {
             Some(State::Asleep(Some(call))) => format!("it is blocked in `{}`", call.name()),
@@ -188,26 +209,28 @@ impl<'a> Process<'a> {
     /// The processes that the execution has started, and theirs.
     fn children(&self) -> Vec<Pid> {
         let mut family =
-            if self.findings.has_forked { self.server.process.descendants() } else { Vec::new() };
-        family.retain(|&process| Some(process) != self.pid && !outside::states(process).is_empty());
+            if self.findings.has_forked { self.sandbox.processes() } else { Vec::new() };
+        family
+            .retain(|&process| process != self.child.pid() && !outside::states(process).is_empty());
         family
     }
 
     fn await_children(&mut self) -> Ongoing<()> {
-        let mut clock = self.server.process.clock();
+        let mut clock = self.sandbox.clock();
         let mut before = None;
         let is_busy = |child: &Pid| outside::states(*child).contains(&State::Busy);
         // One that was seen asleep may be woken by the next that is looked at, so we look twice.
-        while let Some(busy) = (0..2).find_map(|_| self.children().into_iter().find(is_busy)) {
+        let all = || self.children().into_iter().chain([self.sandbox.init()]);
+        while let Some(busy) = (0..2).find_map(|_| all().find(is_busy)) {
             let now = clock.advance();
             if now > *before.get_or_insert(now) + LONGEST_SILENCE {
-                let name = outside::name(busy);
+                let name = proc::name(busy);
                 return Err(Over::uncontrolled(format!("its child process `{name}` stays busy")));
             }
             thread::sleep(LOOK_EVERY);
         }
-        let own = outside::executable(self.server.process.pid());
-        if self.children().into_iter().any(|child| outside::executable(child) == own) {
+        let own = proc::executable(self.child.pid());
+        if self.children().into_iter().any(|child| proc::executable(child) == own) {
             return Err(Over::uncontrolled(
                 "it runs a copy of itself as another process, by `fork`",
             ));
@@ -218,7 +241,7 @@ impl<'a> Process<'a> {
     /// The name of a child that may go on by itself.
     pub fn sleeping_child(&self) -> Option<String> {
         let may_go_on = |child: &Pid| outside::states(*child).iter().any(|s| !s.waits_for_others());
-        self.children().into_iter().find(may_go_on).map(outside::name)
+        self.children().into_iter().find(may_go_on).map(proc::name)
     }
 
     /// Lets up to `limit` of real time pass, until a thread can move.
@@ -227,35 +250,28 @@ impl<'a> Process<'a> {
         while now.ready.is_empty() && started.elapsed() < limit {
             thread::sleep(limit / 100 + LOOK_EVERY);
             self.await_children()?;
-            self.order(Order::Look)?;
+            self.order(Order::Look);
             let Standstill { ready, sleeping, .. } = self.standstill()?;
             now = Standstill { ready, sleeping, ..now };
         }
         Ok(now)
     }
 
-    /// Kills whatever is left of it.
-    pub fn finish(mut self) -> Result<Findings> {
-        if let Some(pid) = self.pid {
-            // These fail only if the process has just ended.
-            let _ = kill(pid, Signal::SIGKILL);
-            while !(self.server.receive()? && matches!(self.server.message()?, Message::Ended(_))) {
-                if self.server.process.try_wait().map_err(Error::new)?.is_some() {
-                    break;
-                }
-            }
-            self.pid = None;
-        }
-        while let left @ [_, ..] = &self.children()[..] {
-            left.iter().for_each(|&child| _ = kill(child, Signal::SIGKILL));
-            thread::sleep(LOOK_EVERY);
-        }
-        Ok(self.findings)
+    /// Kills whatever is left of it, and gives all its output.
+    pub fn finish(mut self) -> Result<(Findings, Vec<u8>)> {
+        self.sandbox.kill_all()?;
+        self.output_read = 0;
+        let output = self.new_output()?;
+        Ok((self.findings, output))
     }
 }
 
-fn end_of(status: ExitStatus) -> End {
-    status.code().map_or_else(|| End::Killed(status.signal().unwrap_or_default()), End::Exit)
+fn fault(file: &[u8], line: u32) -> Error {
+    let file = CStr::from_bytes_until_nul(file).unwrap_or_default().to_string_lossy();
+    Error::new(format!(
+        "internal error: curfew's own code inside the program panicked at {file}:{line}"
+    ))
+    .help("this is a fault of curfew's and not of your program, so please report it")
 }
 
 fn reason(refusal: Refusal, detail: u64) -> String {
@@ -265,16 +281,6 @@ fn reason(refusal: Refusal, detail: u64) -> String {
         Refusal::TooManyThreads => format!("it starts more than {MOST_THREADS} threads"),
         Refusal::ForeignThread => "it starts a thread by `clone`, not `pthread_create`".into(),
         Refusal::MainThreadEnds => "its main thread calls `pthread_exit`".into(),
-        Refusal::OtherMachine => {
-            format!("it uses port {detail} of an address that is not loopback")
-        }
-        Refusal::OtherListener => {
-            format!("it calls `connect` for port {detail}, on which another process listens")
-        }
-        Refusal::OtherProcess => {
-            let name = outside::name(Pid::from_raw(detail as i32));
-            format!("it calls `connect` for a socket of another process, `{name}`")
-        }
         Refusal::Kernel => {
             "this kernel does not hand over its system calls and its clock; Linux does from 5.11"
                 .into()

@@ -22,7 +22,7 @@ unsafe extern "C" {
 
 /// The kernel lends every process code that reads the clock without a system call. This has that code
 /// make the call after all.
-pub fn prepare() {
+fn patch_vdso() {
     const LAZY_IF_LOADED: c_int = 0x5;
     const SHORT_CUTS: [(&CStr, usize); 4] = [
         (c"__vdso_clock_gettime", CLOCK_GETTIME),
@@ -49,6 +49,7 @@ pub fn prepare() {
 }
 
 pub fn begin(start: &Start) {
+    patch_vdso();
     WALL_START.set(start.wall_time * NANOS_PER_SECOND);
 }
 

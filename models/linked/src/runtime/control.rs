@@ -18,14 +18,11 @@ pub fn is_controlled() -> bool {
     controlled_flag().is_some_and(|flag| flag.load(Ordering::Relaxed))
 }
 
-pub fn prepare() {
+pub fn begin() {
     const WIPE_ON_FORK: usize = 18;
     const PAGE: usize = 4096;
-    let page = system::map(PAGE, false);
+    let page = system::map(PAGE, None);
     system::plain(MADVISE, [page, PAGE, WIPE_ON_FORK]);
     IS_CONTROLLED.store(ptr::with_exposed_provenance_mut(page), Ordering::Relaxed);
-}
-
-pub fn begin() {
-    controlled_flag().expect("it is prepared").store(true, Ordering::Relaxed);
+    controlled_flag().expect("it is mapped").store(true, Ordering::Relaxed);
 }

@@ -71,7 +71,7 @@ pub fn write(call: Call) -> isize {
 }
 
 pub fn close(call: Call) -> isize {
-    if call.int(0) as usize == link::DESCRIPTOR.get() {
+    if call.int(0) as usize == link::DESCRIPTOR {
         return EBADF;
     }
     timers::forget(call.int(0));

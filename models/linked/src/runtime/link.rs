@@ -2,21 +2,18 @@
 
 use core::cell::Cell;
 
-use super::global::{Global, Variable, variable};
-use super::linux::{EINTR, F_DUPFD_CLOEXEC, FCNTL, PAUSE};
+use super::global::Global;
+use super::linux::{EINTR, F_SETFD, FCNTL, FD_CLOEXEC, PAUSE};
 use super::system;
-use crate::{MOST_WORDS, Message, Order, Refusal};
+use crate::{LINK_DESCRIPTOR, MOST_WORDS, Message, Order, Refusal};
 
-/// High, so that the program's own descriptors have their usual numbers.
-const LOWEST_DESCRIPTOR: usize = 250;
-
-pub static DESCRIPTOR: Variable<usize> = variable(0);
+pub const DESCRIPTOR: usize = LINK_DESCRIPTOR as usize;
 /// Not on the stack, which may be a signal handler's small one.
 static OUTGOING: Global<Cell<[u64; MOST_WORDS]>> = Global(Cell::new([0; MOST_WORDS]));
 
-/// The socket comes as standard input.
+/// The program's children do not get the socket.
 pub fn open() {
-    DESCRIPTOR.set(system::plain(FCNTL, [0, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR]) as usize);
+    system::plain(FCNTL, [DESCRIPTOR, F_SETFD, FD_CLOEXEC]);
 }
 
 pub fn send(message: Message) {
@@ -29,12 +26,12 @@ pub fn send(message: Message) {
     });
     // SAFETY: nothing writes to the buffer while it is sent.
     let words = unsafe { &*OUTGOING.as_ptr() };
-    while system::write(DESCRIPTOR.get(), &words[..length]) == EINTR {}
+    while system::write(DESCRIPTOR, &words[..length]) == EINTR {}
 }
 
 pub fn receive() -> Order {
     let mut words = [0_u64; 24];
-    let bytes = system::read(DESCRIPTOR.get(), &mut words);
+    let bytes = system::read(DESCRIPTOR, &mut words);
     Order::decode(&words[..bytes as usize / 8]).expect("the controller sends orders")
 }
 

@@ -16,10 +16,10 @@ mod pace;
 mod panics;
 mod pthreads;
 mod random;
-mod server;
 mod sharing;
 mod signals;
 mod stack;
+mod start;
 mod steps;
 mod system;
 mod threads;
@@ -30,7 +30,11 @@ mod turns;
 
 /// A fault of ours must not look like a crash of the program.
 #[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    link::send(crate::Message::Refused(crate::Refusal::Kernel, 0));
+fn panic(panic: &core::panic::PanicInfo) -> ! {
+    let (path, line) = panic.location().map_or(("", 0), |at| (at.file(), at.line()));
+    let mut file = [0; 16];
+    let name = path.rsplit('/').next().unwrap_or_default();
+    file.iter_mut().zip(name.bytes()).for_each(|(slot, byte)| *slot = byte);
+    link::send(crate::Message::Fault { file, line });
     link::await_death()
 }

@@ -3,7 +3,7 @@
 use core::arch::naked_asm;
 
 use super::{control, link, pthreads, trace};
-use crate::{Message, Moment, Notice, Operation};
+use crate::{Message, Moment, Operation};
 
 /// The first word of an exception says whose it is. std has written this in both byte orders.
 const RUST: [u64; 2] = [u64::from_ne_bytes(*b"MOZ\0RUST"), u64::from_be_bytes(*b"MOZ\0RUST")];
@@ -28,7 +28,7 @@ extern "C" fn _Unwind_RaiseException(_exception: &u64) {
 extern "C" fn notice(class: &u64) -> usize {
     if control::is_controlled() && RUST.contains(class) {
         trace::send(Operation::Panic, Moment::During, 0);
-        link::send(Message::Notice(Notice::Panic));
+        link::send(Message::Panic);
     }
     pthreads::next_definition(c"_Unwind_RaiseException")
 }

@@ -24,8 +24,8 @@ pub fn next_definition(name: &CStr) -> usize {
     unsafe { dlsym(ptr::without_provenance_mut(usize::MAX), name.as_ptr()) }
 }
 
-/// Looks it up once for all executions.
-pub fn prepare() {
+/// Looking it up takes the dynamic linker's lock, which must not be a step.
+pub fn begin() {
     REAL_CREATE.set(next_definition(c"pthread_create"));
 }
 

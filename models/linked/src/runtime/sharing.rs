@@ -6,10 +6,12 @@ use core::cell::Cell;
 use core::{ptr, slice};
 
 use super::global::{Global, Variable, variable};
+use super::linux::CLOSE;
 use super::system;
 use super::threads::CURRENT;
+use crate::{LEARNT_BYTES, LEARNT_DESCRIPTOR};
 
-const SITES: u32 = 1 << 18;
+const SITES: u32 = LEARNT_BYTES as u32 * 8;
 /// Added to an undecided site that only counts.
 const COUNTS: u32 = SITES;
 const OBJECTS: usize = 1 << 16;
@@ -60,11 +62,12 @@ static TABLE: Global<[Object; OBJECTS]> = Global(
 /// One bit for each site, in memory that all executions share.
 static MATTERING: Variable<&[Cell<u8>]> = variable(&[]);
 
-pub fn prepare() {
-    let bytes = SITES as usize / 8;
-    let start = ptr::with_exposed_provenance(system::map(bytes, true));
-    // SAFETY: the memory is zeroed and never freed, and executions use it one after another.
-    MATTERING.set(unsafe { slice::from_raw_parts(start, bytes) });
+pub fn begin() {
+    let file = LEARNT_DESCRIPTOR as usize;
+    let start = ptr::with_exposed_provenance(system::map(LEARNT_BYTES, Some(file)));
+    system::plain(CLOSE, [file]);
+    // SAFETY: the memory is never freed, and executions use it one after another.
+    MATTERING.set(unsafe { slice::from_raw_parts(start, LEARNT_BYTES) });
 }
 
 /// Stands for the moment just after the step at `site`.

@@ -22,7 +22,7 @@ unsafe extern "C" {
 
 type Visit = extern "C" fn(*mut c_void, *mut c_void) -> c_int;
 
-pub fn prepare() {
+pub fn begin() {
     note_bounds(0);
     // Its first use makes system calls, which it may not do while one is being handled.
     unwind(&mut |_| false);

@@ -178,12 +178,13 @@ pub fn turn_on(socket: usize, level: usize, name: usize) {
     unsafe { call(SETSOCKOPT, [socket, level, name, address(&1_i32), size_of::<i32>()]) };
 }
 
-/// Zeroed memory that is never freed. Children write to the same memory if it `is_shared`.
-pub fn map(bytes: usize, is_shared: bool) -> usize {
+/// Memory that is never freed. It is zeroed, or else shared with a file.
+pub fn map(bytes: usize, file: Option<usize>) -> usize {
     const READ_WRITE: usize = 3;
-    const ANONYMOUS: usize = 0x20;
-    let flags = ANONYMOUS | if is_shared { 1 } else { 2 };
-    plain(MMAP, [0, bytes, READ_WRITE, flags, usize::MAX]) as usize
+    const SHARED: usize = 1;
+    const PRIVATE_ANONYMOUS: usize = 0x22;
+    let flags = if file.is_some() { SHARED } else { PRIVATE_ANONYMOUS };
+    plain(MMAP, [0, bytes, READ_WRITE, flags, file.unwrap_or(usize::MAX)]) as usize
 }
 
 /// Writes as a debugger does, since code is mapped read-only.
@@ -200,15 +201,6 @@ pub unsafe fn overwrite_code(at: usize, code: &[u8]) -> bool {
         call(CLOSE, [memory]);
         written == code.len() as isize
     }
-}
-
-/// The port to which an Internet socket is bound.
-pub fn port_of(socket: usize) -> u16 {
-    let (mut family_and_port, mut size) = ([0_u16; 2], 4_u32);
-    let arguments = [socket, address_mut(&mut family_and_port), address_mut(&mut size)];
-    // SAFETY: the kernel writes at most `size` bytes.
-    unsafe { call(GETSOCKNAME, arguments) };
-    u16::from_be(family_and_port[1])
 }
 
 /// Whether a wait for these children would return at once.

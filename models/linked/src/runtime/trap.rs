@@ -17,7 +17,7 @@ const PROCESSORS: u64 = 0b11;
 static UNSEEN: Variable<CallSet> = variable(CallSet::EMPTY);
 static SEEN: Variable<CallSet> = variable(CallSet::EMPTY);
 
-pub fn prepare() {
+pub fn begin(start: &Start) {
     let action = SignalAction {
         handler: trapped as *const () as usize,
         flags: SA_SIGINFO | SA_RESTORER,
@@ -26,9 +26,6 @@ pub fn prepare() {
     };
     // SAFETY: the handler has the type that these flags ask for.
     unsafe { system::call(SIGACTION, [SIGSYS, system::address(&action), 0, SET_SIZE]) };
-}
-
-pub fn begin(start: &Start) {
     UNSEEN.set(start.unseen_calls);
     SEEN.set(start.seen_calls);
 }
@@ -73,7 +70,6 @@ fn emulate(call: Call) -> isize {
         TIMERFD_CREATE => timers::create(call),
         SOCKET => network::socket(call),
         SETSOCKOPT => network::set_option(call),
-        GETSOCKNAME | GETPEERNAME => network::name(call),
         SIGPROCMASK => signals::change_mask(call),
         CLOCK_GETTIME | GETTIMEOFDAY | TIME => clock::read(call),
         SCHED_YIELD => clock::yield_now(call),
@@ -95,10 +91,7 @@ fn model_of(number: usize) -> fn(Call) -> isize {
         CLOSE => io::close,
         POLL | PPOLL => io::poll,
         EPOLL_WAIT | EPOLL_PWAIT => io::epoll,
-        BIND => network::bind,
-        LISTEN => network::listen,
-        CONNECT => network::connect,
-        ACCEPT | ACCEPT4 => network::accept,
+        ACCEPT | ACCEPT4 => io::read,
         SENDTO | SENDMSG => network::send,
         RECVFROM | RECVMSG => network::receive,
         NANOSLEEP | CLOCK_NANOSLEEP => clock::sleep,

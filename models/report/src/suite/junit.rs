@@ -6,7 +6,7 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::class::without_flags;
-use super::{Entry, Grade, Status, Suite};
+use super::{Entry, Grade, Section, Status, Suite};
 use crate::escape;
 
 /// Times are added up, so each is kept far below what a `Duration` can hold.
@@ -18,7 +18,9 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     let subject = suite.subject.replacen(target, &without_flags(target), 1);
     let mut tests = TestSuite::new(format!("{name}: {}", escape(&subject)));
     let counted = suite.entries.iter().filter(|entry| !entry.sums_up);
-    tests.add_test_cases(counted.map(|entry| test_case(&suite.command, entry)));
+    // Most viewers show only a test's own output, so a lone test gets the suite's sections.
+    let sections = if suite.entries.len() == 1 { &suite.sections[..] } else { &[] };
+    tests.add_test_cases(counted.map(|entry| test_case(&suite.command, entry, sections)));
     if suite.status() == Status::BadInput {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
         status.set_message("nothing was checked");
@@ -29,7 +31,7 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     report.serialize(out).map_err(io::Error::other)
 }
 
-fn test_case(command: &str, entry: &Entry) -> TestCase {
+fn test_case(command: &str, entry: &Entry, sections: &[Section]) -> TestCase {
     let mut status = match entry.grade {
         Grade::Pass => TestCaseStatus::success(),
         Grade::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -46,8 +48,14 @@ fn test_case(command: &str, entry: &Entry) -> TestCase {
     case.set_classname(format!("curfew.{command}.{}", escape(&without_flags(&entry.target))));
     case.set_time(Duration::try_from_secs_f64(entry.seconds).unwrap_or_default().min(LONGEST));
     let evidence = entry.evidence.iter().map(|evidence| escape(&evidence.to_string()).into_owned());
-    let lines: Vec<_> =
+    let mut lines: Vec<_> =
         std::iter::once(escape(&entry.detail).into_owned()).chain(evidence).collect();
+    for Section { title, rows } in sections {
+        let rows = rows.iter().map(|(label, value)| format!("  {label}: {value}"));
+        lines.extend(
+            std::iter::once(title.clone()).chain(rows).map(|line| escape(&line).into_owned()),
+        );
+    }
     case.set_system_out(lines.join("\n").trim());
     case
 }

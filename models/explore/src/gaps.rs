@@ -1,0 +1,109 @@
+//! What a search has left out, and when that is so much that finding nothing is no pass.
+
+use curfew_report::Report;
+
+use crate::exploration::Exploration;
+use crate::inputs::advice_on_old_file;
+use crate::tally::Coverage;
+use crate::words::{count, last_lines};
+
+/// Each says what to do next.
+pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage) -> Vec<Report> {
+    let (settings, around) = (exploration.settings, &coverage.surroundings);
+    let mut reasons = Vec::new();
+    let mut add = |verdict: String, notes: Vec<String>| {
+        let mut report = Report::new(verdict);
+        report.notes = notes;
+        reasons.push(report);
+    };
+    if settings.replay.is_none() {
+        if let Some((verdict, advice)) = too_little(exploration, coverage) {
+            add(verdict, vec![advice]);
+        }
+        if around.is_idle_server() && !settings.allows_idle {
+            let advice = "Have a thread or a child of the program call it. To explore only how it stops \
+                          while idle, give `--allow idle`.";
+            add(
+                "The program listened and had no client, so no request was at stake".into(),
+                vec![advice.into()],
+            );
+        }
+    }
+    if let Some(complaint) = around.complaint.as_ref().filter(|_| !around.has_passed_quietly) {
+        let verdict =
+            "The check wrote to standard error in every execution, so it may be unable to fail";
+        let advice = "Correct it. If those lines are harmless, end it with `2>/dev/null`.".into();
+        add(
+            verdict.into(),
+            last_lines("The check", complaint).into_iter().chain([advice]).collect(),
+        );
+    }
+    if let Some(path) =
+        exploration.inputs.suspect(&around.old_files_checked, &around.old_files_written)
+    {
+        let verdict = format!(
+            "The check read {}, which is older than the execution and could hide a lost write",
+            path.display()
+        );
+        add(verdict, vec![format!("Either {}.", advice_on_old_file(path))]);
+    }
+    reasons
+}
+
+fn too_little(exploration: &Exploration, coverage: &Coverage) -> Option<(String, String)> {
+    const MORE: &str = "Give a larger `--time` or `--runs`, or neither.";
+    let (signals, floor) = (&exploration.settings.signals, &coverage.floor);
+    let ended_first = |what| {
+        let advice = "Give an earlier `--after`, or `--signal none` to explore its own ends.";
+        Some((format!("No execution got {what}: the program ended first each time"), advice.into()))
+    };
+    if coverage.executions == 0 {
+        Some(("The time ran out before one execution had ended".into(), MORE.into()))
+    } else if coverage.schedules == 0 {
+        Some(("The search ended before it had found where to send the signal".into(), MORE.into()))
+    } else if floor.left() > 0 {
+        let sites = count(floor.sites(), "site");
+        let verdict = format!(
+            "The search ended too soon: it tried {} of the {sites} that it had seen",
+            floor.tried
+        );
+        let runs = coverage.executions + floor.left();
+        Some((
+            verdict,
+            format!(
+                "A pass needs the signal at each site, which takes {runs} runs or more. {MORE}"
+            ),
+        ))
+    } else if coverage.signalled == 0 && !signals.is_empty() {
+        ended_first("the signal")
+    } else if coverage.fully_signalled == 0 {
+        ended_first("all the signals")
+    } else {
+        None
+    }
+}
+
+/// The rows of the report's section of that name.
+pub(crate) fn not_covered(
+    exploration: &Exploration,
+    coverage: &Coverage,
+) -> Vec<(&'static str, String)> {
+    let (settings, around) = (exploration.settings, &coverage.surroundings);
+    let mut rows =
+        vec![("other schedules", "the search is a sample of the orders of the threads".into())];
+    if settings.replay.is_none() && coverage.floor.left() > 0 {
+        rows.push(("sites", format!("{} had no signal", coverage.floor.left())));
+    }
+    if settings.check.is_none() {
+        rows.push(("lost data", "only a --check command can see it".into()));
+    }
+    if around.is_idle_server() {
+        rows.push(("requests", "the program listened, and no client came".into()));
+    }
+    if !around.refused_calls.is_empty() {
+        let addresses = Vec::from_iter(around.refused_calls.iter().cloned()).join(", ");
+        rows.push(("other services", format!("its calls to {addresses} were refused")));
+    }
+    rows.extend(exploration.program.not_covered());
+    rows
+}

@@ -1,0 +1,239 @@
+//! The first process of an execution. It starts the others, has the guard answer their system calls,
+//! and outlives them all.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::prctl;
+use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use nix::unistd::{Pid, dup2_raw, dup2_stdin, setsid};
+
+use super::channel::{Channel, Received, retry};
+use super::confine::Rules;
+use super::failed;
+use super::guard::{Guard, Listener};
+use super::mounts::Stage;
+use super::protocol::{Begin, Launch, Request, Role, Setup};
+use crate::proc;
+
+struct Init<'a> {
+    setup: &'a Setup,
+    guard: Guard<'a>,
+    /// One for each process that the controller has started, and its descendants.
+    listeners: Vec<Listener>,
+    /// Where to write the status of each such process.
+    running: HashMap<Pid, File>,
+    deaths: SignalFd,
+    deadline: Option<Instant>,
+}
+
+pub(super) fn run(setup: &Setup, stage: Option<&Stage>, begin: &Begin, channel: Channel) -> ! {
+    // An error of the channel means that the controller is gone, so nobody is left to tell.
+    let _ = match Init::new(setup, stage, begin) {
+        Ok(mut init) => {
+            let served = channel.answer(Ok(())).and_then(|()| init.serve(&channel));
+            init.kill_all();
+            served
+        }
+        Err(error) => channel.answer::<()>(Err(error)),
+    };
+    // SAFETY: it ends the process, and runs none of the handlers that belong to the keeper.
+    unsafe { libc::_exit(0) }
+}
+
+impl<'a> Init<'a> {
+    fn new(setup: &'a Setup, stage: Option<&Stage>, begin: &Begin) -> io::Result<Self> {
+        // The keeper's socket is its standard input, and has to close with the keeper.
+        dup2_stdin(File::open("/dev/null")?)?;
+        // The user's terminal is then out of reach, and so are signals to curfew's group.
+        setsid()?;
+        prctl::set_child_subreaper(true)?;
+        let child_ends = SigSet::from(Signal::SIGCHLD);
+        child_ends.thread_block()?;
+        let deaths =
+            SignalFd::with_flags(&child_ends, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
+        // The guard takes its look at the machine before that is hidden.
+        let mut guard = Guard::new(setup, begin.date)?;
+        if let Some(stage) = stage {
+            guard.watch_space(stage.enter(setup)?);
+        }
+        let deadline = begin.limit.and_then(|limit| Instant::now().checked_add(limit));
+        Ok(Self { setup, guard, listeners: Vec::new(), running: HashMap::new(), deaths, deadline })
+    }
+
+    fn serve(&mut self, channel: &Channel) -> io::Result<()> {
+        loop {
+            self.await_input(channel.as_fd())?;
+            let Received { message, descriptors, .. } = channel.receive()?;
+            match message {
+                Request::Spawn(launch) => match self.spawn(launch, descriptors) {
+                    Ok(pid) if Pid::this().as_raw() == 1 => {
+                        channel.send_naming(&Ok::<_, ()>(pid.as_raw()), pid)?;
+                    }
+                    result => channel.answer(result.map(Pid::as_raw))?,
+                },
+                Request::Listen => {
+                    let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+                    self.guard.note_controllers_port(socket.local_addr()?.port());
+                    channel.send(&Ok::<_, ()>(()), &[socket.as_fd()])?;
+                }
+                Request::Signal { process, signal } => {
+                    channel.answer(self.signal(Pid::from_raw(process), signal))?;
+                }
+                Request::SetTime(time) => {
+                    self.guard.set_time(time);
+                    channel.answer(Ok(()))?;
+                }
+                Request::HasCalledOut => channel.answer(Ok(self.guard.has_called_out()))?,
+                Request::KillAll => {
+                    self.kill_all();
+                    channel.answer(Ok(()))?;
+                }
+                Request::Finish => {
+                    self.kill_all();
+                    return channel.answer(Ok(self.guard.finish()));
+                }
+            }
+            // A process may have ended while its launcher was the one to be told.
+            self.reap(libc::WNOHANG);
+        }
+    }
+
+    /// Answers system calls, reaps children and keeps the deadline, until `source` can be read.
+    fn await_input(&mut self, source: BorrowedFd) -> io::Result<()> {
+        loop {
+            let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+            let left = left.filter(|_| !self.running.is_empty());
+            if left == Some(Duration::ZERO) {
+                self.guard.note_out_of_time();
+                self.kill_all();
+                continue;
+            }
+            let limit = left.map_or(PollTimeout::NONE, |left| {
+                (left + Duration::from_millis(1)).try_into().unwrap_or(PollTimeout::MAX)
+            });
+            let listeners = self.listeners.iter().map(AsFd::as_fd);
+            let all = [source, self.deaths.as_fd()].into_iter().chain(listeners);
+            let mut all: Vec<_> = all.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
+            retry(|| poll(&mut all, limit))?;
+            let events: Vec<_> =
+                all.iter().map(|fd| fd.revents().unwrap_or(PollFlags::all())).collect();
+            let mut of_listeners = events[2..].iter();
+            self.listeners.retain(|listener| match of_listeners.next() {
+                Some(events) if events.contains(PollFlags::POLLIN) => {
+                    self.guard.answer(listener);
+                    true
+                }
+                events => events.is_none_or(PollFlags::is_empty),
+            });
+            if !events[1].is_empty() {
+                self.deaths.read_signal()?;
+                self.reap(libc::WNOHANG);
+            }
+            if !events[0].is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// A filter or a Landlock domain cannot be left, so a thread takes them on and starts the process.
+    fn spawn(&mut self, launch: Launch, mut descriptors: Vec<OwnedFd>) -> io::Result<Pid> {
+        let status_pipe = descriptors.remove(0);
+        let (role, name) = (launch.role, launch.program.to_string_lossy().into_owned());
+        let (mut command, _inherited) = command(launch, descriptors)?;
+        let rules = Rules::new(self.setup, role);
+        let (send_listener, listener) = mpsc::channel();
+        let (send_child, child) = mpsc::channel();
+        let (is_done, done) = io::pipe()?;
+        // It is not joined, since the C library may open a file as the thread ends.
+        thread::Builder::new().spawn(move || {
+            let listener = SigSet::empty().thread_set_mask().map_err(Into::into);
+            let listener = listener.and_then(|()| rules.restrict_this_thread());
+            let is_confined = listener.is_ok();
+            _ = send_listener.send(listener);
+            if is_confined {
+                _ = send_child.send(command.spawn().map(|child| child.id()));
+            }
+            drop((command, done));
+        })?;
+        self.listeners.push(listener.recv().map_err(io::Error::other)??);
+        // The child must not be reaped before its id is known.
+        let mut ready = [is_done.as_fd(), self.listeners[self.listeners.len() - 1].as_fd()]
+            .map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        while retry(|| poll(&mut ready, PollTimeout::NONE)).map(|_| ready[0].any())? != Some(true) {
+            self.guard.answer(&self.listeners[self.listeners.len() - 1]);
+        }
+        let id = child.recv().map_err(io::Error::other)?.map_err(failed(format!("run {name}")))?;
+        let pid = Pid::from_raw(id.cast_signed());
+        self.running.insert(pid, status_pipe.into());
+        if role == Role::Program {
+            self.guard.note_program(pid);
+        }
+        Ok(pid)
+    }
+
+    fn signal(&mut self, process: Pid, signal: i32) -> io::Result<()> {
+        self.guard.note_signal();
+        if self.running.contains_key(&process) {
+            kill(process, Signal::try_from(signal)?)?;
+        }
+        Ok(())
+    }
+
+    /// Reaps one child, and then any others that have ended. Says whether there are children left.
+    fn reap(&mut self, mut flags: i32) -> bool {
+        loop {
+            let mut status = 0;
+            // SAFETY: it writes only the status.
+            let child = unsafe { libc::waitpid(-1, &mut status, flags | libc::__WALL) };
+            if child <= 0 {
+                return child == 0;
+            }
+            if let Some(mut pipe) = self.running.remove(&Pid::from_raw(child)) {
+                // The controller may have lost interest.
+                let _ = pipe.write_all(&status.to_ne_bytes());
+            }
+            flags = libc::WNOHANG;
+        }
+    }
+
+    /// Each death hands the orphans to this process, so it goes on until it has no child.
+    fn kill_all(&mut self) {
+        while self.reap(libc::WNOHANG) {
+            for process in proc::family(Pid::this()).into_iter().skip(1) {
+                // It fails only if the process has just ended.
+                let _ = kill(process, Signal::SIGKILL);
+            }
+            self.reap(0);
+        }
+    }
+}
+
+/// The command, and the descriptors that it inherits for as long as they are open here.
+fn command(launch: Launch, descriptors: Vec<OwnedFd>) -> io::Result<(Command, Vec<OwnedFd>)> {
+    let mut command = Command::new(launch.program);
+    command.args(launch.arguments).envs(launch.variables).current_dir(&*launch.folder);
+    command.process_group(0);
+    let mut inherited = Vec::new();
+    for (number, descriptor) in launch.descriptors.into_iter().zip(descriptors) {
+        match number {
+            0 => _ = command.stdin(descriptor),
+            1 => _ = command.stdout(descriptor),
+            2 => _ = command.stderr(descriptor),
+            // SAFETY: init has few descriptors, and callers give numbers far above them.
+            _ => inherited.push(unsafe { dup2_raw(descriptor, number) }?),
+        }
+    }
+    Ok((command, inherited))
+}
