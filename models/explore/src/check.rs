@@ -16,14 +16,13 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 const BYTES_KEPT: usize = 4096;
 /// The shell's statuses for a command that it cannot run, and one that it cannot find.
 const NOT_RUN: [i32; 2] = [126, 127];
+/// What a shell says of a line that it cannot run, after the script's name and the line's number.
+const OF_A_LINE: [&str; 3] = ["not found", "permission denied", "syntax error"];
 /// What shells and interpreters say of a program that they cannot find or read, in lower case. Their
 /// statuses for that are 1 and 2, which a check also gives for lost data.
-const NEVER_OF_DATA: [&str; 17] = [
-    ": not found",
-    ": command not found",
+const NEVER_OF_DATA: [&str; 14] = [
     ": 0: cannot open",
     ": 0: can't open",
-    ": syntax error: ",
     "syntax error near unexpected token",
     "unexpected eof while looking",
     "awk: line ",
@@ -103,9 +102,17 @@ impl Checked {
     pub fn could_not_run(&self, has_ever_passed: bool, saw_changes: bool) -> bool {
         let complaint = self.complaint.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
+        let is_the_shells = |line: &str| match line.splitn(3, ": ").collect::<Vec<_>>()[..] {
+            [_, place, words] if place.trim_start_matches("line ").parse::<u32>().is_ok() => {
+                OF_A_LINE.iter().any(|phrase| words.contains(phrase))
+            }
+            _ => false,
+        };
         let has_seen_data = saw_changes || self.has_read_input;
         self.status.code().is_some_and(|code| NOT_RUN.contains(&code))
             || (!has_ever_passed
-                && (says(&NEVER_OF_DATA) || (!has_seen_data && says(&MAYBE_OF_DATA))))
+                && (complaint.lines().any(is_the_shells)
+                    || says(&NEVER_OF_DATA)
+                    || (!has_seen_data && says(&MAYBE_OF_DATA))))
     }
 }

@@ -107,7 +107,7 @@ impl Times {
         mask: Option<u32>,
     ) -> nix::Result<Answer> {
         let fields = if mask.is_some() { &STATX } else { &STAT };
-        let mut words = stat(path, mask)?;
+        let Ok(mut words) = stat(path, mask) else { return Ok(Answer::Continue) };
         let is_its_thread =
             |program| proc::folder(program).join(format!("task/{}", caller.thread)).exists();
         if !self.translate(&mut words, fields) || !self.program.is_some_and(is_its_thread) {

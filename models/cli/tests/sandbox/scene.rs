@@ -1,0 +1,159 @@
+//! Folders that a test has made for itself, and `curfew explore` on the programs that work in them.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, lchown};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, str};
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::machine::{Machine, ORDINARY_ID};
+
+const MANIFEST: &str = "[package]\nname = \"programs\"\nedition = \"2024\"\n[workspace]\n";
+
+pub struct Scene {
+    pub machine: Machine,
+    /// It has the folders `here`, `home`, `tmp` and `tools`.
+    top: TempDir,
+    /// It lies outside `/tmp`, below folders that only root owns.
+    far: TempDir,
+}
+
+/// What the command has printed.
+pub struct Said(pub String);
+
+impl Scene {
+    pub fn new(machine: Machine) -> Self {
+        let [top, far] = ["/tmp", "/var/tmp"].map(|parent| TempDir::new_in(parent).unwrap());
+        let scene = Self { machine, top, far };
+        for name in ["here", "home", "tmp"] {
+            fs::create_dir(scene.at(name)).unwrap();
+        }
+        scene.write("tools/Cargo.toml", MANIFEST);
+        let sources =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/plain/src/bin");
+        for name in ["chores.rs", "vandal.rs"] {
+            scene.write(
+                &format!("tools/src/bin/{name}"),
+                &fs::read_to_string(sources.join(name)).unwrap(),
+            );
+        }
+        scene.hand_over(scene.top.path());
+        scene.hand_over(scene.far.path());
+        scene
+    }
+
+    /// A path that begins with `far` lies in that folder.
+    pub fn at(&self, path: &str) -> PathBuf {
+        match Path::new(path).strip_prefix("far") {
+            Ok(rest) => self.far.path().join(rest),
+            Err(_) => self.top.path().join(path),
+        }
+    }
+
+    pub fn write(&self, path: &str, text: &str) -> &Self {
+        let path = self.at(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        let is_ours = |part: &&Path| [&self.top, &self.far].iter().any(|own| part.starts_with(own));
+        path.ancestors().take_while(is_ours).for_each(|part| self.own(part));
+        self
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.at(path)).unwrap()
+    }
+
+    pub fn hand_over(&self, folder: &Path) {
+        WalkDir::new(folder).into_iter().for_each(|entry| self.own(entry.unwrap().path()));
+    }
+
+    fn own(&self, path: &Path) {
+        if self.machine.changes_user() {
+            lchown(path, Some(ORDINARY_ID), Some(ORDINARY_ID)).unwrap();
+        }
+    }
+
+    /// A shell line, in which `explore NAME ...` explores that Rust program and `$FAR` is that folder.
+    pub fn command(&self, line: &str) -> Command {
+        let explore = r#"explore() { exec "$CURFEW" explore --manifest-path "$TOOLS/Cargo.toml" --after ready --bin "$@"; }"#;
+        let (curfew, toolchain) = self.reachable_tools();
+        let path = format!("{}/bin:{}", toolchain.display(), env::var("PATH").unwrap());
+        let mut command = Command::new("sh");
+        command
+            .arg("-c")
+            .arg(format!("{explore}; {line}"))
+            .current_dir(self.at("here"))
+            .env_clear();
+        command.env("PATH", path).env("CURFEW", curfew).env("CARGO_TERM_QUIET", "true");
+        let folders = [
+            ("HOME", "home"),
+            ("TMPDIR", "tmp"),
+            ("TOOLS", "tools"),
+            ("FAR", "far"),
+            ("CARGO_HOME", "tools/cargo"),
+        ];
+        command.envs(folders.map(|(name, path)| (name, self.at(path))));
+        self.machine.imitate(&mut command);
+        command
+    }
+
+    #[track_caller]
+    pub fn run(&self, line: &str, status: i32) -> Said {
+        let Output { status: actual, stdout, stderr } = self.command(line).output().unwrap();
+        let said = String::from_utf8([stdout, stderr].concat()).unwrap();
+        assert_eq!(actual.code(), Some(status), "{line}\n{said}");
+        Said(said)
+    }
+
+    /// The command and the Rust toolchain. They may lie in root's home, so another user gets links.
+    fn reachable_tools(&self) -> (PathBuf, PathBuf) {
+        let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
+        let sysroot = Path::new(str::from_utf8(&sysroot).unwrap().trim());
+        let curfew = Path::new(env!("CARGO_BIN_EXE_curfew"));
+        let (own_curfew, own_sysroot) = (self.at("tools/curfew"), self.at("tools/rust"));
+        if !self.machine.changes_user() {
+            return (curfew.into(), sysroot.into());
+        }
+        if !own_curfew.exists() {
+            let link = |from: &Path, to: &Path| {
+                fs::create_dir_all(to.parent().unwrap()).unwrap();
+                fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop)).unwrap();
+            };
+            link(curfew, &own_curfew);
+            let files =
+                ["bin", "lib"].into_iter().flat_map(|part| WalkDir::new(sysroot.join(part)));
+            for file in files.map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+                link(file.path(), &own_sysroot.join(file.path().strip_prefix(sysroot).unwrap()));
+            }
+        }
+        (own_curfew, own_sysroot)
+    }
+
+    /// Compiles a class of `models/explore/tests/java`, and gives the words that run it.
+    pub fn java(&self, class: &str) -> String {
+        let tools =
+            Path::new(&env::var_os("JAVA_HOME").expect("JAVA_HOME names a JDK")).join("bin");
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../explore/tests/java");
+        let mut javac = Command::new(tools.join("javac"));
+        javac.args(["-Xlint:all", "-Werror", "-d"]).arg(self.at("tools"));
+        assert!(
+            javac.arg(sources.join(class.replace('.', "/") + ".java")).status().unwrap().success()
+        );
+        format!("'{}' -cp \"$TOOLS\" {class}", tools.join("java").display())
+    }
+
+    pub fn set_mode(&self, path: &str, mode: u32) {
+        fs::set_permissions(self.at(path), Permissions::from_mode(mode)).unwrap();
+    }
+}
+
+impl Said {
+    #[track_caller]
+    pub fn says(&self, words: &str) -> &Self {
+        assert!(self.0.contains(words), "`{words}` is not in:\n{}", self.0);
+        self
+    }
+}
