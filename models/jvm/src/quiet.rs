@@ -10,6 +10,11 @@ use curfew_process::proc::{BlockedCall, Stat, State};
 
 use crate::error::{Error, Result};
 
+/// A thread that is found in a nap so often in a row is a profiler's, and naps for good.
+const MAX_NAPS: u32 = 200;
+/// The start of the name of the flight recorder's thread, which is known to.
+const SAMPLER: &str = "(JFR ";
+
 /// The limit in milliseconds, if it is `poll` or a relative of it. It is negative if there is none.
 pub(crate) fn poll_limit(call: BlockedCall) -> Option<i32> {
     match call.number as libc::c_long {
@@ -40,6 +45,8 @@ struct Task {
     stat: File,
     /// Some sandboxes hide it.
     call: Option<File>,
+    /// At how many looks in a row it has been in a nap.
+    naps: u32,
 }
 
 impl Task {
@@ -48,11 +55,12 @@ impl Task {
         stat.is_some_and(|stat| stat.state == State::Sleeping)
     }
 
-    fn is_blocked(&self) -> bool {
-        match self.call.as_ref().and_then(read) {
-            Some(line) => BlockedCall::parse(&line).is_some_and(|call| !is_nap(call)),
-            None => self.is_asleep(),
-        }
+    fn is_blocked(&mut self) -> bool {
+        let Some(line) = self.call.as_ref().and_then(read) else { return self.is_asleep() };
+        let Some(call) = BlockedCall::parse(&line) else { return false };
+        self.naps = if is_nap(call) { self.naps.saturating_add(1) } else { 0 };
+        let is_sampler = || read(&self.stat).is_some_and(|stat| stat.contains(SAMPLER));
+        self.naps == 0 || self.naps > MAX_NAPS || is_sampler()
     }
 }
 
@@ -82,7 +90,8 @@ impl Tasks {
     }
 
     pub(crate) fn set_supervisor(&mut self, pid: u32) -> Result<()> {
-        self.supervisor = Some(Task { stat: File::open(format!("/proc/{pid}/stat"))?, call: None });
+        self.supervisor =
+            Some(Task { stat: File::open(format!("/proc/{pid}/stat"))?, call: None, naps: 0 });
         Ok(())
     }
 
@@ -119,7 +128,7 @@ impl Tasks {
         // The youngest threads are the program's, and the likeliest to be running.
         Ok(self.open.values().rev().all(Task::is_asleep)
             && self.supervisor.as_ref().is_none_or(Task::is_asleep)
-            && self.open.values().all(Task::is_blocked)
+            && self.open.values_mut().all(Task::is_blocked)
             && self.processor_time()? == processor_time)
     }
 
@@ -136,7 +145,9 @@ impl Tasks {
             let task = match known.remove(&id) {
                 Some(task) => task,
                 None => match File::open(entry.path().join("stat")) {
-                    Ok(stat) => Task { stat, call: File::open(entry.path().join("syscall")).ok() },
+                    Ok(stat) => {
+                        Task { stat, call: File::open(entry.path().join("syscall")).ok(), naps: 0 }
+                    }
                     Err(_) if !entry.path().exists() => continue,
                     Err(error) => return Err(error.into()),
                 },

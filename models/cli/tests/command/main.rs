@@ -4,6 +4,7 @@ mod adapter;
 mod budgets;
 mod check;
 mod conform;
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 mod explore_rust;
 mod formats;
 mod fuzz;
@@ -22,6 +23,13 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")))]
+#[test]
+#[ignore = "needs Linux on x86-64, with glibc"]
+fn explore_rust() {
+    panic!("`curfew explore` does not work here");
+}
 
 /// Holds in every dialect.
 const RACE: &str = "\

@@ -76,11 +76,18 @@ fn a_hook_that_spins_for_good_is_late() {
 
 #[test]
 #[ignore = "needs a JDK"]
+fn too_few_runs_are_no_pass() {
+    explore(&["--runs", "3", "--jobs", "1"], &java("bugs.Shop", "fixed"))
+        .expect(3, &["it tried 1 of"]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
 fn narrowing_leaves_fewer_points() {
     let java = java("bugs.Shop", "fixed");
     let points = |options: &[&str]| {
         let options = [&["--runs", "4", "--jobs", "1"], options].concat();
-        explore(&options, &java).expect(0, &[]).count("points")
+        explore(&options, &java).expect(3, &["ended too soon"]).count("points")
     };
     assert!(points(&["--switch-in", "bugs.Shop$Store"]) < points(&[]));
     explore(&["--switch-in", "bugs,bgus"], &java).expect(2, &["no class in bgus"]);

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
+use curfew_process::proc::{self, Stat, State};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::TempDir;
@@ -91,27 +92,17 @@ fn no_jvm_outlives_the_command() {
         let mut curfew =
             command.env("TMPDIR", temporary.path()).stdout(Stdio::null()).spawn().unwrap();
         // After a second of processor time it is in the hook that never ends.
-        let is_spinning = |pid: &String| {
-            fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| ticks(&stat) > 100)
+        let stat = |pid: Pid| Stat::of(&proc::folder(pid));
+        let is_spinning = |pid: &Pid| {
+            proc::name(*pid) == "java"
+                && stat(*pid).is_some_and(|stat| stat.cpu_time.as_secs() >= 1)
         };
-        let jvm = until(|| children(curfew.id()).into_iter().find(is_spinning));
-        kill(Pid::from_raw(curfew.id().cast_signed()), signal).unwrap();
+        let own = Pid::from_raw(curfew.id().cast_signed());
+        let jvm = until(|| proc::family(own).into_iter().find(is_spinning));
+        kill(own, signal).unwrap();
         curfew.wait().unwrap();
-        let stat = || fs::read_to_string(format!("/proc/{jvm}/stat"));
-        until(|| stat().map_or(Some(()), |stat| stat.contains(") Z ").then_some(())));
+        until(|| stat(jvm).is_none_or(|stat| stat.state == State::Ended).then_some(()));
     }
-}
-
-/// The user time of a process.
-fn ticks(stat: &str) -> u64 {
-    stat.split(' ').nth(13).unwrap().parse().unwrap()
-}
-
-fn children(pid: u32) -> Vec<String> {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
-    let lists =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
-    lists.collect::<String>().split_whitespace().map(String::from).collect()
 }
 
 /// Another process's state can only be polled.

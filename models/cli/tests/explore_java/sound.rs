@@ -37,7 +37,7 @@ fn waits_with_a_limit_take_the_programs_time() {
 #[test]
 #[ignore = "needs a JDK"]
 fn a_long_loop_is_not_late() {
-    passes("sound.Laborious", "1");
+    explore(&["--replay", "x1-0"], &java("sound.Laborious", "-")).expect(0, &[]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_slow_server_gets_real_time() {
             client.unwrap().write_all(&[42]).unwrap();
         }
     });
-    let options = ["--runs", "1", "--jobs", "1", "--check", "grep -q 'answer 42'"];
+    let options = ["--network", "host", "--replay", "x1-0", "--check", "grep -q 'answer 42'"];
     explore(&options, &java("sound.Remote", &port)).expect(0, &[]);
 }
 
@@ -96,8 +96,12 @@ fn every_end_is_the_real_one() {
             r#"test "$CURFEW_END $(grep -c ^hook) $(ls | wc -l)" = "exit {status} {hooks} {files}""#
         );
         let options =
-            ["--signal", "none", "--runs", "1", "--allow", "exception", "--allow", &status];
-        explore(&[&options[..], &["--check", &check]].concat(), &java).expect(0, &[]);
+            ["--after", "Started", "--signal", "none", "--replay", "x1-0", "--check", &check];
+        let allowed = ["--allow", "exception", "--allow", &status];
+        let (mut command, empty) =
+            (command(&[&options[..], &allowed].concat(), &java), TempDir::new().unwrap());
+        command.current_dir(&empty);
+        Explored::by(command).expect(0, &[]);
     }
 }
 
@@ -115,6 +119,17 @@ fn every_signal_has_its_real_end() {
         let explored = explore(&[signals, &["--runs", "3"]].concat(), &java).expect(0, &[]);
         let outcomes = explored.entry["outcomes"].as_array().unwrap();
         assert!(outcomes.iter().all(|outcome| outcome["end"] == end), "{}", explored.text);
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn the_flight_recorder_does_not_keep_the_jvm_from_resting() {
+    let mut java = java("bugs.Slow", "fixed");
+    java.insert(1, "-XX:StartFlightRecording".into());
+    if Command::new(&java[0]).args([&java[1], "-version"]).output().unwrap().status.success() {
+        // It rewrites classes of the JDK, and curfew then loses its breakpoints in them.
+        explore(&["--replay", "x1-0"], &java).expect(3, &["could not be controlled", "Started"]);
     }
 }
 

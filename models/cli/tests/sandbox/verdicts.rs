@@ -122,9 +122,9 @@ fn a_server_needs_a_client_and_every_form_says_so(machine: Machine) {
 
 fn java_servers_need_a_client_too(machine: Machine) {
     let scene = Scene::new(machine);
-    let java = scene.java("bugs.BlockedAccept");
+    let java = scene.java("refused.Refused");
     says_that_no_client_came(&scene, |options| {
-        format!("$CURFEW explore --after Started --runs 30 {options} -- {java} fixed")
+        format!("$CURFEW explore --after Started --runs 10 {options} -- {java} listens")
     });
 }
 

@@ -274,6 +274,17 @@ fn fault(file: &[u8], line: u32) -> Error {
     .help("this is a fault of curfew's and not of your program, so please report it")
 }
 
+#[cfg(test)]
+#[test]
+fn a_panic_of_the_runtime_is_named_as_curfews_own() {
+    let mut words = Vec::new();
+    Message::Fault { file: *b"turns.rs\0\0\0\0\0\0\0\0", line: 7 }
+        .encode(|part| words.extend(part));
+    let Some(Message::Fault { file, line }) = Message::decode(&words) else { panic!("{words:?}") };
+    let said = format!("{:?}", fault(&file, line));
+    assert!(said.contains("internal error") && said.contains("turns.rs:7"), "{said}");
+}
+
 fn reason(refusal: Refusal, detail: u64) -> String {
     match refusal {
         Refusal::Call => format!("it calls `{}`", calls::name(detail)),

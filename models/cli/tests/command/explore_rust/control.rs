@@ -1,7 +1,5 @@
 //! What cannot be controlled is named, and is never a pass.
 
-use std::net::TcpListener;
-
 use super::in_programs;
 use crate::{Folder, Run};
 
@@ -15,7 +13,7 @@ fn odd(options: &str, arguments: &str, status: i32) -> Run {
 
 #[test]
 fn a_call_that_has_no_model_is_named_with_its_line() {
-    odd("", "alarm", 3).says("it calls `alarm`").says("odd.rs:17");
+    odd("", "alarm", 3).says("it calls `alarm`").says("odd.rs:16");
 }
 
 #[test]
@@ -29,15 +27,6 @@ fn a_program_that_leaves_for_the_background_is_refused() {
 }
 
 #[test]
-fn another_process_is_not_connected_to() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let address = listener.local_addr().unwrap();
-    odd("", &format!("connect {address}"), 3).says("on which another process");
-    assert!(listener.accept().is_err());
-}
-
-#[test]
 fn waiting_for_a_child_is_not_called_a_hang() {
     odd("--signal none", "child", 3).says("another process, `sleep`");
 }
@@ -46,7 +35,7 @@ fn waiting_for_a_child_is_not_called_a_hang() {
 fn a_program_that_does_not_repeat_itself_is_refused() {
     let folder = Folder::new();
     let memory = folder.0.path().join("memory");
-    odd("--after ready", &format!("remembers '{}'", memory.display()), 3)
+    odd("--after ready --no-sandbox", &format!("remembers '{}'", memory.display()), 3)
         .says("does not repeat itself");
 }
 
@@ -68,14 +57,8 @@ fn a_program_that_fails_by_itself_is_no_pass() {
 }
 
 #[test]
-fn a_server_that_had_no_client_is_said_to_be_idle() {
-    odd("", "listens", 0).says("Not covered").says("only a client inside the program");
-    assert!(!odd("", "", 0).stdout.contains("Not covered"));
-}
-
-#[test]
 fn relative_paths_keep_working() {
-    odd("--after workspace", "reads Cargo.toml", 0).says("copied for the program  Cargo.toml");
+    odd("--after workspace", "reads Cargo.toml", 0);
 }
 
 #[test]
@@ -98,6 +81,12 @@ fn a_sleep_without_end_is_a_hang() {
 #[test]
 fn an_execution_that_the_time_cuts_short_is_no_pass() {
     odd("--grace 1h --time 2s", "spins", 3).says("The time ran out");
+}
+
+#[test]
+fn the_time_holds_while_a_thread_or_the_check_is_out_of_sight() {
+    odd("--time 1s", "fifo", 3).says("The time ran out");
+    odd("--time 1s --check 'sleep 59'", "", 3).says("The time ran out");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! `curfew explore` on Rust programs.
 
-#![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
-
 mod bugs;
 mod catalogue;
 mod control;

@@ -133,8 +133,7 @@ fn a_signal_to_the_command_leaves_nothing() {
     for name in ["first", "second"] {
         mkfifo(&folder.0.path().join(name), Mode::S_IRWXU).unwrap();
     }
-    let line =
-        "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --bin shop -j 1 -- $PWD";
+    let line = "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --bin shop --no-sandbox -- $PWD";
     let mut command = folder.command(line).spawn().unwrap();
     let mut execution = String::new();
     fs::File::open(folder.0.path().join("first")).unwrap().read_to_string(&mut execution).unwrap();

@@ -1,5 +1,8 @@
 package refused;
 
+import java.net.InetAddress;
+import java.net.ServerSocket;
+
 /** Programs that must not pass. The argument says which. */
 public class Refused {
     public static void main(String[] args) throws Exception {
@@ -11,6 +14,12 @@ public class Refused {
                 break;
             case "silent":
                 Thread.currentThread().join();
+                break;
+            case "listens":
+                try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+                    System.out.println("Started");
+                    server.accept().close();
+                }
                 break;
             case "virtual":
                 Runnable nothing = () -> {};

@@ -1,11 +1,10 @@
 //! Does what its argument names: something that cannot be controlled, or that is no program's fault.
 
 use std::io::Write;
-use std::net::{TcpListener, TcpStream};
 use std::process::{self, Command};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
-use std::{env, fs, hint, mem, thread};
+use std::{env, fs, hint, thread};
 
 static COUNT: AtomicU32 = AtomicU32::new(0);
 
@@ -22,8 +21,6 @@ fn main() {
             unsafe { libc::mkfifo(c"fifo".as_ptr(), 0o600) };
             fs::read("fifo").unwrap();
         }
-        ["connect", address] => drop(TcpStream::connect(address)),
-        ["listens"] => mem::forget(TcpListener::bind("127.0.0.1:0")),
         ["child"] => drop(Command::new("sleep").arg("987").status()),
         ["remembers", path] => {
             let mut file = fs::File::options().append(true).create(true).open(path).unwrap();
