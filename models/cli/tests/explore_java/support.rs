@@ -105,7 +105,7 @@ pub fn compile(class: &str) -> String {
     let classes = FOLDER.join(std::thread::current().name().unwrap_or("main").replace(':', "_"));
     fs::create_dir_all(&classes).unwrap();
     let class_path = env::join_paths([classes.clone()].into_iter().chain(jars(class))).unwrap();
-    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../explore/tests/java");
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/java");
     let mut javac = Command::new(tool("javac"));
     // The other two warnings are about the jars.
     javac.args(["-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-cp"]).arg(&class_path);

@@ -132,11 +132,11 @@ impl Scene {
         (own_curfew, own_sysroot)
     }
 
-    /// Compiles a class of `models/explore/tests/java`, and gives the words that run it.
+    /// Compiles a class of `tests/programs/java`, and gives the words that run it.
     pub fn java(&self, class: &str) -> String {
         let tools =
             Path::new(&env::var_os("JAVA_HOME").expect("JAVA_HOME names a JDK")).join("bin");
-        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../explore/tests/java");
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/java");
         let mut javac = Command::new(tools.join("javac"));
         javac.args(["-Xlint:all", "-Werror", "-d"]).arg(self.at("tools"));
         assert!(

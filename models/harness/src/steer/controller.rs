@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use curfew_jvm::{Error as VmError, Listener, Tasks, Thread};
+use curfew_jdwp::{Error as VmError, Listener, Tasks, Thread};
 use curfew_process::POLL_MILLIS;
 use curfew_spec::{Actor, Op, Reply, Scenario};
 use nix::sys::signal::{Signal, kill};

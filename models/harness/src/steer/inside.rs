@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use curfew_jvm::{Cause, Class, Event, Location, Next, Result, Thread, Vm};
+use curfew_jdwp::{Cause, Class, Event, Location, Next, Result, Thread, Vm};
 use curfew_spec::{Scenario, Signal, Who};
 
 use super::gate::{Gate, Party, Place, Role, Site};

@@ -1,7 +1,7 @@
 //! Where the gates inside a JVM go. Classes and methods are known by name and instructions by
 //! kind, so the same rules serve every version, and a patched or foreign class library.
 
-use curfew_jvm::{Code, Field, Location, Member, Op};
+use curfew_jdwp::{Code, Field, Location, Member, Op};
 
 use super::gate::{Role, Site};
 
