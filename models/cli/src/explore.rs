@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use curfew_explore::{CargoTarget, Java, Program, RustProgram, Settings, Signal, Token};
+use curfew_explore::{Program, Settings};
+use curfew_explore_java::Java;
+use curfew_explore_rust::{CargoTarget, RustProgram};
 use curfew_report::suite::{Error, Result, Status};
+use curfew_search::{Readiness, Signal, Token};
 
 use crate::flags::Formats;
 use crate::signals;
@@ -213,21 +216,21 @@ impl Args {
 
     fn settings(&self) -> Result<Settings> {
         let mut settings = Settings::default();
-        settings.signals = self.signal.iter().filter_map(|choice| choice.0).collect();
-        if settings.signals.len() < self.signal.len() && self.signal.len() > 1 {
+        settings.rules.signals = self.signal.iter().filter_map(|choice| choice.0).collect();
+        if settings.rules.signals.len() < self.signal.len() && self.signal.len() > 1 {
             return Err(Error::new("`--signal none` goes with no other signal"));
         }
-        settings.after.clone_from(&self.after);
-        settings.after_idle = self.after_idle;
+        let otherwise = if self.after_idle { Readiness::Idle } else { Readiness::AtOnce };
+        settings.rules.readiness = self.after.clone().map_or(otherwise, Readiness::Printed);
         settings.check.clone_from(&self.check);
-        settings.grace = self.grace;
-        settings.stall = self.stall;
+        settings.rules.grace = self.grace;
+        settings.rules.stall = self.stall;
         for allowed in &self.allow {
             match allowed {
-                Allowed::Panic => settings.allows_panics = true,
+                Allowed::Panic => settings.rules.allows_panics = true,
                 Allowed::Idle => settings.allows_idle = true,
                 Allowed::Offline => settings.allows_offline = true,
-                Allowed::Status(status) => settings.allowed_statuses.push((*status).into()),
+                Allowed::Status(status) => settings.rules.allowed_statuses.push((*status).into()),
             }
         }
         settings.copies.clone_from(&self.copy);

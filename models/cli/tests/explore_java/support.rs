@@ -46,7 +46,7 @@ pub const SHOP: [Bug; 2] = [
 ];
 
 pub const OTHERS: [Bug; 12] = [
-    bug("bugs.BlockedAccept", &["ServerSocket.accept to return"], JOINED),
+    bug("bugs.BlockedAccept", &["`ServerSocket.accept` to return"], JOINED),
     bug("bugs.CancelledTimer", &["`heartbeat` does not catch", "Timer already cancelled"], None),
     Bug { options: SAYS_GOODBYE, ..bug("bugs.ClosedLogger", &["the check fails"], None) },
     Bug {
@@ -62,7 +62,7 @@ pub const OTHERS: [Bug; 12] = [
         ..bug("bugs.ExitFromWorker", &["fetcher is in exit(1)", "CountDownLatch.await"], JOINED)
     },
     Bug { options: &["--check", NO_JOB_LOST], ..bug("bugs.LateJob", &["the check fails"], None) },
-    bug("bugs.LifecycleLock", &["the lock in ReentrantLock.lock"], JOINED),
+    bug("bugs.LifecycleLock", &["the lock of `ReentrantLock.lock`"], JOINED),
     bug("bugs.LostNotification", &["LostNotification.java:17", "a notification"], JOINED),
     bug("bugs.OpenConnections", &["ConcurrentModificationException"], None),
     bug("bugs.RemoveHook", &["Shutdown in progress"], Some("closed-registry")),

@@ -9,8 +9,10 @@ use std::time::Duration;
 
 use curfew_process::sandbox::{Instance, Role, memory_file};
 use curfew_report::suite::{Error, Result};
+use curfew_search::End;
 
-use crate::program::{Execution, Workplace};
+use crate::output::Output;
+use crate::program::Workplace;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const BYTES_KEPT: usize = 4096;
@@ -36,7 +38,7 @@ const NEVER_OF_DATA: [&str; 14] = [
     "could not find or load main class",
     "unable to access jarfile",
 ];
-/// The same, but a program that has read a torn file may say these too.
+/// Such phrases that a sound check may also give, if it has read a torn file.
 const MAYBE_OF_DATA: [&str; 10] = [
     "syntax error",
     "syntaxerror",
@@ -74,12 +76,13 @@ pub(crate) fn run(
     check: &str,
     at: &Workplace,
     sandbox: &Instance,
-    execution: &Execution,
+    end: End,
+    printed: &Output,
 ) -> Result<Checked> {
     let (mut input, output, errors) = (memory_file()?, memory_file()?, memory_file()?);
-    input.write_all(&execution.output).and_then(|()| input.rewind()).map_err(Error::new)?;
+    input.write_all(printed.bytes()).and_then(|()| input.rewind()).map_err(Error::new)?;
     let mut command = at.place(Command::new("sh"));
-    command.args(["-c", check]).env("CURFEW_END", execution.end.to_string());
+    command.args(["-c", check]).env("CURFEW_END", end.to_string());
     let streams = [(0, input.as_fd()), (1, output.as_fd()), (2, errors.as_fd())];
     let Some(status) = sandbox.spawn(Role::Check, &command, &streams)?.wait_for(TIME_LIMIT)? else {
         return Err(Error::new(format!("the check `{check}` did not end within {TIME_LIMIT:?}")));

@@ -1,15 +1,15 @@
 //! What a search has left out, and when that is so much that finding nothing is no pass.
 
 use curfew_report::Report;
+use curfew_search::Coverage;
 
 use crate::exploration::Exploration;
 use crate::inputs::advice_on_old_file;
-use crate::tally::Coverage;
 use crate::words::{count, last_lines};
 
 /// Each says what to do next.
 pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage) -> Vec<Report> {
-    let (settings, around) = (exploration.settings, &coverage.surroundings);
+    let (settings, around) = (exploration.settings, exploration.surroundings());
     let mut reasons = Vec::new();
     let mut add = |verdict: String, notes: Vec<String>| {
         let mut report = Report::new(verdict);
@@ -52,7 +52,7 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
 
 fn too_little(exploration: &Exploration, coverage: &Coverage) -> Option<(String, String)> {
     const MORE: &str = "Give a larger `--time` or `--runs`, or neither.";
-    let (signals, floor) = (&exploration.settings.signals, &coverage.floor);
+    let (signals, floor) = (&exploration.settings.rules.signals, &coverage.floor);
     let ended_first = |what| {
         let advice = "Give an earlier `--after`, or `--signal none` to explore its own ends.";
         Some((format!("No execution got {what}: the program ended first each time"), advice.into()))
@@ -88,7 +88,7 @@ pub(crate) fn not_covered(
     exploration: &Exploration,
     coverage: &Coverage,
 ) -> Vec<(&'static str, String)> {
-    let (settings, around) = (exploration.settings, &coverage.surroundings);
+    let (settings, around) = (exploration.settings, exploration.surroundings());
     let mut rows =
         vec![("other schedules", "the search is a sample of the orders of the threads".into())];
     if settings.replay.is_none() && coverage.floor.left() > 0 {

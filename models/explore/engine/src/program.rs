@@ -1,18 +1,17 @@
 //! What a kind of program has to provide.
 
 use std::ffi::OsString;
-use std::fmt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
+use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
 use curfew_process::sandbox::Instance;
-use curfew_report::suite::{Result, Section};
-use curfew_report::{Rule, Source, Step, Wait};
-use nix::sys::signal::Signal;
+use curfew_report::suite::{Error, Result, Section};
+use curfew_search::{End, Runner};
 
-use crate::director::Director;
+use crate::output::Output;
+use crate::trace::Trace;
 
 /// A program that is ready to be run.
 pub trait Program: Sync {
@@ -25,8 +24,8 @@ pub trait Program: Sync {
     /// Its arguments. The paths among them are what it is meant to start with.
     fn arguments(&self) -> Vec<OsString>;
 
-    /// A runner for one job. It is made, used and dropped on that job's thread.
-    fn runner(&self, workplace: &Workplace) -> Result<Box<dyn Runner + '_>>;
+    /// The launcher of one job. It is made, used and dropped on that job's thread.
+    fn launcher(&self, workplace: &Workplace) -> Result<Box<dyn Launcher + '_>>;
 
     /// What its runners leave out of a search, each with a few words on why.
     fn not_covered(&self) -> Vec<(&'static str, String)> {
@@ -59,82 +58,96 @@ impl Workplace {
     }
 }
 
-/// Runs one execution after another.
-pub trait Runner {
-    /// Runs the program once, asking `director` for each move, and leaves no process in `sandbox`.
-    /// The same moves and the same [seed](Director::seed) must give the same execution. An error
-    /// means bad input, status 2.
-    fn run(&mut self, sandbox: &Instance, director: &mut Director) -> Result<Execution>;
+/// Starts one execution after another.
+pub trait Launcher {
+    /// Starts the program, and holds it before its first step.
+    fn launch<'a>(&'a self, context: Context<'a>) -> Flow<Box<dyn Running + 'a>>;
 }
 
-/// What came of running the program once.
-#[derive(Clone, Debug)]
-pub struct Execution {
-    /// How it ended.
-    pub end: End,
-    /// Its standard output and standard error, in the order of writing.
-    pub output: Vec<u8>,
-    /// The first panic or uncaught exception, as a sentence such as "thread `a` panics".
-    pub panic: Option<String>,
-    /// Empty unless the execution [is traced](Director::is_traced).
-    pub story: Story,
+/// What one execution is given.
+pub struct Context<'a> {
+    /// Where its processes run.
+    pub sandbox: &'a Instance,
+    /// Takes what it prints.
+    pub output: &'a mut Output,
+    /// Decides its random bytes.
+    pub seed: u32,
+    /// What its clock shows at first, in seconds since 1970.
+    pub date: u64,
+    /// Whether the report needs its [`Trace`].
+    pub is_traced: bool,
 }
 
-impl Execution {
-    /// The most output that an execution may have. One that writes more is not controlled.
-    pub const MOST_OUTPUT: usize = 16 << 20;
+/// A process under control.
+pub trait Running: Runner<Interruption> {
+    /// The scheduler has stopped the execution. If that `is_hang`, a runner may still object.
+    fn stop(&mut self, is_hang: bool) -> Flow<()>;
 
-    /// An execution with no panic and no story.
-    pub fn new(end: End, output: Vec<u8>) -> Self {
-        Self { end, output, panic: None, story: Story::default() }
-    }
+    /// Kills whatever is left of it, and takes the rest of its output.
+    fn finish(self: Box<Self>, end: End) -> Result<Transcript>;
 }
 
-/// How an execution ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum End {
-    /// It exited with this status.
-    Exit(i32),
-    /// It died by the signal of this number.
-    Killed(i32),
-    /// The director said [`Move::Stop`](crate::Move::Stop), and the runner killed it.
-    Stopped,
-    /// The runner lost control. This ends the sentence "The program could not be controlled: ...".
-    Uncontrolled(String),
-}
-
-impl From<ExitStatus> for End {
-    fn from(status: ExitStatus) -> Self {
-        status.signal().map_or(Self::Exit(status.code().unwrap_or_default()), Self::Killed)
-    }
-}
-
-/// As `CURFEW_END` has it.
-impl fmt::Display for End {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Exit(status) => write!(f, "exit {status}"),
-            Self::Killed(number) => match Signal::try_from(*number) {
-                Ok(signal) => write!(f, "killed {signal}"),
-                Err(_) => write!(f, "killed {number}"),
-            },
-            Self::Stopped => f.write_str("hang"),
-            Self::Uncontrolled(_) => f.write_str("not controlled"),
-        }
-    }
-}
-
-/// An execution in the user's own terms.
+/// What a runner has to tell of an execution that is over.
 #[derive(Clone, Debug, Default)]
-pub struct Story {
-    /// The steps, with the arrival of each signal marked as a culprit. The report cuts a long list.
-    pub steps: Vec<Step>,
-    /// Who waits for whom, if the director stopped it.
-    pub waits: Vec<Wait>,
-    /// The line at which the first signal arrived.
-    pub source: Option<Source>,
-    /// The rule of the spec that explains a hang or a panic.
-    pub rule: Option<Rule>,
-    /// Anything else that explains it, such as stack traces.
-    pub notes: Vec<String>,
+pub struct Transcript {
+    /// The first panic or uncaught exception.
+    pub panic: Option<Panic>,
+    /// It is empty unless the execution was traced.
+    pub trace: Trace,
+}
+
+/// A panic, or an exception that no code catches.
+#[derive(Clone, Debug, Default)]
+pub struct Panic {
+    /// The thread's name, if the runner knows it.
+    pub thread: Option<String>,
+    /// An exception's class and message.
+    pub exception: Option<String>,
+}
+
+/// The result of a step of a running execution.
+pub type Flow<T> = std::result::Result<T, Interruption>;
+
+/// Why an execution goes no further.
+#[derive(Debug)]
+pub enum Interruption {
+    /// The process has ended.
+    Ended(End),
+    /// Its runner cannot control it.
+    Refused(Arc<dyn Refusal>),
+    /// The input is bad, or curfew has failed. It ends the command with status 2.
+    Failed(Error),
+}
+
+/// Something that a program does and its runner cannot control. Its words end the sentence "The program
+/// could not be controlled: ...".
+pub trait Refusal: std::error::Error + Send + Sync + 'static {}
+
+/// A panic in the code that curfew puts into a program.
+#[derive(Debug, thiserror::Error)]
+#[error("internal error: curfew's own code inside the program panicked at {file}:{line}")]
+pub struct InternalError {
+    /// The name of curfew's source file.
+    pub file: String,
+    /// The line in that.
+    pub line: u32,
+}
+
+impl<R: Refusal> From<R> for Interruption {
+    fn from(refusal: R) -> Self {
+        Self::Refused(Arc::new(refusal))
+    }
+}
+
+impl From<Error> for Interruption {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<InternalError> for Interruption {
+    fn from(error: InternalError) -> Self {
+        let help = "this is a fault of curfew's and not of your program, so please report it";
+        Self::Failed(Error::new(error).help(help))
+    }
 }

@@ -4,10 +4,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use curfew_process::sandbox::{Denial, Name, Observed};
+
+use crate::check::Checked;
+
 /// A program may make up any number of addresses.
 const MAX_CALLS: usize = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Surroundings {
     pub has_listened: bool,
     pub has_client: bool,
@@ -24,15 +28,22 @@ pub(crate) struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn add(&mut self, other: &Self) {
-        self.has_listened |= other.has_listened;
-        self.has_client |= other.has_client;
-        let room = MAX_CALLS.saturating_sub(self.refused_calls.len());
-        self.refused_calls.extend(other.refused_calls.iter().take(room).cloned());
-        self.old_files_written.extend(other.old_files_written.iter().cloned());
-        self.old_files_checked.extend(other.old_files_checked.iter().cloned());
-        self.has_passed_quietly |= other.has_passed_quietly;
-        self.complaint = self.complaint.take().or_else(|| other.complaint.clone());
+    pub fn add(&mut self, observed: &Observed, checked: Option<&Checked>) {
+        self.has_listened |= observed.has_listened;
+        self.has_client |= observed.has_client;
+        for denial in &observed.denials {
+            if let (Denial::Connection(address), ..MAX_CALLS) = (denial, self.refused_calls.len()) {
+                self.refused_calls.insert(address.clone());
+            }
+        }
+        let on_the_machine = |path: &Name| path.exists().then(|| path.to_path_buf());
+        self.old_files_written.extend(observed.written.iter().filter_map(on_the_machine));
+        self.old_files_checked.extend(observed.old_for_check.iter().filter_map(on_the_machine));
+        match checked.filter(|checked| checked.status.success()).map(|checked| &checked.complaint) {
+            Some(complaint) if complaint.is_empty() => self.has_passed_quietly = true,
+            Some(complaint) => _ = self.complaint.get_or_insert_with(|| complaint.clone()),
+            None => {}
+        }
     }
 
     pub fn is_idle_server(&self) -> bool {

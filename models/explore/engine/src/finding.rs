@@ -1,0 +1,140 @@
+//! The report on one execution: a failure, or a replay.
+
+use curfew_report::suite::shell;
+use curfew_report::{Hang, Report};
+use curfew_search::{Doubt, Execution, Failure, Readiness, Rules, Stop, Violation};
+
+use crate::exploration::Exploration;
+use crate::job::{Details, Limit};
+use crate::narrator;
+use crate::program::Panic;
+use crate::words::{label, last_lines, signal_names, time};
+
+pub(crate) fn report(execution: &Execution<Details>, exploration: &Exploration) -> Report {
+    let (Execution { end, record, failure, details, .. }, settings) =
+        (execution, exploration.settings);
+    let trace = &details.transcript.trace;
+    let mut report = Report::new(match *failure {
+        Some(Failure::NoVerdict(doubt)) => no_verdict(doubt, execution, &settings.rules),
+        _ => verdict(execution, &settings.rules),
+    });
+    (report.source, report.interleaving) = (narrator::source(trace), narrator::interleaving(trace));
+    report.rule.clone_from(&trace.rule);
+    let (waits, notes) = (trace.waits.iter().map(narrator::wait), &mut report.notes);
+    match execution.violation() {
+        Some(_) if !details.is_traced => {
+            notes.push("The search ended before this could be run again. The replay shows its steps.".into());
+        }
+        Some(Violation::Deadlock) => report.hang = Some(Hang::deadlock(waits)),
+        Some(Violation::Late) => report.hang = Some(Hang::late(settings.rules.grace, waits)),
+        Some(Violation::Status) => notes.extend(end.status().map(|status| {
+            format!("Whoever sent the signal takes that for a failed shutdown. If it is none, give `--allow {status}`.")
+        })),
+        _ => notes.extend(waits.map(|wait| wait.to_string())),
+    }
+    notes.extend(details.limit.as_ref().map(|limit| match limit {
+        Limit::Denied(denial) => exploration.sandbox.advice_on(denial),
+        Limit::NotCopied(path) => {
+            format!("Give `--copy {}`. {}", shell::command([path]), exploration.sandbox.advice())
+        }
+    }));
+    notes.extend_from_slice(&trace.notes);
+    if !record.stalled.is_zero() {
+        notes.push(format!(
+            "A thread that could move is held up for {}, as on a busy machine, and a timer runs out \
+             meanwhile. `--stall 0s` rules that out.",
+            time(record.stalled)
+        ));
+    }
+    notes.extend(last_lines("The program", &details.output.text()));
+    notes.extend(details.rejection().and_then(|check| last_lines("The check", &check.output)));
+    if !matches!(failure, Some(Failure::NoVerdict(_))) {
+        let (before, after) = settings.replay_command.clone();
+        let flag = ["--replay".into(), record.token.to_string().into()];
+        report.replay = Some(shell::command(before.into_iter().chain(flag).chain(after)));
+    }
+    report
+}
+
+fn verdict(execution: &Execution<Details>, rules: &Rules) -> String {
+    let Execution { end, details, .. } = execution;
+    let when = match &rules.signals[..execution.record.signals_sent] {
+        [] if rules.signals.is_empty() => "With no signal".into(),
+        [] => "Before any signal".into(),
+        sent => format!("After {}", signal_names(sent)),
+    };
+    let what = match execution.violation() {
+        None => format!("the program ends with `{end}`, and nothing is wrong"),
+        Some(Violation::Deadlock) => "the program never ends".into(),
+        Some(Violation::Late) => {
+            format!("the program is still running {} later", time(rules.grace))
+        }
+        Some(Violation::Crash) => format!("the program crashes: {end}"),
+        Some(Violation::Status) => format!("the program fails with `{end}`"),
+        Some(Violation::Panic) => match details.transcript.panic.clone().unwrap_or_default() {
+            Panic { thread: None, .. } => "a thread panics".into(),
+            Panic { thread: Some(name), exception: None } => format!("`{name}` panics"),
+            Panic { thread: Some(name), exception: Some(it) } => {
+                format!("thread `{name}` does not catch {it}")
+            }
+        },
+        Some(Violation::Check) => {
+            let status = details.rejection().map(|check| check.status).unwrap_or_default();
+            format!("the program ends with `{end}`, and the check fails ({status})")
+        }
+    };
+    format!("{when}, {what}")
+}
+
+fn no_verdict(
+    doubt: Doubt,
+    Execution { end, record, details, .. }: &Execution<Details>,
+    rules: &Rules,
+) -> String {
+    const NOT_REPEATED: &str = "The program does not repeat itself";
+    match (doubt, &details.limit, &rules.readiness) {
+        (Doubt::Sandbox, Some(Limit::Denied(denial)), _) => {
+            format!("The sandbox has stopped an execution: it {denial}")
+        }
+        (Doubt::Sandbox, Some(Limit::NotCopied(path)), _) => {
+            format!(
+                "An execution failed after looking for {}, which it had no copy of",
+                path.display()
+            )
+        }
+        (Doubt::Uncontrolled | Doubt::Sandbox, ..) => {
+            let why = details.refusal.as_ref().map(ToString::to_string).unwrap_or_default();
+            format!("The program could not be controlled: {why}")
+        }
+        (Doubt::NeverReady, _, Readiness::Printed(text)) => {
+            let instead = match record.stop {
+                Some(Stop::Deadlock) => "went idle".into(),
+                Some(_) => "went on and on".into(),
+                None => format!("ended with `{end}`"),
+            };
+            format!("No signal was sent, since the program {instead} and had not printed `{text}`")
+        }
+        (Doubt::NeverReady, ..) => "No signal was sent, since the program never went idle".into(),
+        (Doubt::Endless, ..) => "The program does not end by itself".into(),
+        (Doubt::FailsByItself, ..) => {
+            let status = end.status().unwrap_or_default();
+            format!(
+                "The program fails before any signal, with status {status}; if it is meant to, give `--allow {status}`"
+            )
+        }
+        (Doubt::NotRepeated, ..) => format!("{NOT_REPEATED}: the same choices led to other steps"),
+        (Doubt::NotConfirmed(violation), ..) => {
+            format!(
+                "{NOT_REPEATED}: an execution failed ({}), but not when it was run again",
+                label(violation)
+            )
+        }
+        (Doubt::CutShort, ..) => {
+            "The time ran out in an execution that may never have ended".into()
+        }
+        (Doubt::TokenDoesNotFit, ..) => {
+            "The token does not fit: the program or its options have changed, so search again"
+                .into()
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What happened in an execution, as data. A runner records it, and the narrator words it.
+
+use std::sync::Arc;
+
+use curfew_report::{Rule, Source};
+use curfew_search::Signal;
+
+/// One execution, in the user's own terms. Threads are known by their names, which all differ.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The steps, in order.
+    pub events: Vec<Event>,
+    /// Who waits for whom, if the scheduler has stopped it.
+    pub waits: Vec<Wait>,
+    /// Where the thread stood that ran last, if the runner lost control.
+    pub last_step: Option<Location>,
+    /// The rule of the spec that explains a hang or a panic.
+    pub rule: Option<Rule>,
+    /// Anything else that explains it, such as stack traces.
+    pub notes: Vec<String>,
+}
+
+/// A line of the user's.
+#[derive(Clone, Debug)]
+pub struct Location {
+    /// Such as `src/main.rs:12`, or a method if there is no line.
+    pub name: String,
+    /// Its file and its number, if the file was found.
+    pub source: Option<(Arc<Source>, usize)>,
+}
+
+/// One step of one thread.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// The thread. For a signal, it is the one that ran last.
+    pub thread: String,
+    /// What it does.
+    pub action: Action,
+    /// Where it does that.
+    pub at: Option<Location>,
+}
+
+/// What a thread does. A text is the name of a function, a field, a library, a class or a thread.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the narrator has the words for each")]
+pub enum Action {
+    Signal(Signal, Moment),
+    Starts,
+    BeginsHandler,
+    GoesOn,
+    Ends,
+    /// A step somewhere inside this function.
+    In(String),
+    InLibrary(String),
+    Atomic,
+    Calls(String),
+    Reads(String),
+    Writes(String),
+    Computes,
+    Sleeps,
+    Wakes,
+    TimesOut,
+    WaitsIn(String),
+    Joins(String),
+    EntersBlock,
+    EntersMethod,
+    FindsMonitorTaken,
+    GetsMonitor,
+    Panics,
+    DoesNotCatch(String),
+    Exits(i64),
+    BeginsNaturalEnd,
+    StartsHook,
+    DeletesFile,
+    Halts(i64),
+    EndsJvm,
+}
+
+/// How far a thread is with its step when a signal arrives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// Only its line is known.
+    Here,
+    /// It is about to do this.
+    Before(Box<Action>),
+    /// It is doing this, or has just done it.
+    After(Box<Action>),
+}
+
+/// A thread that is left at the end.
+#[derive(Clone, Debug)]
+pub struct Wait {
+    /// The thread.
+    pub thread: String,
+    /// What it waits for.
+    pub obstacle: Obstacle,
+    /// The thread that it waits for, or that has the lock.
+    pub holder: Option<String>,
+    /// Where it waits.
+    pub at: Option<Location>,
+}
+
+/// What keeps a thread from moving. A text is the name of a function, a library or an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the narrator has the words for each")]
+pub enum Obstacle {
+    Nothing,
+    Computation,
+    Sleep,
+    Signal,
+    Child,
+    ThreadEnd,
+    HookEnd,
+    HandlerReturn,
+    OtherShutdown,
+    Lock(String),
+    Monitor(String),
+    Notification(String),
+    Return(String),
+    Work(String),
+}

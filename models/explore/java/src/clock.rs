@@ -1,0 +1,150 @@
+//! A clock for the JVM that moves only when the controller says so, and waits that end only then.
+//! The other end is `curfew-agent`.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
+use std::sync::Arc;
+use std::time::Duration;
+
+use curfew_agent::LIBRARY;
+use curfew_jdwp::{Error, Field, Frame, Location, Method, Object, Result, Thread, Value, Vm};
+use nix::sys::memfd::{MFdFlags, memfd_create};
+
+const NAME: &str = "curfew-agent";
+/// The limit that the agent's own polls have.
+const POLL_MILLIS: i32 = 7;
+
+/// The library that gives a JVM a [`Clock`]. It is a file in memory, so it leaves nothing behind.
+#[derive(Debug)]
+pub struct Agent(File);
+
+impl Agent {
+    /// One serves any number of JVMs.
+    pub fn new() -> Result<Self> {
+        let mut file =
+            File::from(memfd_create(NAME, MFdFlags::MFD_CLOEXEC).map_err(std::io::Error::from)?);
+        file.write_all(LIBRARY)?;
+        Ok(Self(file))
+    }
+
+    /// The flags that load it from the JVM's own `descriptor`. They go before the
+    /// [`Listener`](curfew_jdwp::Listener)'s. The seed varies `new Random()`. The clock starts at `date`, in
+    /// seconds since 1970.
+    pub fn flags(descriptor: RawFd, seed: u32, date: u64) -> [String; 6] {
+        [
+            format!("-agentpath:/proc/self/fd/{descriptor}={seed},{date}"),
+            "-XX:+UnlockDiagnosticVMOptions".into(),
+            // Compiled code would read the real clock without calling the native method.
+            "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis".into(),
+            // JDK 8's quick compiler ignores that flag.
+            "-XX:CompileCommand=quiet".into(),
+            "-XX:CompileCommand=dontinline,java/lang/System.nanoTime".into(),
+            "-XX:CompileCommand=dontinline,java/lang/System.currentTimeMillis".into(),
+        ]
+    }
+
+    /// Whether this very process has loaded it, and not one that it started.
+    pub fn is_in(&self, pid: u32) -> bool {
+        fs::read(format!("/proc/{pid}/maps"))
+            .is_ok_and(|maps| String::from_utf8_lossy(&maps).contains(NAME))
+    }
+}
+
+impl AsFd for Agent {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// What a thread at one of the [`Clock`]'s breakpoints is about to do. A limit of `None` is for ever.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    /// It sleeps for as long as it is held. It then throws if it has been interrupted.
+    Sleeps(Option<Duration>),
+    /// It is parked for as long as it is held. The controller keeps its permit.
+    Parks(Option<Duration>),
+    /// Once released, it waits on this monitor until a notification or an interrupt. To end the wait
+    /// at its limit, interrupt it, and call [`Clock::time_out`] before it takes the monitor back.
+    Waits(Option<Duration>, Object),
+    /// Once released, it waits for a socket or a selector, or for [`Clock::time_out`].
+    Polls(Option<Duration>),
+    /// It has done so.
+    Polled,
+    /// It gives this thread a permit.
+    Unparks(Thread),
+    /// It interrupts this thread.
+    Interrupts(Thread),
+    /// It starts this thread.
+    Starts(Thread),
+}
+
+/// The time of a JVM that has loaded the [`Agent`].
+#[derive(Debug)]
+pub struct Clock {
+    breakpoints: Arc<[Method]>,
+    skipped: Field,
+    timed_out: Field,
+}
+
+impl Clock {
+    /// Sets the breakpoints at which threads report a [`Wait`]. Call it before `main` is released.
+    pub fn take(vm: &mut Vm) -> Result<Self> {
+        let missing = || Error::Unsupported("it did not load the agent for its clock".into());
+        let class = vm.class_named("curfew.Clock")?.ok_or_else(missing)?.id;
+        let (breakpoints, fields) = (vm.methods(class)?, vm.fields(class)?);
+        let field = |name| fields.iter().find(|f| f.name == name).cloned().ok_or_else(missing);
+        vm.set_gates(breakpoints.iter().map(Method::entry))?;
+        Ok(Self { breakpoints, skipped: field("skipped")?, timed_out: field("timedOut")? })
+    }
+
+    /// Whether this is one of the clock's breakpoints.
+    pub fn owns(&self, location: Location) -> bool {
+        self.breakpoints.iter().any(|breakpoint| breakpoint.entry() == location)
+    }
+
+    /// What the thread reports whose innermost frame this is, if it is at one of the clock's breakpoints.
+    pub fn read(&self, vm: &mut Vm, frame: Frame) -> Result<Option<Wait>> {
+        let Some(breakpoint) =
+            self.breakpoints.iter().find(|breakpoint| breakpoint.entry() == frame.location)
+        else {
+            return Ok(None);
+        };
+        let limit = |vm: &mut Vm| -> Result<_> {
+            let nanos = vm.local(frame, 0, b'J')?.number().and_then(|n| u64::try_from(n).ok());
+            Ok(nanos.map(Duration::from_nanos))
+        };
+        let subject = |vm: &mut Vm| vm.local(frame, 2, b'L');
+        Ok(match breakpoint.name.as_str() {
+            "sleeps" => Some(Wait::Sleeps(limit(vm)?)),
+            "parks" => Some(Wait::Parks(limit(vm)?)),
+            "waits" => {
+                let limit = limit(vm)?;
+                subject(vm)?.object().map(|monitor| Wait::Waits(limit, monitor))
+            }
+            "polls" => Some(Wait::Polls(limit(vm)?)),
+            "polled" => Some(Wait::Polled),
+            "unparks" => subject(vm)?.thread().map(Wait::Unparks),
+            "starts" => subject(vm)?.thread().map(Wait::Starts),
+            _ => subject(vm)?.thread().map(Wait::Interrupts),
+        })
+    }
+
+    /// Sets the time since the JVM started. Each reading adds a microsecond to it for good.
+    pub fn set(&self, vm: &mut Vm, time: Duration) -> Result<()> {
+        // Half the range is left for the readings.
+        let nanos = time.as_nanos().min(i64::MAX as u128 / 2) as i64;
+        vm.set_static_field(&self.skipped, Value::Number(nanos))
+    }
+
+    /// Tells a thread that [waits](Wait::Waits) or [polls](Wait::Polls) that its limit is over.
+    /// It must have noticed before the next one is told.
+    pub fn time_out(&self, vm: &mut Vm, thread: Thread) -> Result<()> {
+        vm.set_static_field(&self.timed_out, Value::Object(thread.object()))
+    }
+
+    /// Whether a thread waits with a limit that this clock does not control.
+    pub fn is_bypassed(&self, vm: &Vm) -> bool {
+        vm.poll_limits().into_iter().any(|millis| millis > 0 && millis != POLL_MILLIS)
+    }
+}

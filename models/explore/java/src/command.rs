@@ -1,0 +1,212 @@
+//! The user's `java` command, made to work in any folder.
+//!
+//! Code is only read, so its paths become absolute, and are not copied for each execution. That also
+//! keeps `lib/*` and a manifest's `Class-Path` working.
+
+use std::ffi::OsString;
+use std::path::{self, Path};
+use std::process::Command;
+use std::{env, fs};
+
+use curfew_report::suite::{Error, Result};
+
+const CLASS_PATH: [&str; 3] = ["-cp", "-classpath", "--class-path"];
+const MODULE_PATH: [&str; 3] = ["-p", "--module-path", "--upgrade-module-path"];
+/// Each has its paths in the same word.
+const PATH_PREFIXES: [&str; 6] = [
+    "--class-path=",
+    "--module-path=",
+    "--upgrade-module-path=",
+    "-Djava.class.path=",
+    "-Djava.library.path=",
+    "-Xbootclasspath/a:",
+];
+/// The other options whose value is the next word.
+const WITH_VALUE: [&str; 9] = [
+    "--add-modules",
+    "--add-opens",
+    "--add-exports",
+    "--add-reads",
+    "--limit-modules",
+    "--patch-module",
+    "--enable-native-access",
+    "--source",
+    "--describe-module",
+];
+const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct JavaCommand {
+    /// The main class, the module or the jar, as the user gave it.
+    pub name: String,
+    launcher: OsString,
+    options: Vec<String>,
+    /// The words that name the main class.
+    main: Vec<String>,
+    arguments: Vec<String>,
+    /// What holds unless an option gives a class path.
+    class_path: String,
+}
+
+impl JavaCommand {
+    pub fn is_one(words: &[OsString]) -> bool {
+        words.first().is_some_and(|word| Path::new(word).file_name().is_some_and(|n| n == "java"))
+    }
+
+    pub fn parse(words: &[OsString]) -> Result<Self> {
+        let text = |word: &OsString| {
+            let not_text = || Error::new(format!("the argument {word:?} is not UTF-8"));
+            word.to_str().map(str::to_owned).ok_or_else(not_text)
+        };
+        // The next word is the last, so that a file of arguments can put its own in front.
+        let mut rest = words.iter().rev().map(text).collect::<Result<Vec<_>>>()?;
+        let launcher = rest.pop().unwrap_or_default();
+        let mut options = Vec::new();
+        let (name, main) = loop {
+            let word = rest.pop().ok_or_else(no_main_class)?;
+            let mut value = || rest.pop().ok_or_else(no_main_class);
+            if word == "-jar" {
+                let jar = value()?;
+                break (jar.clone(), vec![word, absolute(&jar)?]);
+            } else if word == "-m" || word == "--module" {
+                let module = value()?;
+                break (module.clone(), vec![word, module]);
+            } else if let Some(module) = word.strip_prefix("--module=") {
+                break (module.to_owned(), vec![word]);
+            } else if CLASS_PATH.contains(&&*word) || MODULE_PATH.contains(&&*word) {
+                options.extend([word, all_absolute(&value()?)?]);
+            } else if WITH_VALUE.contains(&&*word) {
+                options.extend([word, value()?]);
+            } else if let Some(file) = word.strip_prefix('@') {
+                rest.extend(read_arguments(Path::new(file))?.into_iter().rev());
+            } else if word.starts_with('-') {
+                options.push(with_absolute_paths(word)?);
+            } else if word.ends_with(".java") {
+                break (word.clone(), vec![absolute(&word)?]);
+            } else {
+                break (word.clone(), vec![word]);
+            }
+        };
+        Ok(Self {
+            name,
+            launcher: if launcher.contains('/') { absolute(&launcher)? } else { launcher }.into(),
+            options,
+            main,
+            arguments: rest.into_iter().rev().collect(),
+            class_path: all_absolute(&env::var("CLASSPATH").unwrap_or_default())?,
+        })
+    }
+
+    /// The words that may name files which the program reads or writes.
+    pub fn possible_paths(&self) -> Vec<OsString> {
+        self.options.iter().chain(&self.arguments).map(OsString::from).collect()
+    }
+
+    /// The whole command. The user's options come after `flags`, and so win over them.
+    pub fn with_flags(&self, flags: &[String]) -> Command {
+        let mut command = Command::new(&self.launcher);
+        command.args(flags).env("CLASSPATH", &self.class_path);
+        if !self.picks_a_collector() {
+            // It has no threads of its own to be waited for.
+            command.arg("-XX:+UseSerialGC");
+        }
+        command.args(&self.options).args(&self.main).args(&self.arguments);
+        command
+    }
+
+    /// The same JVM with `flags` alone, and no program.
+    pub fn bare(&self, flags: &[String]) -> Command {
+        let mut command = Command::new(&self.launcher);
+        command.args(flags).arg("-version");
+        command
+    }
+
+    fn picks_a_collector(&self) -> bool {
+        let variables = OPTION_VARIABLES.map(|name| env::var(name).unwrap_or_default());
+        let words = variables.iter().flat_map(|options| options.split_whitespace());
+        let mut options = words.chain(self.options.iter().map(String::as_str));
+        options.any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"))
+    }
+}
+
+fn no_main_class() -> Error {
+    Error::new("the `java` command names no main class").help("give a class, or `-jar` and a file")
+}
+
+fn absolute(path: &str) -> Result<String> {
+    let path = Path::new(if path.is_empty() { "." } else { path });
+    Ok(path::absolute(path).map_err(Error::io("find", path))?.to_string_lossy().into_owned())
+}
+
+fn all_absolute(paths: &str) -> Result<String> {
+    Ok(paths.split(':').map(absolute).collect::<Result<Vec<_>>>()?.join(":"))
+}
+
+fn with_absolute_paths(option: String) -> Result<String> {
+    for prefix in PATH_PREFIXES {
+        if let Some(paths) = option.strip_prefix(prefix) {
+            return Ok(format!("{prefix}{}", all_absolute(paths)?));
+        }
+    }
+    for prefix in ["-javaagent:", "-agentpath:"] {
+        if let Some(agent) = option.strip_prefix(prefix) {
+            let (file, its_options) = agent.split_at(agent.find('=').unwrap_or(agent.len()));
+            return Ok(format!("{prefix}{}{its_options}", absolute(file)?));
+        }
+    }
+    Ok(option)
+}
+
+fn read_arguments(file: &Path) -> Result<Vec<String>> {
+    let text = fs::read_to_string(file).map_err(Error::io("read", file))?;
+    let words = shlex::split(&text.trim_start_matches('\u{feff}').replace('\r', ""));
+    let words = words.ok_or_else(|| Error::io("read", file)("a quotation has no end"))?;
+    if words.iter().any(|word| word.starts_with('@')) {
+        return Err(Error::io("read", file)("it names another file of arguments"));
+    }
+    Ok(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<JavaCommand> {
+        JavaCommand::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
+    }
+
+    fn here(path: &str) -> String {
+        env::current_dir().unwrap().join(path).display().to_string()
+    }
+
+    #[test]
+    fn paths_of_code_become_absolute_and_arguments_stay() {
+        let command = parse("jdk/java -cp a:/b:lib/* -javaagent:c.jar=d -Df=g Main -cp h").unwrap();
+        assert_eq!(command.launcher, *here("jdk/java"));
+        let class_path = format!("{}:/b:{}", here("a"), here("lib/*"));
+        let agent = format!("-javaagent:{}=d", here("c.jar"));
+        assert_eq!(command.options, ["-cp", &class_path, &agent, "-Df=g"]);
+        assert_eq!(
+            (command.main, command.arguments),
+            (vec!["Main".into()], vec!["-cp".into(), "h".into()])
+        );
+        assert_eq!(parse("java -jar app.jar").unwrap().main, ["-jar", &here("app.jar")]);
+        assert_eq!(parse("java --add-opens a/b=c -m app/Main").unwrap().name, "app/Main");
+    }
+
+    #[test]
+    fn a_file_of_arguments_is_read_as_it_was_saved() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "\u{feff}# options\r\n-cp\t\"my lib\"\r\n\r\nMain\r\n").unwrap();
+        let command = parse(&format!("java @{} one", file.path().display())).unwrap();
+        assert_eq!(command.options, ["-cp", &here("my lib")]);
+        assert_eq!((command.name, command.arguments), ("Main".into(), vec!["one".into()]));
+    }
+
+    #[test]
+    fn a_command_with_no_main_class_is_refused() {
+        for line in ["java", "java -version", "java -cp", "java -jar"] {
+            assert!(parse(line).unwrap_err().to_string().contains("no main class"), "{line}");
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! One execution: carries out the scheduler's moves, and says where the threads then stand.
+
+use std::hash::BuildHasher;
+use std::time::Duration;
+
+use curfew_explore::{Context, Flow, Interruption, Panic, Running, Transcript, Workplace};
+use curfew_search::{End, Lease, Point, Runner, Signal, Site};
+use rustc_hash::FxBuildHasher;
+
+use crate::jvm::{self, Jvm};
+use crate::outside::Patience;
+use crate::refusal::{Refusal, Result};
+use crate::setup::Java;
+use crate::step;
+use crate::threads::State;
+use crate::tracer::Tracer;
+use crate::tracker::Tracker;
+
+pub(crate) struct JavaRunner<'a> {
+    java: &'a Java,
+    tracker: Tracker<'a>,
+    tracer: Option<Tracer>,
+    patience: Patience,
+    has_launched: bool,
+}
+
+impl<'a> JavaRunner<'a> {
+    pub fn start(java: &'a Java, workplace: &Workplace, context: Context<'a>) -> Flow<Self> {
+        let tracer = context.is_traced.then(Tracer::default);
+        let (jvm, main) = Jvm::start(java, workplace, context)?;
+        let tracker = Tracker::new(java, jvm, main).map_err(Refusal::Debugger)?;
+        Ok(Self { java, tracker, tracer, patience: Patience::new(java), has_launched: false })
+    }
+
+    /// Does something that takes so many steps, and gives the point after it.
+    fn point_after(&mut self, action: impl FnOnce(&mut Self) -> Result<u64>) -> Flow<Point> {
+        let point = action(self).and_then(|steps| self.point(steps));
+        point.map_err(|cause| self.tracker.jvm.explain(cause))
+    }
+
+    fn point(&mut self, steps: u64) -> Result<Point> {
+        let tracker = &mut self.tracker;
+        tracker.settle()?;
+        tracker.look_at_monitors()?;
+        if tracker.threads.ready().is_empty() && tracker.threads.any_in_the_kernel() {
+            self.patience.wait(tracker)?;
+        }
+        tracker.look_at_output()?;
+        Ok(Point {
+            steps,
+            site: site(tracker)?,
+            yields: yields(tracker),
+            is_ending: step::end_ahead(tracker).is_some(),
+            has_printed_text: tracker.jvm.context.output.has_awaited_text(),
+            ready: tracker.threads.ready(),
+            sleeping: tracker.threads.sleeping(),
+        })
+    }
+
+    fn step(&mut self) -> Result {
+        self.tracer.iter_mut().try_for_each(|tracer| tracer.before_step(&mut self.tracker))?;
+        step::take(&mut self.tracker)?;
+        self.tracer.iter_mut().try_for_each(|tracer| tracer.after_step(&mut self.tracker))
+    }
+
+    fn run_thread(&mut self, number: usize, lease: Lease) -> Result<u64> {
+        let tracker = &mut self.tracker;
+        // The JVM's clock moves only at moments at which the scheduler is always asked.
+        if number != tracker.current || tracker.threads[number].state != State::Ready {
+            tracker.clock.set(&mut tracker.jvm.vm, lease.now)?;
+        }
+        (tracker.current, tracker.now) = (number, lease.now);
+        let had_started_up = tracker.has_started_up();
+        for steps in 1.. {
+            self.step()?;
+            let tracker = &mut self.tracker;
+            let goes_on = tracker.threads[number].state == State::Ready && !yields(tracker);
+            let is_leased = steps < lease.steps && !lease.stops_at_points;
+            if !goes_on || !is_leased || tracker.has_started_up() != had_started_up {
+                return Ok(steps);
+            }
+            if tracker.threads.any_in_the_kernel() {
+                tracker.settle()?;
+            }
+        }
+        unreachable!("a lease ends")
+    }
+}
+
+impl Runner<Interruption> for JavaRunner<'_> {
+    fn look(&mut self) -> Flow<Point> {
+        self.point_after(|runner| {
+            // The launcher's search for the main class is not yet the program, and takes none of its time.
+            if !std::mem::replace(&mut runner.has_launched, true) {
+                runner.step()?;
+                runner.tracker.now = Duration::ZERO;
+            }
+            Ok(0)
+        })
+    }
+
+    fn run(&mut self, thread: usize, lease: Lease) -> Flow<Point> {
+        lease
+            .time_for_files
+            .map_or(Ok(()), |time| self.tracker.jvm.context.sandbox.set_time(time))?;
+        self.point_after(|runner| runner.run_thread(thread, lease))
+    }
+
+    fn signal(&mut self, signal: Signal, now: Duration) -> Flow<Point> {
+        self.tracker.now = now;
+        self.patience.note_signal(now);
+        self.point_after(|Self { tracker, tracer, .. }| {
+            tracer.iter_mut().try_for_each(|tracer| tracer.signal(tracker, signal))?;
+            let Jvm { context, process, .. } = &tracker.jvm;
+            context.sandbox.signal(process, signal).map_err(Interruption::Failed)?;
+            Ok(0)
+        })
+    }
+}
+
+impl Running for JavaRunner<'_> {
+    fn stop(&mut self, _is_hang: bool) -> Flow<()> {
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>, end: End) -> curfew_report::suite::Result<Transcript> {
+        let Self { java, mut tracker, tracer, .. } = *self;
+        // Output that cannot be read has already ended the execution.
+        let _ = tracker.jvm.read_output();
+        if tracker.scope.is_none() && matches!(end, End::Exit(_)) {
+            return Err(jvm::failure(
+                "the JVM cannot load the main class",
+                tracker.jvm.context.output,
+            ));
+        }
+        if tracker.has_started_up() && end.status().is_some() {
+            java.refuse_unseen_packages(&tracker.breakpoints.own_classes)?;
+        }
+        let panic = tracker.uncaught.first().map(|first| Panic {
+            thread: Some(tracker.threads[first.thread].name.clone()),
+            exception: Some(first.to_string()),
+        });
+        Ok(Transcript {
+            panic,
+            trace: tracer.map(|it| it.finish(&mut tracker, end)).unwrap_or_default(),
+        })
+    }
+}
+
+/// It is the same in every execution, which the JVM's ids of classes and methods are not.
+fn site(Tracker { jvm, threads, breakpoints, current, .. }: &mut Tracker) -> Result<Site> {
+    let stack = &threads[*current].stack;
+    let offsets: Vec<_> = stack.iter().map(|at| at.index).collect();
+    let Some(&at) = stack.first().filter(|at| breakpoints.get(**at).is_some()) else {
+        return Ok(Site(FxBuildHasher.hash_one(offsets)));
+    };
+    let method = jvm.vm.method(at)?;
+    let class = jvm.vm.class_name(at.class)?;
+    Ok(Site(FxBuildHasher.hash_one((class, method.name, method.descriptor, offsets))))
+}
+
+fn yields(tracker: &Tracker) -> bool {
+    let thread = &tracker.threads[tracker.current];
+    thread.state == State::Ready
+        && thread.stack.first().is_some_and(|at| tracker.breakpoints.yields(*at))
+}

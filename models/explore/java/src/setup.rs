@@ -1,0 +1,64 @@
+//! What all executions of one `java` command share.
+
+use std::ffi::OsString;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use curfew_explore::Settings;
+use curfew_report::suite::{Error, Result};
+
+use crate::clock::Agent;
+use crate::command::JavaCommand;
+use crate::scope::{self, Scope};
+
+/// About what a real switch between two threads takes.
+pub(crate) const STEP_TIME: Duration = Duration::from_micros(10);
+
+/// A `java` command, ready to be explored.
+#[derive(Debug)]
+pub struct Java {
+    pub(crate) command: JavaCommand,
+    pub(crate) agent: Agent,
+    pub(crate) packages: Vec<String>,
+    /// The packages in which no execution has loaded a class.
+    unseen_packages: Mutex<Vec<String>>,
+    pub(crate) grace: Duration,
+    pub(crate) sends_signals: bool,
+    /// It is known once a JVM has found the main class.
+    pub(crate) scope: OnceLock<Scope>,
+}
+
+impl Java {
+    /// Whether these words are a `java` command.
+    pub fn is_command(words: &[OsString]) -> bool {
+        JavaCommand::is_one(words)
+    }
+
+    /// Threads are switched in `packages`, or in all code outside the JDK if there are none.
+    pub fn new(words: &[OsString], packages: &[String], settings: &Settings) -> Result<Self> {
+        let packages: Vec<_> =
+            packages.iter().map(|name| scope::package(name)).collect::<Result<_>>()?;
+        // One execution need not come to every package.
+        let unseen = if settings.replay.is_some() { Vec::new() } else { packages.clone() };
+        Ok(Self {
+            command: JavaCommand::parse(words)?,
+            agent: Agent::new().map_err(Error::new)?,
+            packages,
+            unseen_packages: Mutex::new(unseen),
+            grace: settings.rules.grace,
+            sends_signals: !settings.rules.signals.is_empty(),
+            scope: OnceLock::new(),
+        })
+    }
+
+    /// A mistyped package would leave its code unexplored, and so pass.
+    pub(crate) fn refuse_unseen_packages(&self, loaded: &[String]) -> Result<()> {
+        let mut unseen = self.unseen_packages.lock().unwrap_or_else(PoisonError::into_inner);
+        unseen.retain(|package| !loaded.iter().any(|class| scope::is_in(class, package)));
+        if unseen.is_empty() {
+            return Ok(());
+        }
+        let message = format!("the program has loaded no class in {}", unseen.join(", "));
+        Err(Error::new(message).help("correct `--switch-in`, or leave it out"))
+    }
+}

@@ -1,0 +1,392 @@
+//! Keeps the table of threads in step with what the JVM reports.
+
+use std::fmt;
+use std::time::Duration;
+
+use curfew_jdwp::{Cause, Error, Event, Frame, Location, Next, Object, Place, Thread, Value};
+
+use crate::breakpoints::Breakpoints;
+use crate::clock::{Clock, Wait};
+use crate::jdk::{self, JdkBreakpoints, JdkEvent};
+use crate::jvm::Jvm;
+use crate::places::{Places, is_users};
+use crate::refusal::{Refusal, Result};
+use crate::scope::{JDK, Scope};
+use crate::services::Services;
+use crate::setup::{Java, STEP_TIME};
+use crate::threads::{State, Threads};
+
+/// The thread on which the launcher waits for the others to end, and then runs the shutdown.
+const LAST_THREAD: &str = "DestroyJavaVM";
+/// The JVM's own threads that may run the program's code, after a collection.
+const COLLECTORS: [&str; 5] =
+    ["Finalizer", "Common-Cleaner", "Reference Handler", "Notification Thread", "Service Thread"];
+/// A limit of a century is `Long.MAX_VALUE`, and means none.
+const FOR_EVER: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+/// A step that has passed so many reports without a point ends at the next, so that every step ends.
+const MAX_PASSES: u32 = 10_000;
+/// The JVM's own threads, such as its compiler, come to rest well within this much processor time.
+const TIME_TO_SETTLE: Duration = Duration::from_secs(20);
+const LISTEN_MILLIS: u16 = 10;
+
+pub(crate) struct Tracker<'a> {
+    java: &'a Java,
+    pub jvm: Jvm<'a>,
+    pub clock: Clock,
+    pub jdk: JdkBreakpoints,
+    pub breakpoints: Breakpoints,
+    /// It is known once the main class has been found.
+    pub scope: Option<&'a Scope>,
+    has_started_up: bool,
+    pub places: Places,
+    pub threads: Threads,
+    services: Services,
+    /// The thread that runs, or ran last.
+    pub current: usize,
+    /// The program's own time.
+    pub now: Duration,
+    /// How often the current thread has been let through without a point in this step.
+    passes: u32,
+    pub uncaught: Vec<Exception>,
+}
+
+/// An exception that no code has caught.
+pub(crate) struct Exception {
+    pub thread: usize,
+    pub class: String,
+    /// The start of its first line.
+    message: Option<String>,
+}
+
+impl fmt::Display for Exception {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.class)?;
+        self.message.iter().try_for_each(|message| write!(f, ": {message}"))
+    }
+}
+
+fn locations(frames: &[Frame]) -> Vec<Location> {
+    frames.iter().map(|frame| frame.location).collect()
+}
+
+impl<'a> Tracker<'a> {
+    pub fn new(java: &'a Java, mut jvm: Jvm<'a>, main: Thread) -> curfew_jdwp::Result<Self> {
+        jvm.vm.report_threads()?;
+        jvm.vm.report_contention()?;
+        jvm.vm.report_ends_of_waits()?;
+        let (clock, jdk) = (Clock::take(&mut jvm.vm)?, JdkBreakpoints::set(&mut jvm.vm)?);
+        let (breakpoints, scope, has_started_up, places, services, current, now, passes, uncaught) =
+            Default::default();
+        let mut threads = Threads::default();
+        threads.add(main, "main".into(), State::Ready);
+        Ok(Self {
+            java,
+            jvm,
+            clock,
+            jdk,
+            breakpoints,
+            scope,
+            has_started_up,
+            places,
+            threads,
+            services,
+            current,
+            now,
+            passes,
+            uncaught,
+        })
+    }
+
+    /// Whether the signal can be sent. Until then the program has no breakpoints, and runs at full speed.
+    pub fn has_started_up(&self) -> bool {
+        self.has_started_up
+    }
+
+    pub fn begin_step(&mut self) {
+        (self.now, self.passes) = (self.now + STEP_TIME, 0);
+    }
+
+    /// Where a thread has stopped last, innermost call first.
+    pub fn stack_of(&mut self, thread: usize) -> Result<Vec<Place>> {
+        Ok(self.places.of(&mut self.jvm.vm, &self.threads[thread].stack)?)
+    }
+
+    /// Takes events until no thread can move.
+    pub fn settle(&mut self) -> Result {
+        loop {
+            match self.jvm.vm.next_if_any(TIME_TO_SETTLE)? {
+                Next::Quiet if self.jvm.read_output()? => {}
+                Next::Quiet => return Ok(()),
+                Next::Busy => return Err(Refusal::NeverRests.into()),
+                other => self.take(other)?,
+            }
+        }
+    }
+
+    /// Takes an event, if one comes in a moment of real time.
+    pub fn listen(&mut self) -> Result {
+        let next = self.jvm.vm.next_within(LISTEN_MILLIS)?;
+        self.take(next)
+    }
+
+    pub fn take(&mut self, next: Next) -> Result {
+        match next {
+            Next::Event(event) => self.note(event),
+            Next::Ended => Err(Error::Ended.into()),
+            Next::Quiet | Next::Busy => Ok(()),
+        }
+    }
+
+    /// Sets the program's breakpoints once it has printed the text that the signal waits for.
+    pub fn look_at_output(&mut self) -> Result {
+        self.jvm.read_output()?;
+        let is_due = self.jvm.context.output.has_awaited_text() && !self.has_started_up;
+        if let (Some(scope), vm) = (self.scope.filter(|_| is_due), &mut self.jvm.vm) {
+            self.has_started_up = true;
+            self.jdk.clear(vm, JdkEvent::Wrote)?;
+            let patterns = JDK.map(|prefix| format!("{prefix}*"));
+            vm.report_loading_except(&patterns.each_ref().map(String::as_str))?;
+            let classes = vm.classes()?;
+            self.breakpoints.add(vm, scope, &classes)?;
+        }
+        Ok(())
+    }
+
+    /// Finds out who owns each monitor that a thread wants. Only the current thread can have let go.
+    pub fn look_at_monitors(&mut self) -> Result {
+        let others: Vec<_> =
+            self.threads.iter().filter(|(n, _)| *n != self.current).map(|(_, t)| t.id).collect();
+        for thread in self.threads.iter_mut() {
+            if let State::Entering { monitor, owner } = &mut thread.state
+                && !owner.is_some_and(|owner| others.contains(&owner))
+            {
+                *owner = self.jvm.vm.monitor_owner(*monitor)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, Event { thread, cause }: Event) -> Result {
+        if self.threads.find(thread).is_some_and(|it| std::mem::take(&mut it.has_own_hold)) {
+            // It reported just as it was held, so it has two holds.
+            self.jvm.vm.release(thread)?;
+        }
+        if let Cause::Loaded(class) = cause {
+            self.jdk.add(&mut self.jvm.vm, &class)?;
+            if let Some(scope) = self.scope.filter(|_| self.has_started_up) {
+                self.breakpoints.add(&mut self.jvm.vm, scope, &[class])?;
+            }
+            return self.let_go(thread);
+        }
+        let Some(number) = self.threads.number(thread) else {
+            return self.note_service(thread, &cause);
+        };
+        let known = &mut self.threads[number];
+        match cause {
+            Cause::Started if known.state == State::Starting => known.state = State::Ready,
+            Cause::Ended => known.stop(State::Ended, None, Vec::new()),
+            Cause::Gate(at) => {
+                known.reports_return = false;
+                self.note_breakpoint(number, at)?;
+            }
+            Cause::Returned => {
+                known.reports_return = false;
+                known.state = State::Ready;
+            }
+            Cause::Waited(monitor) if known.state == State::Waiting(monitor) => {
+                (known.state, known.until) = (State::Entering { monitor, owner: None }, None);
+            }
+            Cause::Contends(monitor) | Cause::Waited(monitor) => {
+                let stack = locations(&self.jvm.vm.frames(thread)?);
+                known.stop(State::Entering { monitor, owner: None }, None, stack);
+            }
+            _ => self.let_go(thread)?,
+        }
+        Ok(())
+    }
+
+    /// Releases a thread after a report that is no point.
+    fn let_go(&mut self, thread: Thread) -> Result {
+        if let Some(known) = self.threads.find(thread).filter(|m| m.state == State::Computing) {
+            known.state = State::Ready;
+            return Ok(());
+        }
+        Ok(self.jvm.vm.release(thread)?)
+    }
+
+    /// Releases a thread after a report that is no point, and that the program can make without end.
+    fn pass(&mut self, number: usize, stack: Vec<Location>) -> Result {
+        self.passes += 1;
+        if self.passes < MAX_PASSES && self.threads[number].state == State::Running {
+            return Ok(self.jvm.vm.release(self.threads[number].id)?);
+        }
+        self.threads[number].stop(State::Ready, None, stack);
+        Ok(())
+    }
+
+    fn note_service(&mut self, thread: Thread, cause: &Cause) -> Result {
+        match *cause {
+            Cause::Ended => return Ok(()),
+            Cause::Started if self.jvm.vm.thread_name(thread)? == LAST_THREAD => {
+                self.threads.add(thread, LAST_THREAD.into(), State::Native);
+            }
+            Cause::Gate(at) if self.clock.owns(at) => match self.read_wait(thread)?.0 {
+                Wait::Parks(_) => return Ok(self.services.park(&mut self.jvm.vm, thread)?),
+                wait => self.note_effect(wait)?,
+            },
+            Cause::Gate(at) if self.jdk.get(at) != Some(JdkEvent::Wrote) => {
+                let name = self.jvm.vm.thread_name(thread)?;
+                let ends = matches!(self.jdk.get(at), Some(JdkEvent::Exits | JdkEvent::Halts));
+                if ends || !COLLECTORS.contains(&&*name) {
+                    return Err(Refusal::NativeThread(name, self.jvm.vm.place(at)?).into());
+                }
+            }
+            _ => {}
+        }
+        Ok(self.jvm.vm.release(thread)?)
+    }
+
+    fn read_wait(&mut self, thread: Thread) -> Result<(Wait, Vec<Location>)> {
+        let frames = self.jvm.vm.frames(thread)?;
+        let wait = self.clock.read(&mut self.jvm.vm, frames[0])?;
+        let wait = wait.ok_or_else(|| Error::Unsupported("a wait on null".into()))?;
+        Ok((wait, locations(&frames[1..])))
+    }
+
+    /// What one thread does to another.
+    fn note_effect(&mut self, wait: Wait) -> Result {
+        match wait {
+            Wait::Unparks(other) => match self.threads.find(other) {
+                Some(other) => other.has_permit = true,
+                None => self.services.unpark(&mut self.jvm.vm, other)?,
+            },
+            Wait::Interrupts(other) => {
+                if let Some(other) = self.threads.find(other) {
+                    other.interrupt();
+                }
+            }
+            Wait::Starts(other) => {
+                let name = self.jvm.vm.thread_name(other)?;
+                if !COLLECTORS.contains(&&*name) {
+                    self.threads.add(other, name, State::Starting);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn note_breakpoint(&mut self, number: usize, at: Location) -> Result {
+        if self.clock.owns(at) {
+            return self.note_wait(number);
+        }
+        if let Some(event) = self.jdk.get(at) {
+            return self.note_in_jdk(number, event, at);
+        }
+        self.threads[number].stop(State::Ready, None, vec![at]);
+        Ok(self.breakpoints.visit(&mut self.jvm.vm, at)?)
+    }
+
+    fn note_wait(&mut self, number: usize) -> Result {
+        let thread = self.threads[number].id;
+        let (wait, stack) = self.read_wait(thread)?;
+        let (state, limit) = match wait {
+            Wait::Sleeps(limit) => (State::Sleeping, limit),
+            Wait::Parks(limit) => (State::Parked, limit),
+            Wait::Waits(limit, monitor) => (State::Waiting(monitor), limit),
+            Wait::Polls(limit) => (State::Polling, limit),
+            Wait::Polled => (State::Ready, None),
+            Wait::Unparks(_) | Wait::Interrupts(_) | Wait::Starts(_) => {
+                self.note_effect(wait)?;
+                return self.pass(number, stack);
+            }
+        };
+        let until =
+            limit.filter(|limit| *limit < FOR_EVER).map(|limit| self.now.saturating_add(limit));
+        self.threads[number].stop(state, until, stack);
+        if matches!(state, State::Waiting(_) | State::Polling) {
+            self.jvm.vm.release(thread)?;
+        }
+        Ok(())
+    }
+
+    fn note_in_jdk(&mut self, number: usize, event: JdkEvent, at: Location) -> Result {
+        if event == JdkEvent::Wrote {
+            self.look_at_output()?;
+            return self.pass(number, vec![at]);
+        }
+        let frames = self.jvm.vm.frames(self.threads[number].id)?;
+        let stack = locations(&frames);
+        match event {
+            JdkEvent::Launched => {
+                let main_class = jdk::main_class(&mut self.jvm.vm, at)?;
+                let java = self.java;
+                self.scope =
+                    Some(java.scope.get_or_init(|| Scope::new(&java.packages, &main_class)));
+            }
+            JdkEvent::Exits | JdkEvent::Halts => {
+                self.threads[number].status = self.jvm.vm.local(frames[0], 0, b'I')?.number();
+            }
+            JdkEvent::Uncaught | JdkEvent::PrintsTrace => {
+                // Only the launcher's native code calls it with no frame beneath.
+                if event == JdkEvent::Uncaught || frames.len() == 1 {
+                    let slot = u16::from(event == JdkEvent::Uncaught);
+                    if let Value::Object(exception) = self.jvm.vm.local(frames[0], slot, b'L')? {
+                        self.note_uncaught(number, exception)?;
+                    }
+                }
+                return self.pass(number, stack);
+            }
+            JdkEvent::Seeded(field) => {
+                jdk::reseed(&mut self.jvm.vm, at, field, self.jvm.context.seed)?;
+                return self.pass(number, stack);
+            }
+            JdkEvent::TakesHooks => {
+                jdk::order_hooks(&mut self.jvm.vm, at, self.jvm.context.seed)?;
+                return self.pass(number, stack);
+            }
+            JdkEvent::StartsVirtualThread => {
+                let place = self.places.of(&mut self.jvm.vm, &stack)?.into_iter().find(is_users);
+                return Err(Refusal::VirtualThread(place).into());
+            }
+            _ => {}
+        }
+        self.threads[number].stop(State::Ready, None, stack);
+        Ok(())
+    }
+
+    fn note_uncaught(&mut self, number: usize, exception: Object) -> Result {
+        let vm = &mut self.jvm.vm;
+        let class = vm.class_of(exception)?;
+        let class = vm.class_name(class)?.to_owned();
+        let message = vm.field(exception, "detailMessage")?.and_then(Value::object);
+        let message = message.map(|message| vm.text(message)).transpose()?;
+        let message =
+            message.map(|text| text.lines().next().unwrap_or_default().chars().take(200).collect());
+        self.uncaught.push(Exception { thread: number, class, message });
+        Ok(())
+    }
+
+    /// The current thread has blocked without a report.
+    pub fn note_native(&mut self) -> Result {
+        let known = &mut self.threads[self.current];
+        self.jvm.vm.hold(known.id)?;
+        let stack = locations(&self.jvm.vm.frames(known.id)?);
+        if !std::mem::replace(&mut known.reports_return, true) {
+            self.jvm.vm.hold_on_return(known.id)?;
+        }
+        self.jvm.vm.release(known.id)?;
+        known.stop(State::Native, None, stack);
+        Ok(())
+    }
+
+    /// The current thread has run for `time` without a report.
+    pub fn note_computing(&mut self, time: Duration) -> Result {
+        let (id, until) = (self.threads[self.current].id, self.now + time);
+        self.jvm.vm.hold(id)?;
+        self.threads[self.current].has_own_hold = true;
+        let stack = locations(&self.jvm.vm.frames(id)?);
+        self.threads[self.current].stop(State::Computing, Some(until), stack);
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! What all executions of one Cargo target share, and how each starts.
+
+use std::cell::OnceCell;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use curfew_explore::{Context, Flow, Launcher, Program, Running, Workplace};
+use curfew_process::Scratch;
+use curfew_process::sandbox::memory_file;
+use curfew_report::suite::{Error, Result};
+use curfew_shim::{LEARNT_BYTES, STEP_NANOS, VARIABLE};
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::sys::personality::{self, Persona};
+use nix::unistd::Pid;
+
+use crate::build::{Built, CargoTarget};
+use crate::runner::{RustRunner, Shared};
+
+/// A binary or an example of a Cargo project.
+#[derive(Debug)]
+pub struct RustProgram {
+    built: Built,
+    arguments: Vec<OsString>,
+    /// Whether any execution has started a process.
+    has_forked: AtomicBool,
+}
+
+impl RustProgram {
+    /// Has Cargo build it. Cargo's own messages go to standard error.
+    pub fn build(target: &CargoTarget, arguments: &[OsString], scratch: &Scratch) -> Result<Self> {
+        Ok(Self {
+            built: target.build(scratch)?,
+            arguments: arguments.to_vec(),
+            has_forked: false.into(),
+        })
+    }
+}
+
+impl Program for RustProgram {
+    fn name(&self) -> String {
+        self.built.name.clone()
+    }
+
+    fn step_time(&self) -> Duration {
+        Duration::from_nanos(STEP_NANOS)
+    }
+
+    fn arguments(&self) -> Vec<OsString> {
+        self.arguments.clone()
+    }
+
+    fn launcher(&self, workplace: &Workplace) -> Result<Box<dyn Launcher + '_>> {
+        let mut command = workplace.place(Command::new(&self.built.executable));
+        command.args(&self.arguments).env(OsStr::from_bytes(VARIABLE.to_bytes()), "");
+        // Printing a panic's stack takes very many steps.
+        command.env("RUST_BACKTRACE", "0");
+        let learnt = memory_file()?;
+        learnt.set_len(LEARNT_BYTES as u64).map_err(Error::new)?;
+        settle_in(workplace.job);
+        let (built, has_forked) = (&self.built, &self.has_forked);
+        Ok(Box::new(Shared { command, learnt, built, symbols: OnceCell::new(), has_forked }))
+    }
+
+    fn not_covered(&self) -> Vec<(&'static str, String)> {
+        let why = "they run as fast as they can, and get no signal from curfew";
+        self.has_forked.load(Relaxed).then(|| ("child processes", why.into())).into_iter().collect()
+    }
+}
+
+impl Launcher for Shared<'_> {
+    fn launch<'a>(&'a self, context: Context<'a>) -> Flow<Box<dyn Running + 'a>> {
+        Ok(Box::new(RustRunner::start(self, context)?))
+    }
+}
+
+/// Has this thread and its children share one processor, where they hand over several times faster.
+/// Addresses stay the same from run to run, as some programs hash them. A container may forbid either,
+/// which costs speed, or shows as a program that does not repeat itself.
+fn settle_in(job: usize) {
+    let this_thread = Pid::from_raw(0);
+    let pin = || {
+        let allowed = sched_getaffinity(this_thread)?;
+        let all: Vec<_> = (0..CpuSet::count()).filter(|&n| allowed.is_set(n) == Ok(true)).collect();
+        // Commands that run side by side should not all begin at the first processor.
+        let mut one = CpuSet::new();
+        one.set(all[(std::process::id() as usize + job) % all.len()])?;
+        sched_setaffinity(this_thread, &one)
+    };
+    let _ = pin();
+    let _ = personality::set(Persona::ADDR_NO_RANDOMIZE);
+}

@@ -1,0 +1,93 @@
+//! What the shim cannot see: a thread that is silent, and child processes. The kernel tells of those.
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
+
+use curfew_process::proc::{self, BlockedCall, Stat};
+use curfew_process::sandbox::Instance;
+use nix::unistd::Pid;
+use syscalls::x86_64::Sysno;
+
+use crate::refusal::Refusal;
+
+/// How long a thread or a child may run or block out of our sight, on a clock that load slows down.
+pub(crate) const MAX_SILENCE: Duration = Duration::from_secs(3);
+pub(crate) const LOOK_EVERY: Duration = Duration::from_micros(500);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum State {
+    Busy,
+    /// In this system call, if the kernel says which.
+    Asleep(Option<Sysno>),
+}
+
+impl State {
+    /// Whether it waits for input or a child, and so not for time to pass.
+    fn waits_for_others(self) -> bool {
+        use Sysno::{pause, read, rt_sigsuspend, wait4, waitid, write};
+        matches!(self, Self::Asleep(Some(read | write | wait4 | waitid | pause | rt_sigsuspend)))
+    }
+}
+
+/// The states of the threads of a process that have not ended.
+fn states(process: Pid) -> Vec<State> {
+    let state = |thread: PathBuf| match Stat::of(&thread)?.state {
+        proc::State::Ended => None,
+        proc::State::Running => Some(State::Busy),
+        proc::State::Sleeping | proc::State::Stopped => {
+            Some(State::Asleep(BlockedCall::of(&thread).and_then(|call| Sysno::new(call.number))))
+        }
+    };
+    proc::threads(process).filter_map(state).collect()
+}
+
+/// Why the one thread of `program` that has its turn says nothing.
+pub(crate) fn reason_for_silence(program: Pid) -> Refusal {
+    // The threads that wait for their turn are all in `futex`.
+    match states(program).into_iter().find(|&state| state != State::Asleep(Some(Sysno::futex))) {
+        Some(State::Asleep(Some(call))) => Refusal::BlockedIn(call.name()),
+        Some(State::Busy) => Refusal::Computes(MAX_SILENCE),
+        Some(State::Asleep(None)) | None => Refusal::Blocked,
+    }
+}
+
+/// The processes that a program has started, and theirs.
+pub(crate) struct Children<'a> {
+    pub sandbox: &'a Instance,
+    pub program: Pid,
+}
+
+impl Children<'_> {
+    fn all(&self) -> impl Iterator<Item = Pid> {
+        let is_child = |process: &Pid| *process != self.program && !states(*process).is_empty();
+        self.sandbox.processes().into_iter().filter(is_child)
+    }
+
+    /// Returns once none of them can move.
+    pub fn await_rest(&self) -> Result<(), Refusal> {
+        let mut clock = self.sandbox.clock();
+        let is_busy = |child: &Pid| states(*child).contains(&State::Busy);
+        // One that was seen asleep may be woken by the next that is looked at, so we look twice.
+        while let Some(busy) =
+            (0..2).find_map(|_| self.all().chain([self.sandbox.init()]).find(is_busy))
+        {
+            if clock.advance() > MAX_SILENCE {
+                return Err(Refusal::BusyChild(proc::name(busy)));
+            }
+            thread::sleep(LOOK_EVERY);
+        }
+        let own = proc::executable(self.program);
+        if self.all().any(|child| proc::executable(child) == own) {
+            Err(Refusal::Forks)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The name of one that may go on by itself.
+    pub fn sleeper(&self) -> Option<String> {
+        let may_go_on = |child: &Pid| states(*child).iter().any(|state| !state.waits_for_others());
+        self.all().find(may_go_on).map(proc::name)
+    }
+}

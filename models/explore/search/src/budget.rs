@@ -1,0 +1,71 @@
+//! How long a search goes on.
+
+use std::time::{Duration, Instant};
+
+const USUAL_TIME: Duration = Duration::from_secs(60);
+const MAX_TIME_TO_FLOOR: Duration = Duration::from_secs(30 * 60);
+/// A failure that is found at the last moment gets this long to be shrunk and run again.
+const OVERTIME: Duration = Duration::from_secs(5);
+/// Slow executions may stretch the overtime to this, unless the user has set a time.
+const MAX_OVERTIME: Duration = Duration::from_secs(30);
+
+/// The time and the runs that a search may take.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// When the search began.
+    pub started: Instant,
+    time: Option<Duration>,
+    pub(crate) runs: Option<u64>,
+}
+
+impl Budget {
+    /// With neither, a search lasts a minute or until it has reached the floor.
+    pub fn new(time: Option<Duration>, runs: Option<u64>) -> Self {
+        Self { started: Instant::now(), time, runs }
+    }
+
+    fn is_default(&self) -> bool {
+        self.time.is_none() && self.runs.is_none()
+    }
+
+    pub(crate) fn deadline(&self, has_reached_floor: bool) -> Option<Instant> {
+        let default = if has_reached_floor { USUAL_TIME } else { MAX_TIME_TO_FLOOR };
+        self.started.checked_add(self.time.or(self.is_default().then_some(default))?)
+    }
+
+    /// By when a failure has to be explained, whose execution `took` so long.
+    pub(crate) fn deadline_to_explain(&self, took: Duration) -> Option<Instant> {
+        let overtime =
+            if self.is_default() { (took * 4).clamp(OVERTIME, MAX_OVERTIME) } else { OVERTIME };
+        Some(self.deadline(true)?.max(Instant::now() + overtime))
+    }
+
+    /// How long `more` executions take at the pace of those that are `done`.
+    pub(crate) fn time_for(&self, more: u64, done: u64) -> Duration {
+        self.started.elapsed().mul_f64(more as f64 / done.max(1) as f64)
+    }
+
+    /// Whether `more` executions fit after those that are `done`. The default budget grows to fit them.
+    pub(crate) fn has_room_for(&self, more: u64, done: u64) -> bool {
+        let needed = if self.is_default() { Duration::ZERO } else { self.time_for(more, done) };
+        self.runs.is_none_or(|runs| done + more < runs)
+            && self.deadline(true).is_none_or(|deadline| Instant::now() + needed < deadline)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_default_budget_waits_for_the_floor() {
+        let limits = |time, runs| {
+            let budget = Budget::new(time, runs);
+            [true, false]
+                .map(|floor| budget.deadline(floor).map(|end| (end - budget.started).as_secs()))
+        };
+        assert_eq!(limits(None, None), [Some(60), Some(1800)]);
+        assert_eq!(limits(Some(Duration::from_secs(7)), None), [Some(7); 2]);
+        assert_eq!(limits(None, Some(7)), [None; 2]);
+    }
+}

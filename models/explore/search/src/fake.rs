@@ -1,0 +1,181 @@
+//! A program that is a list of operations for each thread, and an executor for it.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::time::Duration;
+
+use curfew_report::suite::Result;
+use nix::sys::signal::Signal;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::{
+    End, Execution, Executor, Failure, Lease, Plan, Point, Rules, Runner, Scheduler, Site, drive,
+};
+
+pub const STEP_TIME: Duration = Duration::from_millis(1);
+/// The flag that a signal sets.
+pub const STOP: char = 'S';
+/// The flag that stands for the text that the signal waits for.
+pub const PRINTED: char = 'P';
+
+/// Each takes one step. The flags are shared by all processes.
+#[derive(Clone, Copy, Debug)]
+pub enum Op {
+    Work,
+    Set(char),
+    Clear(char),
+    /// Blocks until the flag is set.
+    Await(char),
+    /// Goes to this operation if the flag is set.
+    If(char, usize),
+    GoTo(usize),
+    Sleep(u64),
+    Exit(i32),
+    Panic,
+}
+
+/// For each process, the operations of each thread.
+pub type Program = Vec<Vec<Vec<Op>>>;
+
+/// What has happened in an execution.
+#[derive(Clone, Debug, Default)]
+pub struct World {
+    flags: FxHashSet<char>,
+    has_panicked: bool,
+    /// Each step as `THREAD.OPERATION`, with `PROCESS:` before it unless that is 0, and each signal.
+    pub log: Vec<String>,
+    /// The time at the last lease or signal.
+    pub now: Duration,
+}
+
+struct Process<'a> {
+    number: usize,
+    code: &'a [Vec<Op>],
+    /// Each thread's next operation, and the time until which it sleeps.
+    threads: Vec<(usize, Option<Duration>)>,
+    last: usize,
+    world: &'a RefCell<World>,
+    /// Whether it returns after every step, whatever the lease allows.
+    is_eager: bool,
+}
+
+impl Process<'_> {
+    fn next_op(&self, thread: usize) -> Option<Op> {
+        self.code[thread].get(self.threads[thread].0).copied()
+    }
+
+    fn is_ready(&self, thread: usize) -> bool {
+        match self.next_op(thread) {
+            Some(Op::Await(flag)) if !self.world.borrow().flags.contains(&flag) => false,
+            op => op.is_some() && self.threads[thread].1.is_none(),
+        }
+    }
+
+    fn step(&mut self, thread: usize, now: Duration) -> std::result::Result<(), End> {
+        let (op, mut world) = (self.next_op(thread), self.world.borrow_mut());
+        let (at, until) = &mut self.threads[thread];
+        let process = if self.number == 0 { String::new() } else { format!("{}:", self.number) };
+        world.log.push(format!("{process}{thread}.{at}"));
+        (*at, *until) = (*at + 1, None);
+        match op {
+            Some(Op::Set(flag)) => _ = world.flags.insert(flag),
+            Some(Op::Clear(flag)) => _ = world.flags.remove(&flag),
+            Some(Op::If(flag, to)) if world.flags.contains(&flag) => *at = to,
+            Some(Op::GoTo(to)) => *at = to,
+            Some(Op::Sleep(millis)) => *until = Some(now + Duration::from_millis(millis)),
+            Some(Op::Exit(status)) => return Err(End::Exit(status)),
+            Some(Op::Panic) => world.has_panicked = true,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Runner<End> for Process<'_> {
+    fn look(&mut self) -> std::result::Result<Point, End> {
+        let threads = 0..self.threads.len();
+        Ok(Point {
+            site: Site(FxBuildHasher.hash_one((self.number, self.last, self.threads[self.last].0))),
+            is_ending: matches!(self.next_op(self.last), Some(Op::Exit(_))),
+            has_printed_text: self.world.borrow().flags.contains(&PRINTED),
+            ready: threads.clone().filter(|&thread| self.is_ready(thread)).collect(),
+            sleeping: threads
+                .filter_map(|thread| Some((thread, self.threads[thread].1?)))
+                .collect(),
+            ..Point::default()
+        })
+    }
+
+    fn run(&mut self, thread: usize, lease: Lease) -> std::result::Result<Point, End> {
+        (self.last, self.world.borrow_mut().now) = (thread, lease.now);
+        let stops = self.is_eager || lease.stops_at_points || lease.stops_after_writing;
+        let mut steps = 0;
+        while steps == 0 || (!stops && steps < lease.steps && self.is_ready(thread)) {
+            self.step(thread, lease.now + STEP_TIME * steps as u32)?;
+            steps += 1;
+        }
+        Ok(Point { steps, ..self.look()? })
+    }
+
+    fn signal(&mut self, signal: Signal, now: Duration) -> std::result::Result<Point, End> {
+        self.world.replace_with(|world| {
+            world.flags.insert(STOP);
+            world.log.push(format!("{signal}>{}", self.number));
+            World { now, ..world.clone() }
+        });
+        self.look()
+    }
+}
+
+pub struct Fake {
+    /// The program of each execution in turn. The last one stays.
+    pub programs: Vec<Program>,
+    pub rules: Rules,
+    pub is_eager: bool,
+    /// The log of every execution so far.
+    pub logs: Vec<Vec<String>>,
+    was_ready: bool,
+}
+
+impl Fake {
+    pub fn new(threads: &[&[Op]]) -> Self {
+        let programs = vec![vec![threads.iter().map(|ops| ops.to_vec()).collect()]];
+        Self {
+            programs,
+            rules: Rules::default(),
+            is_eager: false,
+            logs: Vec::new(),
+            was_ready: false,
+        }
+    }
+}
+
+impl Executor for Fake {
+    type Details = World;
+
+    fn execute(&mut self, plan: Plan) -> Result<Execution<World>> {
+        let (program, world) =
+            (&self.programs[self.logs.len().min(self.programs.len() - 1)], RefCell::default());
+        let mut processes = Vec::new();
+        for (number, code) in program.iter().enumerate() {
+            let threads = vec![(0, None); code.len()];
+            processes.push(Process {
+                number,
+                code,
+                threads,
+                last: 0,
+                world: &world,
+                is_eager: self.is_eager,
+            });
+        }
+        let mut runners: Vec<_> =
+            processes.iter_mut().map(|process| process as &mut dyn Runner<End>).collect();
+        let mut scheduler = Scheduler::new(&self.rules, STEP_TIME, plan);
+        let end = drive(&mut runners, &mut scheduler).err().unwrap_or(End::Stopped);
+        let ((record, _), details): (_, World) = (scheduler.finish(), world.take());
+        let failure = Failure::of(end, details.has_panicked, &record, &self.rules, self.was_ready);
+        self.was_ready |= record.is_ready;
+        self.logs.push(details.log.clone());
+        Ok(Execution { end, record, failure, took: Duration::ZERO, details })
+    }
+}

@@ -1,0 +1,47 @@
+//! When the signals come, and what the program may do.
+
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+
+/// What the first signal waits for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Readiness {
+    /// Nothing.
+    #[default]
+    AtOnce,
+    /// Output with this text in it.
+    Printed(String),
+    /// A moment at which all the threads wait.
+    Idle,
+}
+
+/// The options that decide what an execution is, and whether it has failed.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// They are sent in this order. With none, only the program's own ends are explored.
+    pub signals: Vec<Signal>,
+    /// What the first of them waits for.
+    pub readiness: Readiness,
+    /// How long the program may take after the last signal, in its own time.
+    pub grace: Duration,
+    /// Threads that could move are held up for less than this in all, while timers run out.
+    pub stall: Duration,
+    /// Whether a panic or an uncaught exception is no violation.
+    pub allows_panics: bool,
+    /// Statuses with which the program may end, besides 0 and those that stand for the signals.
+    pub allowed_statuses: Vec<i32>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            signals: vec![Signal::SIGTERM],
+            readiness: Readiness::AtOnce,
+            grace: Duration::from_secs(30),
+            stall: Duration::from_secs(1),
+            allows_panics: false,
+            allowed_statuses: Vec::new(),
+        }
+    }
+}

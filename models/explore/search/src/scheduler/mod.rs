@@ -1,0 +1,354 @@
+//! Decides each move of one execution: by the token, or else by a chooser, or else by the default
+//! schedule. By default, a timer runs out only when no thread can move.
+
+mod clock;
+mod run_queue;
+mod script;
+
+use std::hash::BuildHasher;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::Signal;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use self::clock::Clock;
+use self::run_queue::RunQueue;
+use self::script::Script;
+use crate::ids::{ProcessId, Site, ThreadId};
+use crate::plan::{Horizon, Plan, Record, SignalPoint, Stop};
+use crate::rules::{Readiness, Rules};
+use crate::runner::{Lease, Point};
+use crate::strategy::{Onset, Strategy};
+use crate::token::{Action, Decision, Token};
+
+/// A program that gets no signal is given up after this much of its own time, or so many points.
+const LONGEST_WAIT: Duration = Duration::from_secs(60 * 60);
+const MAX_POINTS: u64 = 200_000;
+const MAX_STEPS: u64 = 100_000_000;
+/// A program whose next timer is further off than this gets the signal before it.
+const LONGEST_IDLE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// What has passed since the program was ready, got a signal, or came to a point that is new.
+#[derive(Clone, Copy, Default)]
+struct Passed {
+    rests: u64,
+    points: u64,
+    steps: u64,
+}
+
+/// A thread whose wait has a limit, and the time at which that runs out.
+type Timer = (ThreadId, Duration);
+
+/// What a runner is to do next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Move {
+    Run(ThreadId, Lease),
+    Signal { signal: Signal, to: ProcessId, now: Duration },
+    Stop,
+}
+
+/// Decides the moves of one execution.
+pub struct Scheduler<'a, 'plan> {
+    rules: &'a Rules,
+    plan: Plan<'plan>,
+    script: Script,
+    record: Record,
+    step_time: Duration,
+    clock: Clock,
+    queue: RunQueue,
+    passed: Passed,
+    /// The sites of the points that have been listed.
+    sites: FxHashSet<Site>,
+}
+
+impl<'a, 'plan> Scheduler<'a, 'plan> {
+    /// `step_time` is what one step takes of the program's own time.
+    pub fn new(rules: &'a Rules, step_time: Duration, plan: Plan<'plan>) -> Self {
+        let record = Record {
+            token: Token { seed: plan.token.seed, decisions: Vec::new() },
+            fits: true,
+            is_ready: rules.readiness == Readiness::AtOnce,
+            ..Record::default()
+        };
+        Self {
+            rules,
+            script: Script::new(&plan.token),
+            plan,
+            record,
+            step_time,
+            clock: Clock::default(),
+            queue: RunQueue::new(),
+            passed: Passed::default(),
+            sites: FxHashSet::default(),
+        }
+    }
+
+    /// Whether it has stopped the execution for a hang.
+    pub fn has_found_hang(&self) -> bool {
+        matches!(self.record.stop, Some(Stop::Deadlock | Stop::Late))
+    }
+
+    /// Gives what it did, and the plan back for an execution that has to be run again.
+    pub fn finish(mut self) -> (Record, Plan<'plan>) {
+        self.record.fits &= self.script.is_finished();
+        self.record.steps = self.queue.steps;
+        self.record.stalled = self.clock.stalled_in_all;
+        (self.record, self.plan)
+    }
+
+    /// The next move. `points` has one for each process, and that of `moved` is the latest.
+    pub(crate) fn next(&mut self, points: &[Point], moved: ProcessId) -> Move {
+        let point = &points[moved.0];
+        self.count(point);
+        let (here, (ready, timer)) = (self.queue.position(), self.movable(points));
+        let is_stuck = ready.is_empty() && timer.is_none();
+        let is_ready_now = match self.rules.readiness {
+            Readiness::Idle => ready.is_empty(),
+            Readiness::AtOnce | Readiness::Printed(_) => points[0].has_printed_text,
+        };
+        if is_ready_now && !self.record.is_ready {
+            (self.record.is_ready, self.passed) = (true, Passed::default());
+        }
+        self.passed.points += 1;
+        self.passed.steps += point.steps;
+        self.passed.rests += u64::from(ready.is_empty());
+        self.list_point(point, ready.len() + usize::from(timer.is_some()));
+        if self.plan.pause.take_if(|pause| *pause == here).is_some() {
+            self.interrupt();
+        }
+
+        let scripted = self.scripted(&ready, timer, points.len());
+        let next_time =
+            timer.filter(|_| ready.is_empty()).map_or(self.clock.now, |(_, until)| until);
+        // A sleep of years is how many programs wait for a signal.
+        let is_idle = is_stuck || next_time - self.clock.now > LONGEST_IDLE;
+        let is_due = scripted.is_none()
+            && self.can_signal()
+            && (is_idle || self.is_at_horizon() || self.claims_for_later_signal(point.site));
+        if let Some(Action::Signal(to)) =
+            scripted.or(is_due.then_some(Action::Signal(ProcessId::MAIN)))
+        {
+            return self.signal(to);
+        }
+        if let Some(stop) = self.reason_to_stop(is_stuck, next_time) {
+            self.record.stop = Some(stop);
+            return Move::Stop;
+        }
+        if point.yields {
+            self.queue.end_share();
+        }
+        let next_timer = timer.map(|(thread, _)| thread);
+        let by_default = self.queue.choose(&ready).or(next_timer).expect("it is not stuck");
+        let thread = match scripted {
+            Some(Action::Run(thread)) => thread,
+            _ => self.steered(point, &ready, timer).unwrap_or(by_default),
+        };
+        if thread != by_default {
+            self.note(Action::Run(thread));
+        }
+        if let Some((_, until)) = timer.filter(|&(sleeper, _)| sleeper == thread) {
+            self.clock.jump(until, !ready.is_empty());
+        }
+        if thread != self.queue.last || self.queue.share_left() == 0 || !ready.contains(&thread) {
+            self.record.fingerprint = self.fingerprint();
+            self.queue.begin_share(thread);
+        }
+        Move::Run(thread, self.lease())
+    }
+
+    fn lease(&mut self) -> Lease {
+        let here = self.queue.position();
+        let pause = self.plan.pause.filter(|at| at.thread == here.thread && *at > here);
+        let stops = self.script.next_after(here).into_iter().chain(pause);
+        let to_decision = stops.map(|at| at.steps - here.steps).min().unwrap_or(u64::MAX);
+        let is_watched = self.is_listing();
+        Lease {
+            now: self.clock.now,
+            time_for_files: self.clock.time_for_files(),
+            stops_after_writing: !self.record.is_ready,
+            steps: to_decision.min(self.queue.share_left()),
+            stops_at_points: is_watched || self.is_steered(),
+            spare_points: match &self.plan.strategy {
+                Some(strategy) if !self.can_signal() && !is_watched => strategy.spare_points,
+                _ => 0,
+            },
+        }
+    }
+
+    /// It gives the plan back, for an execution that has to be run again.
+    fn fingerprint(&self) -> u64 {
+        FxBuildHasher.hash_one((self.record.fingerprint, self.queue.position()))
+    }
+
+    fn count(&mut self, point: &Point) {
+        self.queue.count(point.steps);
+        self.clock.now += self.step_time.saturating_mul(point.steps.try_into().unwrap_or(u32::MAX));
+        self.record.points_since_signal += u64::from(self.is_interrupted());
+    }
+
+    /// The threads that are ready or whose time is up, with the last to run first, and the next timer.
+    fn movable(&self, points: &[Point]) -> (Vec<ThreadId>, Option<Timer>) {
+        let (mut ready, mut timers) = (Vec::new(), Vec::new());
+        for (process, point) in (0..).map(ProcessId).zip(points) {
+            ready.extend(point.ready.iter().map(|&number| process.thread(number)));
+            timers.extend(
+                point.sleeping.iter().map(|&(number, until)| (process.thread(number), until)),
+            );
+        }
+        ready.extend(
+            timers.extract_if(.., |(_, until)| *until <= self.clock.now).map(|(thread, _)| thread),
+        );
+        ready.sort_by_key(|&thread| (thread != self.queue.last, thread));
+        (ready, timers.into_iter().min_by_key(|&(thread, until)| (until, thread)))
+    }
+
+    fn can_signal(&self) -> bool {
+        self.record.is_ready && self.record.signals_sent < self.rules.signals.len()
+    }
+
+    /// With no signal, a point is where the thread can be held back in favour of another.
+    fn is_listing(&self) -> bool {
+        let has_room = self.record.points.len() < MAX_POINTS as usize;
+        self.plan.lists_points && self.record.is_ready && self.record.signals_sent == 0 && has_room
+    }
+
+    fn list_point(&mut self, point: &Point, movable: usize) {
+        if self.is_listing() && (self.can_signal() || movable > 1) {
+            self.record.points.push(SignalPoint {
+                at: self.queue.position(),
+                site: point.site,
+                decisions_before: self.record.token.decisions.len(),
+                fingerprint: self.fingerprint(),
+            });
+            // So the horizon lies beyond a long start-up, and cuts short only what repeats.
+            if self.sites.insert(point.site) {
+                self.passed = Passed::default();
+            }
+        }
+    }
+
+    /// The token's decision at this position, if it has one that is possible.
+    fn scripted(
+        &mut self,
+        ready: &[ThreadId],
+        timer: Option<Timer>,
+        processes: usize,
+    ) -> Option<Action> {
+        let action = self.script.take(self.queue.position())?;
+        let is_possible = match action {
+            Action::Signal(to) => self.can_signal() && to.0 < processes,
+            Action::Run(thread) => {
+                ready.contains(&thread) || self.early(timer, ready) == Some(thread)
+            }
+        };
+        self.record.fits &= is_possible;
+        is_possible.then_some(action)
+    }
+
+    /// The thread of the next timer, if that may run out now.
+    fn early(&self, timer: Option<Timer>, ready: &[ThreadId]) -> Option<ThreadId> {
+        let (thread, until) = timer?;
+        let is_short = self.clock.stalled_by(until) < self.rules.stall;
+        (ready.is_empty() || is_short).then_some(thread)
+    }
+
+    fn is_at_horizon(&self) -> bool {
+        let horizon = match self.record.signals_sent {
+            // The token's signal is still to come, unless the execution has strayed from it.
+            sent if sent < self.script.signals => Horizon::FAR,
+            0 => self.plan.first_signal,
+            _ => self.plan.later_signal,
+        };
+        let Passed { rests, points, steps } = self.passed;
+        rests >= horizon.rests || points > horizon.points || steps > horizon.steps
+    }
+
+    fn claims_for_later_signal(&mut self, site: Site) -> bool {
+        let sites = self.plan.later_sites.as_mut().filter(|_| self.record.signals_sent > 0);
+        sites.is_some_and(|sites| sites.insert(site))
+    }
+
+    fn signal(&mut self, to: ProcessId) -> Move {
+        let signal = self.rules.signals[self.record.signals_sent];
+        if self.record.signals_sent == 0 {
+            self.record.signal_time = self.clock.now;
+        }
+        self.interrupt();
+        self.note(Action::Signal(to));
+        self.record.signals_sent += 1;
+        if !self.can_signal() {
+            self.clock.late_at = Some(self.clock.now.saturating_add(self.rules.grace));
+        }
+        self.passed = Passed::default();
+        self.clock.stalled = Duration::ZERO;
+        self.queue.end_share();
+        Move::Signal { signal, to, now: self.clock.now }
+    }
+
+    fn interrupt(&mut self) {
+        let fingerprint = self.fingerprint();
+        self.record.fingerprint_at_signal.get_or_insert(fingerprint);
+        if let Some(strategy) = self.plan.strategy.as_mut().filter(|strategy| strategy.holds_back) {
+            strategy.bench(self.queue.last);
+        }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.record.fingerprint_at_signal.is_some()
+    }
+
+    fn reason_to_stop(&self, is_stuck: bool, next_time: Duration) -> Option<Stop> {
+        let is_endless = next_time > LONGEST_WAIT
+            || self.passed.points > MAX_POINTS
+            || self.queue.steps > MAX_STEPS;
+        let sleeps_for_good =
+            self.clock.late_at.is_none() && next_time - self.clock.now > LONGEST_IDLE;
+        if is_stuck || sleeps_for_good {
+            Some(Stop::Deadlock)
+        } else if self.clock.late_at.is_some_and(|late_at| next_time > late_at) {
+            Some(Stop::Late)
+        } else if is_endless && self.clock.late_at.is_none() && !self.can_signal() {
+            Some(Stop::Endless)
+        } else if self.plan.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            Some(Stop::Abandoned)
+        } else {
+            None
+        }
+    }
+
+    fn is_steered(&self) -> bool {
+        let has_begun = |strategy: &Strategy| match strategy.onset {
+            Onset::Start => true,
+            Onset::Ready => self.record.is_ready,
+            Onset::Signal => self.is_interrupted(),
+        };
+        self.plan
+            .strategy
+            .as_ref()
+            .is_some_and(|strategy| has_begun(strategy) && !strategy.is_spent())
+    }
+
+    fn steered(
+        &mut self,
+        point: &Point,
+        ready: &[ThreadId],
+        timer: Option<Timer>,
+    ) -> Option<ThreadId> {
+        if !self.is_steered() || ready.is_empty() {
+            return None;
+        }
+        let early = self.early(timer, ready);
+        let strategy = self.plan.strategy.as_mut()?;
+        if point.is_ending && strategy.lingers {
+            strategy.bench(self.queue.last);
+        }
+        let mut candidates = ready.to_vec();
+        candidates.extend(early.filter(|_| strategy.stalls));
+        Some(strategy.choose(self.queue.last, point.site, &candidates))
+    }
+
+    fn note(&mut self, action: Action) {
+        let at = self.queue.position();
+        self.record.token.decisions.push(Decision { at, action });
+    }
+}

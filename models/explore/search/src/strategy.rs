@@ -1,0 +1,122 @@
+//! Lets a chooser pick the threads, but never for so long that it could starve one.
+
+use curfew_schedule::Chooser;
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+
+use crate::ids::{Site, ThreadId};
+
+/// A thread that comes to one site this often while another waits is taken to be spinning.
+const SPINS: u32 = 48;
+/// After each so many choices, one more point may pass between two of them. A random number do, so
+/// any point can still have the switch, and a long execution costs far fewer questions.
+const CHOICES_FOR_A_SPARE_POINT: u64 = 8;
+
+/// When the chooser takes over from the default schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Onset {
+    Start,
+    /// Once the signal can be sent.
+    Ready,
+    /// At the first signal, or at the pause that stands for it.
+    Signal,
+}
+
+pub(crate) struct Strategy<'a> {
+    chooser: &'a mut (dyn Chooser + 'static),
+    pub onset: Onset,
+    /// After so many choices the default schedule, which is fair, takes over for good.
+    choices_left: u64,
+    choices_made: u64,
+    /// How many points may pass before the next choice.
+    pub spare_points: u64,
+    random: Rng,
+    /// Whether the thread that a signal interrupts stands still until no other can move.
+    pub holds_back: bool,
+    /// After so many choices that thread comes back early, and runs until it blocks.
+    pub comes_back_after: Option<u64>,
+    /// Whether the step that ends the process waits until no other thread can move.
+    pub lingers: bool,
+    /// Whether a timer may run out while a thread could move.
+    pub stalls: bool,
+    /// Threads that go only if no other can. The one that was benched first comes first.
+    benched: Vec<ThreadId>,
+    /// The thread that has come back early.
+    favourite: Option<ThreadId>,
+    numbers: FxHashMap<ThreadId, usize>,
+    visits: FxHashMap<(ThreadId, Site), u32>,
+}
+
+impl<'a> Strategy<'a> {
+    pub fn new(
+        chooser: &'a mut (dyn Chooser + 'static),
+        onset: Onset,
+        choices: u64,
+        random: Rng,
+    ) -> Self {
+        chooser.begin();
+        Self {
+            chooser,
+            onset,
+            choices_left: choices,
+            choices_made: 0,
+            spare_points: 0,
+            random,
+            holds_back: false,
+            comes_back_after: None,
+            lingers: false,
+            stalls: false,
+            favourite: None,
+            benched: Vec::new(),
+            numbers: FxHashMap::default(),
+            visits: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.choices_left == 0
+    }
+
+    pub fn bench(&mut self, thread: ThreadId) {
+        self.benched.retain(|&benched| benched != thread);
+        self.benched.push(thread);
+        self.favourite.take_if(|favourite| *favourite == thread);
+    }
+
+    /// One of `candidates`, after thread `last` has come to `site`.
+    pub fn choose(&mut self, last: ThreadId, site: Site, candidates: &[ThreadId]) -> ThreadId {
+        self.choices_left -= 1;
+        self.choices_made += 1;
+        self.spare_points = self.random.u64(..=self.choices_made / CHOICES_FOR_A_SPARE_POINT);
+        if candidates.len() > 1 {
+            let visits = self.visits.entry((last, site)).or_default();
+            *visits += 1;
+            if visits.is_multiple_of(SPINS) {
+                self.bench(last);
+            }
+        }
+        if self.comes_back_after == Some(0) && !self.benched.is_empty() {
+            self.favourite = Some(self.benched.remove(0));
+        }
+        self.comes_back_after = self.comes_back_after.and_then(|choices| choices.checked_sub(1));
+        self.favourite = self.favourite.filter(|favourite| candidates.contains(favourite));
+        if let Some(favourite) = self.favourite {
+            return favourite;
+        }
+        let mut free = candidates.to_vec();
+        free.retain(|thread| !self.benched.contains(thread));
+        if free.is_empty() {
+            let first = self.benched.iter().position(|thread| candidates.contains(thread));
+            return self.benched.remove(first.expect("all the candidates are benched"));
+        }
+        // Only a depth-first search can diverge, and none is used here.
+        let numbers: Vec<_> = free.iter().map(|thread| self.number_of(*thread)).collect();
+        free[self.chooser.next_thread(&numbers).unwrap_or(0)]
+    }
+
+    /// A chooser knows no processes, so threads are numbered across them as they first appear.
+    fn number_of(&mut self, thread: ThreadId) -> usize {
+        let next = self.numbers.len();
+        *self.numbers.entry(thread).or_insert(next)
+    }
+}

@@ -1,0 +1,131 @@
+//! What the jobs of a search have covered between them.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use curfew_report::suite::Progress;
+
+use crate::budget::Budget;
+use crate::executor::Execution;
+use crate::failure::Failure;
+use crate::floor::Floor;
+use crate::plan::SignalPoint;
+use crate::rules::Rules;
+
+/// What a search has tried.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    /// How many executions have ended.
+    pub executions: u64,
+    /// Executions in which a signal was sent.
+    pub signalled: u64,
+    /// Executions in which every signal was sent.
+    pub fully_signalled: u64,
+    /// How many schedules were drawn.
+    pub schedules: u64,
+    /// Schedules that had the signal at each of their points.
+    pub whole_schedules: u64,
+    /// The points of all the schedules.
+    pub points: u64,
+    /// The points that had the signal.
+    pub points_tried: u64,
+    /// When the latest first signal was sent, in the program's own time.
+    pub latest_signal: Duration,
+    /// Executions that strayed from their plan.
+    pub strays: u64,
+    /// How many executions had each end and each failure.
+    pub endings: BTreeMap<(String, Option<Failure>), u64>,
+    /// From the start of the search to the first failure.
+    pub time_to_failure: Option<Duration>,
+    /// The sites that were seen and tried.
+    pub floor: Floor,
+}
+
+impl Coverage {
+    pub(crate) fn has_reached_floor(&self) -> bool {
+        self.schedules > 0 && self.floor.left() == 0
+    }
+}
+
+/// Shares one budget among the jobs of a search, and adds up what they cover.
+pub struct Tally<'a> {
+    pub(crate) rules: &'a Rules,
+    /// The search's budget.
+    pub budget: Budget,
+    pub(crate) progress: Progress,
+    runs_begun: AtomicU64,
+    is_over: AtomicBool,
+    coverage: Mutex<Coverage>,
+}
+
+impl<'a> Tally<'a> {
+    /// It keeps `progress` up to date.
+    pub fn new(rules: &'a Rules, budget: Budget, progress: Progress) -> Self {
+        progress.start(0, budget.runs);
+        let (runs_begun, is_over, coverage) = Default::default();
+        Self { rules, budget, progress, runs_begun, is_over, coverage }
+    }
+
+    /// When an execution that begins now is given up.
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.budget.deadline(self.coverage().has_reached_floor())
+    }
+
+    /// Whether there is room for one more execution, which this then takes.
+    pub(crate) fn take_run(&self) -> bool {
+        let begun = self.runs_begun.fetch_add(1, Ordering::SeqCst);
+        !self.is_over.load(Ordering::SeqCst)
+            && self.budget.runs.is_none_or(|runs| begun < runs)
+            && self.deadline().is_none_or(|deadline| Instant::now() < deadline)
+    }
+
+    /// Whether the budget would still reach the floor if a schedule doubled the number of sites.
+    pub(crate) fn has_room_for_schedule(&self) -> bool {
+        let sites = self.coverage().floor.sites();
+        self.budget.has_room_for(sites, self.runs_begun.load(Ordering::SeqCst))
+    }
+
+    pub(crate) fn count_schedule(&self, points: &[SignalPoint]) {
+        let mut coverage = self.coverage();
+        coverage.schedules += 1;
+        coverage.points += points.len() as u64;
+        points.iter().for_each(|point| coverage.floor.see(point.site));
+    }
+
+    /// Ends the search, and says whether this call was the first to.
+    pub fn end(&self) -> bool {
+        !self.is_over.swap(true, Ordering::SeqCst)
+    }
+
+    pub(crate) fn count<D>(&self, execution: &Execution<D>) {
+        let Execution { end, record, failure, .. } = execution;
+        let mut coverage = self.coverage();
+        coverage.executions += 1;
+        coverage.signalled += u64::from(record.signals_sent > 0);
+        coverage.fully_signalled += u64::from(record.signals_sent == self.rules.signals.len());
+        coverage.latest_signal = coverage.latest_signal.max(record.signal_time);
+        *coverage.endings.entry((end.to_string(), *failure)).or_default() += 1;
+        if failure.is_some() {
+            coverage.time_to_failure.get_or_insert(self.budget.started.elapsed());
+        }
+        self.progress.advance();
+        self.progress.say(&self.message(&coverage));
+    }
+
+    fn message(&self, coverage: &Coverage) -> String {
+        let Coverage { executions, schedules, floor, .. } = coverage;
+        if floor.left() == 0 {
+            return format!("{executions} executions of {schedules} schedules");
+        }
+        let estimate = self.budget.time_for(floor.left(), *executions).as_secs() + 1;
+        let estimate = humantime::format_duration(Duration::from_secs(estimate));
+        format!("{} of {} sites tried, about {estimate} for the rest", floor.tried, floor.sites())
+    }
+
+    /// What the jobs have covered so far.
+    pub fn coverage(&self) -> MutexGuard<'_, Coverage> {
+        self.coverage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
