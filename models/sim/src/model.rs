@@ -55,14 +55,15 @@ impl Model {
     ///
     /// | alone, the loop | is searched | verdict |
     /// |---|---|---|
-    /// | repeats the same round for ever | to its end, skipping the repeats | exhaustive, assuming that it does not count its rounds |
+    /// | repeats the same round for ever | to its end, skipping the repeats | bounded |
     /// | gives up within 128 rounds | round by round | exhaustive |
     /// | gives up later | with no switch in its middle | bounded |
     /// | changes something in every round, or takes a `curfew::Lock` | for 3 rounds, and then fairly to an end | bounded |
     /// | never pauses | not at all | inconclusive |
     ///
-    /// As a check on the first row, the round is also really repeated 100 times. If that changes
-    /// what any thread does, its repeats are no longer skipped.
+    /// A loop of the first row may count its rounds where a model cannot look: in a variable, on the
+    /// heap or in a thread-local. So the round is also really repeated 100 times. If that changes
+    /// what any thread does, its repeats are no longer skipped. If not, another count still might.
     pub fn exhaustive() -> Self {
         Self::on(Engine::Exhaustive)
     }
@@ -257,9 +258,7 @@ impl Model {
         }
         let is_known =
             |ending: &Ending| first.executions.iter().any(|run| run.probe.ending == *ending);
-        if first.strength.is_exhaustive()
-            && !second.executions.iter().all(|run| is_known(&run.probe.ending))
-        {
+        if first.is_complete && !second.executions.iter().all(|run| is_known(&run.probe.ending)) {
             first.strength = Strength::inconclusive(
                 "on real threads it has an ending that loom did not find, as it would if it used \
                  std's thread_local!, or shared something of std's",
@@ -297,7 +296,15 @@ impl Model {
         let executions = Vec::from_iter(replayed);
         let failure = executions.iter().position(|execution| execution.probe.has_failed());
         let runs = executions.len() as u64;
-        Exploration { runs, executions, failure, strength, assumptions: Vec::new(), stop: None }
+        Exploration {
+            runs,
+            executions,
+            failure,
+            strength,
+            assumptions: Vec::new(),
+            is_complete: false,
+            stop: None,
+        }
     }
 }
 

@@ -231,9 +231,6 @@ impl Probe for Timeline {
         if self.primitive_users[taken.object].add(user) && !taken.label.what.is_empty() {
             self.seen.lock().primitives.insert(taken.label);
         }
-        if let Some(ordering) = taken.step.weak_ordering {
-            self.seen.lock().weak_orderings.insert(taken.step.site, ordering);
-        }
         if !matches!(taken.shown, Shown::Hidden) {
             self.note(thread, Action::Step(taken));
         }

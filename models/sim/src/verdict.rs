@@ -43,7 +43,7 @@ impl Verdict {
             shared_objects: seen.shared_objects(),
             report,
             token: failed.map(|failed| failed.token.to_string()),
-            assumptions: found.assumptions.into_iter().chain(seen.assumption()).collect(),
+            assumptions: found.assumptions,
             strength: found.strength,
         }
     }
@@ -106,6 +106,7 @@ impl Verdict {
     }
 
     /// What the search took for granted, such as that a `Relaxed` load behaves like a `SeqCst` one.
+    /// A verdict with any assumption is not exhaustive.
     pub fn assumptions(&self) -> &[String] {
         &self.assumptions
     }

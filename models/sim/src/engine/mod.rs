@@ -21,6 +21,7 @@ pub(crate) mod planted;
 
 pub(crate) mod carrier;
 mod carriers;
+mod coverage;
 mod findings;
 mod fingerprint;
 pub(crate) mod guard;

@@ -97,9 +97,12 @@ impl<S: State + Default> Object<S> {
         serial == Some(place >> NUMBER_BITS)
     }
 
-    /// For the only owner: takes a last step if any was taken before, and starts afresh.
+    /// For the only owner: takes a last step, and starts afresh. It does so on an unused object too,
+    /// since only a step may tell a thread whether others have used it.
     pub fn reset<R: Hash>(&mut self, step: Step, read: impl FnOnce(&mut S) -> R) -> Option<R> {
-        let last = self.is_in_this_execution().then(|| self.step(step, |state, _| read(state)));
+        let is_unused = *self.place.get_mut() == UNUSED && session::is_attached();
+        let last = (is_unused || self.is_in_this_execution())
+            .then(|| self.step(step, |state, _| read(state)));
         *self.place.get_mut() = UNUSED;
         last
     }

@@ -40,10 +40,12 @@ mod switch {
         ObjectsAreNotState,
         /// A lock takes its value for unchanged.
         LocksKeepTheirVersion,
+        /// A search that rests on an assumption counts as exhaustive.
+        AssumptionsAreFacts,
     }
 
     impl Fault {
-        pub const ALL: [Self; 10] = [
+        pub const ALL: [Self; 11] = [
             Self::PicksAreForgotten,
             Self::ResultsAreForgotten,
             Self::IdsMeanNothing,
@@ -54,6 +56,7 @@ mod switch {
             Self::OnePassIsEnough,
             Self::ObjectsAreNotState,
             Self::LocksKeepTheirVersion,
+            Self::AssumptionsAreFacts,
         ];
     }
 

@@ -10,13 +10,14 @@ use parking_lot::Mutex;
 
 use super::carrier::{Carrier, Root};
 use super::carriers::{OnLoom, OnShuttle, OnThreads};
+use super::coverage::Coverage;
 use super::findings::{Findings, Goal, Run};
 use super::guard::{panic_hook, supervisor};
 use super::limits::{Code, LOOM_MAX_STEPS, Search, Spending, Stop};
 use super::probe::Probe;
 use super::session::{self, Session, Shared};
 use super::strategies::{Follow, LoomPicks, Reduced, Sample, Simplest, Unpruned};
-use super::strategy::{Coverage, Strategy};
+use super::strategy::Strategy;
 use super::{steps, tasks};
 
 /// How to choose among interleavings.
@@ -52,8 +53,10 @@ pub struct Exploration<T: ?Sized> {
     pub failure: Option<usize>,
     /// What the search amounts to.
     pub strength: Strength,
-    /// What that rests on, and the search could not make sure of.
+    /// What the search took for granted. With any, it is not exhaustive.
     pub assumptions: Vec<String>,
+    /// Whether it left out nothing but what those assumptions let it.
+    pub is_complete: bool,
     /// How many executions were begun.
     pub runs: u64,
     /// Why it ended early, if it did.
@@ -171,7 +174,7 @@ impl Search {
         let loom = if let Engine::Loom(bound) = engine { Some(bound) } else { None };
         let session = self.run(program, Approach { strategy, goal, loom, version: Version::Two });
         let mut session = session.lock();
-        let Coverage { bounds, assumptions } = coverage(&session, engine);
+        let coverage = coverage(&session, engine);
         let (stop, runs) = (session.stop.clone(), session.spending.runs);
         let found = std::mem::take(&mut session.findings.runs);
         let strength = if let Some(reason) = stop.as_ref().and_then(Stop::reason) {
@@ -181,16 +184,16 @@ impl Search {
             Strength::inconclusive("no execution came to an end")
         } else if stop.is_some() || matches!(engine, Engine::Pct { .. }) {
             Strength::sampled(runs)
-        } else if bounds.is_empty() {
-            Strength::Exhaustive
         } else {
-            Strength::bounded(bounds.join("; "))
+            coverage.strength()
         };
         Exploration {
             failure: (stop == Some(Stop::Found)).then(|| found.len() - 1),
             executions: found.into_iter().map(downcast).collect(),
+            is_complete: matches!(strength, Strength::Exhaustive | Strength::Bounded { .. })
+                && coverage.bounds.is_empty(),
             strength,
-            assumptions,
+            assumptions: coverage.assumptions(),
             runs,
             stop,
         }
@@ -254,11 +257,6 @@ fn coverage(session: &Session, engine: Engine) -> Coverage {
     }
     if matches!(engine, Engine::Loom(_) | Engine::Unpruned) {
         coverage.bounds.extend(session.bound_of_fairness());
-    }
-    // Several threads may run the same loop.
-    for notes in [&mut coverage.bounds, &mut coverage.assumptions] {
-        let mut seen = foldhash::HashSet::default();
-        notes.retain(|note| seen.insert(note.clone()));
     }
     coverage
 }

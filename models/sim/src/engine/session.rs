@@ -12,11 +12,12 @@ use curfew_schedule::{LoomRun, Version};
 use parking_lot::Mutex;
 
 use super::carrier::Carrier;
+use super::coverage::Coverage;
 use super::findings::Findings;
 use super::limits::{Code, Spending, Stop};
 use super::probe::Probe;
 use super::step::{Kind, Site};
-use super::strategy::{Coverage, Refusal, Strategy};
+use super::strategy::{Refusal, Strategy};
 use super::world::World;
 use super::world::stamina::FREE_PAUSES;
 use super::world::task::Status;
@@ -191,20 +192,6 @@ impl Session {
     /// Ends the search after this execution. The first reason stands.
     pub fn cut_short(&mut self, stop: Stop) {
         self.stop.get_or_insert(stop);
-    }
-
-    /// Notes that the search covers only what is within `bound`.
-    pub fn bound(&mut self, bound: &str) {
-        if !self.coverage.bounds.iter().any(|known| known == bound) {
-            self.coverage.bounds.push(bound.into());
-        }
-    }
-
-    /// Notes that the verdict rests on `assumption`.
-    pub fn assume(&mut self, assumption: &str) {
-        if !self.coverage.assumptions.iter().any(|known| known == assumption) {
-            self.coverage.assumptions.push(assumption.into());
-        }
     }
 
     /// The bound of a search that lets a tired thread go on only when no other can.

@@ -57,7 +57,7 @@ impl Turn<'_> {
 
     /// Says that the search covers only what is within `bound`.
     pub fn bound(&mut self, bound: &str) {
-        self.session.bound(bound);
+        self.session.coverage.bound(bound);
     }
 
     pub fn show(&mut self, shown: Shown) {
@@ -119,6 +119,9 @@ fn apply_step<S: State, R: Hash>(
     let mut turn = Turn { session, task, shown: Shown::Nothing };
     let result = apply(state.downcast_mut(), &mut turn);
     let shown = turn.shown;
+    if let Some(ordering) = step.weak_ordering.filter(|_| !is_leaving) {
+        session.coverage.weak_orderings.insert(step.site, ordering);
+    }
 
     let world = session.world();
     if world.keeps_hashes {

@@ -2,6 +2,7 @@
 
 use curfew_schedule::Diverged;
 
+use super::coverage::Coverage;
 use super::findings::Findings;
 use super::limits::{Spending, Stop};
 use super::world::World;
@@ -18,14 +19,6 @@ impl From<Diverged> for Refusal {
     fn from(_: Diverged) -> Self {
         Self::Diverged
     }
-}
-
-/// What a search that ran to its end did not cover, or took for granted.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Coverage {
-    /// Each makes the verdict bounded.
-    pub bounds: Vec<String>,
-    pub assumptions: Vec<String>,
 }
 
 pub(crate) trait Strategy: Send {

@@ -83,12 +83,15 @@ pub(super) fn pick_for(session: &mut Session, task: usize, ways: usize) -> usize
 }
 
 /// Whether the wait or the weak exchange at `site` is to come back for no reason, as it may. That
-/// is a pick, so the search also tries the way on which it does not.
+/// is a pick, so the search also tries the way on which it does not. A thread does so only once at
+/// each place, or a loop around the call would give the search no end.
 pub(crate) fn spuriously(site: Site) -> bool {
     with_session("a wait", |session, task| {
-        session.assume("a thread wakes or fails spuriously at most once at each place");
-        let has_had_it = session.world().tasks[task].spurious_at.contains(&site);
-        let is_spurious = !has_had_it && pick_for(session, task, 2) == 1;
+        if session.world().tasks[task].spurious_at.contains(&site) {
+            session.coverage.spurious_sites.insert(site);
+            return false;
+        }
+        let is_spurious = pick_for(session, task, 2) == 1;
         if is_spurious {
             session.world().tasks[task].spurious_at.push(site);
         }

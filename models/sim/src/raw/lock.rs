@@ -4,6 +4,8 @@
 //! taken to change it, with one exception that lets a polling loop come to rest. When an idle loop
 //! takes the lock as it did in its last round, and leaves the value's own bytes as they were, that
 //! is only a *look*. A look keeps the version, and is noted beside it for all but other looks to see.
+//! A change on the heap also passes for a look, which is one reason why a search with an idle loop
+//! is bounded.
 #![allow(unsafe_code)]
 
 use std::cell::UnsafeCell;

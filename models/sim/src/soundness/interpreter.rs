@@ -7,11 +7,12 @@ macro_rules! interpreter {
         use std::panic;
         use std::time::Duration;
 
-        use crate::soundness::program::{Op, Program};
+        use crate::soundness::program::{Counter, Op, Program};
 
         const SHORT: Duration = Duration::from_micros(50);
 
         thread_local!(static LOCAL: Cell<u32> = const { Cell::new(1) });
+        thread_local!(static ROUNDS: Cell<u32> = const { Cell::new(0) });
 
         struct Shared {
             host: Host,
@@ -93,6 +94,41 @@ macro_rules! interpreter {
             shared.host.exit(main.number);
         }
 
+        /// Calls `round` until another thread says to stop.
+        fn poll_until_stopped(host: &Host, mut round: impl FnMut()) {
+            let (stops, (end_round, await_rounds)) = (AtomicU32::new(0), host.pace());
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    let _holds_loop = await_rounds();
+                    stops.store(1, SeqCst);
+                });
+                while stops.load(SeqCst) == 0 {
+                    round();
+                    end_round();
+                    thread::yield_now();
+                }
+            });
+        }
+
+        fn count_rounds(host: &Host, counter: Counter) -> u32 {
+            match counter {
+                Counter::Heap => {
+                    let rounds = Mutex::new(Box::new(0));
+                    poll_until_stopped(host, || **rounds.lock().unwrap() += 1);
+                    *rounds.into_inner().unwrap()
+                }
+                Counter::Capture => {
+                    let mut rounds = 0;
+                    poll_until_stopped(host, || rounds += 1);
+                    rounds
+                }
+                Counter::ThreadLocal => {
+                    poll_until_stopped(host, || ROUNDS.set(ROUNDS.get() + 1));
+                    ROUNDS.take()
+                }
+            }
+        }
+
         impl Sender {
             fn clone(&self) -> Self {
                 match self {
@@ -161,6 +197,9 @@ macro_rules! interpreter {
                         while shared.atomics[which].load(SeqCst) == 0 && shared.host.is_running() {
                             thread::yield_now();
                         }
+                    }
+                    Op::CountRounds(counter) => {
+                        self.mix((5..40).contains(&count_rounds(&shared.host, counter)));
                     }
                     Op::Lock(which) => {
                         let mut guard = self.lock(which);
@@ -280,6 +319,10 @@ pub mod in_model {
         }
 
         fn dawdle(&self) {}
+
+        fn pace(&self) -> (impl Fn() + use<>, impl FnOnce() -> Option<()> + use<>) {
+            (|| (), || None)
+        }
     }
 
     interpreter!();
@@ -326,6 +369,17 @@ pub mod on_std {
             if fastrand::bool() {
                 thread::sleep(Duration::from_micros(fastrand::u64(..100)));
             }
+        }
+
+        /// A loop calls the first after each round. The second holds its caller back for six rounds,
+        /// as the system might, and then the loop until its result is dropped.
+        fn pace(&self) -> (impl Fn() + use<>, impl FnOnce() -> mpsc::Receiver<()> + use<>) {
+            let (sender, rounds) = mpsc::sync_channel(0);
+            let await_rounds = move || {
+                rounds.iter().take(6).for_each(drop);
+                rounds
+            };
+            (move || _ = sender.send(()), await_rounds)
         }
     }
 

@@ -5,15 +5,15 @@ mod interpreter;
 mod program;
 
 use std::collections::BTreeSet;
-use std::iter;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
+use std::{iter, slice};
 
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use self::interpreter::{in_model, on_std};
-use self::program::{Program, programs, relay};
+use self::program::{Counter, Op, Program, programs, relay};
 use crate::engine::planted::{Fault, plant};
 use crate::engine::{Code, Engine, Search, Stop};
 use crate::timeline::{Demands, Timeline};
@@ -21,9 +21,11 @@ use crate::{Strength, platform};
 
 /// `PROPTEST_CASES` asks for more, and `PROPTEST_RNG_SEED` for others.
 const CASES: u32 = 150;
+const CASES_FOR_EACH_COUNTER: usize = 25;
 const UNREDUCED_RUNS: u64 = 300;
 const LOOM_RUNS: u64 = 500;
 const REAL_RUNS: usize = 8;
+const ONE_SPURIOUS_RETURN: &str = "at most 1 spurious return for each thread at each place";
 
 /// The lines and the status, which is `None` for a hang.
 type Endings = BTreeSet<(Vec<String>, Option<u8>)>;
@@ -32,7 +34,18 @@ type Endings = BTreeSet<(Vec<String>, Option<u8>)>;
 struct Opinion {
     source: &'static str,
     endings: Endings,
-    is_complete: bool,
+    /// `None` for real threads.
+    strength: Option<Strength>,
+}
+
+impl Opinion {
+    /// Whether it has every ending, as long as spurious returns are as few as all engines allow.
+    fn is_complete(&self) -> bool {
+        match &self.strength {
+            Some(Strength::Bounded { bound }) => bound == ONE_SPURIOUS_RETURN,
+            other => *other == Some(Strength::Exhaustive),
+        }
+    }
 }
 
 fn search(program: &Program, engine: Engine, max_runs: u64) -> (Endings, Strength, Option<Stop>) {
@@ -76,34 +89,45 @@ fn opinions(program: &Program) -> Vec<Opinion> {
             None | Some(Stop::Spent(_) | Stop::BeyondLoom(_) | Stop::TooManyThreads)
         );
         assert!(is_excused, "{source}: {stop:?}\n{program:?}");
-        opinions.push(Opinion { source, endings, is_complete: strength.is_exhaustive() });
+        opinions.push(Opinion { source, endings, strength: Some(strength) });
     }
-    if !opinions.iter().any(|opinion| opinion.is_complete) {
-        let (endings, ..) = search(program, Engine::Pct { seed: 0, runs: 200 }, u64::MAX);
-        opinions.push(Opinion { source: "PCT", endings, is_complete: false });
+    if !opinions.iter().any(Opinion::is_complete) {
+        let (endings, strength, _) = search(program, Engine::Pct { seed: 0, runs: 200 }, u64::MAX);
+        opinions.push(Opinion { source: "PCT", endings, strength: Some(strength) });
     }
     let (endings, ..) = search(program, Engine::Exhaustive, u64::MAX);
     if endings.iter().all(|(_, status)| status.is_some()) {
         opinions.push(Opinion {
             source: "real threads",
             endings: on_real_threads(program),
-            is_complete: false,
+            strength: None,
         });
     }
     opinions
 }
 
+fn is_harmless(bound: &str) -> bool {
+    bound == ONE_SPURIOUS_RETURN || bound.starts_with("repeated rounds of the loop at")
+}
+
 /// The property. The error says how the exhaustive engine differs from an opinion.
 fn check(program: &Program, opinions: &[Opinion]) -> Result<(), String> {
     let (endings, strength, _) = search(program, Engine::Exhaustive, 20_000);
-    if !strength.is_exhaustive() {
-        return Err(format!("it is {strength}"));
+    match &strength {
+        Strength::Exhaustive => {}
+        // It claims nothing of the rounds that it skipped, and here they matter.
+        Strength::Bounded { .. } if program.uses(|op| matches!(op, Op::CountRounds(_))) => {
+            return Ok(());
+        }
+        // What these bounds leave out makes no difference to the other programs.
+        Strength::Bounded { bound } if bound.split("; ").all(is_harmless) => {}
+        _ => return Err(format!("it is {strength}")),
     }
-    for Opinion { source, endings: theirs, is_complete } in opinions {
+    for opinion @ Opinion { source, endings: theirs, .. } in opinions {
         if let Some(lost) = theirs.difference(&endings).next() {
             return Err(format!("it lacks {lost:?}, which {source} found"));
         }
-        if let Some(extra) = endings.difference(theirs).next().filter(|_| *is_complete) {
+        if let Some(extra) = endings.difference(theirs).next().filter(|_| opinion.is_complete()) {
             return Err(format!("it has {extra:?}, which {source} lacks"));
         }
     }
@@ -122,8 +146,14 @@ fn the_reductions_lose_no_ending_and_a_fault_in_any_of_them_would_show() {
     }
     let (count, mut runner) = (config.cases as usize, TestRunner::new(config));
     let mut cases = Vec::new();
-    let generated = iter::repeat_with(|| programs().new_tree(&mut runner).unwrap().current());
-    for program in iter::once(relay()).chain(generated).take(count) {
+    let mut generated = iter::repeat_with(|| programs().new_tree(&mut runner).unwrap().current());
+    let mut all = Vec::from_iter(iter::once(relay()).chain(&mut generated).take(count));
+    // A loop takes a long trial, so few programs get one. The last three have nothing else.
+    let counters = Counter::ALL.into_iter().cycle().take(count / CASES_FOR_EACH_COUNTER);
+    all.extend(generated.zip(counters).map(|(program, counter)| program.counting(counter)));
+    let empty = Program { threads: vec![Vec::new()], bound: None };
+    all.extend(Counter::ALL.map(|counter| empty.clone().counting(counter)));
+    for program in all {
         let opinions = opinions(&program);
         check(&program, &opinions).unwrap_or_else(|error| panic!("{error}\n{program:?}"));
         cases.push((program, opinions));
@@ -131,9 +161,9 @@ fn the_reductions_lose_no_ending_and_a_fault_in_any_of_them_would_show() {
     for (source, completely) in
         [("the unreduced search", true), ("loom", true), ("real threads", false)]
     {
-        let counts = |it: &&Opinion| it.source == source && it.is_complete == completely;
+        let counts = |it: &&Opinion| it.source == source && it.is_complete() == completely;
         let compared = cases.iter().flat_map(|(_, opinions)| opinions).filter(counts).count();
-        println!("{compared} of {count} programs were compared with {source}");
+        println!("{compared} of {} programs were compared with {source}", cases.len());
         assert!(compared >= count / 3, "only {compared} were compared with {source}");
     }
 
@@ -150,4 +180,12 @@ fn the_reductions_lose_no_ending_and_a_fault_in_any_of_them_would_show() {
         }
     }
     assert_eq!(missed, [], "these faults went unnoticed");
+
+    plant(Some(Fault::AssumptionsAreFacts));
+    for (program, opinions) in cases.iter().rev().take(Counter::ALL.len()) {
+        let real = opinions.last().filter(|opinion| opinion.source == "real threads").unwrap();
+        let error = check(program, slice::from_ref(real)).expect_err("the count is missed");
+        assert!(error.starts_with("it lacks"), "{error}\n{program:?}");
+    }
+    plant(None);
 }

@@ -21,6 +21,9 @@ pub enum Op {
     ExchangeWeak(usize),
     /// Polls an atomic until it is not 0.
     Poll(usize),
+    /// Polls a flag that a thread of its own sets, and finds out whether that took 5 to 39 rounds.
+    /// Neither the first few rounds nor very many more show that they are counted.
+    CountRounds(Counter),
     Lock(usize),
     TryLock(usize),
     /// Takes one mutex, and then the other.
@@ -58,6 +61,19 @@ pub enum Op {
     /// Joins the thread that this one started last.
     Join,
     Scope(Vec<Op>),
+}
+
+/// Where a loop counts its rounds.
+#[derive(Clone, Copy, Debug)]
+pub enum Counter {
+    /// Under a mutex, whose own bytes do not change.
+    Heap,
+    Capture,
+    ThreadLocal,
+}
+
+impl Counter {
+    pub const ALL: [Self; 3] = [Self::Heap, Self::Capture, Self::ThreadLocal];
 }
 
 #[derive(Clone, Debug)]
@@ -134,6 +150,12 @@ pub fn relay() -> Program {
 }
 
 impl Program {
+    /// The same program, but `main` begins with a loop that counts.
+    pub fn counting(mut self, counter: Counter) -> Self {
+        self.threads[0].insert(0, Op::CountRounds(counter));
+        self
+    }
+
     pub fn uses(&self, is_it: fn(&Op) -> bool) -> bool {
         fn any(ops: &[Op], is_it: fn(&Op) -> bool) -> bool {
             ops.iter().any(|op| match op {

@@ -1,7 +1,7 @@
 //! A model's atomics, in place of [`std::sync::atomic`].
 //!
 //! Every engine takes every operation as `SeqCst`. If the code asks for a weaker ordering, real
-//! hardware has behaviours that the search leaves out, and the verdict says so.
+//! hardware has behaviours that the search leaves out, so the verdict is bounded.
 
 use std::fmt;
 use std::hash::Hash;

@@ -43,7 +43,13 @@ fn assert_finds_bug(model: &Model, program: Program, phrases: &[&str]) {
 #[track_caller]
 fn assert_passes_fix(model: &Model, program: Program) {
     let verdict = model.check(move |rt| program(rt, Version::Fixed));
-    assert_eq!(*verdict.strength(), Strength::Exhaustive, "{verdict}");
+    // A fix that polls or waits in a loop rests on an assumption, and may meet no other bound.
+    let bounds = match verdict.strength() {
+        Strength::Exhaustive => 0,
+        Strength::Bounded { bound } => bound.split("; ").count(),
+        _ => panic!("{verdict}"),
+    };
+    assert_eq!(bounds, verdict.assumptions().len(), "{verdict}");
 }
 
 /// The report, without the strength, in which a search and a replay differ.

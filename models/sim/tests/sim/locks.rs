@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use curfew_sim::sync::atomic::Ordering::SeqCst;
-use curfew_sim::sync::atomic::{AtomicI8, AtomicPtr, AtomicUsize};
+use curfew_sim::sync::atomic::{AtomicBool, AtomicI8, AtomicPtr, AtomicUsize};
 use curfew_sim::sync::{Arc, Barrier, Condvar, Mutex, Once, OnceLock, RwLock, TryLockError, Weak};
 use curfew_sim::{Model, Runtime, parking_lot, record, thread};
 
@@ -285,4 +285,29 @@ fn the_rarer_operations_give_what_stds_do() {
         assert!(pointer.swap(&raw mut target, SeqCst).is_null());
         assert_eq!(pointer.into_inner(), &raw mut target);
     });
+}
+
+#[test]
+fn the_only_owner_may_open_what_another_thread_may_or_may_not_have_used() {
+    fn open<T: Default + Send + Sync + 'static>(write: fn(&T), read: fn(T) -> bool) {
+        let verdict = Model::exhaustive().check(move |_| {
+            let (stops, shared) = (Arc::new(AtomicBool::new(false)), Arc::new(T::default()));
+            let (is_stopped, theirs) = (Arc::clone(&stops), Arc::clone(&shared));
+            let worker = thread::spawn(move || {
+                if !is_stopped.load(SeqCst) {
+                    write(&theirs);
+                }
+            });
+            stops.store(true, SeqCst);
+            worker.join().unwrap();
+            record(read(Arc::into_inner(shared).unwrap()).to_string());
+        });
+        assert_endings(&verdict, &["false: 0", "true: 0"]);
+        assert!(verdict.strength().is_exhaustive(), "{verdict}");
+    }
+    open::<Mutex<bool>>(|it| *it.lock().unwrap() = true, |it| it.into_inner().unwrap());
+    open::<RwLock<bool>>(|it| *it.write().unwrap() = true, |mut it| *it.get_mut().unwrap());
+    open::<parking_lot::Mutex<bool>>(|it| *it.lock() = true, parking_lot::Mutex::into_inner);
+    open::<AtomicBool>(|it| it.store(true, SeqCst), AtomicBool::into_inner);
+    open::<OnceLock<()>>(|it| it.set(()).unwrap(), |it| it.into_inner().is_some());
 }

@@ -1,5 +1,6 @@
 //! The harness as a user meets it.
 
+mod assumptions;
 mod channels;
 mod child;
 mod classic_bugs;

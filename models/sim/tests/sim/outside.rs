@@ -144,11 +144,3 @@ fn a_verdict_lists_what_it_saw() {
     });
     assert_says(&blind, &["shared: only the runtime (a model cannot see std's types)"]);
 }
-
-#[test]
-fn a_verdict_says_if_the_code_uses_a_weaker_ordering_than_was_searched() {
-    for model in engines() {
-        let verdict = model.check(|_| _ = AtomicBool::new(false).load(Ordering::Relaxed));
-        assert_says(&verdict, &["assumed: atomics are SeqCst, but the code asks for Relaxed at"]);
-    }
-}

@@ -8,7 +8,7 @@ use curfew_sim::sync::atomic::{AtomicBool, AtomicUsize};
 use curfew_sim::sync::mpsc::{self, RecvTimeoutError};
 use curfew_sim::sync::{Arc, Condvar, Mutex};
 use curfew_sim::time::Instant;
-use curfew_sim::{Model, Runtime, Signal, Strength, hint, record, thread};
+use curfew_sim::{Model, Runtime, Signal, Strength, Verdict, hint, record, thread};
 
 use crate::support::{assert_endings, assert_fails, assert_says, line_of};
 
@@ -34,6 +34,15 @@ fn poll(stops: &AtomicBool, pause: fn()) {
     }
 }
 
+/// The search followed each loop to its end, and says that it could not see into the repeats.
+#[track_caller]
+fn assert_only_skips_repeats(verdict: &Verdict) {
+    let Strength::Bounded { bound } = verdict.strength() else { panic!("{verdict}") };
+    let mut of_loops = bound.split("; ").filter(|bound| !bound.contains("spurious")).peekable();
+    assert!(of_loops.peek().is_some(), "{verdict}");
+    assert!(of_loops.all(|bound| bound.starts_with("repeated rounds of the loop")), "{verdict}");
+}
+
 #[test]
 fn a_loop_that_ends_when_the_others_get_their_turn_passes() {
     let pauses: [fn(); 4] =
@@ -41,7 +50,7 @@ fn a_loop_that_ends_when_the_others_get_their_turn_passes() {
     for pause in pauses {
         let main = move |_: &Runtime| stop_a_worker(true, |stops| poll(stops, pause));
         let [exhaustive, loom, _] = engines().map(|model| model.check(main));
-        assert_eq!(*exhaustive.strength(), Strength::Exhaustive, "{exhaustive}");
+        assert_only_skips_repeats(&exhaustive);
         assert_says(&exhaustive, &["assumed: the loop at", "does not count its rounds"]);
         assert_says(&loom, &["bounded", "lets all others go first"]);
     }
@@ -241,7 +250,7 @@ fn workers_that_poll_a_queue_under_a_mutex_are_searched_to_the_end() {
     let model = Model::exhaustive().always("the job is done once", |end| end.lines() == ["job"]);
     assert_fails(model.clone(), |_| poll_a_queue(false), &["not always so"]);
     let verdict = model.check(|_| poll_a_queue(true));
-    assert_eq!(*verdict.strength(), Strength::Exhaustive, "{verdict}");
+    assert_only_skips_repeats(&verdict);
 }
 
 #[test]
@@ -278,7 +287,7 @@ fn loops_of_timed_waits_are_searched_to_the_end() {
         worker.join().unwrap();
     });
     assert_endings(&verdict, &["job: 0"]);
-    assert_eq!(*verdict.strength(), Strength::Exhaustive, "{verdict}");
+    assert_only_skips_repeats(&verdict);
 
     // The notification is missing, and the time-out makes up for that.
     let verdict = Model::exhaustive().check(|_| {
@@ -293,7 +302,7 @@ fn loops_of_timed_waits_are_searched_to_the_end() {
             *stops.lock().unwrap() = true;
         });
     });
-    assert_eq!(*verdict.strength(), Strength::Exhaustive, "{verdict}");
+    assert_only_skips_repeats(&verdict);
 }
 
 #[test]

@@ -162,6 +162,12 @@ fn loom_passes_no_code_that_is_right_only_because_it_shares_stds_thread_locals()
         thread::spawn(|| record(IS_SET.get().to_string())).join().unwrap();
     };
     assert_inconclusive(&Model::loom().explore(records), "an ending that loom did not find");
+    // An assumption makes the search bounded, but cannot account for the missing ending.
+    let assumes = move |rt: &Runtime| {
+        curfew_sim::sync::atomic::AtomicBool::new(false).load(std::sync::atomic::Ordering::Relaxed);
+        records(rt);
+    };
+    assert_inconclusive(&Model::loom().explore(assumes), "an ending that loom did not find");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 //! A *pause* is a sleep, a yield or a time-out. A *loop* is a place where one thread pauses, and a
 //! *round* is what the thread does from one pause there to the next. A thread's history grows with
 //! each round, so a search over histories would never end. In a loop that the search has found to be
-//! *idle*, a round that repeats the one before it is therefore forgotten, or *folded*.
+//! *idle*, a round that repeats the one before it is therefore forgotten, or *folded*. Only the
+//! round's steps are compared, so a search that folds is bounded.
 
 use crate::engine::fingerprint::fingerprint;
 use crate::engine::step::{Site, site_key};

@@ -3,7 +3,7 @@
 //! A loop gets a few rounds. When a thread wants more, an execution runs it alone for a long time,
 //! in a *trial*, to see what kind of loop it is.
 
-use crate::engine::strategy::Coverage;
+use crate::engine::coverage::Coverage;
 use crate::engine::world::rounds::{LoopId, Position};
 use crate::engine::world::stamina::FREE_PAUSES;
 
@@ -156,7 +156,7 @@ impl Loops {
     pub fn qualify(&self, coverage: &mut Coverage) {
         for &id in &self.limited {
             let site = id.site;
-            coverage.bounds.push(match self.kind(id) {
+            coverage.bound(&match self.kind(id) {
                 Kind::Finite { pauses, .. } if pauses > MAX_UNROLLED => {
                     format!("no switch in the middle of the {pauses} rounds of the loop at {site}")
                 }
@@ -173,12 +173,7 @@ impl Loops {
         }
         for (id, kind) in &self.kinds {
             if let Kind::Idle { tried_rounds, .. } = kind {
-                coverage.assumptions.push(format!(
-                    "the loop at {} does not count its rounds; left alone, it did the same {} \
-                     times",
-                    id.site,
-                    tried_rounds / 1000 * 1000
-                ));
+                coverage.idle_loops.insert(id.site, *tried_rounds);
             }
         }
     }

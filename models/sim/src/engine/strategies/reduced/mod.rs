@@ -40,10 +40,11 @@ use self::knowledge::Knowledge;
 use self::loops::Loops;
 use self::plan::{Errand, Plan};
 use self::walk::{Ground, Progress, Walk};
+use crate::engine::coverage::Coverage;
 use crate::engine::findings::Findings;
 use crate::engine::limits::{Spending, Stop};
 use crate::engine::step::Site;
-use crate::engine::strategy::{Coverage, Refusal, Strategy};
+use crate::engine::strategy::{Refusal, Strategy};
 use crate::engine::world::World;
 
 /// After a pass with more states than this, no loop is given more rounds.
