@@ -1,6 +1,8 @@
 //! In place of [`std::hint`].
 
-pub use std::hint::black_box;
+pub use std::hint::{
+    assert_unchecked, black_box, cold_path, select_unpredictable, unreachable_unchecked,
+};
 use std::time::Duration;
 
 use crate::engine::step::Step;

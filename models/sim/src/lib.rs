@@ -33,7 +33,10 @@
 //!   and after the hooks. Under loom, import [`thread_local!`] in place of std's macro.
 //! - Stable Rust coerces only std's own `Arc` to `dyn Trait`, and allows only that as the type of
 //!   `self`. Use `Arc::from` on a `Box<dyn Trait>`, and a plain parameter in place of `self: Arc<Self>`.
-//! - `Arc::into_raw`, and parking_lot's other locks and its mapped and upgradable guards, are missing.
+//! - `Instant` and `SystemTime` are not std's types, which other crates and `std::fs` take and give.
+//!   `SystemTime` converts with `into`.
+//! - An atomic is larger than its value, and only its `new` is a `const fn`.
+//! - parking_lot's other locks, and its mapped and upgradable guards, are missing.
 //!
 //! # What a model sees
 //!
@@ -47,6 +50,7 @@
 //! | calls `std::process::exit` | the test binary fails with status 101 |
 //! | panics in a destructor during a panic, or in that of a thread-local of std's | the test binary aborts, as a real process would |
 //! | uses `curfew::runtime()`, `curfew::install()` or `curfew::Lock` | inconclusive |
+//! | calls an atomic's `as_ptr` or `from_ptr`, or asks for a `pthread_t` | inconclusive |
 //! | blocks or spins outside the model | inconclusive after [`Model::max_time`], or ten seconds |
 //! | lets a thread of std's or Tokio's use the model, or, on Linux, leaves one running | inconclusive |
 //! | uses a lock or an atomic that was made before the execution | inconclusive |
@@ -76,6 +80,8 @@ pub mod sync;
 pub mod thread;
 pub mod time;
 mod timeline;
+#[cfg(doctest)]
+mod unavailable;
 mod verdict;
 
 pub use curfew::platform::Platform;

@@ -1,7 +1,12 @@
 //! The end of the model's process, in place of [`std::process`].
+//!
+//! The rest is std's own, so a [`Command`] starts a real child in each execution.
 
 use std::panic::Location;
-pub use std::process::{ExitCode, id};
+pub use std::process::{
+    Child, ChildStderr, ChildStdin, ChildStdout, Command, CommandArgs, CommandEnvs, ExitCode,
+    ExitStatus, Output, Stdio, Termination, id,
+};
 
 use curfew::Signal;
 use curfew::platform::{End, Platform};

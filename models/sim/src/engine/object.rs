@@ -61,6 +61,23 @@ impl<S: State + Default> Object<S> {
         Self::with_place(self.label.what, self.label.origin, self.place.load(Ordering::Relaxed))
     }
 
+    /// Lets [`stored_at`](Self::stored_at) find an object from [`new`](Self::new).
+    pub fn store_at(&self, address: usize) {
+        if self.is_in_this_execution() {
+            let handle = (self.label.origin, self.place.load(Ordering::Relaxed));
+            session::with(|session| session.world().objects.stored.insert(address, handle));
+        }
+    }
+
+    /// The object that this execution stored at `address`. With none, it was made outside.
+    pub fn stored_at(what: &'static str, address: usize) -> Self {
+        let stored = session::try_with(|session| {
+            session.world_if_any()?.objects.stored.get(&address).copied()
+        });
+        let (origin, place) = stored.flatten().unwrap_or((Location::caller(), OUTSIDE));
+        Self::with_place(what, origin, place)
+    }
+
     pub fn origin(&self) -> Site {
         self.label.origin
     }

@@ -2,12 +2,14 @@
 //!
 //! Every engine takes every operation as `SeqCst`. If the code asks for a weaker ordering, real
 //! hardware has behaviours that the search leaves out, so the verdict is bounded.
+#![allow(unsafe_code)]
 
 use std::fmt;
 use std::hash::Hash;
 use std::ptr;
 pub use std::sync::atomic::{Ordering, compiler_fence, fence};
 
+use crate::engine::guard::real_use;
 use crate::engine::object::Object;
 use crate::engine::step::{Shown, State, Step};
 use crate::engine::tasks;
@@ -51,7 +53,7 @@ fn check_store(ordering: Ordering) {
 
 /// What all atomics have. Each has `read_write`, which takes one step, and `only_write`.
 macro_rules! operations {
-    ($value:ty) => {
+    ($name:ident, $value:ty) => {
         /// Reads the value.
         #[track_caller]
         pub fn load(&self, order: Ordering) -> $value {
@@ -149,6 +151,30 @@ macro_rules! operations {
             before
         }
 
+        /// As [`compare_exchange`](Self::compare_exchange), with one ordering.
+        #[deprecated = "use `compare_exchange`"]
+        #[track_caller]
+        pub fn compare_and_swap(&self, current: $value, new: $value, order: Ordering) -> $value {
+            let step = step("compares and exchanges", order);
+            self.read_write(step, |before| (before == current).then_some(new))
+        }
+
+        /// Makes the verdict inconclusive, since a model cannot see what a raw pointer does.
+        #[track_caller]
+        pub fn as_ptr(&self) -> *mut $value {
+            real_use::refuse(concat!(stringify!($name), "::as_ptr"))
+        }
+
+        /// Makes the verdict inconclusive, since a model's atomic is more than its value.
+        ///
+        /// # Safety
+        ///
+        /// It asks for nothing, and is `unsafe` because std's is.
+        #[track_caller]
+        pub unsafe fn from_ptr<'a>(_ptr: *mut $value) -> &'a Self {
+            real_use::refuse(concat!(stringify!($name), "::from_ptr"))
+        }
+
         /// Gives the value up.
         #[track_caller]
         pub fn into_inner(mut self) -> $value {
@@ -216,7 +242,7 @@ macro_rules! atomic {
                 });
             }
 
-            operations!($value);
+            operations!($name, $value);
             fetch! { $value:
                 fetch_and "ands" |a, b| a & b;
                 fetch_nand "nands" |a, b| !(a & b);
@@ -281,6 +307,28 @@ integers! {
     AtomicU8 u8, AtomicU16 u16, AtomicU32 u32, AtomicU64 u64, AtomicUsize usize,
 }
 
+macro_rules! initial_values {
+    ($($constant:ident: $name:ident = $value:literal,)*) => {$(
+        #[doc = concat!("The same as `", stringify!($name), "::new(", $value, ")`.")]
+        #[deprecated = "use `new`"]
+        #[allow(clippy::declare_interior_mutable_const, reason = "std's is a constant")]
+        pub const $constant: $name = $name::new($value);
+    )*};
+}
+
+initial_values! {
+    ATOMIC_BOOL_INIT: AtomicBool = false,
+    ATOMIC_ISIZE_INIT: AtomicIsize = 0,
+    ATOMIC_USIZE_INIT: AtomicUsize = 0,
+}
+
+/// The same as [`hint::spin_loop`](crate::hint::spin_loop).
+#[deprecated = "use `hint::spin_loop`"]
+#[track_caller]
+pub fn spin_loop_hint() {
+    crate::hint::spin_loop();
+}
+
 /// Like [`std::sync::atomic::AtomicPtr`]. What it points to must not change once it is stored.
 pub struct AtomicPtr<T> {
     object: Object<Pointer>,
@@ -302,6 +350,18 @@ impl Hash for Pointer {
 }
 
 impl State for Pointer {}
+
+/// Operations that combine a pointer with a number.
+macro_rules! pointer_arithmetic {
+    ($($name:ident $verb:literal $combine:expr;)*) => {$(
+        /// Combines the pointer with `val`, and gives the one before.
+        #[track_caller]
+        pub fn $name(&self, val: usize, order: Ordering) -> *mut T {
+            let combine: fn(*mut T, usize) -> *mut T = $combine;
+            self.read_write(step($verb, order), |before| Some(combine(before, val)))
+        }
+    )*};
+}
 
 impl<T> AtomicPtr<T> {
     /// One with this pointer.
@@ -339,7 +399,17 @@ impl<T> AtomicPtr<T> {
         self.read_write(step, |_| Some(new));
     }
 
-    operations!(*mut T);
+    operations!(AtomicPtr, *mut T);
+
+    pointer_arithmetic! {
+        fetch_ptr_add "adds to" <*mut T>::wrapping_add;
+        fetch_ptr_sub "subtracts from" <*mut T>::wrapping_sub;
+        fetch_byte_add "adds to" <*mut T>::wrapping_byte_add;
+        fetch_byte_sub "subtracts from" <*mut T>::wrapping_byte_sub;
+        fetch_and "ands" |pointer, bits| pointer.map_addr(|address| address & bits);
+        fetch_or "ors" |pointer, bits| pointer.map_addr(|address| address | bits);
+        fetch_xor "xors" |pointer, bits| pointer.map_addr(|address| address ^ bits);
+    }
 }
 
 impl<T> Default for AtomicPtr<T> {
@@ -359,5 +429,11 @@ impl<T> From<*mut T> for AtomicPtr<T> {
 impl<T> fmt::Debug for AtomicPtr<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("AtomicPtr").finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Pointer for AtomicPtr<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Pointer::fmt(&self.load(Ordering::SeqCst), f)
     }
 }

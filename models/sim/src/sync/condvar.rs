@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::sync::LockResult;
+use std::sync::{LockResult, PoisonError};
 use std::time::Duration;
 
 use super::mutex::{MutexGuard, unless_poisoned};
@@ -66,6 +66,20 @@ impl Condvar {
             self.0.wait(&mut guard.0, Some(dur), Spurious::Possible, Location::caller());
         let is_poisoned = guard.0.is_poisoned;
         unless_poisoned((guard, WaitTimeoutResult(timed_out)), is_poisoned)
+    }
+
+    /// As [`wait_timeout`](Self::wait_timeout), but it gives `false` if the time was up.
+    #[deprecated = "use `wait_timeout`"]
+    #[track_caller]
+    pub fn wait_timeout_ms<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        ms: u32,
+    ) -> LockResult<(MutexGuard<'a, T>, bool)> {
+        let woken = self.wait_timeout(guard, Duration::from_millis(ms.into()));
+        let is_poisoned = woken.is_err();
+        let (guard, result) = woken.unwrap_or_else(PoisonError::into_inner);
+        unless_poisoned((guard, !result.timed_out()), is_poisoned)
     }
 
     /// Waits for as long as `condition` holds, or until the time is up.

@@ -23,6 +23,7 @@ pub use arc::{Arc, Weak};
 pub use barrier::{Barrier, BarrierWaitResult};
 pub use condvar::{Condvar, WaitTimeoutResult};
 pub use mutex::{Mutex, MutexGuard};
-pub use once::{Once, OnceState};
+#[allow(deprecated, reason = "std still has it")]
+pub use once::{ONCE_INIT, Once, OnceState};
 pub use once_lock::{LazyLock, OnceLock};
 pub use rw_lock::{RwLock, RwLockReadGuard, RwLockWriteGuard};

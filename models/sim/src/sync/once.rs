@@ -8,6 +8,11 @@ use crate::engine::step::{Holder, Shown, Site, State, Step};
 /// Like [`std::sync::Once`].
 pub struct Once(pub(super) Object<Progress>);
 
+/// The same as [`Once::new`].
+#[deprecated = "use `Once::new`"]
+#[allow(clippy::declare_interior_mutable_const, reason = "std's is a constant")]
+pub const ONCE_INIT: Once = Once::new();
+
 /// Like [`std::sync::OnceState`].
 #[derive(Debug)]
 pub struct OnceState {

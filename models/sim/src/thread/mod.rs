@@ -28,3 +28,17 @@ pub fn sleep(dur: Duration) {
 pub fn yield_now() {
     time::pass(Duration::ZERO, Step::here("yields"));
 }
+
+/// The same as [`sleep`], in milliseconds.
+#[deprecated = "use `sleep`"]
+#[track_caller]
+pub fn sleep_ms(ms: u32) {
+    sleep(Duration::from_millis(ms.into()));
+}
+
+/// The same as [`park_timeout`], in milliseconds.
+#[deprecated = "use `park_timeout`"]
+#[track_caller]
+pub fn park_timeout_ms(ms: u32) {
+    park_timeout(Duration::from_millis(ms.into()));
+}

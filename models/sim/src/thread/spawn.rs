@@ -1,6 +1,7 @@
 //! Starting a thread and joining it.
 #![allow(unsafe_code)]
 
+use std::os::unix::thread::{JoinHandleExt, RawPthread};
 use std::panic::Location;
 use std::sync::Arc;
 use std::thread::Result;
@@ -11,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::handle::Thread;
 use crate::engine::carrier::Farewell;
+use crate::engine::guard::real_use;
 use crate::engine::object::Object;
 use crate::engine::step::{Holder, Shown, Site, State, Step};
 use crate::engine::tasks::{self, with_task};
@@ -97,6 +99,24 @@ impl Builder {
         tasks::ask_for_thread()?;
         // SAFETY: nothing is borrowed.
         Ok(unsafe { self.start(f, None) })
+    }
+
+    /// Starts a thread that may borrow.
+    ///
+    /// # Safety
+    ///
+    /// Whatever `f` and its result borrow outlives the thread.
+    #[track_caller]
+    pub unsafe fn spawn_unchecked<F, T>(self, f: F) -> io::Result<JoinHandle<T>>
+    where
+        F: FnOnce() -> T + Send,
+        T: Send,
+    {
+        tasks::ask_for_thread()?;
+        // As a borrower, it hands its joiner a stamp for what it may have written.
+        let returned = Box::new(|_| ());
+        // SAFETY: the caller promises it.
+        Ok(unsafe { self.start(f, Some(returned)) })
     }
 
     /// # Safety
@@ -209,6 +229,19 @@ impl<T> JoinHandle<T> {
     #[must_use]
     pub fn thread(&self) -> &Thread {
         &self.thread
+    }
+}
+
+/// Both make the verdict inconclusive, since a model cannot see what the C library does to a thread.
+impl<T> JoinHandleExt for JoinHandle<T> {
+    #[track_caller]
+    fn as_pthread_t(&self) -> RawPthread {
+        real_use::refuse("JoinHandle::as_pthread_t")
+    }
+
+    #[track_caller]
+    fn into_pthread_t(self) -> RawPthread {
+        real_use::refuse("JoinHandle::into_pthread_t")
     }
 }
 

@@ -11,5 +11,6 @@ mod polling;
 mod released;
 mod statics;
 mod support;
+mod swap;
 mod threads;
 mod verdicts;

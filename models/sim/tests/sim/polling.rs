@@ -7,7 +7,7 @@ use curfew_sim::sync::atomic::Ordering::SeqCst;
 use curfew_sim::sync::atomic::{AtomicBool, AtomicUsize};
 use curfew_sim::sync::mpsc::{self, RecvTimeoutError};
 use curfew_sim::sync::{Arc, Condvar, Mutex};
-use curfew_sim::time::Instant;
+use curfew_sim::time::{Instant, SystemTime};
 use curfew_sim::{Model, Runtime, Signal, Strength, Verdict, hint, record, thread};
 
 use crate::support::{assert_endings, assert_fails, assert_says, line_of};
@@ -323,6 +323,18 @@ fn a_loop_with_a_time_limit_may_reach_it() {
         assert_endings(&model.explore(main), &["gave up: 0", "in time: 0"]);
     }
     assert_says(&Model::exhaustive().check(main), &["bounded, each reading of the clock"]);
+}
+
+#[test]
+fn a_time_limit_on_the_date_may_be_reached_too() {
+    let verdict = Model::exhaustive().check(|_| {
+        let started = SystemTime::now();
+        thread::sleep(TICK);
+        let slept = started.elapsed().unwrap();
+        record(if slept == TICK { "in time" } else { "late" });
+    });
+    assert_endings(&verdict, &["in time: 0", "late: 0"]);
+    assert_says(&verdict, &["bounded", "the date is never set back"]);
 }
 
 #[test]

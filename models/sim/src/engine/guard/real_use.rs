@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::io::{self, Write};
+use std::panic::Location;
 use std::sync::Once;
 
 use super::foreign::Watch;
@@ -20,6 +21,13 @@ pub(crate) fn forbid() {
              model passes in, and curfew_sim::Lock"
         ))
     }));
+}
+
+/// Gives up on a function of std's that hands out what the model could not follow.
+#[track_caller]
+pub(crate) fn refuse(function: &str) -> ! {
+    let site = Location::caller();
+    give_up(format!("it calls {function} at {site}, and a model cannot follow what that gives"))
 }
 
 /// Ends the search, and the calling task, because the model has lost control for `reason`.

@@ -11,7 +11,7 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use crate::engine::fingerprint::{Fingerprinter, fingerprint};
-use crate::engine::step::{Holder, Label, State};
+use crate::engine::step::{Holder, Label, Site, State};
 
 /// A [`State`] of any type.
 pub(crate) trait AnyState: Any + Send {
@@ -69,6 +69,8 @@ pub(crate) struct Objects {
     pub statics: HashMap<usize, usize>,
     /// For the address of a `static`, that of this execution's copy of its value.
     pub copies: HashMap<usize, usize>,
+    /// The handles of the objects that the program holds by raw pointers, by address.
+    pub stored: HashMap<usize, (Site, u64)>,
 }
 
 impl Objects {

@@ -1,11 +1,13 @@
 //! std's shared pointer. Its counts are an object, so that either of two threads can be the last to
 //! drop it.
 
-use std::borrow::Borrow;
-use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+mod conversions;
+mod delegation;
+mod raw;
+
+use std::hash::Hash;
 use std::panic::Location;
-use std::{cmp, fmt, mem, sync};
+use std::{fmt, mem, sync};
 
 use crate::engine::object::Object;
 use crate::engine::step::{Shown, State, Step};
@@ -23,7 +25,7 @@ pub struct Arc<T: ?Sized> {
 /// Like [`std::sync::Weak`].
 pub struct Weak<T: ?Sized> {
     /// `None` for one that never had a value.
-    counts: Option<Object<Counts>>,
+    count: Option<WeakCount>,
     value: sync::Weak<T>,
 }
 
@@ -33,6 +35,10 @@ struct Strong {
     /// The value has a destructor, which sees all that the other owners did to it.
     has_destructor: bool,
 }
+
+/// One of the weak references. With the destructor on `Weak` itself, what the value borrows would
+/// have to outlive it, which std's does not ask.
+struct WeakCount(Object<Counts>);
 
 /// They are the real pointer's counts, since each changes right after its step.
 #[derive(Default, Hash)]
@@ -75,6 +81,25 @@ fn peek(counts: &Object<Counts>, verb: &'static str, change: impl FnOnce(&mut Co
     }
 }
 
+impl Strong {
+    fn new(counts: Object<Counts>) -> Self {
+        Self { counts, has_destructor: false }
+    }
+
+    /// The pointer that this counts.
+    fn with<T: ?Sized>(mut self, value: sync::Arc<T>) -> Arc<T> {
+        self.has_destructor = mem::needs_drop::<T>();
+        Arc { count: self, value }
+    }
+}
+
+impl Drop for WeakCount {
+    fn drop(&mut self) {
+        let step = Step::in_drop("drops", self.0.origin()).release();
+        count(&self.0, step, |counts| counts.weak -= 1);
+    }
+}
+
 impl Drop for Strong {
     fn drop(&mut self) {
         if !self.counts.is_in_this_execution() {
@@ -113,13 +138,13 @@ impl<T> Arc<T> {
         let counts =
             Object::new("Arc", Location::caller(), Counts { weak: 1, ..Counts::default() });
         let value = sync::Arc::new_cyclic(|weak| {
-            let weak = Weak { counts: Some(counts.share()), value: weak.clone() };
+            let weak = Weak { count: Some(WeakCount(counts.share())), value: weak.clone() };
             let data = data_fn(&weak);
             drop(weak);
             count(&counts, Step::at("makes", counts.origin()), |counts| counts.strong = 1);
             data
         });
-        Self { count: Strong { counts, has_destructor: mem::needs_drop::<T>() }, value }
+        Strong::new(counts).with(value)
     }
 
     /// The value, if this is the only strong pointer to it.
@@ -152,15 +177,6 @@ impl<T> Arc<T> {
 }
 
 impl<T: Clone> Arc<T> {
-    /// The value, which is cloned first if any other pointer shares it.
-    #[track_caller]
-    pub fn make_mut(this: &mut Self) -> &mut T {
-        if Self::get_mut(this).is_none() {
-            *this = Self::new(T::clone(this));
-        }
-        sync::Arc::get_mut(&mut this.value).expect("nobody else has it")
-    }
-
     /// The value, or a clone if another strong pointer shares it.
     #[track_caller]
     pub fn unwrap_or_clone(this: Self) -> T {
@@ -173,7 +189,7 @@ impl<T: ?Sized> Arc<T> {
     fn counting(value: sync::Arc<T>) -> Self {
         let counts =
             Object::new("Arc", Location::caller(), Counts { strong: 1, ..Counts::default() });
-        Self { count: Strong { counts, has_destructor: mem::needs_drop::<T>() }, value }
+        Strong::new(counts).with(value)
     }
 
     /// A weak pointer to the same value.
@@ -181,7 +197,10 @@ impl<T: ?Sized> Arc<T> {
     #[must_use]
     pub fn downgrade(this: &Self) -> Weak<T> {
         count(&this.count.counts, Step::here("downgrades"), |counts| counts.weak += 1);
-        Weak { counts: Some(this.count.counts.share()), value: sync::Arc::downgrade(&this.value) }
+        Weak {
+            count: Some(WeakCount(this.count.counts.share())),
+            value: sync::Arc::downgrade(&this.value),
+        }
     }
 
     /// How many strong pointers there are.
@@ -207,15 +226,22 @@ impl<T: ?Sized> Arc<T> {
         sync::Arc::get_mut(&mut this.value)
     }
 
+    /// The value, which is cloned first if any other pointer shares it.
+    #[track_caller]
+    pub fn make_mut(this: &mut Self) -> &mut T
+    where
+        T: ToOwned,
+        Self: From<T::Owned>,
+    {
+        if Self::get_mut(this).is_none() {
+            *this = Self::from(T::to_owned(this));
+        }
+        sync::Arc::get_mut(&mut this.value).expect("nobody else has it")
+    }
+
     /// Whether both point to the same value.
     pub fn ptr_eq(this: &Self, other: &Self) -> bool {
         sync::Arc::ptr_eq(&this.value, &other.value)
-    }
-
-    /// Where the value is.
-    #[must_use]
-    pub fn as_ptr(this: &Self) -> *const T {
-        sync::Arc::as_ptr(&this.value)
     }
 }
 
@@ -223,9 +249,7 @@ impl<T: ?Sized> Clone for Arc<T> {
     #[track_caller]
     fn clone(&self) -> Self {
         count(&self.count.counts, Step::here("clones"), |counts| counts.strong += 1);
-        let count =
-            Strong { counts: self.count.counts.share(), has_destructor: mem::needs_drop::<T>() };
-        Self { count, value: sync::Arc::clone(&self.value) }
+        Strong::new(self.count.counts.share()).with(sync::Arc::clone(&self.value))
     }
 }
 
@@ -233,7 +257,7 @@ impl<T> Weak<T> {
     /// One that points to nothing.
     #[must_use]
     pub const fn new() -> Self {
-        Self { counts: None, value: sync::Weak::new() }
+        Self { count: None, value: sync::Weak::new() }
     }
 }
 
@@ -242,7 +266,7 @@ impl<T: ?Sized> Weak<T> {
     #[track_caller]
     #[must_use]
     pub fn upgrade(&self) -> Option<Arc<T>> {
-        let counts = self.counts.as_ref()?;
+        let WeakCount(counts) = self.count.as_ref()?;
         if counts.is_in_this_execution() {
             counts.step(Step::here("upgrades").peek(), |counts, turn| {
                 let is_alive = counts.strong > 0;
@@ -252,17 +276,14 @@ impl<T: ?Sized> Weak<T> {
             });
         }
         let value = self.value.upgrade()?;
-        Some(Arc {
-            count: Strong { counts: counts.share(), has_destructor: mem::needs_drop::<T>() },
-            value,
-        })
+        Some(Strong::new(counts.share()).with(value))
     }
 
     /// How many strong pointers there are.
     #[track_caller]
     #[must_use]
     pub fn strong_count(&self) -> usize {
-        if let Some(counts) = &self.counts {
+        if let Some(WeakCount(counts)) = &self.count {
             peek(counts, "counts", |_| {});
         }
         self.value.strong_count()
@@ -272,7 +293,7 @@ impl<T: ?Sized> Weak<T> {
     #[track_caller]
     #[must_use]
     pub fn weak_count(&self) -> usize {
-        if let Some(counts) = &self.counts {
+        if let Some(WeakCount(counts)) = &self.count {
             peek(counts, "counts", |_| {});
         }
         self.value.weak_count()
@@ -288,20 +309,11 @@ impl<T: ?Sized> Weak<T> {
 impl<T: ?Sized> Clone for Weak<T> {
     #[track_caller]
     fn clone(&self) -> Self {
-        if let Some(counts) = &self.counts {
+        if let Some(WeakCount(counts)) = &self.count {
             count(counts, Step::here("clones"), |counts| counts.weak += 1);
         }
-        Self { counts: self.counts.as_ref().map(Object::share), value: self.value.clone() }
-    }
-}
-
-impl<T: ?Sized> Drop for Weak<T> {
-    fn drop(&mut self) {
-        if let Some(counts) = &self.counts {
-            count(counts, Step::in_drop("drops", counts.origin()).release(), |counts| {
-                counts.weak -= 1
-            });
-        }
+        let count = self.count.as_ref().map(|count| WeakCount(count.0.share()));
+        Self { count, value: self.value.clone() }
     }
 }
 
@@ -312,98 +324,6 @@ impl<T> Default for Weak<T> {
 }
 
 impl<T: ?Sized> fmt::Debug for Weak<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)
-    }
-}
-
-impl<T: Default> Default for Arc<T> {
-    #[track_caller]
-    fn default() -> Self {
-        Self::new(T::default())
-    }
-}
-
-macro_rules! conversions {
-    ($([$($generics:tt)*] $from:ty => $to:ty,)*) => {$(
-        impl<$($generics)*> From<$from> for Arc<$to> {
-            #[track_caller]
-            fn from(value: $from) -> Self {
-                Self::counting(sync::Arc::from(value))
-            }
-        }
-    )*};
-}
-
-conversions! {
-    [T] T => T,
-    [T: ?Sized] Box<T> => T,
-    [T] Vec<T> => [T],
-    [T: Clone] &[T] => [T],
-    [T, const N: usize] [T; N] => [T],
-    [] &str => str,
-    [] String => str,
-}
-
-impl<T> FromIterator<T> for Arc<[T]> {
-    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self::counting(items.into_iter().collect())
-    }
-}
-
-impl<T: ?Sized> Deref for Arc<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.value
-    }
-}
-
-impl<T: ?Sized> AsRef<T> for Arc<T> {
-    fn as_ref(&self) -> &T {
-        self
-    }
-}
-
-impl<T: ?Sized> Borrow<T> for Arc<T> {
-    fn borrow(&self) -> &T {
-        self
-    }
-}
-
-impl<T: ?Sized + PartialEq> PartialEq for Arc<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.value == other.value
-    }
-}
-
-impl<T: ?Sized + Eq> Eq for Arc<T> {}
-
-impl<T: ?Sized + PartialOrd> PartialOrd for Arc<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<cmp::Ordering> {
-        self.value.partial_cmp(&other.value)
-    }
-}
-
-impl<T: ?Sized + Ord> Ord for Arc<T> {
-    fn cmp(&self, other: &Self) -> cmp::Ordering {
-        self.value.cmp(&other.value)
-    }
-}
-
-impl<T: ?Sized + Hash> Hash for Arc<T> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.value.hash(state);
-    }
-}
-
-impl<T: ?Sized + fmt::Debug> fmt::Debug for Arc<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)
-    }
-}
-
-impl<T: ?Sized + fmt::Display> fmt::Display for Arc<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.value.fmt(f)
     }

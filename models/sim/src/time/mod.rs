@@ -4,8 +4,12 @@
 //! time has passed as the sleeps and time-outs allow, or a very long time has. Times in between are
 //! not tried, so a verdict on code that reads the clock is bounded.
 
+mod system;
+
 use std::ops::{Add, AddAssign, Sub, SubAssign};
-pub use std::time::Duration;
+pub use std::time::{Duration, SystemTimeError, TryFromFloatSecsError};
+
+pub use system::{SystemTime, UNIX_EPOCH};
 
 use crate::engine::object::Object;
 use crate::engine::step::{Shown, Site, State, Step};
