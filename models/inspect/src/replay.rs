@@ -41,7 +41,7 @@ impl Answer {
 
 fn misfit(case: &Case) -> Error {
     Error::new(format!("no execution of {} fits the token", case.file.path))
-        .help("the token is for another scenario, or this one has changed")
+        .help("the token is for another scenario, or this one or curfew has changed")
 }
 
 fn replay_core(

@@ -15,4 +15,4 @@ pub use delays::Delays;
 pub use dfs::Dfs;
 pub use pct::Pct;
 pub use replay::Replay;
-pub use token::{LoomRun, Token, TokenError, Version};
+pub use token::{Format, LoomRun, Token, TokenError};

@@ -1,12 +1,14 @@
 //! Replay tokens.
 //!
-//! `s1-CHOICES` is a schedule: one digit, in base 36, for each point with more than one way on, or
-//! `_` and two hex digits from 36 up. Choice 0 lets the running thread go on, and is what an
-//! exhausted token keeps choosing. `l1-BOUND-N-CHOICES` is loom's execution number N under a
-//! preemption bound (`u` for none), with the choices of the lines that its end overtook.
+//! `s2-CHOICES:SUM` is a schedule: one digit, in base 36, for each point with more than one way on,
+//! or `_` and two hex digits from 36 up. `.BLOCK.COUNT.` stands for a block that repeats. Choice 0
+//! lets the running thread go on, and is what an exhausted token keeps choosing.
+//! `s2-CHOICES-STEPS:SUM` stops an execution that never ends after so many steps.
+//! `l2-BOUND-N-CHOICES:SUM` is loom's execution number N under a preemption bound (`u` for none),
+//! with the choices of the lines that its end overtook.
 //!
-//! `s2-` and `l2-` are the same under [`Version::Two`]. In their choices, `.BLOCK.COUNT.` stands for
-//! a block that repeats. `s2-CHOICES-STEPS` stops an execution that never ends after so many steps.
+//! Nearly any choices lead to some execution of any program, so `SUM` is a checksum of the steps
+//! that they led to. Stored tokens may lack it, and may begin with `s1-` or `l1-`.
 
 use std::fmt::{self, Write};
 use std::str::FromStr;
@@ -23,18 +25,19 @@ const MIN_REPEATED: usize = 16;
 /// Names one execution of a program.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Token {
-    version: Version,
+    format: Format,
     loom: Option<LoomRun>,
     choices: Vec<u8>,
     steps: Option<usize>,
+    checksum: Option<u32>,
 }
 
-/// The rules by which a token's choices become an execution.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Version {
-    /// A thread takes no turns while it panics. Under loom, threads unwind when the process ends.
+/// The digit in a token's prefix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Format {
+    /// It is only read, and has no repeats.
     One,
-    /// A thread takes turns while it panics. Under loom, threads may be left where they stand.
+    /// What is written.
     Two,
 }
 
@@ -52,10 +55,12 @@ pub struct LoomRun {
 #[non_exhaustive]
 pub enum TokenError {
     /// It is not a token.
-    #[error("this is not a replay token, which looks like `s1-0120` or `l1-u-17-`")]
+    #[error(
+        "this is not a replay token, which looks like `s2-0120:5eed0f42` or `l2-u-17-:5eed0f42`"
+    )]
     Malformed,
     /// It names no execution of this program.
-    #[error("the replay token was made for a different program")]
+    #[error("the replay token was made for a different program, or by another build of curfew")]
     Misfit,
     /// The execution did not come to its end.
     #[error("the replay was cut short: {0}")]
@@ -64,26 +69,37 @@ pub enum TokenError {
 
 impl Token {
     /// The token of an execution that made `choices`.
-    pub fn new(version: Version, loom: Option<LoomRun>, mut choices: Vec<u8>) -> Self {
+    pub fn new(loom: Option<LoomRun>, mut choices: Vec<u8>) -> Self {
         while choices.last() == Some(&0) {
             choices.pop();
         }
-        Self { version, loom, choices, steps: None }
+        Self { format: Format::Two, loom, choices, steps: None, checksum: None }
     }
 
     /// The token of a schedule that never ends, and was stopped after so many `steps`.
     pub fn endless(choices: Vec<u8>, steps: usize) -> Self {
-        Self { steps: Some(steps), ..Self::new(Version::Two, None, choices) }
+        Self { steps: Some(steps), ..Self::new(None, choices) }
+    }
+
+    /// The same token, for only the execution whose steps have this `checksum`.
+    pub fn with_checksum(self, checksum: u32) -> Self {
+        Self { checksum: Some(checksum), ..self }
+    }
+
+    /// Whether a replay of this token, which would itself be named `replayed`, ran what it names.
+    /// `outdated` is the latest format whose tokens without a checksum mean other steps.
+    pub fn fits(&self, replayed: &Self, outdated: Option<Format>) -> bool {
+        let has_same_steps = match self.checksum {
+            Some(_) => self.checksum == replayed.checksum,
+            None => Some(self.format) > outdated,
+        };
+        // A choice out of range, or one left over, shows as different choices.
+        has_same_steps && self.choices == replayed.choices && self.steps == replayed.steps
     }
 
     /// Its scheduling choices, which [`Replay`](crate::Replay) takes.
     pub fn choices(&self) -> &[u8] {
         &self.choices
-    }
-
-    /// The rules that it was made under.
-    pub fn version(&self) -> Version {
-        self.version
     }
 
     /// loom's execution, if it names one.
@@ -99,7 +115,7 @@ impl Token {
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let version = if self.version == Version::One { 1 } else { 2 };
+        let version = if self.format == Format::One { 1 } else { 2 };
         match self.loom {
             None => write!(f, "s{version}-")?,
             Some(LoomRun { preemptions: None, number }) => write!(f, "l{version}-u-{number}-")?,
@@ -107,14 +123,14 @@ impl fmt::Display for Token {
                 write!(f, "l{version}-{bound}-{number}-")?;
             }
         }
-        match self.version {
-            Version::One => write_digits(f, &self.choices)?,
-            Version::Two => write_with_repeats(f, &self.choices)?,
+        match self.format {
+            Format::One => write_digits(f, &self.choices)?,
+            Format::Two => write_with_repeats(f, &self.choices)?,
         }
-        match self.steps {
-            Some(steps) => write!(f, "-{steps}"),
-            None => Ok(()),
+        if let Some(steps) = self.steps {
+            write!(f, "-{steps}")?;
         }
+        self.checksum.map_or(Ok(()), |checksum| write!(f, ":{checksum:08x}"))
     }
 }
 
@@ -166,21 +182,27 @@ fn parse(text: &str) -> Option<Token> {
         let preemptions = if bound == "u" { None } else { Some(bound.parse().ok()?) };
         Some(LoomRun { preemptions, number: number.parse().ok()? })
     };
-    Some(match text.split('-').collect::<Vec<_>>()[..] {
-        ["s1", choices] => Token::new(Version::One, None, digits(choices)?),
-        ["s2", choices] => Token::new(Version::Two, None, with_repeats(choices)?),
+    let (text, checksum) = match text.split_once(':') {
+        Some((text, sum)) if sum.len() == 8 => (text, Some(u32::from_str_radix(sum, 16).ok()?)),
+        _ => (text, None),
+    };
+    let first = |token| Token { format: Format::One, ..token };
+    let token = match text.split('-').collect::<Vec<_>>()[..] {
+        ["s1", choices] => first(Token::new(None, digits(choices)?)),
+        ["s2", choices] => Token::new(None, with_repeats(choices)?),
         ["s2", choices, steps] => {
             let steps = steps.parse().ok().filter(|steps| *steps <= MAX_LENGTH)?;
             Token::endless(with_repeats(choices)?, steps)
         }
         ["l1", bound, number, choices] => {
-            Token::new(Version::One, Some(loom(bound, number)?), digits(choices)?)
+            first(Token::new(Some(loom(bound, number)?), digits(choices)?))
         }
         ["l2", bound, number, choices] => {
-            Token::new(Version::Two, Some(loom(bound, number)?), with_repeats(choices)?)
+            Token::new(Some(loom(bound, number)?), with_repeats(choices)?)
         }
         _ => return None,
-    })
+    };
+    Some(Token { checksum, ..token })
 }
 
 fn digits(text: &str) -> Option<Vec<u8>> {
@@ -221,7 +243,8 @@ mod tests {
         let version_1 =
             ["s1-", "s1-01z_24_ff", "s1-000000000000000000001", "l1-u-17-", "l1-2-0-01"];
         let version_2 = ["s2-01", "s2-2.01.500.2-3000", "s2--9", "l2-u-17-"];
-        for text in version_1.into_iter().chain(version_2) {
+        let checked = ["s2-:0000002a", "s2-01-9:ffffffff", "l2-2-17-1:5eed0f42"];
+        for text in version_1.into_iter().chain(version_2).chain(checked) {
             assert_eq!(text.parse::<Token>().unwrap().to_string(), text);
         }
         assert_eq!(" S1-01Z_24\r\n".parse::<Token>().unwrap().choices(), [0, 1, 35, 36]);
@@ -232,7 +255,8 @@ mod tests {
     fn anything_else_is_malformed() {
         let version_1 = ["", "s1", "s1-_1", "s1-é", "l1-x-1-", "l1-u--", "s1-0-0", "s1-.0.2."];
         let version_2 = ["s3-0", "s2-.0", "s2-.0.x.", "s2-.01.99999999999.", "s2-0-99999999999"];
-        for text in version_1.into_iter().chain(version_2) {
+        let checked = ["s2-0:", "s2-0:2a", "s2-0:0000002g", "s2-0:0000002a0", ":0000002a"];
+        for text in version_1.into_iter().chain(version_2).chain(checked) {
             assert_eq!(text.parse::<Token>(), Err(TokenError::Malformed), "{text}");
         }
     }

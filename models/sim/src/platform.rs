@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use curfew::platform::{End, Event, Identity, Locked, Monitor, Platform};
-use curfew_schedule::Version;
+use curfew_schedule::Format;
 use parking_lot::Mutex;
 
 use crate::engine::carrier::Farewell;
@@ -139,12 +139,11 @@ impl Platform for Sim {
     fn warn(_message: impl FnOnce() -> String) {}
 
     fn runner_stands_in_for_workers() -> bool {
-        // It matters only if threads can fail, and version 1 tokens were made without its steps.
+        // It matters only if threads can fail.
         with_session("the runtime", |session, _| {
-            let can_matter = session.spending.search.thread_faults && !session.runs_our_code();
-            let stands_in = can_matter && session.version == Version::Two;
+            let stands_in = session.spending.search.thread_faults && !session.runs_our_code();
             if stands_in {
-                session.world().version = Version::Two;
+                session.outdate(Format::One);
             }
             stands_in
         })

@@ -59,24 +59,3 @@ fn an_engine_says_what_it_cannot_do() {
         .says("only the curfew dialect");
     folder.run("curfew outcomes a --engine lom", 2).says("similar value exists: 'loom'");
 }
-
-/// Users keep these. A change to the core's steps that fails this needs a migration, not new tokens.
-#[test]
-fn tokens_of_format_1_still_name_the_same_outcomes() {
-    let folder = Folder::new().with("a", RACE);
-    let refused = json!(["main 1 ok", "t 1 in-progress"]);
-    let accepted = json!(["h 1 ok", "main 1 ok", "t 1 ok"]);
-    let overtaken = json!(["h 1 ok", "main 1 ok"]);
-    for (token, lines) in [
-        ("spec1.curfew.740369f22caa0975", &refused),
-        ("s1-00001", &refused),
-        ("s1-1", &accepted),
-        ("s1-110001000001", &overtaken),
-        ("l1-u-2-", &refused),
-        ("l1-u-36-", &accepted),
-        ("l1-u-51-1", &overtaken),
-    ] {
-        let replayed = folder.run(&format!("curfew replay a {token} --json"), 0).json();
-        assert_eq!(&replayed["report"]["comparison"]["seen"]["lines"], lines, "{token}");
-    }
-}

@@ -1,5 +1,6 @@
 //! The executions that a search keeps.
 
+use std::hash::Hasher;
 use std::iter;
 use std::sync::Arc;
 
@@ -103,8 +104,9 @@ impl Findings {
             let choices = [&world.choices[..], &lost].concat();
             let token = match (&finish, loom) {
                 (Finish::Livelock(_), None) => Token::endless(choices, world.max_steps),
-                _ => Token::new(world.version, loom, choices),
+                _ => Token::new(loom, choices),
             };
+            let token = token.with_checksum(world.trail.finish() as u32);
             let lost_lines = iter::zip(&numbers, &lost)
                 .flat_map(|(tail, count)| &tail[tail.len() - usize::from(*count)..])
                 .copied()

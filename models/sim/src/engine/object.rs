@@ -8,6 +8,8 @@ use std::panic::Location;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use curfew_schedule::Format;
+
 use super::fingerprint::fingerprint;
 use super::guard::{foreign, real_use};
 use super::step::{Label, Site, State, Step};
@@ -118,6 +120,9 @@ impl<S: State + Default> Object<S> {
     /// since only a step may tell a thread whether others have used it.
     pub fn reset<R: Hash>(&mut self, step: Step, read: impl FnOnce(&mut S) -> R) -> Option<R> {
         let is_unused = *self.place.get_mut() == UNUSED && session::is_attached();
+        if is_unused {
+            session::with(|session| session.outdate(Format::Two));
+        }
         let last = (is_unused || self.is_in_this_execution())
             .then(|| self.step(step, |state, _| read(state)));
         *self.place.get_mut() = UNUSED;

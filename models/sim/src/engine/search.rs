@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use curfew_report::Strength;
-use curfew_schedule::{Replay, Token, TokenError, Version};
+use curfew_schedule::{Replay, Token, TokenError};
 use parking_lot::Mutex;
 
 use super::carrier::{Carrier, Root};
@@ -69,7 +69,6 @@ struct Approach<'a> {
     goal: Goal,
     /// loom's bound on preemptions, under loom.
     loom: Option<Option<u8>>,
-    version: Version,
 }
 
 impl<T> Program<T> {
@@ -104,24 +103,23 @@ impl Search {
         program: &Program<T>,
         token: &Token,
     ) -> Result<Run<T>, TokenError> {
-        let (choices, version) = (token.choices().to_vec(), token.version());
-        let mut run = match token.loom() {
+        let choices = token.choices().to_vec();
+        let session = match token.loom() {
             None => {
                 let max_steps = token.steps().unwrap_or(self.max_steps);
-                Self { max_steps, ..self.clone() }.follow_under(program, &choices, version)?
+                Self { max_steps, ..self.clone() }.run_choices(program, &choices)
             }
             Some(loom) => {
                 let strategy = &|| Box::new(LoomPicks::default()) as _;
                 let (goal, loom) = (Goal::Numbered(loom.number, choices), Some(loom.preemptions));
-                only_execution(&self.run(program, Approach { strategy, goal, loom, version }))?
+                self.run(program, Approach { strategy, goal, loom })
             }
         };
-        // A choice out of range, or one left over, shows as different choices.
-        if run.token.choices() != token.choices() || run.token.steps() != token.steps() {
+        let run = only_execution(&session)?;
+        if !token.fits(&run.token, session.lock().outdated) {
             return Err(TokenError::Misfit);
         }
-        run.token = token.clone();
-        Ok(run)
+        Ok(Run { token: token.clone(), ..run })
     }
 
     /// Runs one execution. Any bytes are a schedule: each counts modulo the ways that there are.
@@ -130,19 +128,12 @@ impl Search {
         program: &Program<T>,
         choices: &[u8],
     ) -> Result<Run<T>, TokenError> {
-        self.follow_under(program, choices, Version::Two)
+        only_execution(&self.run_choices(program, choices))
     }
 
-    fn follow_under<T: Probe>(
-        &self,
-        program: &Program<T>,
-        choices: &[u8],
-        version: Version,
-    ) -> Result<Run<T>, TokenError> {
+    fn run_choices<T: Probe>(&self, program: &Program<T>, choices: &[u8]) -> Shared {
         let strategy = &|| Box::new(Follow(Replay::new(choices.to_vec()))) as _;
-        only_execution(
-            &self.run(program, Approach { strategy, goal: Goal::All, loom: None, version }),
-        )
+        self.run(program, Approach { strategy, goal: Goal::All, loom: None })
     }
 
     /// An execution with the same failure or, if there was none, the same outcome, and with the
@@ -152,8 +143,7 @@ impl Search {
         let best = like.switches + u32::from(like.token.loom().is_some());
         let (strategy, goal) =
             (&|| Box::new(Simplest::default()) as _, Goal::Simplest { key: like.key, best });
-        let session =
-            self.run(program, Approach { strategy, goal, loom: None, version: Version::Two });
+        let session = self.run(program, Approach { strategy, goal, loom: None });
         session.lock().findings.runs.pop().map_or(like, downcast)
     }
 
@@ -172,7 +162,7 @@ impl Search {
             }
         };
         let loom = if let Engine::Loom(bound) = engine { Some(bound) } else { None };
-        let session = self.run(program, Approach { strategy, goal, loom, version: Version::Two });
+        let session = self.run(program, Approach { strategy, goal, loom });
         let mut session = session.lock();
         let coverage = coverage(&session, engine);
         let (stop, runs) = (session.stop.clone(), session.spending.runs);
@@ -218,7 +208,7 @@ impl Search {
                 (Spending::new(&search), Findings::new(approach.goal.clone()));
             let mut session =
                 Session::new(spending, (approach.strategy)(), carrier, findings, new_probe);
-            (session.version, session.preemptions) = (approach.version, approach.loom.flatten());
+            session.preemptions = approach.loom.flatten();
             Arc::new(Mutex::new(session))
         };
         let main = Arc::clone(&program.main);

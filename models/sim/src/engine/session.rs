@@ -8,7 +8,7 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use curfew_schedule::{LoomRun, Version};
+use curfew_schedule::{Format, LoomRun};
 use parking_lot::Mutex;
 
 use super::carrier::Carrier;
@@ -32,8 +32,8 @@ pub(crate) struct Session {
     pub strategy: Box<dyn Strategy>,
     pub carrier: &'static dyn Carrier,
     pub findings: Findings,
-    /// The rules that it runs by, which are the old ones only to replay an old token.
-    pub version: Version,
+    /// See [`outdate`](Self::outdate).
+    pub outdated: Option<Format>,
     /// loom's bound on preemptions, under loom.
     pub preemptions: Option<u8>,
     new_probe: Arc<dyn Fn() -> Box<dyn Probe> + Send + Sync>,
@@ -102,7 +102,7 @@ impl Session {
             strategy,
             carrier,
             findings,
-            version: Version::Two,
+            outdated: None,
             preemptions: None,
             new_probe,
             world: None,
@@ -135,9 +135,10 @@ impl Session {
         self.spending.search.code == Code::Ours
     }
 
-    /// Whether tasks unwind when the process ends, rather than stay where they stand.
-    pub fn unwinds(&self) -> bool {
-        self.runs_our_code() || (self.carrier.schedules() && self.version == Version::One)
+    /// Notes a step that the builds which wrote tokens in `format`, with no checksum, did not take.
+    /// Such a token would name another execution now, and is refused.
+    pub fn outdate(&mut self, format: Format) {
+        self.outdated = self.outdated.max(Some(format));
     }
 
     /// Sets the next execution up, and says whether there is one.
@@ -162,8 +163,8 @@ impl Session {
         self.chosen = 0;
         let max_steps = self.spending.search.max_steps;
         let mut world = World::new((self.new_probe)(), max_steps, self.runs_our_code());
-        if self.carrier.schedules() && !self.unwinds() {
-            world.version = Version::Two;
+        if self.carrier.schedules() && !self.runs_our_code() {
+            self.outdate(Format::One);
         }
         self.strategy.prepare(&mut world);
         self.world = Some(world);
@@ -209,7 +210,7 @@ impl Session {
         self.released_out_of_turn |= is_out_of_turn;
         let is_harmless = kind == Kind::Release && !self.peeks;
         let is_noticed = self.released_out_of_turn && self.peeks;
-        if self.version == Version::Two && ((is_out_of_turn && !is_harmless) || is_noticed) {
+        if (is_out_of_turn && !is_harmless) || is_noticed {
             let reason = "a destructor took a step during a panic, which loom cannot interleave; \
                           Model::exhaustive can";
             self.cut_short(Stop::BeyondLoom(reason.into()));

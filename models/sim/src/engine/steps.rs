@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::thread;
 
 use curfew::platform::Locked;
-use curfew_schedule::Version;
+use curfew_schedule::Format;
 use parking_lot::Mutex;
 
 use super::carrier::Attempt;
@@ -234,8 +234,8 @@ fn manner(session: &mut Session, task: usize) -> Manner {
         Manner::InTurn
     } else if session.world().tasks[task].leaving {
         Manner::Late
-    } else if session.carrier.has_own_panics() && session.version == Version::Two {
-        session.world().version = Version::Two;
+    } else if session.carrier.has_own_panics() {
+        session.outdate(Format::One);
         Manner::InTurn
     } else {
         Manner::OutOfTurn

@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::{io, mem, thread};
 
 use curfew::platform::{End, Event, Identity};
-use curfew_schedule::Version;
+use curfew_schedule::Format;
 
 use super::carrier::{Farewell, STACK_BYTES};
 use super::fingerprint::fingerprint;
@@ -200,16 +200,14 @@ pub(crate) fn may_have_destructors() -> bool {
 /// which does not return. Nothing is unwound.
 pub(crate) fn destroy_locals_then(rest: impl FnOnce() + 'static) -> ! {
     let (carrier, steps, applies) = with_session("an exit", |session, _| {
-        let applies = !session.runs_our_code() && session.version == Version::Two;
-        (session.carrier, session.world().steps, applies)
+        (session.carrier, session.world().steps, !session.runs_our_code())
     });
     if applies && !thread::panicking() {
         destroy_locals();
         carrier.destroy_thread_locals_then(Box::new(move || {
-            // Version 1 tokens were made without the steps of these destructors.
-            with_task(|world, _| {
-                if world.steps != steps {
-                    world.version = Version::Two;
+            session::with(|session| {
+                if session.world().steps != steps {
+                    session.outdate(Format::One);
                 }
             });
             _ = catch(rest);

@@ -159,8 +159,7 @@ fn the_steps_of_a_destructor_interleave_while_its_thread_panics() {
             let _rollback = Rollback;
             panic!("the job failed");
         };
-        let verdict = assert_fails(model, main, &["not always so that it is whole"]);
-        assert!(verdict.token().unwrap().starts_with("s2-"), "{verdict}");
+        assert_fails(model, main, &["not always so that it is whole"]);
     }
 }
 

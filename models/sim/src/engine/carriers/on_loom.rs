@@ -12,7 +12,6 @@ use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 
-use curfew_schedule::Version;
 use loom::model::Builder;
 use loom::sync::{Mutex, MutexGuard};
 use loom::thread::{self, Thread};
@@ -111,11 +110,11 @@ impl Carrier for OnLoom {
     }
 
     fn add_object(&self) {
-        let (is_over, version) = session::with(|session| (session.world().over, session.version));
+        let is_over = session::with(|session| session.world().over);
         let gate = Rc::new(Gate { closed: Mutex::new(is_over), waiters: RefCell::default() });
         GATES.with_borrow_mut(|gates| gates.gates.push(gate));
         // The end never touched this gate, so loom has to be shown that the two are a race.
-        if is_over && version == Version::Two && !std::thread::panicking() {
+        if is_over && !std::thread::panicking() {
             drop(Gate::of(PROCESS).expect("the process has a gate").lock());
         }
     }
@@ -204,7 +203,7 @@ impl Carrier for OnLoom {
     }
 
     fn leave(&self) {
-        let unwinds = session::with(|session| session.unwinds());
+        let unwinds = session::with(|session| session.runs_our_code());
         if unwinds && std::thread::panicking() {
             return;
         }

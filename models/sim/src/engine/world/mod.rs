@@ -14,7 +14,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use curfew::platform::{End, Identity};
-use curfew_schedule::Version;
 use parking_lot::Mutex;
 
 use self::ids::Ids;
@@ -67,8 +66,8 @@ pub(crate) struct World {
     /// No more steps will be taken. With no `finish`, the execution was abandoned.
     pub over: bool,
     pub choices: Vec<u8>,
-    /// The oldest kind of token that can name this execution.
-    pub version: Version,
+    /// Takes in the task and the object of each step, for the checksum of a token.
+    pub trail: Fingerprinter,
     /// Each idle loop, with the number of repeats that it takes to fold a round of it.
     pub idle_loops: Vec<(LoopId, u32)>,
     /// How often a thread may pause at one place before it tires.
@@ -111,7 +110,7 @@ impl World {
             finish: None,
             over: false,
             choices: Vec::with_capacity(64),
-            version: Version::One,
+            trail: Fingerprinter::default(),
             idle_loops: Vec::new(),
             free_pauses: stamina::FREE_PAUSES,
             tired_at: None,
@@ -183,6 +182,7 @@ impl World {
         (self.last_task, self.last_thread) = (task, thread);
         let task = &mut self.tasks[task];
         self.last_object = task.pending.as_ref().and_then(Pending::object).unwrap_or(PROCESS);
+        (self.last_task, self.last_object).hash(&mut self.trail);
         task.status = Status::Running;
         task.stepped_at = self.steps;
         task.stamina.is_tired = false;
@@ -255,7 +255,6 @@ impl World {
         task.stamina.pause(site, self.free_pauses, self.steps);
         if task.stamina.is_tired {
             self.tired_at.get_or_insert(site);
-            self.version = Version::Two;
         }
     }
 
