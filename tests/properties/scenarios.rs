@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use curfew_check::{Agreement, Budget, Core, Engine, Limits, Method, check_core};
 use curfew_spec::generate::{Settings, Size};
-use curfew_spec::{Dialect, Outcome, Scenario, Spec, Verdict};
+use curfew_spec::{Dialect, Judgement, Outcome, Scenario, Spec};
 use proptest::prelude::*;
 
 use crate::seeded;
@@ -49,7 +49,7 @@ proptest! {
         for execution in core.sample(seed, 5).unwrap() {
             prop_assert!(execution.fault.is_none(), "{:?}\n{scenario}", execution.fault);
             let verdict = spec.judge(&execution.trace, &Default::default());
-            prop_assert!(matches!(verdict, Verdict::Allowed), "{verdict:?}\n{scenario}");
+            prop_assert!(matches!(verdict, Judgement::Allowed), "{verdict:?}\n{scenario}");
             let token = execution.token.to_string().parse().unwrap();
             prop_assert_eq!(core.replay(&token).unwrap().events, execution.events);
         }

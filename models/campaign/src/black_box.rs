@@ -10,7 +10,7 @@ use curfew_check::explain::Explainer;
 use curfew_harness::{Steered, Target, Trial};
 use curfew_report::suite::Result;
 use curfew_report::{Report, Source, Strength};
-use curfew_spec::{Dialect, Refusal, Scenario, Spec, Verdict};
+use curfew_spec::{Dialect, Judgement as Verdict, Refusal, Scenario, Spec};
 
 use crate::coverage::{Point, Reached};
 use crate::plan::mix;

@@ -6,7 +6,7 @@ use curfew_check::explain::Explainer;
 use curfew_check::{Core, Execution, Fault, Limits, Method};
 use curfew_report::suite::{Error, Result};
 use curfew_report::{Report, Source, Strength};
-use curfew_spec::{Dialect, Outcome, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Judgement as Verdict, Outcome, Spec, Trace};
 
 use crate::coverage::Reached;
 use crate::plan::mix;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use curfew_report::suite::{Error, Result, shell};
 use curfew_spec::generate::Feature;
-use curfew_spec::{Dialect, End, Limits, Scenario, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, End, Judgement as Verdict, Limits, Scenario, Spec, Trace};
 
 use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Kind};

@@ -4,7 +4,7 @@ use curfew_check::explain::{self, Explainer};
 use curfew_corpus::{Case, File};
 use curfew_report::suite::{Result, Status};
 use curfew_report::{Report, Strength};
-use curfew_spec::{Dialect, Refusal, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Judgement, Refusal, Spec, Trace};
 
 use crate::allowance::Allowance;
 
@@ -45,7 +45,7 @@ pub fn judge(
     let spec = case.spec(dialect)?;
     let trace = Trace::parse(&case.scenario, &file.text).map_err(|error| file.error(error))?;
     match spec.judge(&trace, &allowance.for_verdict()) {
-        Verdict::Allowed => {
+        Judgement::Allowed => {
             let mut report = Report::new(format!("the {dialect} dialect can print this trace"));
             answer(Answer { status: Status::Holds, report: report.clone() });
             if verbose {
@@ -54,7 +54,7 @@ pub fn judge(
                 answer(Answer { status: Status::Holds, report });
             }
         }
-        Verdict::Refused(refusal) => {
+        Judgement::Refused(refusal) => {
             let replay = replay(case, dialect, file, &allowance);
             explain_refusal(case, &spec, &trace, &refusal, allowance, &|mut report| {
                 report.replay.clone_from(&replay);
@@ -62,7 +62,7 @@ pub fn judge(
                 answer(Answer { status: Status::Violation, report });
             });
         }
-        Verdict::Inconclusive(why) => answer(Answer::unjudged(why)),
+        Judgement::Inconclusive(why) => answer(Answer::unjudged(why)),
     }
     Ok(())
 }

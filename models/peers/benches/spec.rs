@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use curfew_peers::race;
-use curfew_spec::{Dialect, Limits, Reply, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Judgement, Limits, Reply, Spec, Trace};
 
 fn traces(spec: &Spec, count: u64) -> Vec<Trace> {
     (0..count).map(|seed| spec.walk(seed).expect("the race is bounded").1).collect()
@@ -75,7 +75,7 @@ fn crowds(c: &mut Criterion) {
             b.iter(|| {
                 assert!(matches!(
                     black_box(fresh(&spec).judge(&falsified[0], &Limits::default())),
-                    Verdict::Refused(_)
+                    Judgement::Refused(_)
                 ))
             });
         });

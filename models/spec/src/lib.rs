@@ -56,6 +56,3 @@ pub use signal::Signal;
 pub use spec::Spec;
 pub use switch::Switch;
 pub use trace::Trace;
-
-// The names that these had in the first release.
-pub use {execution::Blocked as Wait, judge::Judgement as Verdict};

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use curfew_spec::{Dialect, Limits, Scenario, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Judgement, Limits, Scenario, Spec, Trace};
 
 /// It can print every kind of line. `traces/` holds traces of it to start from.
 const SCENARIO: &str = "
@@ -45,10 +45,10 @@ fn accepted(spec: &Spec, trace: &Trace) {
     assert_eq!(scenario.show(&again), printed);
     let allowed = spec.allows(trace, &limits).expect("the scenario is small");
     match spec.judge(trace, &limits) {
-        Verdict::Refused(refusal) => {
+        Judgement::Refused(refusal) => {
             assert!(!allowed);
             assert_eq!(trace.items(scenario)[refusal.index], refusal.item);
         }
-        verdict => assert!(allowed && matches!(verdict, Verdict::Allowed)),
+        verdict => assert!(allowed && matches!(verdict, Judgement::Allowed)),
     }
 }

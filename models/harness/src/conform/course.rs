@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use curfew_corpus::Case;
 use curfew_report::suite::{Error, Result};
-use curfew_spec::{Dialect, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Judgement as Verdict, Spec, Trace};
 use rayon::ScopeFifo;
 
 use super::aiming::Aiming;

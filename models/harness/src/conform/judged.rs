@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use curfew_report::suite::Grade;
-use curfew_spec::{CutShort, Dialect, Outcome, Refusal, Rule, Spec, Verdict};
+use curfew_spec::{CutShort, Dialect, Judgement as Verdict, Outcome, Refusal, Rule, Spec};
 
 use super::sample::{Sample, Seen};
 use super::settings::Conformance;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use curfew_spec::{CutShort, Dialect, End, Limits, Verdict, What};
+use curfew_spec::{CutShort, Dialect, End, Judgement, Limits, What};
 
 const RACE: &str = "thread main; start t; exit 3; thread t; add h; thread h; mark";
 
@@ -19,10 +19,10 @@ fn a_search_that_reaches_a_limit_says_which() {
     for (limits, why) in limits {
         assert_eq!(spec.outcomes(&limits).cut_short, Some(why));
         assert_eq!(spec.breaches(&limits).cut_short, Some(why));
-        assert_eq!(spec.judge(&trace, &limits), Verdict::Inconclusive(why));
+        assert_eq!(spec.judge(&trace, &limits), Judgement::Inconclusive(why));
         assert!(spec.witness(&trace.outcome(), &limits).is_none());
     }
-    assert_eq!(spec.judge(&trace, &all.with_time(Duration::MAX)), Verdict::Allowed);
+    assert_eq!(spec.judge(&trace, &all.with_time(Duration::MAX)), Judgement::Allowed);
 }
 
 #[test]

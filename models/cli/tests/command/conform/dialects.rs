@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use curfew_spec::{Dialect, Limits, Rule, Spec, Trace, Verdict};
+use curfew_spec::{Dialect, Judgement, Limits, Rule, Spec, Trace};
 use serde_json::Value;
 
 use super::{corpus, in_repository};
@@ -18,7 +18,7 @@ fn broken_rules(label: &str, dialect: Dialect) -> BTreeSet<Rule> {
         let spec = Spec::new(&litmus.scenario, dialect).unwrap();
         for text in recorded["traces"][label].as_array().into_iter().flatten() {
             let trace = Trace::parse(&litmus.scenario, text.as_str().unwrap()).unwrap();
-            if let Verdict::Refused(refusal) = spec.judge(&trace, &Limits::default()) {
+            if let Judgement::Refused(refusal) = spec.judge(&trace, &Limits::default()) {
                 broken.insert(refusal.rule);
             }
         }
