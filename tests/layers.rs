@@ -1,4 +1,4 @@
-//! The core can be read without what is built on it. `curfew-circles` checks that no imports form a circle.
+//! The core can be read without what is built on it.
 
 use std::fs;
 use std::path::Path;
