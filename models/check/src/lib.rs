@@ -2,6 +2,8 @@
 //!
 //! This is the inside of the `curfew` command, and its API may change in any release.
 
+#[cfg(feature = "commands")]
+pub mod commands;
 mod compare;
 pub mod explain;
 mod gates;

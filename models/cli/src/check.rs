@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use curfew_inspect::{Check, Checking, Engine, Listed};
+use curfew_check::Engine;
+use curfew_check::commands::{Check, Checking, Listed};
 use curfew_report::suite::{Result, Status};
 use curfew_spec::Rule;
 

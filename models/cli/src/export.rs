@@ -42,8 +42,8 @@ pub fn run(args: &'static Args) -> Result<Status> {
     let cases = &*cases.leak();
     let mut watchdog = Watchdog::new("Exporting");
     let progress = watchdog.progress.clone();
-    let incomplete =
-        watchdog.finish(move || curfew_inspect::export(cases, dialects, &args.dir, &progress))?;
+    let incomplete = watchdog
+        .finish(move || curfew_check::commands::export(cases, dialects, &args.dir, &progress))?;
 
     let dir = args.dir.display().to_string();
     output::print(format!("wrote {} to {}", count(cases.len(), "scenario"), escape(&dir)));

@@ -5,8 +5,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use curfew_check::Engine;
+use curfew_check::commands::{Allowance, Sampling};
 use curfew_harness::{Implementation, Target};
-use curfew_inspect::{Allowance, Engine, Sampling};
 use curfew_report::suite::style::WARN;
 use curfew_report::suite::{Entry, Form, Grade, Result, Status, Suite};
 use curfew_spec::generate::Feature;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::mpsc;
 
+use curfew_check::commands::Answer;
 use curfew_corpus::File;
-use curfew_inspect::Answer;
 use curfew_report::suite::style::{BAD, GOOD, WARN};
 use curfew_report::suite::{JSON_VERSION, Result, Status};
 use curfew_spec::Dialect;
@@ -44,7 +44,7 @@ pub fn run(args: &'static Args) -> Result<Status> {
     let work = Watchdog::within("Judging", &allowance).run(move || {
         let (case, trace) = (curfew_corpus::load_one(&args.file)?, File::read(&args.trace)?);
         let send = |answer| drop(sender.send(answer));
-        curfew_inspect::judge(&case, args.dialect, &trace, args.verbose, allowance, &send)
+        curfew_check::commands::judge(&case, args.dialect, &trace, args.verbose, allowance, &send)
     })?;
     let Answer { status, report } = match (answers.try_iter().last(), work) {
         (Some(fullest), _) => fullest,

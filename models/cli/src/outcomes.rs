@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use curfew_inspect::{Allowance, Column, Engine, Table};
+use curfew_check::Engine;
+use curfew_check::commands::{Allowance, Column, Table};
 use curfew_report::escape;
 use curfew_report::suite::style::{BOLD, DIM, WARN, count};
 use curfew_report::suite::{Error, JSON_VERSION, Result, Status};

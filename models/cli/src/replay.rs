@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use curfew_inspect::Answer;
+use curfew_check::commands::Answer;
 use curfew_report::suite::{JSON_VERSION, Result, Status};
 use curfew_spec::Dialect;
 use serde_json::json;
@@ -39,7 +39,7 @@ pub fn run(args: &'static Args) -> Result<Status> {
     let allowance = args.budget.start();
     let work = Watchdog::within("Replaying", &allowance).run(move || {
         let case = curfew_corpus::load_one(&args.file)?;
-        curfew_inspect::replay(&case, &args.token, args.dialect, allowance)
+        curfew_check::commands::replay(&case, &args.token, args.dialect, allowance)
     })?;
     let Answer { status, report } = match work {
         Work::Done(answer) => answer,

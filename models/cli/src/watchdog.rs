@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use curfew_inspect::Allowance;
+use curfew_check::commands::Allowance;
 use curfew_report::suite::{Error, Progress, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 

@@ -107,7 +107,7 @@ fn a_command_that_is_stuck_ends_inconclusive_in_its_own_form() {
 
 #[test]
 fn a_report_taken_early_keeps_the_failures_and_passes_nothing_unfinished() {
-    use curfew_inspect::{Allowance, Check, Checking, Listed};
+    use curfew_check::commands::{Allowance, Check, Checking, Listed};
     use curfew_report::suite::{Grade, Progress};
 
     let folder = Folder::new().with("a.litmus", DEADLOCK).with("b.litmus", large::ring(40));

@@ -9,7 +9,7 @@ use std::fmt;
 use curfew_corpus::Case;
 use curfew_spec::{Dialect, Outcome, Rule, Scenario};
 
-use crate::allowance::Allowance;
+use crate::commands::allowance::Allowance;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SpecToken {

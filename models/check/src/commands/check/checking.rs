@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use curfew_check::{Engine, explain};
 use curfew_corpus::Case;
 use curfew_report::suite::style::count;
 use curfew_report::suite::{Error, Grade, Result, Suite};
@@ -14,8 +13,9 @@ use super::findings::{Findings, Slot, Stage};
 use super::room::Room;
 use super::settings::Check;
 use super::{core, listing, spec, summary};
-use crate::allowance::Allowance;
-use crate::searched::Searched;
+use crate::commands::allowance::Allowance;
+use crate::commands::searched::Searched;
+use crate::{Engine, explain};
 
 /// A check of some scenarios. One thread [runs](Self::run) it, and any may take the
 /// [report](Self::take_suite) at any time.

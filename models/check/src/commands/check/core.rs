@@ -1,14 +1,14 @@
 //! The half of `check` that runs the core.
 
-use curfew_check::{Agreement, Engine, check_core};
 use curfew_report::Strength;
 use curfew_report::suite::Grade;
 use curfew_spec::CutShort;
 
 use super::findings::{Compared, Kind, Slot};
 use super::settings::Check;
-use crate::searched::{Searched, core_evidence};
-use crate::token;
+use crate::commands::searched::{Searched, core_evidence};
+use crate::commands::token;
+use crate::{Agreement, Engine, check_core};
 
 pub(super) fn check(searched: &Searched<'_>, engine: Engine, settings: &Check, slot: &Slot) {
     let Searched { case, spec, allowance, outcomes } = searched;

@@ -1,16 +1,16 @@
 //! `replay`: the execution that a token names, shown again.
 
-use curfew_check::explain::Explainer;
-use curfew_check::{Core, Token, TokenError};
 use curfew_corpus::Case;
 use curfew_report::suite::{Error, Result, Status};
 use curfew_report::{Evidence, Report, Strength};
 use curfew_spec::{Dialect, Finding, Outcome, Rule, Spec};
 
-use crate::allowance::Allowance;
-use crate::judge::Answer;
-use crate::searched::{Searched, evidence};
-use crate::token::{self, Sought, SpecToken};
+use crate::commands::allowance::Allowance;
+use crate::commands::judge::Answer;
+use crate::commands::searched::{Searched, evidence};
+use crate::commands::token::{self, Sought, SpecToken};
+use crate::explain::Explainer;
+use crate::{Core, Token, TokenError};
 
 /// Finds the execution of `case` that `token` names. `dialect` judges one of the core, and a token
 /// of the spec names its own.

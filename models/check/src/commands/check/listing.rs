@@ -2,14 +2,14 @@
 
 use std::time::Instant;
 
-use curfew_check::explain;
 use curfew_report::suite::{Flaw, Grade, OutcomeRow};
 use curfew_spec::{Finding, Outcome, Quantifier};
 
 use super::findings::Slot;
 use super::room::Room;
 use super::settings::Listed;
-use crate::searched::Searched;
+use crate::commands::searched::Searched;
+use crate::explain;
 
 /// The most outcomes of one scenario that a report lists.
 const MOST_LISTED: usize = 1000;

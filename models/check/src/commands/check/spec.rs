@@ -1,13 +1,13 @@
 //! The half of `check` that needs only the spec: its invariants, and the scenario's expectations.
 
-use curfew_check::explain::Unmet;
 use curfew_report::suite::Grade;
 use curfew_report::{Evidence, Report};
 
 use super::findings::Slot;
 use super::room::Room;
-use crate::searched::{Searched, evidence};
-use crate::token::{self, Sought, SpecToken};
+use crate::commands::searched::{Searched, evidence};
+use crate::commands::token::{self, Sought, SpecToken};
+use crate::explain::Unmet;
 
 /// An outcome that breaks an expectation is real, even if the search was cut short.
 pub(super) fn check_expectations(searched: &Searched<'_>, room: &Room, slot: &Slot) {

@@ -33,7 +33,7 @@ pub struct Sampling {
 
 impl Default for Sampling {
     fn default() -> Self {
-        Self { runs: curfew_check::Budget::default().samples, seed: 0 }
+        Self { runs: crate::Budget::default().samples, seed: 0 }
     }
 }
 
@@ -97,8 +97,8 @@ impl Allowance {
     }
 
     /// For a search of the core.
-    pub(crate) fn for_core(&self, sampling: Sampling) -> curfew_check::Budget {
-        curfew_check::Budget {
+    pub(crate) fn for_core(&self, sampling: Sampling) -> crate::Budget {
+        crate::Budget {
             time: Some(self.search_time()),
             memory: self.free_bytes.unwrap_or(SEARCH_BYTES),
             samples: sampling.runs,

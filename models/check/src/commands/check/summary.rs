@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use curfew_check::Engine;
 use curfew_report::suite::style::count;
 use curfew_report::suite::{Grade, Section};
 use curfew_spec::Dialect;
 
 use super::findings::{Compared, Findings, Kind};
 use super::settings::Check;
+use crate::Engine;
 
 pub(super) fn sections(all: &[Findings], settings: &Check) -> Vec<Section> {
     let checked: Vec<_> = all.iter().filter(|f| f.entry.grade != Grade::Skipped).collect();

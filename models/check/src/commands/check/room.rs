@@ -7,7 +7,7 @@ use curfew_report::suite::OutcomeRow;
 use curfew_report::{Interleaving, Report, Step};
 use curfew_spec::Outcome;
 
-use crate::allowance::Allowance;
+use crate::commands::allowance::Allowance;
 
 /// What failures, and likewise lists, may hold however small the allowance is.
 const LEAST_BYTES: usize = 4 << 20;

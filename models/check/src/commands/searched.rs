@@ -1,13 +1,13 @@
 //! One scenario's outcomes in the spec, and the strength of a search.
 
-use curfew_check::Engine;
-use curfew_check::explain::Explainer;
 use curfew_corpus::Case;
 use curfew_report::suite::style::count;
 use curfew_report::{Evidence, Strength};
 use curfew_spec::{CutShort, Limits, Outcomes, Spec};
 
-use crate::allowance::Allowance;
+use crate::Engine;
+use crate::commands::allowance::Allowance;
+use crate::explain::Explainer;
 
 /// One scenario in one dialect, with the outcomes that the spec allows.
 pub struct Searched<'a> {

@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use curfew_check::explain;
 use curfew_corpus::{Case, require_distinct_names};
 use curfew_report::suite::{Error, JSON_VERSION, Progress, Result, create_file};
 use curfew_spec::{Dialect, Limits, Outcome, Rule, Scenario, Spec};
@@ -12,6 +11,8 @@ use rayon::prelude::*;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
+
+use crate::explain;
 
 /// For each search, of which many run at once.
 const SEARCH_BYTES: usize = 256 << 20;

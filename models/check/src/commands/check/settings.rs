@@ -1,10 +1,10 @@
 //! What `check` is asked to do.
 
-use curfew_check::Engine;
 use curfew_report::suite::Progress;
 use curfew_spec::Dialect;
 
-use crate::allowance::{Allowance, Sampling};
+use crate::Engine;
+use crate::commands::allowance::{Allowance, Sampling};
 
 /// The settings of a check.
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ pub struct Check {
 impl Check {
     /// The usual value of [`attempt`](Self::attempt).
     pub fn default_attempt() -> u64 {
-        curfew_check::Budget::default().attempt_runs
+        crate::Budget::default().attempt_runs
     }
 }
 

@@ -1,12 +1,12 @@
 //! `judge`: whether the spec allows a trace, and why not.
 
-use curfew_check::explain::{self, Explainer};
 use curfew_corpus::{Case, File};
 use curfew_report::suite::{Result, Status};
 use curfew_report::{Report, Strength};
 use curfew_spec::{Dialect, Judgement, Refusal, Spec, Trace};
 
-use crate::allowance::Allowance;
+use crate::commands::allowance::Allowance;
+use crate::explain::{self, Explainer};
 
 /// The verdict is in by the time of the search for the nearest allowed outcome, so keep that short.
 const STATES_FOR_NEAREST: usize = 300_000;

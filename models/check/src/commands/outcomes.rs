@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use curfew_check::explain::{self, Explainer};
-use curfew_check::{Core, Engine, Token};
 use curfew_corpus::Case;
 use curfew_report::suite::{Result, Status};
 use curfew_report::{Evidence, Report, Strength};
 use curfew_spec::{Dialect, Outcome, Scenario, Spec};
 use rayon::prelude::*;
 
-use crate::allowance::{Allowance, Sampling};
-use crate::searched::{Searched, core_evidence};
-use crate::token::{self, Sought, SpecToken};
+use crate::commands::allowance::{Allowance, Sampling};
+use crate::commands::searched::{Searched, core_evidence};
+use crate::commands::token::{self, Sought, SpecToken};
+use crate::explain::{self, Explainer};
+use crate::{Core, Engine, Token};
 
 /// The outcomes of one scenario, with a column for each search.
 #[derive(Debug)]
