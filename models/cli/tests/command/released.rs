@@ -87,6 +87,23 @@ fn json_has_every_field_that_it_had() {
 }
 
 #[test]
+#[cfg_attr(
+    not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")),
+    ignore = "explore needs x86-64 Linux"
+)]
+fn the_json_of_explore_has_every_field_that_it_had() {
+    let [_before_explore, folders @ ..] = releases();
+    for folder in folders {
+        let mut old = json(&folder, "explore.json");
+        // Which steps a report shows is no promise, but it has to read back.
+        let stored = old["entries"][0]["reports"][0].take();
+        let report: curfew_report::Report = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(losses(&stored, &serde_json::to_value(report).unwrap(), ""), [""; 0]);
+        assert_eq!(losses(&old, &folder.run("sh explore.sh", 1).json(), "explore"), [""; 0]);
+    }
+}
+
+#[test]
 fn a_stored_report_reads_back_whole() {
     for folder in releases() {
         let [check, conform, judge, replay] = ["check", "conform", "judge", "replay"]
@@ -126,14 +143,14 @@ fn a_token_names_the_outcome_that_it_named_and_only_one_of_the_core_may_be_refus
 
 #[test]
 fn campaigns_resume_and_their_findings_replay() {
-    // The stored adapter only exits, so its `sh` has to answer the probe for it.
-    let shell =
-        "#!/bin/sh\nif [ \"$(xargs <\"$3\")\" = 'thread main mark' ]; then echo main 1 ok; fi";
     let on_path = |line: &str| format!("chmod +x bin/sh; PATH=$PWD/bin:$PATH; {line}");
     for folder in releases() {
+        let shell = folder.read("answers-probe.sh");
         let folder = folder.with("bin/sh", shell);
+        let has_finding = |shard: &&str| folder.0.path().join(shard).join("findings").exists();
+        let shard = ["shard1", "shard2"].into_iter().find(has_finding).unwrap();
         let adapter = "-- sh -c '\n\texit 0'";
-        for (name, cases, rest) in [("shard2", 4, ""), ("adapter", 1, adapter)] {
+        for (name, cases, rest) in [(shard, 4, ""), ("adapter", 1, adapter)] {
             let before = json(&folder, &format!("{name}/campaign.json"));
             let line =
                 format!("curfew fuzz --out {name} --cases {cases} --shrink-time 0s --json {rest}");
