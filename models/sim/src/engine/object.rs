@@ -8,6 +8,8 @@ use std::panic::Location;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use curfew_schedule::Format;
+
 use super::fingerprint::fingerprint;
 use super::guard::{foreign, real_use};
 use super::step::{Label, Site, State, Step};
@@ -61,6 +63,23 @@ impl<S: State + Default> Object<S> {
         Self::with_place(self.label.what, self.label.origin, self.place.load(Ordering::Relaxed))
     }
 
+    /// Lets [`stored_at`](Self::stored_at) find an object from [`new`](Self::new).
+    pub fn store_at(&self, address: usize) {
+        if self.is_in_this_execution() {
+            let handle = (self.label.origin, self.place.load(Ordering::Relaxed));
+            session::with(|session| session.world().objects.stored.insert(address, handle));
+        }
+    }
+
+    /// The object that this execution stored at `address`. With none, it was made outside.
+    pub fn stored_at(what: &'static str, address: usize) -> Self {
+        let stored = session::try_with(|session| {
+            session.world_if_any()?.objects.stored.get(&address).copied()
+        });
+        let (origin, place) = stored.flatten().unwrap_or((Location::caller(), OUTSIDE));
+        Self::with_place(what, origin, place)
+    }
+
     pub fn origin(&self) -> Site {
         self.label.origin
     }
@@ -97,9 +116,15 @@ impl<S: State + Default> Object<S> {
         serial == Some(place >> NUMBER_BITS)
     }
 
-    /// For the only owner: takes a last step if any was taken before, and starts afresh.
+    /// For the only owner: takes a last step, and starts afresh. It does so on an unused object too,
+    /// since only a step may tell a thread whether others have used it.
     pub fn reset<R: Hash>(&mut self, step: Step, read: impl FnOnce(&mut S) -> R) -> Option<R> {
-        let last = self.is_in_this_execution().then(|| self.step(step, |state, _| read(state)));
+        let is_unused = *self.place.get_mut() == UNUSED && session::is_attached();
+        if is_unused {
+            session::with(|session| session.outdate(Format::Two));
+        }
+        let last = (is_unused || self.is_in_this_execution())
+            .then(|| self.step(step, |state, _| read(state)));
         *self.place.get_mut() = UNUSED;
         last
     }

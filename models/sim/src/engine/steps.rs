@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::thread;
 
 use curfew::platform::Locked;
-use curfew_schedule::Version;
+use curfew_schedule::Format;
 use parking_lot::Mutex;
 
 use super::carrier::Attempt;
@@ -57,7 +57,7 @@ impl Turn<'_> {
 
     /// Says that the search covers only what is within `bound`.
     pub fn bound(&mut self, bound: &str) {
-        self.session.bound(bound);
+        self.session.coverage.bound(bound);
     }
 
     pub fn show(&mut self, shown: Shown) {
@@ -119,6 +119,9 @@ fn apply_step<S: State, R: Hash>(
     let mut turn = Turn { session, task, shown: Shown::Nothing };
     let result = apply(state.downcast_mut(), &mut turn);
     let shown = turn.shown;
+    if let Some(ordering) = step.weak_ordering.filter(|_| !is_leaving) {
+        session.coverage.weak_orderings.insert(step.site, ordering);
+    }
 
     let world = session.world();
     if world.keeps_hashes {
@@ -231,8 +234,8 @@ fn manner(session: &mut Session, task: usize) -> Manner {
         Manner::InTurn
     } else if session.world().tasks[task].leaving {
         Manner::Late
-    } else if session.carrier.has_own_panics() && session.version == Version::Two {
-        session.world().version = Version::Two;
+    } else if session.carrier.has_own_panics() {
+        session.outdate(Format::One);
         Manner::InTurn
     } else {
         Manner::OutOfTurn

@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::{io, mem, thread};
 
 use curfew::platform::{End, Event, Identity};
-use curfew_schedule::Version;
+use curfew_schedule::Format;
 
 use super::carrier::{Farewell, STACK_BYTES};
 use super::fingerprint::fingerprint;
@@ -83,12 +83,15 @@ pub(super) fn pick_for(session: &mut Session, task: usize, ways: usize) -> usize
 }
 
 /// Whether the wait or the weak exchange at `site` is to come back for no reason, as it may. That
-/// is a pick, so the search also tries the way on which it does not.
+/// is a pick, so the search also tries the way on which it does not. A thread does so only once at
+/// each place, or a loop around the call would give the search no end.
 pub(crate) fn spuriously(site: Site) -> bool {
     with_session("a wait", |session, task| {
-        session.assume("a thread wakes or fails spuriously at most once at each place");
-        let has_had_it = session.world().tasks[task].spurious_at.contains(&site);
-        let is_spurious = !has_had_it && pick_for(session, task, 2) == 1;
+        if session.world().tasks[task].spurious_at.contains(&site) {
+            session.coverage.spurious_sites.insert(site);
+            return false;
+        }
+        let is_spurious = pick_for(session, task, 2) == 1;
         if is_spurious {
             session.world().tasks[task].spurious_at.push(site);
         }
@@ -197,16 +200,14 @@ pub(crate) fn may_have_destructors() -> bool {
 /// which does not return. Nothing is unwound.
 pub(crate) fn destroy_locals_then(rest: impl FnOnce() + 'static) -> ! {
     let (carrier, steps, applies) = with_session("an exit", |session, _| {
-        let applies = !session.runs_our_code() && session.version == Version::Two;
-        (session.carrier, session.world().steps, applies)
+        (session.carrier, session.world().steps, !session.runs_our_code())
     });
     if applies && !thread::panicking() {
         destroy_locals();
         carrier.destroy_thread_locals_then(Box::new(move || {
-            // Version 1 tokens were made without the steps of these destructors.
-            with_task(|world, _| {
-                if world.steps != steps {
-                    world.version = Version::Two;
+            session::with(|session| {
+                if session.world().steps != steps {
+                    session.outdate(Format::One);
                 }
             });
             _ = catch(rest);

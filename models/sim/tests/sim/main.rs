@@ -1,5 +1,6 @@
 //! The harness as a user meets it.
 
+mod assumptions;
 mod channels;
 mod child;
 mod classic_bugs;
@@ -7,8 +8,9 @@ mod endings;
 mod locks;
 mod outside;
 mod polling;
-mod released;
 mod statics;
 mod support;
+mod swap;
 mod threads;
+mod tokens;
 mod verdicts;

@@ -75,7 +75,8 @@ fn the_process_layer() {
 #[test]
 #[ignore = "builds Tokio and axum: `ci/explore --all` runs it"]
 fn every_program_quickly() {
-    try_all(&QUICK);
+    // A pass needs the signal at each site, and Tokio has many.
+    try_all(&Effort { runs_of_a_fix: 2000, ..QUICK });
 }
 
 #[test]
