@@ -3,7 +3,6 @@
 //! This is the inside of the `curfew` command, and its API may change in any release.
 
 mod compare;
-pub mod explain;
 mod gates;
 mod interpreter;
 mod model;
@@ -12,6 +11,7 @@ mod recorder;
 mod replies;
 
 pub use compare::{Agreement, Budget, Checked, Engine, MAX_EXHAUSTIVE_THREADS, check_core};
+pub use curfew_explain as explain;
 pub use curfew_sim::engine::{Token, TokenError};
 pub use model::{Core, Execution, Exploration, Limits, Method};
 pub use native::{AdapterError, run_native};

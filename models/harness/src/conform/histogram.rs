@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use curfew_check::explain::{self, Explainer};
+use curfew_explain::{self as explain, Explainer};
 use curfew_report::Interleaving;
 use curfew_report::suite::{Flaw, Grade, OutcomeRow};
 use curfew_spec::{Execution, Limits, Outcome, Outcomes, Refusal, Spec};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use curfew_check::explain::{self, Explainer};
+use curfew_explain::{self as explain, Explainer};
 use curfew_report::suite::style::count;
 use curfew_report::suite::{Entry, Grade, Section, Suite};
 use curfew_report::{Evidence, Report, Strength};

@@ -1,6 +1,6 @@
 //! What was seen at the gates of one run.
 
-use curfew_check::explain::refused_step;
+use curfew_explain::refused_step;
 use curfew_report::{Interleaving, Step};
 use curfew_spec::{Actor, Item, Scenario};
 
