@@ -28,7 +28,6 @@ const JUDGING_TIME: Duration = Duration::from_secs(120);
 /// HotSpot's exit waits 300 ms for the adapter's thread that reads the answers at the gates.
 const SHORTEST_JVM_HANG: Duration = Duration::from_millis(500);
 const TRIVIAL: &str = "thread main\nmark\n";
-const STOPS: &str = "thread main\nmark\nstop-if ok\nmark\n";
 const ADDS_A_HOOK: &str = "thread main\nadd h\nexit 0\nthread h\n";
 
 impl Implementation {
@@ -69,7 +68,6 @@ impl Implementation {
             has_gates: self.gates && cfg!(target_os = "linux"),
             probe: Mutex::default(),
             inside: Mutex::default(),
-            knows_later_forms: Mutex::default(),
             scratch: scratch.clone(),
         })
     }
@@ -110,7 +108,6 @@ pub struct Target {
     has_gates: bool,
     probe: Mutex<Option<Probe>>,
     inside: Mutex<Option<GatesInside>>,
-    knows_later_forms: Mutex<Option<bool>>,
     pub(crate) scratch: Scratch,
 }
 
@@ -178,9 +175,7 @@ impl Target {
         stop: &dyn Fn() -> bool,
     ) -> Result<Trial> {
         let scenario = scenario_of(specs)?;
-        if self.lacks(scenario).is_some()
-            || (!scenario.is_of_first_release() && !self.knows_later_forms(stop)?)
-        {
+        if self.lacks(scenario).is_some() {
             return Ok(Trial::Skipped);
         }
         let mut setup = steering.as_ref().map(|(setup, _)| setup.clone());
@@ -298,37 +293,6 @@ impl Target {
     /// What [`gates_inside`](Self::gates_inside) found, if it has had to try a JVM.
     pub(crate) fn known_gates_inside(&self) -> Option<GatesInside> {
         self.inside.lock().expect("no probe panics").clone()
-    }
-
-    /// An adapter for the first release may take `join t timed` for `join t`, and so fail through no
-    /// fault of its runtime's. `stop-if` asks nothing of a runtime, so it tells the two kinds apart.
-    fn knows_later_forms(&self, stop: &dyn Fn() -> bool) -> Result<bool> {
-        if self.jdk.is_some() {
-            return Ok(true);
-        }
-        let mut known = self.knows_later_forms.lock().expect("no probe panics");
-        if let Some(known) = *known {
-            return Ok(known);
-        }
-        let scenario = Scenario::parse(STOPS).expect("the scenario is valid");
-        let has_printed = |trace: &Trace| !trace.lines.is_empty();
-        let limit = self.timeout * RETRY_FACTOR;
-        let stops = match self.attempt(&scenario, 0, None, limit, &has_printed, stop)? {
-            Trial::Stuck => return Err(stopped()),
-            // A crash at the unknown word leaves one line too.
-            Trial::Ran(AdapterRun { trace, .. }) => {
-                trace.lines.len() == 1 && matches!(trace.end, End::Exit(0) | End::Hang)
-            }
-            _ => false,
-        };
-        // One that can run nothing at all has to fail, and not to be skipped.
-        let knows = stops || !matches!(self.probe(stop)?, Probe::Works(_));
-        self.scratch.while_open(|| Ok(*known.insert(knows)))
-    }
-
-    /// Whether scenarios have been skipped because the adapter does not run `stop-if`.
-    pub(crate) fn is_for_first_release(&self) -> bool {
-        *self.knows_later_forms.lock().expect("no probe panics") == Some(false)
     }
 
     /// Only a run that prints nothing or faults needs the probe, so it runs at most once, and late.

@@ -213,14 +213,6 @@ impl Scenario {
             || self.ops().any(|op| op.feature() == feature || op.wider_feature() == feature)
     }
 
-    /// Whether curfew's first release can read the [normalised](Self::normalised) copy.
-    pub fn is_of_first_release(&self) -> bool {
-        use Feature::*;
-        let later =
-            [TimedWaits, Stops, NewFiles, VirtualThreads, StageLimits, FailureStatus, KeptMain];
-        !later.into_iter().any(|feature| self.uses(feature))
-    }
-
     /// The `option` declarations.
     pub fn options(&self) -> Options {
         self.options

@@ -57,8 +57,6 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
     let Some(spec) = judged.spec.filter(|_| entry.grade != Grade::Skipped) else {
         let not_run = if !sample.finished {
             "--fail-fast stopped the run first"
-        } else if target.is_for_first_release() && !case.scenario.is_of_first_release() {
-            "the adapter does not run `stop-if`, so it gets only the first release's forms"
         } else {
             "the adapter cannot express it"
         };

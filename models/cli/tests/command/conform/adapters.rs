@@ -19,27 +19,16 @@ fn an_adapter_gets_a_normalised_copy_its_files_and_a_seed() {
 }
 
 #[test]
-fn only_an_adapter_that_runs_stop_if_is_given_the_later_forms() {
-    let run = |at_stop: &str, status| {
-        let script = format!(
-            "grep -q stop-if $1 && {{ {at_stop}; }}
-             grep -q create $1 && ls > $HERE/files; echo main 1 ok"
-        );
-        let folder = mock(&script).with("plain.litmus", "thread main\nmark\n");
-        let folder = folder.with("later.litmus", "thread main\ncreate f\n");
-        (folder.run(&conform("plain.litmus later.litmus --runs 1"), status), folder)
-    };
-    let ignores_it = "echo main 1 ok; echo main 2 ok; echo main 3 ok; exit";
-    for at_stop in ["exit 77", "echo '! unknown'; exit", "echo main 1 ok; exit 1", ignores_it] {
-        run(at_stop, 0).0.says("does not run `stop-if`").says("1 skipped");
-    }
-    // This one is given `create`, and is refused for not making the file.
-    let (refused, folder) = run("echo main 1 ok; exit", 1);
-    refused.says("files-deleted");
+fn an_adapter_is_given_every_form_and_says_itself_which_it_lacks() {
+    let folder = mock(
+        "grep -q stop-if $1 && exit 77
+         grep -q create $1 && ls > $HERE/files; echo main 1 ok",
+    );
+    let folder = folder.with("stop.litmus", "thread main\nmark\nstop-if ok\n");
+    let folder = folder.with("create.litmus", "thread main\ncreate f\n");
+    let run = folder.run(&conform("stop.litmus create.litmus --runs 1"), 1);
+    run.says("1 skipped").says("the adapter cannot express it").says("files-deleted");
     assert_eq!(folder.read("files"), "");
-
-    let broken = mock("exit 1").with("later.litmus", "thread main\ncreate f\n");
-    broken.run(&conform("later.litmus"), 2).says("does not start");
 }
 
 #[test]
