@@ -14,7 +14,7 @@ use tempfile::TempDir;
 use crate::clock::FairClock;
 use crate::process::{POLL_MILLIS, Process, STDERR_LIMIT, STDOUT_LIMIT};
 use crate::scratch::{Scratch, stopped};
-use crate::steer::{Controller, Lost, Pace, Steered};
+use crate::steer::{Controller, Lost, Pace, Steered, Uncontrolled};
 use crate::text::cut;
 
 const CANNOT_EXPRESS: i32 = 77;
@@ -35,7 +35,7 @@ pub enum Trial {
     /// It was stopped when it seemed to hang where no hang is allowed, before that was certain.
     Stuck,
     /// Steering failed, for this reason, so the run says nothing about the implementation.
-    Uncontrolled(String),
+    Uncontrolled(Uncontrolled),
 }
 
 impl Trial {
@@ -150,10 +150,10 @@ impl Attempt {
         let (status, elapsed) = match waited {
             Waited::Over(status, elapsed) => (status, elapsed),
             Waited::Stuck => return Ok(Trial::Stuck),
-            Waited::Lost(fault @ Lost::Fault(_)) => {
-                return Ok(Trial::Fault(AdapterFault { message: fault.to_string(), stderr_note }));
+            Waited::Lost(Lost::Fault(message)) => {
+                return Ok(Trial::Fault(AdapterFault { message, stderr_note }));
             }
-            Waited::Lost(lost) => return Ok(Trial::Uncontrolled(lost.to_string())),
+            Waited::Lost(Lost::Control(why)) => return Ok(Trial::Uncontrolled(why)),
         };
         // It may have ended by itself just before the kill.
         let status = status.or(Some(killed).filter(|s| s.signal() != Some(Signal::SIGKILL as i32)));
@@ -161,9 +161,9 @@ impl Attempt {
             return Ok(Trial::Skipped);
         }
         let output = self.process.stdout.text() + self.process.stderr.text();
-        if let Some(lost) = gates.as_ref().and_then(|gates| gates.doubt(status.is_some(), &output))
+        if let Some(why) = gates.as_ref().and_then(|gates| gates.doubt(status.is_some(), &output))
         {
-            return Ok(Trial::Uncontrolled(lost.to_string()));
+            return Ok(Trial::Uncontrolled(why));
         }
         let steered = gates.and_then(Controller::finish);
         Ok(match self.trace(status) {

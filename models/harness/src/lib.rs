@@ -44,5 +44,5 @@ pub use owned::OwnedChild;
 pub use program::write_java_programs;
 pub use scratch::Scratch;
 pub use search::Search;
-pub use steer::{Schedule, Steered};
+pub use steer::{Schedule, Steered, Uncontrolled};
 pub use target::Target;

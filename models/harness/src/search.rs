@@ -4,7 +4,7 @@ use curfew_report::suite::Result;
 use curfew_spec::Spec;
 
 use crate::attempt::Trial;
-use crate::steer::{Ordinary, Retrace, Schedule, Setup, Steered, Strategy, Turnabout};
+use crate::steer::{Ordinary, Retrace, Schedule, Setup, Steered, Strategy, Turnabout, Uncontrolled};
 use crate::target::Target;
 
 /// One run of a scenario after another, each by another schedule. An adapter with no gates gets
@@ -36,10 +36,7 @@ impl Target {
         if schedule.setup.inside
             && let Err(why) = self.gates_inside(stop)?
         {
-            return Ok((
-                Trial::Uncontrolled(format!("the token needs gates inside a JVM, and {why}")),
-                false,
-            ));
+            return Ok((Trial::Uncontrolled(Uncontrolled::NoGatesInside(why)), false));
         }
         let mut pilot = Retrace::new(&schedule.turns);
         let trial = self.steered(specs, 0, schedule.setup.clone(), &mut pilot, stop)?;

@@ -14,7 +14,7 @@ use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Kind};
 use crate::java;
 use crate::scratch::{Scratch, stopped};
-use crate::steer::{Controller, Lost, Ordinary, Pilot, Retrace, Setup};
+use crate::steer::{Controller, Ordinary, Pilot, Retrace, Setup, Uncontrolled};
 use crate::vm::{IGNORED_VARIABLES, Vm};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
@@ -182,7 +182,7 @@ impl Target {
         let settled = |trace: &Trace| hang_is_final(specs, trace);
         let mut trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
         // JDK 25's agent crashes whenever an interrupted thread ends the VM.
-        if matches!(&trial, Trial::Uncontrolled(why) if *why == Lost::AgentCrash.to_string()) {
+        if matches!(trial, Trial::Uncontrolled(Uncontrolled::AgentCrashed)) {
             setup = setup.map(|setup| Setup { inside: false, ..setup });
             let mut pilot = Ordinary;
             let steering: Steering = setup.clone().map(|setup| (setup, &mut pilot as _));
@@ -247,7 +247,7 @@ impl Target {
         let root = self.scratch.folder()?;
         match self.scratch.while_open(|| Ok(Controller::new(scenario, setup, pilot, &root)))? {
             Ok(gates) => self.start(scenario, seed, Some(&gates))?.finish(&patience, Some(gates)),
-            Err(lost) => Ok(Trial::Uncontrolled(lost.to_string())),
+            Err(why) => Ok(Trial::Uncontrolled(why)),
         }
     }
 
@@ -283,7 +283,7 @@ impl Target {
                 Ok(())
             }
             Trial::Stuck => return Err(stopped()),
-            Trial::Uncontrolled(why) => Err(why),
+            Trial::Uncontrolled(why) => Err(why.to_string()),
             Trial::Fault(fault) => Err(format!("under the debugger, {}", fault.message)),
             _ => Err("no thread came to a breakpoint in the VM's own classes".into()),
         };

@@ -13,15 +13,13 @@ use super::aiming::Aiming;
 use super::sample::{Purpose, Sample};
 use super::settings::Conformance;
 use crate::attempt::Trial;
-use crate::steer::{Ordinary, Schedule, Setup, Strategy, Turnabout};
+use crate::steer::{Ordinary, Schedule, Setup, Strategy, Turnabout, Uncontrolled};
 use crate::target::{Target, judge_limits};
 
 const JOBS_PER_CORE: usize = 4;
 const MOST_JOBS: usize = 32;
 /// For an adapter with no gates, unless another number is asked for.
 const UNSTEERED_RUNS: u64 = 5;
-const STRAYED: &str = "the process did not take the token's turns, \
-    so the token is of another scenario or runtime";
 
 /// What the scenarios share.
 struct Shared<'a> {
@@ -144,7 +142,7 @@ impl Course<'_, '_> {
             Ok(trial)
         });
         if !is_faithful {
-            self.sample().add(Trial::Uncontrolled(STRAYED.into()), 0, Purpose::Replay);
+            self.sample().add(Trial::Uncontrolled(Uncontrolled::Strayed), 0, Purpose::Replay);
         }
     }
 

@@ -7,6 +7,7 @@ use curfew_corpus::Case;
 use curfew_spec::{End, Spec, Trace};
 
 use crate::attempt::{AdapterFault, AdapterRun, Trial};
+use crate::steer::Uncontrolled;
 use crate::target::hang_is_final;
 
 /// Why a run was made.
@@ -34,7 +35,7 @@ pub(super) struct Sample<'a> {
     /// The first fault, with its seed.
     pub fault: Option<(AdapterFault, u64)>,
     /// Why a run could not be controlled, for the first that could not.
-    pub uncontrolled: Option<String>,
+    pub uncontrolled: Option<Uncontrolled>,
     /// Steered runs that were aimed at an outcome, and those that searched.
     pub aimed: usize,
     pub searched: usize,

@@ -1,6 +1,6 @@
 //! Holds the threads of one process at their gates, and lets one go whenever none can move.
 
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
 use std::process::Command;
@@ -13,6 +13,7 @@ use nix::unistd::Pid;
 
 use super::gate::{Gate, Party, Place};
 use super::inside::{Inside, News};
+use super::lost::{Lost, Uncontrolled};
 use super::observed::{Happening, Steered};
 use super::pilot::{Choice, Pilot, View};
 use super::pipes::Pipes;
@@ -25,21 +26,6 @@ const LONGEST_STEP: Duration = Duration::from_millis(250);
 const LONGEST_TIMER: Duration = Duration::from_secs(2);
 /// Far more threads than a scenario can have.
 const MOST_HELD: usize = 2048;
-
-/// Why a run has no trace to judge. Only the first is anybody's fault.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Lost {
-    #[error("the adapter {0}")]
-    Fault(String),
-    #[error(transparent)]
-    Vm(#[from] VmError),
-    #[error("the pipes of the gates failed: {0}")]
-    Pipes(#[from] io::Error),
-    #[error("the VM's debug agent {0}")]
-    Agent(String),
-    #[error("the VM crashed in its debug agent")]
-    AgentCrash,
-}
 
 /// What came of one look at the process.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,13 +74,14 @@ impl<'a> Controller<'a> {
         setup: Setup,
         pilot: &'a mut dyn Pilot,
         folder: &Path,
-    ) -> Result<Self, Lost> {
+    ) -> Result<Self, Uncontrolled> {
+        let listener = setup.inside.then(Listener::bind).transpose();
         Ok(Self {
             scenario: scenario.normalised(),
-            listener: setup.inside.then(Listener::bind).transpose()?,
+            listener: listener.map_err(Uncontrolled::Debugger)?,
             setup,
             pilot,
-            pipes: Pipes::create(folder)?,
+            pipes: Pipes::create(folder).map_err(Uncontrolled::Pipes)?,
             inside: None,
             user: None,
             looks: 0,
@@ -149,7 +136,7 @@ impl<'a> Controller<'a> {
         hang_after: Duration,
     ) -> Result<Pace, Lost> {
         match self.try_to_advance(root, waited, hang_after) {
-            Err(Lost::Vm(VmError::Ended)) => {
+            Err(Lost::Control(Uncontrolled::Debugger(VmError::Ended))) => {
                 self.is_ending = true;
                 Ok(Pace::Free)
             }
@@ -215,10 +202,10 @@ impl<'a> Controller<'a> {
         for text in self.pipes.arrivals()? {
             let Some(gate) = Gate::parse(&self.scenario, &text) else {
                 let text = crate::text::cut(&text);
-                return Err(Lost::Fault(format!("waits at `{text}`, which is no gate")));
+                return Err(Lost::Fault(format!("the adapter waits at `{text}`, which is no gate")));
             };
             if self.held.len() == MOST_HELD {
-                return Err(Lost::Fault("does not wait at its gates".into()));
+                return Err(Lost::Fault("the adapter does not wait at its gates".into()));
             }
             let user = match &self.user {
                 Some((user, _)) => *user,
@@ -257,7 +244,7 @@ impl<'a> Controller<'a> {
         match self.latches.remove(index) {
             Latch::Line(text) => match self.pipes.answer(&text) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    return Err(Lost::Fault("does not read the answers at its gates".into()));
+                    return Err(Lost::Fault("the adapter does not read the answers at its gates".into()));
                 }
                 answered => answered?,
             },
@@ -271,18 +258,18 @@ impl<'a> Controller<'a> {
     }
 
     /// Why the run's end may be the debugger's doing, given all that the process wrote.
-    pub fn doubt(&self, has_ended: bool, output: &str) -> Option<Lost> {
+    pub fn doubt(&self, has_ended: bool, output: &str) -> Option<Uncontrolled> {
         self.inside.as_ref()?;
         if output.lines().any(|line| line.starts_with("# C") && line.contains("[libjdwp.")) {
-            return Some(Lost::AgentCrash);
+            return Some(Uncontrolled::AgentCrashed);
         }
         if self.is_ending && !has_ended {
-            return Some(Lost::Agent("closed its connection, and the VM did not end".into()));
+            return Some(Uncontrolled::AgentLeft);
         }
         // The dump after QUIT lists the agent's threads, with their names in quotes.
         let complaint =
             output.lines().find(|line| line.contains("JDWP") && !line.starts_with('"'))?;
-        Some(Lost::Agent(format!("failed: {}", crate::text::cut(complaint))))
+        Some(Uncontrolled::AgentFailed(crate::text::cut(complaint)))
     }
 
     /// What happened, unless the adapter has no gates. Kill the process first: this lets go of it.

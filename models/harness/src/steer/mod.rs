@@ -8,6 +8,7 @@ mod aim;
 mod controller;
 mod gate;
 mod inside;
+mod lost;
 mod observed;
 mod pilot;
 mod pipes;
@@ -17,7 +18,9 @@ mod strategies;
 mod token;
 
 pub(crate) use aim::{Aim, Lead};
-pub(crate) use controller::{Controller, Lost, Pace};
+pub(crate) use controller::{Controller, Pace};
+pub(crate) use lost::Lost;
+pub use lost::Uncontrolled;
 pub use observed::Steered;
 pub(crate) use pilot::{Ordinary, Pilot, Retrace};
 pub(crate) use script::Script;

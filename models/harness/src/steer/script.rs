@@ -93,9 +93,7 @@ fn for_a_quick_runtime(scenario: &Scenario, events: Vec<Event>) -> Vec<Event> {
 
 fn needs_death(scenario: &Scenario, event: Event, thread: ThreadId) -> bool {
     match event.what {
-        What::Effect(line) => scenario.op(line).is_some_and(|op| {
-            scenario.show(&op).split(' ').skip(1).any(|word| word == scenario.thread(thread).name)
-        }),
+        What::Effect(line) => scenario.op(line).and_then(Op::thread) == Some(thread),
         What::SawNoNonDaemon => !scenario.is_daemon(thread),
         What::Slot(slot) => slot > 1,
         What::Ended(_, ending) => ending == curfew_spec::Ending::Orderly,

@@ -186,8 +186,7 @@ fn words(scenario: &Scenario, place: &Place) -> String {
     match place {
         Place::Inside(site) => format!("{} at {}", site.words, site.offset),
         Place::Before(actor, step) => {
-            let op = scenario.show(&scenario.block(*actor).ops[usize::from(*step) - 1]);
-            op.split(' ').next().unwrap_or_default().into()
+            scenario.block(*actor).ops[usize::from(*step) - 1].keyword().into()
         }
         Place::Printing(_) | Place::Leaving(_) | Place::Sending(_) => String::new(),
     }
