@@ -60,6 +60,7 @@ public final class CurfewAdapter {
     private static Gates gates;
     private static Delays delays;
     private static String pid;
+    private static boolean deniesHooks;
 
     private CurfewAdapter() {}
 
@@ -165,6 +166,8 @@ public final class CurfewAdapter {
             LOCKS.put(op[1], new ReentrantLock());
         } else if (op[0].equals("lock")) {
             MONITORS.put(op[1], new Object());
+        } else if (op[0].equals("deny") && op[1].equals("hooks")) {
+            deniesHooks = true;
         } else if (op[0].equals("signal") && gates == null && pid == null) {
             // Java 8 has no call for its own process id.
             byte[] answer = new byte[32];
@@ -328,17 +331,29 @@ public final class CurfewAdapter {
             ReentrantLock lock = LOCKS.get(op[1]);
             if (lock == null) {
                 synchronized (MONITORS.get(op[1])) {
-                    report(at, "ok");
-                    return runFrom(at + 1);
+                    return runEnclosed(at, "ok");
                 }
             }
             boolean isHeld = Wait.toLock(lock).within(limitOf(op));
             try {
-                report(at, isHeld ? "ok" : "timeout");
-                return runFrom(at + 1);
+                return runEnclosed(at, isHeld ? "ok" : "timeout");
             } finally {
                 if (isHeld) {
                     lock.unlock();
+                }
+            }
+        }
+
+        private int runEnclosed(int lockAt, String result) {
+            int end = ops.size();
+            try {
+                report(lockAt, result);
+                end = runFrom(lockAt + 1);
+                return end;
+            } finally {
+                // Only a timed lock can tell when the monitors of a block that is left are released.
+                if (end == ops.size() && !LOCKS.isEmpty()) {
+                    Steps.release();
                 }
             }
         }
@@ -366,8 +381,8 @@ public final class CurfewAdapter {
     private static String perform(String[] op) throws Exception {
         Runtime runtime = Runtime.getRuntime();
         switch (op[0]) {
-            case "add": runtime.addShutdownHook(THREADS.get(op[1])); break;
-            case "remove": return String.valueOf(runtime.removeShutdownHook(THREADS.get(op[1])));
+            case "add": Steps.claimForHooks(); runtime.addShutdownHook(THREADS.get(op[1])); break;
+            case "remove": Steps.claimForHooks(); return String.valueOf(runtime.removeShutdownHook(THREADS.get(op[1])));
             case "start": THREADS.get(op[1]).start(); break;
             case "spawn": new Thread(new Actor(op[1], op[1]), op[1]).start(); break;
             case "join": return join(THREADS.get(op[1]), isTimed(op));
@@ -382,7 +397,7 @@ public final class CurfewAdapter {
             case "await": return Wait.forFlag(FLAGS.get(op[1])).within(limitOf(op)) ? "ok" : "timeout";
             case "get": return String.valueOf(FLAGS.get(op[1]).getCount() == 0);
             case "slot": Slots.claim(Integer.parseInt(op[1]), op.length > 3, new Actor(op[2], op[2])); break;
-            case "delete-on-exit": new File(op[1]).deleteOnExit(); break;
+            case "delete-on-exit": Steps.claimForFiles(); new File(op[1]).deleteOnExit(); break;
             case "create": new File(op[1]).createNewFile(); break;
             case "exists": return String.valueOf(new File(op[1]).exists());
             case "handler": setHandler(op[1], new Handler(op[2])); break;
@@ -437,6 +452,44 @@ public final class CurfewAdapter {
         if (gates == null) {
             new Sender(name).start();
         }
+    }
+
+    /**
+     * Places for the breakpoints of a harness that takes the spec's steps one by one.
+     *
+     * <p>A registry claims its slot in its class initialiser, which runs as part of the instruction that
+     * calls it. No breakpoint fits between the two, so in such a run the class is initialised first.
+     */
+    private static final class Steps {
+        private static final boolean ARE_TAKEN_SINGLY = Boolean.getBoolean("curfew.steps");
+
+        static void claimForHooks() {
+            // An operation that is denied must claim nothing.
+            if (!deniesHooks) {
+                initialise("java.lang.ApplicationShutdownHooks");
+            }
+        }
+
+        static void claimForFiles() {
+            initialise("java.io.DeleteOnExitHook");
+            effect();
+        }
+
+        private static void initialise(String registry) {
+            try {
+                if (ARE_TAKEN_SINGLY) {
+                    Class.forName(registry);
+                }
+            } catch (ClassNotFoundException | LinkageError | InternalError e) {
+                return; // If the claim has failed, so will the operation.
+            }
+        }
+
+        static void effect() {}
+
+        static void release() {}
+
+        static void findHandler() {}
     }
 
     /** The system slots, which only a class library like OpenJDK's has, and only its internals reach. */
@@ -497,6 +550,7 @@ public final class CurfewAdapter {
 
         @Override
         public void uncaughtException(Thread thread, Throwable thrown) {
+            Steps.findHandler();
             Handler own = handler;
             if (own == null) {
                 super.uncaughtException(thread, thrown);
@@ -585,7 +639,10 @@ public final class CurfewAdapter {
         public void run() {
             try {
                 for (String place = go.readLine(); place != null; place = go.readLine()) {
-                    turns.get(place).release();
+                    // An empty line only brings this thread out of native code, for which an exit waits.
+                    if (!place.isEmpty()) {
+                        turns.get(place).release();
+                    }
                 }
                 throw new IOException("the harness has died");
             } catch (IOException e) {

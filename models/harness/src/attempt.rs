@@ -161,8 +161,7 @@ impl Attempt {
             return Ok(Trial::Skipped);
         }
         let output = self.process.stdout.text() + self.process.stderr.text();
-        if let Some(why) = gates.as_ref().and_then(|gates| gates.doubt(status.is_some(), &output))
-        {
+        if let Some(why) = gates.as_ref().and_then(|gates| gates.doubt(status.is_some(), &output)) {
             return Ok(Trial::Uncontrolled(why));
         }
         let steered = gates.and_then(Controller::finish);

@@ -4,7 +4,9 @@ use curfew_report::suite::Result;
 use curfew_spec::Spec;
 
 use crate::attempt::Trial;
-use crate::steer::{Ordinary, Retrace, Schedule, Setup, Steered, Strategy, Turnabout, Uncontrolled};
+use crate::steer::{
+    Gates, Ordinary, Retrace, Schedule, Setup, Steered, Strategy, Turnabout, Uncontrolled,
+};
 use crate::target::Target;
 
 /// One run of a scenario after another, each by another schedule. An adapter with no gates gets
@@ -15,6 +17,7 @@ pub struct Search<'a> {
     seed: u64,
     runs: u64,
     strategies: [Strategy; 3],
+    is_sweep: bool,
 }
 
 impl Target {
@@ -22,7 +25,7 @@ impl Target {
     /// from `seed`.
     pub fn search<'a>(&'a self, specs: &'a [Spec], seed: u64) -> Search<'a> {
         let strategies = Turnabout::ALL.map(|which| Strategy::new(which, seed));
-        Search { target: self, specs, seed, runs: 0, strategies }
+        Search { target: self, specs, seed, runs: 0, strategies, is_sweep: false }
     }
 
     /// As [`trial`](Self::trial), with the turns of an earlier run. Also says whether the process
@@ -33,7 +36,7 @@ impl Target {
         schedule: &Schedule,
         stop: &dyn Fn() -> bool,
     ) -> Result<(Trial, bool)> {
-        if schedule.setup.inside
+        if schedule.setup.gates.are_inside()
             && let Err(why) = self.gates_inside(stop)?
         {
             return Ok((Trial::Uncontrolled(Uncontrolled::NoGatesInside(why)), false));
@@ -45,6 +48,10 @@ impl Target {
         Ok((trial, is_steered && pilot.has_kept_to_the_turns()))
     }
 
+    fn gates_for_races(&self, stop: &dyn Fn() -> bool) -> Result<Gates> {
+        Ok(if self.gates_inside(stop)?.is_ok() { Gates::Races } else { Gates::Adapter })
+    }
+
     /// The next run of a strategy.
     pub(crate) fn searched(
         &self,
@@ -54,7 +61,7 @@ impl Target {
         stop: &dyn Fn() -> bool,
     ) -> Result<Trial> {
         let scenario = crate::target::scenario_of(specs)?;
-        let setup = Setup::shuffled(scenario, self.gates_inside(stop)?.is_ok(), seed);
+        let setup = Setup::shuffled(scenario, self.gates_for_races(stop)?, seed);
         strategy.begin(scenario);
         let mut trial = self.steered(specs, seed, setup, strategy, stop)?;
         if let Some(steered) = trial.steered_mut() {
@@ -72,17 +79,30 @@ impl Search<'_> {
         self
     }
 
+    /// Spends every run on holding a thread at a gate while the others overtake it.
+    #[must_use]
+    pub fn sweeping(mut self) -> Self {
+        self.strategies[Turnabout::Pauses as usize].slow_hooks_at_first();
+        Self { is_sweep: true, ..self }
+    }
+
+    /// Whether some run has been for each gate at which a thread was seen to wait beside another.
+    pub fn has_swept(&self) -> bool {
+        self.runs > 0 && !self.strategies[Turnabout::Pauses as usize].has_untried_gate()
+    }
+
     /// Makes one run, as [`Target::trial`] does.
     pub fn run(&mut self, stop: &dyn Fn() -> bool) -> Result<Trial> {
         let (target, specs, number) = (self.target, self.specs, self.runs);
         let seed = self.seed.wrapping_add(number);
         self.runs += 1;
         if let Some(earlier) = number.checked_sub(1) {
-            let strategy = &mut self.strategies[Turnabout::of_run(earlier) as usize];
+            let which = if self.is_sweep { Turnabout::Pauses } else { Turnabout::of_run(earlier) };
+            let strategy = &mut self.strategies[which as usize];
             return target.searched(specs, seed, strategy, stop);
         }
         let scenario = crate::target::scenario_of(specs)?;
-        let setup = Setup::shuffled(scenario, target.gates_inside(stop)?.is_ok(), seed);
+        let setup = Setup::shuffled(scenario, target.gates_for_races(stop)?, seed);
         let mut trial = target.steered(specs, seed, setup, &mut Ordinary, stop)?;
         if let Some(steered) = trial.steered_mut() {
             self.strategies[Turnabout::Pauses as usize].learn(scenario, steered);

@@ -14,7 +14,7 @@ use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Kind};
 use crate::java;
 use crate::scratch::{Scratch, stopped};
-use crate::steer::{Controller, Ordinary, Pilot, Retrace, Setup, Uncontrolled};
+use crate::steer::{Controller, Gates, Ordinary, Pilot, Retrace, Setup, Uncontrolled};
 use crate::vm::{IGNORED_VARIABLES, Vm};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
@@ -25,7 +25,7 @@ const RETRY_FACTOR: u32 = 4;
 const START_FACTOR: u32 = 3;
 /// For one search of the spec, after which a trace is too large to judge.
 const JUDGING_TIME: Duration = Duration::from_secs(120);
-/// HotSpot's exit waits 300 ms for the adapter's thread that reads the answers at the gates.
+/// HotSpot's exit waits up to 300 ms for threads that are in native code.
 const SHORTEST_JVM_HANG: Duration = Duration::from_millis(500);
 const TRIVIAL: &str = "thread main\nmark\n";
 const ADDS_A_HOOK: &str = "thread main\nadd h\nexit 0\nthread h\n";
@@ -183,7 +183,7 @@ impl Target {
         let mut trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
         // JDK 25's agent crashes whenever an interrupted thread ends the VM.
         if matches!(trial, Trial::Uncontrolled(Uncontrolled::AgentCrashed)) {
-            setup = setup.map(|setup| Setup { inside: false, ..setup });
+            setup = setup.map(|setup| Setup { gates: Gates::Adapter, ..setup });
             let mut pilot = Ordinary;
             let steering: Steering = setup.clone().map(|setup| (setup, &mut pilot as _));
             trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
@@ -245,7 +245,8 @@ impl Target {
             patience.limit = limit.max(SHORTEST_JVM_HANG);
         }
         let root = self.scratch.folder()?;
-        match self.scratch.while_open(|| Ok(Controller::new(scenario, setup, pilot, &root)))? {
+        let controller = || Ok(Controller::new(scenario, setup, self.jdk.is_some(), pilot, &root));
+        match self.scratch.while_open(controller)? {
             Ok(gates) => self.start(scenario, seed, Some(&gates))?.finish(&patience, Some(gates)),
             Err(why) => Ok(Trial::Uncontrolled(why)),
         }
@@ -276,7 +277,8 @@ impl Target {
             return Ok(known.clone());
         }
         let scenario = Scenario::parse(ADDS_A_HOOK).expect("the scenario is valid");
-        let steering: Steering = Some((Setup { inside: true, hooks: Vec::new() }, &mut Ordinary));
+        let steering: Steering =
+            Some((Setup { gates: Gates::Races, hooks: Vec::new() }, &mut Ordinary));
         let limit = self.timeout * RETRY_FACTOR;
         let found = match self.attempt(&scenario, 0, steering, limit, &|_| false, stop)? {
             Trial::Ran(AdapterRun { steered: Some(steered), .. }) if steered.went_inside() => {

@@ -122,8 +122,13 @@ impl Vm {
 
     /// Asks for [`Cause::Started`] and [`Cause::Ended`]. The main thread reports a start too.
     pub fn report_threads(&mut self) -> Result<()> {
-        self.wire.call(request(THREAD_START, HOLD_THREAD, 0))?;
+        self.report_starts()?;
         self.wire.call(request(THREAD_DEATH, HOLD_NONE, 0)).map(drop)
+    }
+
+    /// Asks for [`Cause::Started`] alone.
+    pub fn report_starts(&mut self) -> Result<()> {
+        self.wire.call(request(THREAD_START, HOLD_THREAD, 0)).map(drop)
     }
 
     /// Asks for [`Cause::Contends`].

@@ -2,6 +2,7 @@
 
 use crate::event::{Event, Who};
 use crate::ids::{Actor, FlagId, MonitorId, ThreadId};
+use crate::step::Step;
 
 /// One interleaving of the spec's steps.
 #[derive(Clone, Debug)]
@@ -9,6 +10,8 @@ use crate::ids::{Actor, FlagId, MonitorId, ThreadId};
 pub struct Execution {
     /// What happened, in order.
     pub events: Vec<Event>,
+    /// The atomic steps that it took, in order.
+    pub steps: Vec<Step>,
     /// If it ends in a hang, what each live thread waits for.
     pub waits: Vec<Blocked>,
 }

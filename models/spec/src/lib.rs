@@ -29,6 +29,7 @@ mod search;
 mod set;
 mod signal;
 mod spec;
+mod step;
 mod swap;
 mod switch;
 mod trace;
@@ -54,6 +55,7 @@ pub use scenario::{Block, Group, NotModelled, Options, Scenario};
 pub use search::{Breached, Breaches, Outcomes};
 pub use signal::Signal;
 pub use spec::Spec;
+pub use step::{Action, Step};
 pub use switch::Switch;
 pub use trace::Trace;
 

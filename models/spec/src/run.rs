@@ -6,6 +6,7 @@ use crate::execution::{Awaited, Blocked, Execution};
 use crate::heap::OnHeap;
 use crate::line::End;
 use crate::machine::{Machine, Pc, State};
+use crate::step::Step;
 use crate::trace::Trace;
 
 /// An execution under way.
@@ -13,24 +14,31 @@ pub(crate) struct Run<'a> {
     machine: &'a Machine,
     pub state: State,
     pub events: Vec<Event>,
+    steps: Vec<Step>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(machine: &'a Machine, state: State) -> Self {
-        Run { machine, state, events: Vec::new() }
+        Run { machine, state, events: Vec::new(), steps: Vec::new() }
     }
 
     pub fn step(&mut self, thread: usize, way: usize) -> Result<usize, Awaited> {
-        self.machine.step(&mut self.state, thread, way, &mut self.events)
+        let before = self.state.threads[thread];
+        let starts_hook = before.pc == Pc::StartHook;
+        let hook = starts_hook.then(|| self.state.hooks_to_start().nth(way)).flatten();
+        let ways = self.machine.step(&mut self.state, thread, way, &mut self.events)?;
+        let after = &self.state.threads[thread];
+        self.steps.push(Step::between(&self.machine.scenario, &before, after, hook));
+        Ok(ways)
     }
 
     pub fn is_over(&self) -> bool {
         self.state.end().is_some() || self.state.beyond().is_some()
     }
 
-    /// Counts the events three times, for the moment at which their buffer doubles.
+    /// Counts the events and steps three times, for the moment at which a buffer doubles.
     pub fn bytes(&self) -> usize {
-        self.state.heap_bytes() + 3 * size_of_val(&self.events[..])
+        self.state.heap_bytes() + 3 * (size_of_val(&self.events[..]) + size_of_val(&self.steps[..]))
     }
 
     /// Runs each thread for as long as it can go and `may_move`, until none can.
@@ -78,7 +86,7 @@ impl<'a> Run<'a> {
             let is_late_watcher = wait.on == Awaited::NonDaemons && state.shared.begun;
             wait.on != Awaited::Nothing && wait.who != Who::Deadline && !is_late_watcher
         });
-        Execution { waits, events: self.events }
+        Execution { waits, events: self.events, steps: self.steps }
     }
 }
 

@@ -6,7 +6,7 @@ use curfew_spec::{Execution, Outcome, Spec};
 use fastrand::Rng;
 
 use super::histogram;
-use crate::steer::{Aim, Lead, Script, Setup};
+use crate::steer::{Aim, Gates, Pilot, Setup, Stepwise, needs_gates_inside, order_hooks};
 
 /// A scenario with more threads or outcomes than these is a crowd, of which a sample is aimed at.
 const MOST_THREADS: usize = 6;
@@ -15,7 +15,7 @@ const SAMPLE: u64 = 8;
 const WALKS_FOR_AN_OUTCOME: u64 = 8;
 /// Runs with gates inside a JVM that one outcome may take. A JVM lets every thread go as it dies,
 /// so which of two ends wins is partly luck.
-const TRIES_INSIDE: u32 = 11;
+const TRIES_INSIDE: u32 = 6;
 const WALKS_FOR_ANOTHER_WAY: usize = 2000;
 
 /// The runs that are aimed at the outcomes of one scenario.
@@ -47,26 +47,27 @@ impl<'a> Aiming<'a> {
     }
 
     /// How to steer at an outcome that has not been seen, while one is left to try.
-    pub fn next(&mut self, seen: &BTreeSet<Outcome>, seed: u64) -> Option<(Setup, Aim)> {
+    pub fn next(&mut self, seen: &BTreeSet<Outcome>, seed: u64) -> Option<(Setup, Box<dyn Pilot>)> {
         let scenario = self.spec.scenario();
         while let Some((outcome, number)) = self.wanted.pop_front() {
             if seen.contains(&outcome) || number > self.last_try {
                 continue;
             }
             // The simplest execution may need a step at a point that no gate marks.
-            let other = matches!(number, 2 | 4..).then(|| another_way(self.spec, &outcome, seed));
+            let other = (number > 1).then(|| another_way(self.spec, &outcome, seed));
             let simplest = || histogram::witness(self.spec, &outcome);
             let Some(execution) = other.flatten().or_else(simplest) else { continue };
             self.wanted.push_back((outcome, number + 1));
-            let script =
-                Script::new(scenario, &execution, Setup::shuffled(scenario, number > 0, seed));
-            let lead = match number {
-                0 if self.last_try > 0 && script.needs_gates_inside() => continue,
-                0..=2 | 4 => Lead::Full,
-                3 => Lead::None,
-                _ => Lead::Random(Rng::with_seed(seed)),
+            if number == 0 && self.last_try > 0 && needs_gates_inside(&execution) {
+                continue;
+            }
+            let (gates, pilot): (_, Box<dyn Pilot>) = match number {
+                0 => (Gates::Adapter, Box::new(Aim::new(scenario, &execution))),
+                _ => (Gates::Steps, Box::new(Stepwise::new(scenario, &execution))),
             };
-            return Some((script.setup.clone(), Aim::new(script, lead)));
+            let mut setup = Setup::shuffled(scenario, gates, seed);
+            order_hooks(&mut setup, &execution);
+            return Some((setup, pilot));
         }
         None
     }

@@ -13,7 +13,7 @@ use super::aiming::Aiming;
 use super::sample::{Purpose, Sample};
 use super::settings::Conformance;
 use crate::attempt::Trial;
-use crate::steer::{Ordinary, Schedule, Setup, Strategy, Turnabout, Uncontrolled};
+use crate::steer::{Gates, Ordinary, Schedule, Setup, Strategy, Turnabout, Uncontrolled};
 use crate::target::{Target, judge_limits};
 
 const JOBS_PER_CORE: usize = 4;
@@ -82,7 +82,7 @@ impl Course<'_, '_> {
         }
         // Whatever its outcome, it is one that has not been seen.
         self.run(0, Purpose::Aim, |seed, stop| {
-            let setup = Setup::shuffled(&self.case.scenario, false, seed);
+            let setup = Setup::shuffled(&self.case.scenario, Gates::Adapter, seed);
             target.steered(&self.specs, seed, setup, &mut Ordinary, stop)
         });
         if !self.sample().is_steered() {
@@ -128,7 +128,7 @@ impl Course<'_, '_> {
             let next = if self.is_over() { None } else { aiming.next(&seen, self.seed(number)) };
             let Some((setup, mut aim)) = next else { return number };
             self.run(number, Purpose::Aim, |seed, stop| {
-                target.steered(&self.specs, seed, setup, &mut aim, stop)
+                target.steered(&self.specs, seed, setup, &mut *aim, stop)
             });
         }
         most

@@ -17,7 +17,7 @@ use super::lost::{Lost, Uncontrolled};
 use super::observed::{Happening, Steered};
 use super::pilot::{Choice, Pilot, View};
 use super::pipes::Pipes;
-use super::token::Setup;
+use super::token::{Gates, Setup};
 use crate::process::POLL_MILLIS;
 
 /// A runtime that spins is never quiet, so after this long it is taken to be waiting.
@@ -49,6 +49,8 @@ pub(crate) struct Controller<'a> {
     /// The normalised copy.
     scenario: Scenario,
     setup: Setup,
+    /// Whether the adapter is the built-in one for JVMs.
+    is_jvm: bool,
     pilot: &'a mut dyn Pilot,
     pipes: Pipes,
     listener: Option<Listener>,
@@ -64,6 +66,8 @@ pub(crate) struct Controller<'a> {
     turns_left: usize,
     /// The block that waits for a timer. Nobody else moves meanwhile, so that the run repeats.
     timed: Option<Actor>,
+    /// At the last look no thread could move, and the pilot let none go.
+    is_idle: bool,
     /// The JVM has said that it is ending.
     is_ending: bool,
 }
@@ -72,14 +76,16 @@ impl<'a> Controller<'a> {
     pub fn new(
         scenario: &Scenario,
         setup: Setup,
+        is_jvm: bool,
         pilot: &'a mut dyn Pilot,
         folder: &Path,
     ) -> Result<Self, Uncontrolled> {
-        let listener = setup.inside.then(Listener::bind).transpose();
+        let listener = setup.gates.are_inside().then(Listener::bind).transpose();
         Ok(Self {
             scenario: scenario.normalised(),
             listener: listener.map_err(Uncontrolled::Debugger)?,
             setup,
+            is_jvm,
             pilot,
             pipes: Pipes::create(folder).map_err(Uncontrolled::Pipes)?,
             inside: None,
@@ -90,6 +96,7 @@ impl<'a> Controller<'a> {
             history: Vec::new(),
             turns_left: 1000 + 20 * scenario.ops().count(),
             timed: None,
+            is_idle: false,
             is_ending: false,
         })
     }
@@ -102,13 +109,16 @@ impl<'a> Controller<'a> {
         let hooks: Vec<_> = hooks.map(|hook| &*self.scenario.thread(hook).name).collect();
         command.env("CURFEW_GATES", self.pipes.folder()).env("CURFEW_HOOK_ORDER", hooks.join(" "));
         command.args(self.listener.as_ref().map(Listener::flag));
+        if self.setup.gates == Gates::Steps {
+            command.arg("-Dcurfew.steps=true");
+        }
     }
 
     /// Waits for a JVM that was given the flag.
     pub fn connect(&mut self, pid: Pid, worth_waiting: impl FnMut() -> bool) -> Result<(), Lost> {
         if let Some(listener) = self.listener.take() {
             let (vm, main) = listener.accept(pid.as_raw().cast_unsigned(), worth_waiting)?;
-            self.inside = Some(Inside::new(vm, main)?);
+            self.inside = Some(Inside::new(vm, main, self.setup.gates)?);
         }
         Ok(())
     }
@@ -135,13 +145,17 @@ impl<'a> Controller<'a> {
         waited: Duration,
         hang_after: Duration,
     ) -> Result<Pace, Lost> {
-        match self.try_to_advance(root, waited, hang_after) {
+        let pace = match self.try_to_advance(root, waited, hang_after) {
             Err(Lost::Control(Uncontrolled::Debugger(VmError::Ended))) => {
                 self.is_ending = true;
-                Ok(Pace::Free)
+                Pace::Free
             }
-            other => other,
+            other => other?,
+        };
+        if self.is_jvm && (pace == Pace::Free || self.is_idle) {
+            self.nudge();
         }
+        Ok(pace)
     }
 
     fn try_to_advance(
@@ -150,6 +164,7 @@ impl<'a> Controller<'a> {
         waited: Duration,
         hang_after: Duration,
     ) -> Result<Pace, Lost> {
+        self.is_idle = false;
         if self.is_ending {
             return Ok(Pace::Free);
         }
@@ -174,13 +189,25 @@ impl<'a> Controller<'a> {
             return Ok(Pace::Holding);
         }
         let view = View { scenario: &self.scenario, held: &self.held, waited, hang_after };
-        let Choice::Release(index) = self.pilot.choose(&view) else { return Ok(Pace::Holding) };
+        let Choice::Release(index) = self.pilot.choose(&view) else {
+            self.is_idle = true;
+            return Ok(Pace::Holding);
+        };
         let gate = self.held[index].clone();
         self.timed = gate.actor().filter(|_| gate.starts_timer(&self.scenario));
         self.history.push(Happening::Passed(gate));
         self.turns_left -= 1;
         self.release(index)?;
         Ok(Pace::Moved)
+    }
+
+    /// Wakes the thread of the built-in Java adapter that reads the answers. HotSpot's exit waits
+    /// 300 ms for a thread that is blocked in native code, which is longer than the rest of a run.
+    fn nudge(&mut self) {
+        if self.user.is_some() {
+            // A nudge that is lost only costs time.
+            let _ = self.pipes.answer("");
+        }
     }
 
     /// Says whether the JVM is quiet, or `true` if it has no gates inside.
@@ -202,7 +229,9 @@ impl<'a> Controller<'a> {
         for text in self.pipes.arrivals()? {
             let Some(gate) = Gate::parse(&self.scenario, &text) else {
                 let text = crate::text::cut(&text);
-                return Err(Lost::Fault(format!("the adapter waits at `{text}`, which is no gate")));
+                return Err(Lost::Fault(format!(
+                    "the adapter waits at `{text}`, which is no gate"
+                )));
             };
             if self.held.len() == MOST_HELD {
                 return Err(Lost::Fault("the adapter does not wait at its gates".into()));
@@ -244,7 +273,9 @@ impl<'a> Controller<'a> {
         match self.latches.remove(index) {
             Latch::Line(text) => match self.pipes.answer(&text) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    return Err(Lost::Fault("the adapter does not read the answers at its gates".into()));
+                    return Err(Lost::Fault(
+                        "the adapter does not read the answers at its gates".into(),
+                    ));
                 }
                 answered => answered?,
             },

@@ -45,17 +45,37 @@ pub(crate) struct Site {
     pub offset: u64,
 }
 
-/// The step of the spec that comes right after a site, where that can be told from its name.
+/// What comes right after a site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
-    RunsSlot,
-    StartsHook,
-    DeletesFile,
     EndsProcess,
     /// Some other part of shutdown.
-    Other,
+    Shutdown,
     /// Some part of starting, joining or ending a thread.
     Threading,
+    /// One step of the spec.
+    Step(StepGate),
+}
+
+/// The steps that have a gate inside a JVM. Most are named as in [`curfew_spec::Action`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum StepGate {
+    Effect,
+    /// The release of a monitor on the way out of a block.
+    Release,
+    FindHandler,
+    Die,
+    Watch,
+    Enter,
+    TakeMonitor,
+    ReachSlot,
+    TakeHooks,
+    StartHook,
+    JoinHook,
+    TakeFiles,
+    DeleteFile,
+    FinishSlots,
+    End,
 }
 
 impl Party {

@@ -6,14 +6,20 @@ use std::time::Duration;
 use curfew_jvm::{Cause, Class, Event, Location, Next, Result, Thread, Vm};
 use curfew_spec::{Scenario, Signal, Who};
 
-use super::gate::{Gate, Party, Place, Role, Site};
+use super::gate::{Gate, Party, Place, Role, Site, StepGate};
 use super::sites::{self, RUNTIME, SHUTDOWN_CLASSES, THREAD};
+use super::step_sites::{self, ADAPTER_STEPS, THREAD_GROUP};
+use super::token::Gates;
 
 /// The processor time after which the caller gets to look at its clocks and its pipes.
 const ALLOWANCE: Duration = Duration::from_millis(50);
 
+/// The thread on which the launcher waits for the natural end.
+const NATURAL_END: &str = "DestroyJavaVM";
+
 pub(super) struct Inside {
     vm: Vm,
+    gates: Gates,
     sites: HashMap<Location, Site>,
     parties: HashMap<Thread, Party>,
 }
@@ -27,12 +33,19 @@ pub(super) enum News {
 
 impl Inside {
     /// Sets the gates, and lets the JVM start.
-    pub fn new(vm: Vm, main: Thread) -> Result<Self> {
-        let mut inside = Self { vm, sites: HashMap::new(), parties: HashMap::new() };
+    pub fn new(vm: Vm, main: Thread, gates: Gates) -> Result<Self> {
+        let mut inside = Self { vm, gates, sites: HashMap::new(), parties: HashMap::new() };
         for name in SHUTDOWN_CLASSES {
             inside.vm.report_loading_of(&format!("{name}*"))?;
         }
-        for name in SHUTDOWN_CLASSES.into_iter().chain([RUNTIME, THREAD]) {
+        let of_threads = if gates == Gates::Steps {
+            inside.vm.report_loading_of(ADAPTER_STEPS)?;
+            inside.vm.report_starts()?;
+            THREAD_GROUP
+        } else {
+            THREAD
+        };
+        for name in SHUTDOWN_CLASSES.into_iter().chain([RUNTIME, of_threads]) {
             if let Some(class) = inside.vm.class_named(name)? {
                 inside.add_gates(&class)?;
             }
@@ -42,11 +55,15 @@ impl Inside {
     }
 
     fn add_gates(&mut self, class: &Class) -> Result<()> {
-        let fields = self.vm.fields(class.id)?;
-        let methods =
-            self.vm.code(class.id, |method| sites::has_gates(&class.name, &method.name))?;
-        let new: Vec<_> =
-            methods.iter().flat_map(|code| sites::sites(&class.name, &fields, code)).collect();
+        let name = &*class.name;
+        let new: Vec<_> = if self.gates == Gates::Steps {
+            let methods = self.vm.code(class.id, |it| step_sites::has_gates(name, &it.name))?;
+            methods.iter().flat_map(|code| step_sites::sites(name, code)).collect()
+        } else {
+            let fields = self.vm.fields(class.id)?;
+            let methods = self.vm.code(class.id, |it| sites::has_gates(name, &it.name))?;
+            methods.iter().flat_map(|code| sites::sites(name, &fields, code)).collect()
+        };
         self.vm.set_gates(new.iter().map(|(location, _)| *location))?;
         self.sites.extend(new);
         Ok(())
@@ -63,6 +80,13 @@ impl Inside {
             };
             match cause {
                 Cause::Loaded(class) => self.add_gates(&class)?,
+                // It waits in native code, so its start is the last point at which it can be held.
+                Cause::Started if self.vm.thread_name(thread)? == NATURAL_END => {
+                    let words = "the wait for the last non-daemon thread".into();
+                    let site = Site { role: Role::Step(StepGate::Watch), words, offset: 0 };
+                    let party = Party::Thread(Who::NaturalEnd);
+                    return Ok(News::Arrived(Gate { party, place: Place::Inside(site) }, thread));
+                }
                 Cause::Gate(location) => {
                     let site = self.sites[&location].clone();
                     let party = match self.party(scenario, thread)? {
@@ -103,7 +127,7 @@ impl Inside {
             (.., "Secondary finalizer") => {
                 self.number(thread, |n| Party::Thread(Who::Finalizer(n)))
             }
-            (.., "DestroyJavaVM") => Party::Thread(Who::NaturalEnd),
+            (.., NATURAL_END) => Party::Thread(Who::NaturalEnd),
             _ => return Ok(None),
         };
         self.parties.insert(thread, party);

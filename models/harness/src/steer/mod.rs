@@ -1,8 +1,8 @@
 //! Steering: the threads of a real process wait at gates, and go on one at a time.
 //!
 //! The adapter's gates (`pipes`) and those inside a JVM (`inside`) meet in the `controller`, which
-//! asks a pilot whose turn it is. A pilot follows a witness of the spec (`aim`), a search strategy
-//! (`strategies`), or a `token`.
+//! asks a pilot whose turn it is. A pilot follows an execution of the spec (`aim`, or `stepwise`
+//! inside a JVM), a search strategy (`strategies`), or a `token`.
 
 mod aim;
 mod controller;
@@ -14,16 +14,19 @@ mod pilot;
 mod pipes;
 mod script;
 mod sites;
+mod step_sites;
+mod stepwise;
 mod strategies;
 mod token;
 
-pub(crate) use aim::{Aim, Lead};
+pub(crate) use aim::Aim;
 pub(crate) use controller::{Controller, Pace};
 pub(crate) use lost::Lost;
 pub use lost::Uncontrolled;
 pub use observed::Steered;
 pub(crate) use pilot::{Ordinary, Pilot, Retrace};
-pub(crate) use script::Script;
+pub(crate) use script::{needs_gates_inside, order_hooks};
+pub(crate) use stepwise::Stepwise;
 pub(crate) use strategies::{Strategy, Turnabout};
 pub use token::Schedule;
-pub(crate) use token::Setup;
+pub(crate) use token::{Gates, Setup};

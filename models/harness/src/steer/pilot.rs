@@ -6,6 +6,9 @@ use curfew_spec::Scenario;
 
 use super::gate::Gate;
 
+/// How long to wait for a thread that should be at a gate, in case the runtime polls.
+pub(super) const LATENESS: Duration = Duration::from_millis(50);
+
 pub(crate) trait Pilot {
     fn choose(&mut self, view: &View) -> Choice;
 }

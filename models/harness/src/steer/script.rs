@@ -1,67 +1,54 @@
-//! An execution of the spec, as the cues that a real process can be given.
+//! What an execution of the spec asks of a real process that is to repeat it.
 
-use curfew_spec::{Actor, Event, Execution, Op, Scenario, Signal, Starter, ThreadId, What, Who};
+use curfew_spec::{Action, Actor, Event, Execution, Op, Scenario, Signal, ThreadId, What, Who};
 
 use super::token::Setup;
 
-/// The events to bring about, in order.
-pub(crate) struct Script {
-    pub(super) cues: Vec<Event>,
-    pub setup: Setup,
-}
-
-impl Script {
-    /// `setup` gives the order of the hooks that the execution leaves open.
-    pub fn new(scenario: &Scenario, execution: &Execution, mut setup: Setup) -> Self {
-        let mut cues = execution.events.clone();
-        number_signals_by_use(&mut cues);
-        setup.hooks.sort_by_key(|&hook| start_rank(&cues, hook));
-        if !setup.inside {
-            cues = for_a_quick_runtime(scenario, cues);
-        }
-        Self { cues, setup }
-    }
-
-    /// Whether a thread has to move between two steps of the runtime with no adapter's gate
-    /// between them, the second of which ends the process.
-    pub fn needs_gates_inside(&self) -> bool {
-        let Some(&Event { who: ender, what: What::Ended(..) }) = self.cues.last() else {
-            return false;
-        };
-        let holds_it_up = |cue: &Event| match cue.what {
-            What::Died(_) => true,
-            What::Called(..) | What::Began(_) => cue.who == ender,
-            What::Wrote(line) => matches!(line.actor, Actor::Routine(_)),
-            _ => false,
-        };
-        let Some(last) = self.cues.iter().rposition(holds_it_up) else { return false };
-        self.cues[last..].iter().any(|cue| matches!(cue.what, What::Effect(_)))
-    }
-}
-
-/// Hooks that shutdown starts come in that order. One that was started by hand is next, since
-/// meeting it is what stops the others in some dialects.
-fn start_rank(cues: &[Event], hook: usize) -> usize {
-    let started_by = |starter| {
-        cues.iter().position(|cue| {
-            matches!(cue.what, What::Started(thread, by) if thread.index() == hook && by == starter)
-        })
+/// Asks for the hooks in the order in which the execution comes to them. The others follow.
+pub(crate) fn order_hooks(setup: &mut Setup, execution: &Execution) {
+    let rank = |&hook: &usize| {
+        let starts_it = |action| matches!(action, Action::StartHook(it) if it.index() == hook);
+        execution.steps.iter().position(|step| starts_it(step.action)).unwrap_or(usize::MAX)
     };
-    started_by(Starter::Shutdown)
-        .or(started_by(Starter::Hand).map(|_| cues.len()))
-        .unwrap_or(usize::MAX)
+    setup.hooks.sort_by_key(rank);
+}
+
+/// Whether another thread acts while the sequence is under way, and neither waits for a hook nor is
+/// in a routine. The adapter's gates cannot hold it there.
+pub(crate) fn needs_gates_inside(execution: &Execution) -> bool {
+    let steps = &execution.steps;
+    let Some(first) = steps.iter().position(|step| step.action == Action::ReachSlot) else {
+        return false;
+    };
+    let (runner, mut is_held) = (steps[first].who, false);
+    steps[first..].iter().any(|step| {
+        if step.who == runner {
+            is_held = step.action == Action::BeginJoin
+                || (matches!(step.actor, Some(Actor::Routine(_))) && step.action != Action::Leave);
+            return false;
+        }
+        let is_finalizer = matches!(step.who, Who::Finalizer(_));
+        matches!(step.action, Action::Effect(_) | Action::End) && !is_held && !is_finalizer
+    })
+}
+
+/// The events to bring about, in order, with the adapter's gates alone.
+pub(super) fn cues(scenario: &Scenario, execution: &Execution) -> Vec<Event> {
+    let mut events = execution.events.clone();
+    number_signals_by_use(events.iter_mut().map(|event| &mut event.who));
+    for_a_quick_runtime(scenario, events)
 }
 
 /// A signal is sent only when its thread is due, so real threads are numbered in that order.
-fn number_signals_by_use(cues: &mut [Event]) {
+pub(super) fn number_signals_by_use<'a>(threads: impl Iterator<Item = &'a mut Who>) {
     let mut used: Vec<(Signal, u8)> = Vec::new();
-    for cue in cues {
-        let Who::Signal(signal, number) = cue.who else { continue };
+    for who in threads {
+        let Who::Signal(signal, number) = *who else { continue };
         if !used.contains(&(signal, number)) {
             used.push((signal, number));
         }
         let earlier = used.iter().take_while(|&&other| other != (signal, number));
-        cue.who = Who::Signal(signal, earlier.filter(|other| other.0 == signal).count() as u8);
+        *who = Who::Signal(signal, earlier.filter(|other| other.0 == signal).count() as u8);
     }
 }
 

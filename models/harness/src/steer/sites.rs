@@ -1,5 +1,7 @@
-//! Where the gates inside a JVM go. Classes and methods are known by name and instructions by
-//! kind, so the same rules serve every version, and a patched or foreign class library.
+//! Where the gates go that a search for races uses inside a JVM: wherever threads may meet.
+//!
+//! Classes and methods are known by name and instructions by kind, so the same rules serve every
+//! version, and a patched or foreign class library.
 
 use curfew_jvm::{Code, Field, Location, Member, Op};
 
@@ -7,7 +9,8 @@ use super::gate::{Role, Site};
 
 /// Every method of these, and of the classes nested in them, is part of shutdown.
 pub(super) const SHUTDOWN_CLASSES: [&str; 3] =
-    ["java.lang.Shutdown", "java.lang.ApplicationShutdownHooks", "java.io.DeleteOnExitHook"];
+    [SHUTDOWN, "java.lang.ApplicationShutdownHooks", "java.io.DeleteOnExitHook"];
+pub(super) const SHUTDOWN: &str = "java.lang.Shutdown";
 pub(super) const RUNTIME: &str = "java.lang.Runtime";
 pub(super) const THREAD: &str = "java.lang.Thread";
 
@@ -24,17 +27,14 @@ pub(super) fn has_gates(class: &str, method: &str) -> bool {
     }
 }
 
-fn is_shutdown_class(class: &str) -> bool {
+pub(super) fn is_shutdown_class(class: &str) -> bool {
     SHUTDOWN_CLASSES.contains(&class.split('$').next().unwrap_or(class))
 }
 
 /// The gates of one method of `class`, which has these `fields`.
 pub(super) fn sites(class: &str, fields: &[Field], code: &Code) -> Vec<(Location, Site)> {
-    let method = format!("{}.{}", simple_name(class), code.method.name);
     let mut sites = Vec::new();
-    let mut add = |at: Location, role, what: &str| {
-        sites.push((at, Site { role, words: format!("{what} {method}").into(), offset: at.index }));
-    };
+    let mut add = |at, role, what: &str| sites.push((at, site(class, code, at, role, what)));
     if class == THREAD {
         if matches!(code.method.name.as_str(), "exit" | "dispatchUncaughtException") {
             add(code.method.entry(), Role::Threading, "the start of");
@@ -64,7 +64,7 @@ pub(super) fn sites(class: &str, fields: &[Field], code: &Code) -> Vec<(Location
         match &instruction.op {
             Op::MonitorEnter => {
                 locks += 1;
-                add(at, Role::Other, "the lock in");
+                add(at, Role::Shutdown, "the lock in");
             }
             // A block has an exit for each way out of it. To count too few locks only adds gates.
             Op::MonitorExit => locks = own_locks.max(locks.saturating_sub(1)),
@@ -74,40 +74,47 @@ pub(super) fn sites(class: &str, fields: &[Field], code: &Code) -> Vec<(Location
                 }
             }
             Op::Read(field) if changes(field) && locks == 0 => {
-                add(at, Role::Other, &format!("the read of {} in", field.name));
+                add(at, Role::Shutdown, &format!("the read of {} in", field.name));
             }
             // Also under a lock, which may not be the one that the readers take.
             Op::Write(field) if changes(field) && !initialises => {
-                add(at, Role::Other, &format!("the write of {} in", field.name));
+                add(at, Role::Shutdown, &format!("the write of {} in", field.name));
             }
             // The natural end comes back from here to end the process.
-            Op::Return if method == "Shutdown.shutdown" => add(at, Role::EndsProcess, "the end of"),
+            Op::Return if class == SHUTDOWN && code.method.name == "shutdown" => {
+                add(at, Role::EndsProcess, "the end of")
+            }
             _ => {}
         }
     }
     sites
 }
 
+/// `what` are the words that come before the method's name.
+pub(super) fn site(class: &str, code: &Code, at: Location, role: Role, what: &str) -> Site {
+    let words = format!("{what} {}.{}", simple_name(class), code.method.name);
+    Site { role, words: words.into(), offset: at.index }
+}
+
 fn role_of_call(callee: &Member, is_locked: bool) -> Option<Role> {
     match (callee.class.as_str(), callee.name.as_str()) {
-        ("java.lang.Runnable", "run") => Some(Role::RunsSlot),
-        (THREAD, "start") => Some(Role::StartsHook),
-        ("java.io.File", "delete") => Some(Role::DeletesFile),
+        ("java.lang.Runnable", "run") | (THREAD, "start" | "join") | ("java.io.File", "delete") => {
+            Some(Role::Shutdown)
+        }
         // `halt0` comes under a lock, with which a thread that is held would bar every other end.
-        ("java.lang.Shutdown", "halt") => Some(Role::EndsProcess),
-        (THREAD, "join") => Some(Role::Other),
-        (THREAD, "isAlive") if !is_locked => Some(Role::Other),
+        (SHUTDOWN, "halt") => Some(Role::EndsProcess),
+        (THREAD, "isAlive") if !is_locked => Some(Role::Shutdown),
         (_, "<init>" | "halt0" | "beforeHalt" | "logRuntimeExit") => None,
         ("java.util.Iterator", _) | (_, "iterator") => None,
         // A collection, an atomic or a lock that other threads may share.
-        (class, _) if class.starts_with("java.util.") && !is_locked => Some(Role::Other),
+        (class, _) if class.starts_with("java.util.") && !is_locked => Some(Role::Shutdown),
         // The callee may be synchronized, and then has its lock before its first instruction.
-        (class, _) if is_shutdown_class(class) => Some(Role::Other),
+        (class, _) if is_shutdown_class(class) => Some(Role::Shutdown),
         _ => None,
     }
 }
 
-fn call_of(callee: &Member) -> String {
+pub(super) fn call_of(callee: &Member) -> String {
     format!("the call of {}.{} in", simple_name(&callee.class), callee.name)
 }
 

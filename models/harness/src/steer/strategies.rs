@@ -9,7 +9,7 @@
 use std::collections::BTreeMap;
 
 use curfew_schedule::{Chooser, Delays, Pct};
-use curfew_spec::{Op, Scenario, Who};
+use curfew_spec::{Op, Scenario, ThreadId, Who};
 use fastrand::Rng;
 
 use super::gate::{Gate, Party, Place, Role};
@@ -63,6 +63,17 @@ impl Strategy {
         if let Kind::Pauses(pauses) = &mut self.kind {
             pauses.suspect = words;
         }
+    }
+
+    /// Has the first pause at each gate end in the midst of shutdown, as it may be the only one.
+    pub fn slow_hooks_at_first(&mut self) {
+        if let Kind::Pauses(pauses) = &mut self.kind {
+            pauses.slows_hooks_at_first = true;
+        }
+    }
+
+    pub fn has_untried_gate(&self) -> bool {
+        matches!(&self.kind, Kind::Pauses(pauses) if pauses.has_untried_gate())
     }
 
     /// Prepares the next run.
@@ -125,6 +136,8 @@ const SLOW_HOOK: u64 = 0;
 const PAUSED: u64 = 1;
 const HURRIED: u64 = u64::MAX;
 
+const MAIN: Party = Party::Thread(Who::Thread(ThreadId::MAIN));
+
 /// Hurries one party to one of its gates, and holds it there while the others run. Each gate that
 /// has been seen gets such a run, so a window between a check and an act is found in about as many
 /// runs as there are gates.
@@ -135,6 +148,7 @@ struct Pauses {
     target: Option<(Party, Place)>,
     priorities: BTreeMap<Party, u64>,
     has_paused: bool,
+    slows_hooks_at_first: bool,
 }
 
 impl Pauses {
@@ -143,7 +157,7 @@ impl Pauses {
         self.priorities.clear();
         self.has_paused = false;
         // Mostly the pause ends in the midst of shutdown, where a second actor does most harm.
-        if random.u8(..4) > 0 {
+        if random.u8(..4) > 0 || (self.slows_hooks_at_first && self.has_untried_gate()) {
             for op in scenario.ops() {
                 if let Op::Add(hook, _) = op {
                     self.priorities.insert(Party::Thread(Who::Thread(hook)), SLOW_HOOK);
@@ -162,6 +176,10 @@ impl Pauses {
         *tries == 1
     }
 
+    fn has_untried_gate(&self) -> bool {
+        self.tries.values().any(|&tries| tries == 0)
+    }
+
     fn is_slow(&self, party: Party) -> bool {
         self.priorities.get(&party) == Some(&SLOW_HOOK)
     }
@@ -170,6 +188,17 @@ impl Pauses {
         if let Some((party, place)) = self.target.as_ref().filter(|_| !self.has_paused) {
             self.has_paused = gates.iter().any(|gate| gate.party == *party && gate.place == *place);
             self.priorities.insert(*party, if self.has_paused { PAUSED } else { HURRIED });
+            // A hidden thread gets to its gate only once others have brought it about.
+            let brings_it_about = |gate: &&Gate| match (*party, gate.party) {
+                (Party::Thread(Who::Signal(..)), Party::Sender(_)) => true,
+                (Party::Thread(Who::Signal(..) | Who::NaturalEnd), other) => other == MAIN,
+                _ => false,
+            };
+            if gates.iter().all(|gate| gate.party != *party)
+                && let Some(index) = gates.iter().rposition(brings_it_about)
+            {
+                return index;
+            }
         }
         let priority = |&index: &usize| {
             *self

@@ -1,4 +1,4 @@
-//! The token of a steered run: `g1-HOOKS-TURNS`, or `j1-HOOKS-TURNS` with gates inside a JVM.
+//! The token of a steered run: `KIND-HOOKS-TURNS`, where KIND says which [`Gates`] there were.
 //!
 //! HOOKS are threads, in the order in which the adapter is asked to have them started. TURNS are the
 //! parties that were let go, by `Party::number`. A number is one digit in base 36, or is in decimal
@@ -11,24 +11,50 @@ use curfew_report::suite::{Error, Result};
 use curfew_spec::{Op, Scenario};
 use fastrand::Rng;
 
+/// The gates of a run. A turn lasts from one gate to the next, so a token fits only one of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gates {
+    /// Only the adapter's own.
+    Adapter,
+    /// Also wherever threads may meet inside a JVM.
+    Races,
+    /// Also before each step of the spec inside a JVM.
+    Steps,
+}
+
+impl Gates {
+    const ALL: [Self; 3] = [Self::Adapter, Self::Races, Self::Steps];
+
+    pub fn are_inside(self) -> bool {
+        self != Self::Adapter
+    }
+
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Adapter => "g1",
+            Self::Races => "j1",
+            Self::Steps => "js1",
+        }
+    }
+}
+
 /// What is settled before a steered run starts.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Setup {
-    /// Whether there are gates inside the JVM.
-    pub inside: bool,
+    pub gates: Gates,
     /// By their indices among the threads.
     pub hooks: Vec<usize>,
 }
 
 impl Setup {
     /// With the hooks in an order that `seed` decides.
-    pub fn shuffled(scenario: &Scenario, inside: bool, seed: u64) -> Self {
+    pub fn shuffled(scenario: &Scenario, gates: Gates, seed: u64) -> Self {
         let added = |op| if let Op::Add(hook, _) = op { Some(hook.index()) } else { None };
         let mut hooks: Vec<_> = scenario.ops().filter_map(added).collect();
         hooks.sort_unstable();
         hooks.dedup();
         Rng::with_seed(seed).shuffle(&mut hooks);
-        Self { inside, hooks }
+        Self { gates, hooks }
     }
 }
 
@@ -41,7 +67,7 @@ pub struct Schedule {
 
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = if self.setup.inside { "j1" } else { "g1" };
+        let kind = self.setup.gates.prefix();
         write!(f, "{kind}-{}-{}", digits(&self.setup.hooks), digits(&self.turns))
     }
 }
@@ -66,10 +92,11 @@ impl FromStr for Schedule {
 }
 
 fn parse(text: &str) -> Option<Schedule> {
-    let [kind @ ("g1" | "j1"), hooks, turns] = text.split('-').collect::<Vec<_>>()[..] else {
+    let [kind, hooks, turns] = text.split('-').collect::<Vec<_>>()[..] else {
         return None;
     };
-    let setup = Setup { inside: kind == "j1", hooks: numbers(hooks)? };
+    let gates = Gates::ALL.into_iter().find(|gates| gates.prefix() == kind)?;
+    let setup = Setup { gates, hooks: numbers(hooks)? };
     Some(Schedule { setup, turns: numbers(turns)? })
 }
 
@@ -94,7 +121,7 @@ mod tests {
 
     #[test]
     fn a_token_reads_back() {
-        let setup = Setup { inside: true, hooks: vec![2, 1] };
+        let setup = Setup { gates: Gates::Races, hooks: vec![2, 1] };
         let schedule = Schedule { setup, turns: vec![0, 35, 36, 0] };
         assert_eq!(schedule.to_string(), "j1-21-0z_36_0");
         assert_eq!(" J1-21-0Z_36_0\r\n".parse::<Schedule>().unwrap(), schedule);

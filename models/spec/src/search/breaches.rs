@@ -141,7 +141,7 @@ pub(crate) fn breaches(space: &Space, dialect: Dialect, limits: &Limits) -> Brea
 
 impl Breached {
     fn bytes(&self) -> usize {
-        self.execution.events.heap_bytes()
+        self.execution.events.heap_bytes() + self.execution.steps.heap_bytes()
     }
 }
 

@@ -36,13 +36,19 @@ impl Space {
     ) -> Result<usize, Awaited> {
         let starts_hook = state.threads[thread].pc == Pc::StartHook;
         let ways = self.machine.step(state, thread, way, events)?;
-        if starts_hook && self.facts.as_ref().is_some_and(|facts| !facts.join_order_shows) {
+        if starts_hook {
+            self.forget_join_order(state);
+        }
+        Ok(ways)
+    }
+
+    pub(super) fn forget_join_order(&self, state: &mut State) {
+        if self.facts.as_ref().is_some_and(|facts| !facts.join_order_shows) {
             for thread in &mut state.threads {
                 if let Hook::ToJoin { turn } = &mut thread.hook {
                     *turn = 0;
                 }
             }
         }
-        Ok(ways)
     }
 }

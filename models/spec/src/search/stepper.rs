@@ -12,6 +12,7 @@ use crate::budget::{CutShort, Limits, Pace};
 use crate::event::Event;
 use crate::execution::Awaited;
 use crate::heap::{self, OnHeap};
+use crate::machine::Pc;
 use crate::run::Run;
 
 /// So many nodes are kept for their buffers.
@@ -201,9 +202,11 @@ impl<'a, W: Watcher> Search<'a, W> {
         let mut run = Run::new(&space.machine, space.machine.start());
         let mut pace = Pace::with_grace();
         while let Some(Footprint { thread, way, .. }) = path.pop() {
-            space
-                .step(&mut run.state, thread.into(), way.into(), &mut run.events)
-                .expect("the step was taken before");
+            let starts_hook = run.state.threads[usize::from(thread)].pc == Pc::StartHook;
+            run.step(thread.into(), way.into()).expect("the step was taken before");
+            if starts_hook {
+                space.forget_join_order(&mut run.state);
+            }
             if pace.is_due_after(1) {
                 limits.check(path.bytes() + run.bytes())?;
             }
