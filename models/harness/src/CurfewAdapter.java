@@ -56,11 +56,12 @@ public final class CurfewAdapter {
     private static final Map<String, Object> MONITORS = new HashMap<>();
     /** In place of the monitors that a timed lock names, since {@code synchronized} has no limit. */
     private static final Map<String, ReentrantLock> LOCKS = new HashMap<>();
+    /** The keywords of the scenario's operations, with the first operand of each {@code deny} and {@code slot}. */
+    private static final Set<String> USED = new HashSet<>();
     /** Null unless the harness steers. Then it also sends the signals. */
     private static Gates gates;
     private static Delays delays;
     private static String pid;
-    private static boolean deniesHooks;
 
     private CurfewAdapter() {}
 
@@ -68,7 +69,8 @@ public final class CurfewAdapter {
     public static void main(String[] args) {
         try {
             load(new File(args[0]));
-        } catch (IOException | RuntimeException e) {
+            Steps.clearInterruptsAtTheEnd();
+        } catch (IOException | ReflectiveOperationException | RuntimeException e) {
             fault(e);
         }
         new Actor("main", "main").run();
@@ -156,6 +158,7 @@ public final class CurfewAdapter {
     }
 
     private static void prepare(String[] op) throws IOException {
+        USED.add(op[0].equals("deny") || op[0].equals("slot") ? op[0] + " " + op[1] : op[0]);
         if (!OPERATIONS.contains(op[0]) || (op[0].equals("add") && op.length > 2)) {
             Runtime.getRuntime().halt(CANNOT_EXPRESS);
         } else if (op[0].equals("slot") && !Slots.find()) {
@@ -166,8 +169,6 @@ public final class CurfewAdapter {
             LOCKS.put(op[1], new ReentrantLock());
         } else if (op[0].equals("lock")) {
             MONITORS.put(op[1], new Object());
-        } else if (op[0].equals("deny") && op[1].equals("hooks")) {
-            deniesHooks = true;
         } else if (op[0].equals("signal") && gates == null && pid == null) {
             // Java 8 has no call for its own process id.
             byte[] answer = new byte[32];
@@ -389,7 +390,7 @@ public final class CurfewAdapter {
             case "interrupt": THREADS.get(op[1]).interrupt(); break;
             case "alive": return String.valueOf(THREADS.get(op[1]).isAlive());
             case "exit": System.exit(Integer.parseInt(op[1])); return "error";
-            case "halt": runtime.halt(Integer.parseInt(op[1])); return "error";
+            case "halt": Steps.beforeTheEnd(); runtime.halt(Integer.parseInt(op[1])); return "error";
             case "signal": signal(op[1]); break;
             case "mark": case "stop-if": break;
             case "sleep": sleepMicros(100_000); break;
@@ -462,10 +463,11 @@ public final class CurfewAdapter {
      */
     private static final class Steps {
         private static final boolean ARE_TAKEN_SINGLY = Boolean.getBoolean("curfew.steps");
+        private static boolean clearsInterrupts;
 
         static void claimForHooks() {
             // An operation that is denied must claim nothing.
-            if (!deniesHooks) {
+            if (!USED.contains("deny hooks")) {
                 initialise("java.lang.ApplicationShutdownHooks");
             }
         }
@@ -473,6 +475,30 @@ public final class CurfewAdapter {
         static void claimForFiles() {
             initialise("java.io.DeleteOnExitHook");
             effect();
+        }
+
+        /**
+         * JDK 25's debug agent crashes if the thread that ends the VM has an interrupt pending. So that
+         * is cleared where nothing can see it any more: in the last slot, if that is free, and before a
+         * halt. From JDK 24 on, no finalizer follows the one and nothing denies the other.
+         */
+        static void clearInterruptsAtTheEnd() throws ReflectiveOperationException {
+            clearsInterrupts = ARE_TAKEN_SINGLY && USED.contains("interrupt")
+                    && Integer.getInteger("java.specification.version", 8) >= 24;
+            if (clearsInterrupts && !USED.contains("slot 9") && Slots.find()) {
+                Slots.claim(9, false, new Runnable() {
+                    @Override
+                    public void run() {
+                        beforeTheEnd();
+                    }
+                });
+            }
+        }
+
+        static void beforeTheEnd() {
+            if (clearsInterrupts) {
+                Thread.interrupted();
+            }
         }
 
         private static void initialise(String registry) {

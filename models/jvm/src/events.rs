@@ -69,7 +69,8 @@ pub enum Next {
     Quiet,
     /// The JVM has used up the processor time that it was given, and still runs.
     Busy,
-    /// The JVM is ending, and has let go of every thread that was held. The connection is closed.
+    /// The JVM is ending, and has let go of every thread that was held. The connection is closed,
+    /// unless [`Vm::stay_to_the_end`] was called.
     Ended,
 }
 
@@ -146,6 +147,14 @@ impl Vm {
         self.wire.call(request(WAITED, HOLD_THREAD, 0)).map(drop)
     }
 
+    /// Releases a thread that is about to end the JVM, and keeps the others held to the end. Left to
+    /// itself, the debug agent lets them go, and one may yet delete a file or exit first.
+    pub fn release_to_end(&mut self, thread: Thread) -> Result<()> {
+        self.wire.call(request(VM_DEATH, HOLD_ALL, 0))?;
+        self.ender = Some(thread);
+        self.release(thread)
+    }
+
     /// Asks for one [`Cause::Returned`] from a held thread that is in a native method.
     pub fn hold_on_return(&mut self, thread: Thread) -> Result<()> {
         let (by_instruction, into_calls) = (0, 0);
@@ -197,6 +206,12 @@ impl Vm {
         self.expects_event = false;
         while let Some(mut packet) = self.wire.event(millis)? {
             if packet.byte()? == HOLD_ALL {
+                if let Some(ender) = self.ender
+                    && let (_count, VM_DEATH) = (packet.int()?, packet.byte()?)
+                {
+                    self.release(ender)?;
+                    return Err(self.wire.ended());
+                }
                 // The debugger's own thread has loaded a class, and cannot be held alone.
                 self.release_all()?;
                 continue;
@@ -212,9 +227,7 @@ impl Vm {
     fn read_event(&mut self, packet: &mut Data) -> Result<Event> {
         let (kind, request) = (packet.byte()?, packet.int()?);
         if kind == VM_DEATH {
-            // The exit waits for the debugger to leave.
-            self.wire.close();
-            return Err(Error::Ended);
+            return Err(self.wire.ended());
         }
         let thread = Thread(packet.id()?);
         let cause = match kind {

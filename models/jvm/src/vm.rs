@@ -23,6 +23,8 @@ pub struct Vm {
     pub(crate) fields: HashMap<ClassId, Arc<[Field]>>,
     /// A thread has been released since the last event, so that the next is probably on its way.
     pub(crate) expects_event: bool,
+    /// The only thread that is to run on once the JVM is ending.
+    pub(crate) ender: Option<Thread>,
 }
 
 impl Vm {
@@ -50,6 +52,7 @@ impl Vm {
             methods: HashMap::new(),
             fields: HashMap::new(),
             expects_event: false,
+            ender: None,
         };
         // The start has held every thread. Holds add up, so this leaves only `main` held.
         vm.hold(main)?;
@@ -60,6 +63,24 @@ impl Vm {
     /// The processor time that the JVM has used.
     pub fn processor_time(&self) -> Result<Duration> {
         self.tasks.processor_time()
+    }
+
+    /// Keeps the connection open when the JVM says that it is ending, until [`leave`](Self::leave).
+    ///
+    /// An agent whose debugger has left tidies up for the next. If the JVM dies in the midst of that,
+    /// as JDK 25 may with a virtual thread, the agent ends it with a status of its own.
+    pub fn stay_to_the_end(&mut self) {
+        self.wire.stays_open = true;
+    }
+
+    /// Closes the connection of a JVM that is ending, if that has got as far as its wait for the
+    /// debugger, and says whether it has. That wait lasts 300 ms at most.
+    pub fn leave(&mut self) -> bool {
+        let is_waiting = self.tasks.are_quiet().unwrap_or(true);
+        if is_waiting {
+            self.wire.close();
+        }
+        is_waiting
     }
 
     pub(crate) fn release_all(&mut self) -> Result<()> {

@@ -122,6 +122,8 @@ pub(crate) struct Wire {
     socket: BufReader<TcpStream>,
     sent: u32,
     events: VecDeque<Data>,
+    /// Whether to stay open when the JVM says that it is ending.
+    pub stays_open: bool,
 }
 
 impl Wire {
@@ -133,7 +135,12 @@ impl Wire {
         if answer != *HANDSHAKE {
             return Err(Error::Unsupported("the handshake is not JDWP's".into()));
         }
-        Ok(Self { socket: BufReader::new(socket), sent: 0, events: VecDeque::new() })
+        Ok(Self {
+            socket: BufReader::new(socket),
+            sent: 0,
+            events: VecDeque::new(),
+            stays_open: false,
+        })
     }
 
     pub fn call(&mut self, command: Command) -> Result<Data> {
@@ -167,6 +174,14 @@ impl Wire {
         }
     }
 
+    /// Takes in that the JVM is ending. Its exit waits for the debugger to leave.
+    pub fn ended(&mut self) -> Error {
+        if !self.stays_open {
+            self.close();
+        }
+        Error::Ended
+    }
+
     pub fn close(&mut self) {
         // It fails only if the JVM has closed it first.
         let _ = self.socket.get_ref().shutdown(Shutdown::Both);
@@ -192,8 +207,7 @@ impl Wire {
                 Packet::Event(event) => self.events.push_back(event),
                 Packet::Reply { code: 0, data } => return Ok(Ok(data)),
                 Packet::Reply { code: VM_DEAD, .. } => {
-                    self.close();
-                    return Err(Error::Ended);
+                    return Err(self.ended());
                 }
                 Packet::Reply { code, .. } => {
                     return Ok(Err(Error::Refused { command: command.name, code }));

@@ -11,7 +11,7 @@ use curfew_spec::{Actor, Op, Reply, Scenario};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::gate::{Gate, Party, Place};
+use super::gate::{Gate, Party, Place, Role, StepGate};
 use super::inside::{Inside, News};
 use super::lost::{Lost, Uncontrolled};
 use super::observed::{Happening, Steered};
@@ -66,7 +66,7 @@ pub(crate) struct Controller<'a> {
     turns_left: usize,
     /// The block that waits for a timer. Nobody else moves meanwhile, so that the run repeats.
     timed: Option<Actor>,
-    /// At the last look no thread could move, and the pilot let none go.
+    /// At the last look no thread could move, and none was let go.
     is_idle: bool,
     /// The JVM has said that it is ending.
     is_ending: bool,
@@ -103,8 +103,10 @@ impl<'a> Controller<'a> {
 
     /// Offers the gates to a command that has no argument yet, since a JVM's flag comes first.
     pub fn offer(&self, command: &mut Command) {
+        // An adapter has no say in the place of `main`, but the built-in one can put others around it.
+        let first = usize::from(self.setup.gates != Gates::Steps);
         let thread =
-            |&index: &usize| self.scenario.threads().skip(1).find(|id| id.index() == index);
+            |&index: &usize| self.scenario.threads().skip(first).find(|id| id.index() == index);
         let hooks = self.setup.hooks.iter().filter_map(thread);
         let hooks: Vec<_> = hooks.map(|hook| &*self.scenario.thread(hook).name).collect();
         command.env("CURFEW_GATES", self.pipes.folder()).env("CURFEW_HOOK_ORDER", hooks.join(" "));
@@ -152,7 +154,7 @@ impl<'a> Controller<'a> {
             }
             other => other?,
         };
-        if self.is_jvm && (pace == Pace::Free || self.is_idle) {
+        if self.is_jvm && (self.is_idle || (pace == Pace::Free && !self.is_ending)) {
             self.nudge();
         }
         Ok(pace)
@@ -166,6 +168,7 @@ impl<'a> Controller<'a> {
     ) -> Result<Pace, Lost> {
         self.is_idle = false;
         if self.is_ending {
+            self.is_idle = self.inside.as_mut().is_none_or(Inside::leave);
             return Ok(Pace::Free);
         }
         let vm_is_quiet = self.take_breakpoints()?;
@@ -269,7 +272,7 @@ impl<'a> Controller<'a> {
 
     fn release(&mut self, index: usize) -> Result<(), Lost> {
         self.looks = 0;
-        self.held.remove(index);
+        let is_end = self.held.remove(index).role() == Some(Role::Step(StepGate::End));
         match self.latches.remove(index) {
             Latch::Line(text) => match self.pipes.answer(&text) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
@@ -280,7 +283,12 @@ impl<'a> Controller<'a> {
                 answered => answered?,
             },
             Latch::Breakpoint(thread) => {
-                self.inside.as_mut().expect("a breakpoint is inside").release(thread)?;
+                let inside = self.inside.as_mut().expect("a breakpoint is inside");
+                if is_end && self.held.iter().any(|gate| gate.role().is_some()) {
+                    inside.release_to_end(thread)?;
+                } else {
+                    inside.release(thread)?;
+                }
             }
             // It fails only if the process has ended, which the caller is about to see.
             Latch::Signal(user, signal) => _ = kill(user, signal),

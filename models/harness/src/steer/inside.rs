@@ -35,6 +35,7 @@ impl Inside {
     /// Sets the gates, and lets the JVM start.
     pub fn new(vm: Vm, main: Thread, gates: Gates) -> Result<Self> {
         let mut inside = Self { vm, gates, sites: HashMap::new(), parties: HashMap::new() };
+        inside.vm.stay_to_the_end();
         for name in SHUTDOWN_CLASSES {
             inside.vm.report_loading_of(&format!("{name}*"))?;
         }
@@ -110,6 +111,16 @@ impl Inside {
 
     pub fn release(&mut self, thread: Thread) -> Result<()> {
         self.vm.release(thread)
+    }
+
+    /// Releases a thread that is about to end the process, and no other until it has.
+    pub fn release_to_end(&mut self, thread: Thread) -> Result<()> {
+        self.vm.release_to_end(thread)
+    }
+
+    /// Lets go of a JVM that is ending, if the time has come, and says whether it has.
+    pub fn leave(&mut self) -> bool {
+        self.vm.leave()
     }
 
     /// Who a thread is, going by the names that the adapter and OpenJDK give.

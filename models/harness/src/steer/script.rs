@@ -1,6 +1,8 @@
 //! What an execution of the spec asks of a real process that is to repeat it.
 
-use curfew_spec::{Action, Actor, Event, Execution, Op, Scenario, Signal, ThreadId, What, Who};
+use curfew_spec::{
+    Action, Actor, Event, Execution, Op, Reply, Scenario, Signal, ThreadId, What, Who,
+};
 
 use super::token::Setup;
 
@@ -80,7 +82,10 @@ fn for_a_quick_runtime(scenario: &Scenario, events: Vec<Event>) -> Vec<Event> {
 
 fn needs_death(scenario: &Scenario, event: Event, thread: ThreadId) -> bool {
     match event.what {
-        What::Effect(line) => scenario.op(line).and_then(Op::thread) == Some(thread),
+        What::Effect(line) => {
+            scenario.op(line).and_then(Op::thread) == Some(thread)
+                && line.reply != Reply::InProgress
+        }
         What::SawNoNonDaemon => !scenario.is_daemon(thread),
         What::Slot(slot) => slot > 1,
         What::Ended(_, ending) => ending == curfew_spec::Ending::Orderly,
