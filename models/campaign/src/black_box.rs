@@ -4,17 +4,18 @@
 //! count for coverage are those of one execution of the spec that explains the trace.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::Duration;
 
-use curfew_check::explain::Explainer;
+use curfew_explain::Explainer;
 use curfew_harness::{Steered, Target, Trial};
 use curfew_report::suite::Result;
 use curfew_report::{Report, Source, Strength};
 use curfew_spec::{Dialect, Refusal, Scenario, Spec, Verdict};
 
 use crate::coverage::{Point, Reached};
-use crate::plan::mix;
-use crate::subject::{Examined, Failure, Replay, Subject, Symptom, Tally, limits};
+use crate::mix::mix;
+use crate::subject::{Examined, Failure, Replay, Runs, Subject, Symptom, Tally, limits};
 
 /// Walks of the spec that decide whether a scenario is kept.
 const WALKS: u64 = 32;
@@ -22,6 +23,8 @@ const WALKS: u64 = 32;
 const SHRINKING_RUNS: u32 = 3;
 /// The same if the failure took a search of the schedules to find.
 const SHRINKING_RUNS_OF_A_RACE: u32 = 8;
+/// Runs of a pair. With no gates it gets the fewest, each with other random pauses.
+const RUNS_OF_A_PAIR: Range<u32> = 8..96;
 /// Runs in a replay command that has no token. A seed does not repeat the system's scheduler.
 const REPLAY_RUNS: u32 = 10;
 
@@ -41,15 +44,15 @@ pub struct Clue {
 impl BlackBox<'_> {
     pub const RUNS: u32 = 2;
 
-    /// Takes the runs of a search whose seeds count up from `first`.
+    /// Takes up to so many runs of a search whose seeds count up from `first`, while it has any.
     fn sample(
         spec: &Spec,
         first: u64,
         runs: u32,
-        mut next: impl FnMut() -> Result<Trial>,
+        mut next: impl FnMut() -> Result<Option<Trial>>,
     ) -> Result<Examined<Clue>> {
         let (mut tally, mut reached, mut failure) = (Tally::default(), Reached::default(), None);
-        let mut is_stuck = false;
+        let (mut uncontrolled, mut is_stuck) = (Vec::new(), false);
         for seed in (first..).take(runs as usize) {
             let clue = |cause, stderr_note, steered: Option<Steered>| Clue {
                 seed,
@@ -58,7 +61,8 @@ impl BlackBox<'_> {
                 steered: steered.map(|steered| (steered, spec.scenario().normalised())),
                 is_race: seed != first,
             };
-            let run = match next()? {
+            let Some(trial) = next()? else { break };
+            let run = match trial {
                 Trial::Ran(run) => run,
                 Trial::Fault(fault) => {
                     let clue = clue(Err(fault.message), fault.stderr_note, None);
@@ -69,7 +73,8 @@ impl BlackBox<'_> {
                     is_stuck = true;
                     break;
                 }
-                Trial::Uncontrolled(_) => {
+                Trial::Uncontrolled(why) => {
+                    uncontrolled.push(why);
                     tally.uncontrolled += 1;
                     continue;
                 }
@@ -98,7 +103,8 @@ impl BlackBox<'_> {
             failure = Some(Failure { symptom, trace: Some(run.trace), clue });
             break;
         }
-        Ok(Examined { tally, reached: reached.points(), guidance: None, failure, is_stuck })
+        let reached = reached.points();
+        Ok(Examined { tally, reached, guidance: None, failure, uncontrolled, is_stuck })
     }
 }
 
@@ -121,13 +127,23 @@ impl Subject for BlackBox<'_> {
         &self,
         spec: &Spec,
         seed: u64,
-        runs: u32,
+        runs: Runs,
         stop: &dyn Fn() -> bool,
     ) -> Result<Examined<Clue>> {
         // A short seed, since it ends up in a command.
         let first = seed >> 32;
         let mut search = self.0.search(std::slice::from_ref(spec), first);
-        let examined = Self::sample(spec, first, runs, || search.run(stop))?;
+        let examined = match runs {
+            Runs::Exactly(runs) => Self::sample(spec, first, runs, || search.run(stop).map(Some))?,
+            Runs::UntilSwept => {
+                let (mut search, mut made) = (search.sweeping(), 0);
+                Self::sample(spec, first, RUNS_OF_A_PAIR.end, || {
+                    made += 1;
+                    let is_wanted = made <= RUNS_OF_A_PAIR.start || !search.has_swept();
+                    is_wanted.then(|| search.run(stop)).transpose()
+                })?
+            }
+        };
         Ok(Examined { guidance: Some(guidance(spec, seed)), ..examined })
     }
 
@@ -142,7 +158,7 @@ impl Subject for BlackBox<'_> {
         let mut runs = SHRINKING_RUNS;
         if let Some((steered, scenario)) = &clue.steered {
             if scenario.source() == spec.scenario().normalised().source() {
-                let again = || Ok(self.0.replay(specs, &steered.schedule, stop)?.0);
+                let again = || Ok(Some(self.0.replay(specs, &steered.schedule, stop)?.0));
                 let failure = Self::sample(spec, clue.seed, 1, again)?.failure;
                 return Ok(failure.filter(|failure| failure.symptom == like.symptom));
             }
@@ -151,7 +167,7 @@ impl Subject for BlackBox<'_> {
                 runs = SHRINKING_RUNS_OF_A_RACE;
             }
         }
-        let failure = Self::sample(spec, clue.seed, runs, || search.run(stop))?.failure;
+        let failure = Self::sample(spec, clue.seed, runs, || search.run(stop).map(Some))?.failure;
         Ok(failure.filter(|failure| failure.symptom == like.symptom))
     }
 

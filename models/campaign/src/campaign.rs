@@ -93,6 +93,7 @@ fn plan(settings: &Fuzzing, target: Option<&Target>, old: Option<&Plan>) -> Plan
         seed: settings.seed.or(old.map(|plan| plan.seed)).unwrap_or_else(random_seed),
         shard,
         runs: settings.runs.or(old.map(|plan| plan.runs)).unwrap_or(own_runs),
+        has_pairs: old.map_or(target.is_some() && settings.runs.is_none(), |plan| plan.has_pairs),
         starters: starters.map(Stored).collect(),
     }
 }

@@ -14,10 +14,11 @@ use curfew_report::suite::{Error, Result};
 use curfew_spec::{Scenario, Spec};
 
 use crate::ledger::Ledger;
-use crate::plan::{Plan, Stored, mix};
+use crate::mix::mix;
+use crate::plan::{Plan, Stored};
 use crate::settings::Fuzzing;
 use crate::shrinker::Shrinker;
-use crate::subject::{Examined, Subject};
+use crate::subject::{Examined, Runs, Subject};
 
 const WINDOW: u64 = 256;
 
@@ -136,10 +137,12 @@ impl<'a> Director<'a> {
         if stop() {
             return Ok(None);
         }
-        let scenario = self.plan.scenario_of(case, parent.as_ref());
+        let (scenario, runs) = match self.plan.pair_of(case) {
+            Some(pair) => (pair, Runs::UntilSwept),
+            None => (self.plan.scenario_of(case, parent.as_ref()), Runs::Exactly(self.plan.runs)),
+        };
         let spec = Spec::new(&scenario, self.plan.dialect).map_err(Error::new)?;
-        let examined = match subject.examine(&spec, self.plan.seed_of(case), self.plan.runs, &stop)
-        {
+        let examined = match subject.examine(&spec, self.plan.seed_of(case), runs, &stop) {
             Err(_) if stop() => return Ok(None),
             examined => examined?,
         };
@@ -164,7 +167,7 @@ impl<'a> Director<'a> {
         scenario: Scenario,
         examined: Examined<S::Clue>,
     ) -> Result<()> {
-        let Examined { tally, reached, guidance, failure, .. } = examined;
+        let Examined { tally, reached, guidance, failure, uncontrolled, .. } = examined;
         let guidance = guidance.as_ref().unwrap_or(&reached).iter().map(ToString::to_string);
         let mut new: Vec<_> = guidance.collect();
         self.ledger.read(|standing| new.retain(|point| !standing.guided.contains(point)));
@@ -179,6 +182,9 @@ impl<'a> Director<'a> {
         self.ledger.update(|standing| {
             if let Some(symptom) = symptom {
                 *standing.failures.entry(symptom).or_default() += 1;
+            }
+            for why in &uncontrolled {
+                standing.note_uncontrolled(why, case);
             }
             standing.tally += tally;
             standing.tally.cases += 1;

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use curfew_check::explain::Explainer;
 use curfew_check::{Core, Execution, Fault, Limits, Method};
+use curfew_explain::Explainer;
 use curfew_report::suite::{Error, Result};
 use curfew_report::{Report, Source, Strength};
 use curfew_spec::{Dialect, Outcome, Spec, Trace, Verdict};
 
 use crate::coverage::Reached;
-use crate::plan::mix;
-use crate::subject::{Examined, Failure, Replay, Subject, Symptom, Tally, limits};
+use crate::mix::mix;
+use crate::subject::{Examined, Failure, Replay, Runs, Subject, Symptom, Tally, limits};
 
 /// Up to this size, a scenario's outcomes are compared with the spec's.
 const COMPARED_BLOCKS: usize = 4;
@@ -51,9 +51,11 @@ impl Subject for OnCore {
         &self,
         spec: &Spec,
         seed: u64,
-        runs: u32,
+        runs: Runs,
         stop: &dyn Fn() -> bool,
     ) -> Result<Examined<Clue>> {
+        // The core has no gates, and a small scenario gets an exhaustive search anyway.
+        let runs = if let Runs::Exactly(runs) = runs { runs } else { Self::RUNS };
         let mut hunt = Hunt::new(spec, None);
         let failure =
             hunt.run(seed, Effort { samples: runs.into(), comparing_runs: COMPARING_RUNS }, stop)?;
@@ -62,6 +64,7 @@ impl Subject for OnCore {
             reached: hunt.reached.points(),
             guidance: None,
             failure,
+            uncontrolled: Vec::new(),
             is_stuck: false,
         })
     }

@@ -32,7 +32,8 @@ pub struct Fuzzing {
     pub shard: Option<Shard>,
     /// The dialect to generate for and to judge by. The default is the target's own, or `curfew`.
     pub dialect: Option<Dialect>,
-    /// Runs of each scenario. The default is 100 on the core, and otherwise 2.
+    /// Runs of each scenario. The default is 100 on the core. Otherwise it is 2, and some cases
+    /// are pairs of calls that race, which get as many runs as a search of them needs.
     pub runs: Option<u32>,
     /// Scenarios to begin with.
     pub starters: Vec<Case>,

@@ -5,13 +5,15 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use curfew_harness::Uncontrolled;
 use curfew_report::suite::{Error, Result};
 use curfew_spec::Scenario;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Finding;
-use crate::plan::{Plan, Stored, mix};
+use crate::mix::mix;
+use crate::plan::{Plan, Stored};
 use crate::subject::Tally;
 
 /// The format of `campaign.json` and of the findings' records. Adding a field does not change it.
@@ -19,6 +21,8 @@ const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 64 << 20;
 /// No campaign comes near this in cases, runs or seconds, and sums of such numbers stay exact.
 const LARGEST: u64 = 1 << 44;
+/// A reason may quote the JVM, and so differ in every run.
+const MAX_REASONS: usize = 100;
 const STANDING: &str = "campaign.json";
 const FINDINGS: &str = "findings";
 const CORPUS: &str = "corpus";
@@ -39,12 +43,22 @@ pub struct Standing {
     pub fingerprint: u64,
     /// How many cases failed with each symptom.
     pub failures: BTreeMap<String, u64>,
+    /// The runs whose steering failed, by the reason. Early releases stored only their number.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub uncontrolled: BTreeMap<String, Occurrences>,
     /// Each point reached, with the first case that reached it.
     pub reached: BTreeMap<String, u64>,
     /// The points for which a scenario has been kept.
     pub guided: BTreeSet<String>,
     /// Those scenarios, each with its case, in order.
     pub kept: Vec<(u64, Stored)>,
+}
+
+/// How many runs something befell, and the first case that had one.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Occurrences {
+    pub runs: u64,
+    pub case: u64,
 }
 
 impl Standing {
@@ -57,10 +71,19 @@ impl Standing {
             cut_off_a_hang: false,
             fingerprint: 0,
             failures: BTreeMap::new(),
+            uncontrolled: BTreeMap::new(),
             reached: BTreeMap::new(),
             guided: BTreeSet::new(),
             kept: Vec::new(),
         }
+    }
+
+    pub fn note_uncontrolled(&mut self, why: &Uncontrolled, case: u64) {
+        let mut reason = why.to_string();
+        if self.uncontrolled.len() >= MAX_REASONS && !self.uncontrolled.contains_key(&reason) {
+            reason = format!("none of the first {MAX_REASONS} reasons");
+        }
+        self.uncontrolled.entry(reason).or_insert(Occurrences { runs: 0, case }).runs += 1;
     }
 }
 
@@ -80,6 +103,7 @@ impl Record for Standing {
         }
         in_range("tally", self.tally.counts())?;
         in_range("failures", self.failures.values().copied())?;
+        in_range("uncontrolled", self.uncontrolled.values().flat_map(|it| [it.runs, it.case]))?;
         in_range("reached", self.reached.values().copied())?;
         in_range("kept", self.kept.iter().map(|(case, _)| *case))?;
         let mut scenarios = self.plan.starters.iter().chain(self.kept.iter().map(|(_, kept)| kept));

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
+use curfew_harness::Uncontrolled;
 use curfew_report::Report;
 use curfew_report::suite::Result;
 use curfew_spec::{Dialect, End, Item, Limits, Refusal, Rule, Spec, Trace};
@@ -23,12 +24,12 @@ pub trait Subject: Sync {
     /// Whether a seed always gives the same runs, so that a lost failure is found again.
     const REPEATS: bool;
 
-    /// Runs a scenario `runs` times, or until it fails. Once `stop` says so, it gives an error.
+    /// Gives a scenario its runs, or those until it fails. Once `stop` says so, it gives an error.
     fn examine(
         &self,
         spec: &Spec,
         seed: u64,
-        runs: u32,
+        runs: Runs,
         stop: &dyn Fn() -> bool,
     ) -> Result<Examined<Self::Clue>>;
 
@@ -52,12 +53,22 @@ pub trait Subject: Sync {
     fn replay(&self, dialect: Dialect, failure: &Failure<Self::Clue>) -> Replay;
 }
 
+/// How often to run a scenario.
+#[derive(Clone, Copy)]
+pub enum Runs {
+    Exactly(u32),
+    /// Until a thread has been held at each gate at which another could overtake it.
+    UntilSwept,
+}
+
 pub struct Examined<Clue> {
     pub tally: Tally,
     pub reached: BTreeSet<Point>,
     /// What decides whether the scenario is kept, where `reached` does not repeat.
     pub guidance: Option<BTreeSet<Point>>,
     pub failure: Option<Failure<Clue>>,
+    /// The reason for each run whose steering failed.
+    pub uncontrolled: Vec<Uncontrolled>,
     /// Whether it was stopped in a run that seemed to hang, and so counts for nothing.
     pub is_stuck: bool,
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use curfew_check::explain;
+use curfew_explain as explain;
 use curfew_report::suite::style::count;
 use curfew_report::suite::{Coverage, Entry, Grade, Section, Suite};
 use curfew_report::{Evidence, Strength};
@@ -69,6 +69,7 @@ pub fn suite(parts: &[Part], findings: &[(Finding, &Folder)], verbose: bool) -> 
     let all = all_points(plan.dialect);
     let never: Vec<Point> =
         all.iter().copied().filter(|p| !reached.contains_key(&*p.to_string())).collect();
+    suite.sections.extend(uncontrolled(&standings));
     suite.sections.push(totals(total, parts, &all, &never));
     suite.sections.extend(never_reached(&never, if verbose { usize::MAX } else { LISTED }));
     suite.coverage = Some(growth(&reached, all.len(), &standings));
@@ -105,6 +106,10 @@ fn campaign_entry(part: &Part) -> Entry {
     } else if tally.uncontrolled > 0 {
         let runs = count(tally.uncontrolled as usize, "run");
         detail += &format!("; {runs} could not be controlled, and --no-gates does without that");
+        // JUnit has no other place for the reasons.
+        if let Some((reason, _)) = standing.uncontrolled.iter().max_by_key(|(_, it)| it.runs) {
+            detail += &format!("; the commonest reason: {reason}");
+        }
         Grade::Inconclusive
     } else if tally.cases == 0 {
         detail += "; the time ran out before any case had ended";
@@ -116,8 +121,14 @@ fn campaign_entry(part: &Part) -> Entry {
         Grade::Pass
     };
     let fingerprint = format!("{:016x}", standing.fingerprint);
-    let extra =
+    let mut extra =
         json!({"seed": plan.seed, "shard": plan.shard, "tally": tally, "fingerprint": fingerprint});
+    if !standing.uncontrolled.is_empty() {
+        let reasons = standing.uncontrolled.iter();
+        extra["uncontrolled"] = reasons
+            .map(|(reason, it)| json!({"reason": reason, "runs": it.runs, "case": it.case + 1}))
+            .collect();
+    }
     let mut entry = Entry::new(shard_name(plan.seed, plan.shard), &plan.subject, grade);
     entry.detail = detail;
     entry.evidence.push(Evidence::new(Strength::sampled(tally.runs), "generated scenarios"));
@@ -177,6 +188,19 @@ fn finding_entry(finding: &Finding, folder: &Folder, standings: &[&Standing]) ->
     entry.reports.push(finding.report.clone().with_note(tried).with_replay(replay));
     entry.extra.insert("finding".into(), extra);
     entry
+}
+
+/// Why runs could not be controlled, if any could not.
+fn uncontrolled(standings: &[&Standing]) -> Option<Section> {
+    let mut rows = Vec::new();
+    for Standing { plan, uncontrolled, .. } in standings {
+        for (reason, it) in uncontrolled {
+            let (runs, case) = (count(it.runs as usize, "run"), it.case + 1);
+            let shard = shard_name(plan.seed, plan.shard);
+            rows.push((format!("{runs}, from case {case} of {shard}"), reason.clone()));
+        }
+    }
+    (!rows.is_empty()).then(|| Section::new("Runs that could not be controlled", rows))
 }
 
 fn is_race(point: &Point) -> bool {

@@ -1,8 +1,10 @@
 //! Races that are planted in stand-ins for the shutdown classes of a JDK 17, whose home is in
-//! `CURFEW_TEST_JDK`. Each test prints how many runs it took, as a row of a Markdown table.
+//! `CURFEW_TEST_JDK`. Each test prints what it took, as a row of a Markdown table.
 
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::str::FromStr;
 use std::time::Duration;
 
 use curfew_campaign::{Campaign, Fuzzing};
@@ -17,6 +19,9 @@ const CLASSES: [&str; 3] =
     ["lang/Shutdown.java", "lang/ApplicationShutdownHooks.java", "io/DeleteOnExitHook.java"];
 const MOST_RUNS: u64 = 100;
 const REPLAYS: usize = 20;
+const CAMPAIGN_TIME: Duration = Duration::from_secs(600);
+/// Enough for two rounds of pairs, of which the second varies the way into shutdown.
+const SOUND_CASES: u64 = 280;
 
 fn stand_ins() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/stand-ins")
@@ -49,12 +54,30 @@ fn scenarios(name: &str) -> Vec<Case> {
     curfew_corpus::load(&[PathBuf::from(name)]).unwrap()
 }
 
-/// `SEED` gives another search.
+fn from_environment<T: FromStr<Err: Debug>>(name: &str) -> Option<T> {
+    std::env::var(name).ok().map(|value| value.parse().unwrap())
+}
+
 fn searching(runs: u64) -> Conformance {
     let mut settings = Conformance::default();
     settings.runs = runs;
-    settings.seed = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
+    settings.seed = from_environment("SEED").unwrap_or(1);
+    settings.jobs = from_environment("JOBS");
     settings
+}
+
+/// A campaign that has the default runs, and stops at its first finding.
+fn fuzzing(folder: &TempDir) -> Fuzzing {
+    let mut settings = Fuzzing::default();
+    settings.out = Some(folder.path().into());
+    settings.seed = Some(from_environment("SEED").unwrap_or(1));
+    settings.jobs = from_environment("JOBS");
+    settings.fail_fast = true;
+    settings
+}
+
+fn patch(race: &str) -> PathBuf {
+    stand_ins().join(format!("races/{}.patch", race.replace('_', "-")))
 }
 
 fn runs(suite: &Suite) -> u64 {
@@ -69,7 +92,7 @@ fn failure(suite: &Suite) -> &Report {
 }
 
 fn is_caught_and_replays(race: &str) {
-    let patch = stand_ins().join(format!("races/{}.patch", race.replace('_', "-")));
+    let patch = patch(race);
     let text = std::fs::read_to_string(&patch).unwrap();
     let name = text.lines().find_map(|line| line.strip_prefix("Scenario: ")).unwrap();
     let ((jdk, _classes), cases) = (patched_jdk(Some(&patch)), scenarios(name));
@@ -94,13 +117,37 @@ fn is_caught_and_replays(race: &str) {
     println!("\n| {race} | `{name}` | `{rule}` | {} |", runs(&suite));
 }
 
+fn is_found_by_a_campaign(race: &str) {
+    let ((jdk, _classes), folder) = (patched_jdk(Some(&patch(race))), TempDir::new().unwrap());
+    let mut settings = fuzzing(&folder);
+    settings.time = Some(CAMPAIGN_TIME);
+    settings.shrink_time = Some(Duration::ZERO);
+    let suite = Campaign::open(settings, Some(jdk)).unwrap().run().unwrap();
+    assert_eq!(suite.status(), Status::Violation, "{suite}");
+    let (finding, total) = (&suite.entries[1].extra["finding"], &suite.extra["total"]);
+    assert!(finding["symptom"] != "fault" && finding["reproduced"] == true, "{suite}");
+    let (symptom, seconds) = (finding["symptom"].as_str().unwrap(), suite.entries[0].seconds);
+    println!(
+        "\n| {race} | `{symptom}` | {} | {} | {seconds:.0} s |",
+        finding["case"], total["runs"]
+    );
+}
+
 macro_rules! races {
     ($($race:ident)*) => {
         $(
-            #[test]
-            #[ignore = "needs a JDK; ci/stand-ins runs it"]
-            fn $race() {
-                is_caught_and_replays(stringify!($race));
+            mod $race {
+                #[test]
+                #[ignore = "needs a JDK; ci/stand-ins runs it"]
+                fn conform_catches_it() {
+                    super::is_caught_and_replays(stringify!($race));
+                }
+
+                #[test]
+                #[ignore = "needs a JDK; ci/stand-ins runs it"]
+                fn fuzz_finds_it() {
+                    super::is_found_by_a_campaign(stringify!($race));
+                }
             }
         )*
 
@@ -135,17 +182,12 @@ fn the_sound_stand_ins_pass_a_thousand_runs() {
 
 #[test]
 #[ignore = "needs a JDK; ci/stand-ins runs it"]
-fn a_campaign_finds_a_race_with_scenarios_of_its_own() {
-    let patch = stand_ins().join("races/hooks-copied-before-closing.patch");
-    let ((jdk, _classes), folder) = (patched_jdk(Some(&patch)), TempDir::new().unwrap());
-    let mut fuzzing = Fuzzing::default();
-    fuzzing.out = Some(folder.path().into());
-    fuzzing.seed = Some(1);
-    fuzzing.cases = Some(100);
-    fuzzing.runs = Some(20);
-    fuzzing.shrink_time = Some(Duration::from_secs(10));
-    fuzzing.fail_fast = true;
-    let suite = Campaign::open(fuzzing, Some(jdk)).unwrap().run().unwrap();
-    assert_eq!(suite.status(), Status::Violation, "{suite}");
-    assert!(suite.to_string().contains("it was tried again, and failed again"), "{suite}");
+fn the_sound_stand_ins_pass_a_campaign() {
+    let ((jdk, _classes), folder) = (patched_jdk(None), TempDir::new().unwrap());
+    let mut settings = fuzzing(&folder);
+    settings.cases = Some(SOUND_CASES);
+    let suite = Campaign::open(settings, Some(jdk)).unwrap().run().unwrap();
+    suite.assert_holds();
+    let (runs, seconds) = (&suite.extra["total"]["runs"], suite.entries[0].seconds);
+    println!("\n| sound | | none in {SOUND_CASES} | {runs} | {seconds:.0} s |");
 }

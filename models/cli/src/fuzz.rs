@@ -56,7 +56,7 @@ pub struct Args {
     /// The dialect to generate for and to judge by [default: curfew, or that of --java]
     #[arg(long, value_name = "D", value_parser = Dialect::from_str)]
     dialect: Option<Dialect>,
-    /// Runs of each scenario [default: 100 on the core, otherwise 2]
+    /// Runs of each scenario [default: 100 on the core; otherwise 2, with more where two calls race]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100_000))]
     runs: Option<u32>,
     /// The longest to shrink one failure [default: 60s]

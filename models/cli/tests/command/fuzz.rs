@@ -71,6 +71,19 @@ fn canary_an_adapter_that_loses_its_status_is_found_out() {
     folder.run(&format!("curfew conform {file} --runs 1 -- \"$CURFEW\" adapter"), 0);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn by_default_some_cases_are_pairs_that_get_more_runs() {
+    let folder = Folder::new();
+    let runs = |flags: &str| {
+        let line = format!("curfew fuzz --seed 1 {flags} --json -- \"$CURFEW\" adapter");
+        folder.run(&line, 0).json()["total"]["runs"].as_u64().unwrap()
+    };
+    assert_eq!(runs("--cases 4 --runs 2"), 8);
+    assert_eq!(runs("--cases 3 --out resumed"), 6);
+    assert!(runs("--cases 4 --out resumed") >= 6 + 8);
+}
+
 #[test]
 fn the_cases_depend_on_the_seed_and_not_on_cores_or_on_a_kill() {
     let folder = Folder::new();

@@ -34,6 +34,48 @@ fn the_jvm_connects_out_on_loopback_and_shows_an_outcome_that_needs_its_own_gate
     assert!(folder.read("flags").contains("server=n,suspend=y,address=127.0.0.1:"));
 }
 
+/// Each has an outcome for which a thread has to move between two steps that have no event.
+const BETWEEN_STEPS: [(&str, &str); 5] = [
+    (
+        "slot-and-registry",
+        "thread main\nslot 0 r\nstart t\nexit 0\nthread t\nadd h\nthread h\nmark\nroutine r\nstart h",
+    ),
+    (
+        "claim-and-effect",
+        "thread main\nslot 4 r\nstart t\nexit 0\nthread t daemon\ndelete-on-exit f\nroutine r\nmark",
+    ),
+    ("two-releases", "thread main\nlock m\nlock n\nstart t\nthread t\nlock n timed\nlock m timed"),
+    (
+        "two-handlers",
+        "thread main\nstart t\nhandler t own\nhandler default last\nthread t\nthrow\n\
+         routine own\nmark\nroutine last\nmark",
+    ),
+    (
+        "death-and-natural-end",
+        "thread main\nstart d\nthread d daemon\njoin main\nstart t\nthread t\nawait never",
+    ),
+];
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
+fn every_step_of_the_spec_has_a_gate() {
+    let with = |folder: Folder, (name, text)| folder.with(&format!("all/{name}.litmus"), text);
+    let folder = BETWEEN_STEPS.into_iter().fold(Folder::new(), with);
+    let run = folder.run(&format!("curfew conform all {ON_17}"), 0);
+    run.says("5 passed").says("scenarios with all seen  5 of 5");
+}
+
+#[test]
+#[ignore = "needs a JDK; ci/conform runs it"]
+fn a_failure_that_was_reached_step_by_step_replays() {
+    // A first use that comes too late fails to initialise its class, which the core never does.
+    let scenario = "thread main\nstart t\nthread t daemon\ndelete-on-exit f\n";
+    let folder = Folder::new().with("late.litmus", scenario);
+    let found = folder.run(&format!("curfew conform late.litmus --dialect curfew {ON_17}"), 1);
+    assert!(found.replay().contains("--replay js1-"), "{found:?}");
+    folder.run(found.replay(), 1).says("1 run, 1 refused");
+}
+
 #[test]
 #[ignore = "needs a JDK; ci/conform runs it"]
 fn a_vm_that_cannot_be_debugged_falls_back_to_the_adapters_gates() {
@@ -61,7 +103,12 @@ fn a_run_that_cannot_be_controlled_is_neither_a_pass_nor_a_violation() {
     let folder = with_launcher("test -z \"$DEBUG\" || mkdir $HERE/once || exit 1");
     folder.run(&conform("two-exits --runs 5"), 3).says("a run could not be controlled");
     let fuzz = format!("curfew fuzz --cases 1 --seed 1 {ON_17} --launcher ./vm");
-    folder.run(&format!("rmdir once; {fuzz}"), 3).says("could not be controlled");
+    let reason = "the VM did not connect to the debugger";
+    let run = folder.run(&format!("rmdir once; {fuzz} --out c"), 3);
+    run.says("2 runs, from case 1 of seed 1").says(reason);
+    let merged = folder.run("curfew fuzz merge c --json", 3).json();
+    let reasons = &merged["entries"][0]["campaign"]["uncontrolled"];
+    assert_eq!(reasons, &serde_json::json!([{"reason": reason, "runs": 2, "case": 1}]));
 }
 
 #[test]
