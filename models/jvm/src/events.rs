@@ -147,12 +147,11 @@ impl Vm {
         self.wire.call(request(WAITED, HOLD_THREAD, 0)).map(drop)
     }
 
-    /// Releases a thread that is about to end the JVM, and keeps the others held to the end. Left to
-    /// itself, the debug agent lets them go, and one may yet delete a file or exit first.
-    pub fn release_to_end(&mut self, thread: Thread) -> Result<()> {
-        self.wire.call(request(VM_DEATH, HOLD_ALL, 0))?;
-        self.ender = Some(thread);
-        self.release(thread)
+    /// Has these held threads stay so if the JVM ends. Left to itself, the debug agent lets them go,
+    /// and one may yet delete a file or exit first.
+    pub fn hold_to_the_end(&mut self, threads: Vec<Thread>) -> Result<()> {
+        self.held_to_the_end = threads;
+        self.wire.call(request(VM_DEATH, HOLD_ALL, 0)).map(drop)
     }
 
     /// Asks for one [`Cause::Returned`] from a held thread that is in a native method.
@@ -206,10 +205,12 @@ impl Vm {
         self.expects_event = false;
         while let Some(mut packet) = self.wire.event(millis)? {
             if packet.byte()? == HOLD_ALL {
-                if let Some(ender) = self.ender
-                    && let (_count, VM_DEATH) = (packet.int()?, packet.byte()?)
-                {
-                    self.release(ender)?;
+                if let (_count, VM_DEATH) = (packet.int()?, packet.byte()?) {
+                    for thread in std::mem::take(&mut self.held_to_the_end) {
+                        self.hold(thread)?;
+                    }
+                    // JDK 8u112 puts its death off until this command is done, but for no other.
+                    self.release_all()?;
                     return Err(self.wire.ended());
                 }
                 // The debugger's own thread has loaded a class, and cannot be held alone.

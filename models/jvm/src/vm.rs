@@ -23,8 +23,8 @@ pub struct Vm {
     pub(crate) fields: HashMap<ClassId, Arc<[Field]>>,
     /// A thread has been released since the last event, so that the next is probably on its way.
     pub(crate) expects_event: bool,
-    /// The only thread that is to run on once the JVM is ending.
-    pub(crate) ender: Option<Thread>,
+    /// The threads that are not to run on once the JVM is ending.
+    pub(crate) held_to_the_end: Vec<Thread>,
 }
 
 impl Vm {
@@ -52,7 +52,7 @@ impl Vm {
             methods: HashMap::new(),
             fields: HashMap::new(),
             expects_event: false,
-            ender: None,
+            held_to_the_end: Vec::new(),
         };
         // The start has held every thread. Holds add up, so this leaves only `main` held.
         vm.hold(main)?;

@@ -45,6 +45,12 @@ enum Latch {
     Signal(Pid, Signal),
 }
 
+impl Latch {
+    fn thread(&self) -> Option<Thread> {
+        if let Self::Breakpoint(thread) = self { Some(*thread) } else { None }
+    }
+}
+
 pub(crate) struct Controller<'a> {
     /// The normalised copy.
     scenario: Scenario,
@@ -284,11 +290,11 @@ impl<'a> Controller<'a> {
             },
             Latch::Breakpoint(thread) => {
                 let inside = self.inside.as_mut().expect("a breakpoint is inside");
-                if is_end && self.held.iter().any(|gate| gate.role().is_some()) {
-                    inside.release_to_end(thread)?;
-                } else {
-                    inside.release(thread)?;
+                let others = Vec::from_iter(self.latches.iter().filter_map(Latch::thread));
+                if is_end && !others.is_empty() {
+                    inside.hold_to_the_end(others)?;
                 }
+                inside.release(thread)?;
             }
             // It fails only if the process has ended, which the caller is about to see.
             Latch::Signal(user, signal) => _ = kill(user, signal),

@@ -113,9 +113,8 @@ impl Inside {
         self.vm.release(thread)
     }
 
-    /// Releases a thread that is about to end the process, and no other until it has.
-    pub fn release_to_end(&mut self, thread: Thread) -> Result<()> {
-        self.vm.release_to_end(thread)
+    pub fn hold_to_the_end(&mut self, threads: Vec<Thread>) -> Result<()> {
+        self.vm.hold_to_the_end(threads)
     }
 
     /// Lets go of a JVM that is ending, if the time has come, and says whether it has.

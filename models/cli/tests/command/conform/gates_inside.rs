@@ -35,7 +35,8 @@ fn the_jvm_connects_out_on_loopback_and_shows_an_outcome_that_needs_its_own_gate
 }
 
 /// Each has an outcome for which a thread has to move between two steps that have no event.
-const BETWEEN_STEPS: [(&str, &str); 5] = [
+const BETWEEN_STEPS: [(&str, &str); 6] = [
+    ("signal-after-natural-end", "thread main\nadd h\nthread h\nsignal INT"),
     (
         "slot-and-registry",
         "thread main\nslot 0 r\nstart t\nexit 0\nthread t\nadd h\nthread h\nmark\nroutine r\nstart h",
@@ -62,7 +63,7 @@ fn every_step_of_the_spec_has_a_gate() {
     let with = |folder: Folder, (name, text)| folder.with(&format!("all/{name}.litmus"), text);
     let folder = BETWEEN_STEPS.into_iter().fold(Folder::new(), with);
     let run = folder.run(&format!("curfew conform all {ON_17}"), 0);
-    run.says("5 passed").says("scenarios with all seen  5 of 5");
+    run.says("6 passed").says("scenarios with all seen  6 of 6");
 }
 
 #[test]
