@@ -5,7 +5,6 @@
 #[cfg(feature = "commands")]
 pub mod commands;
 mod compare;
-pub mod explain;
 mod gates;
 mod interpreter;
 mod model;
@@ -14,6 +13,7 @@ mod recorder;
 mod replies;
 
 pub use compare::{Agreement, Budget, Checked, Engine, MAX_EXHAUSTIVE_THREADS, check_core};
+pub use curfew_explain as explain;
 pub use curfew_sim::engine::{Token, TokenError};
 pub use model::{Core, Execution, Exploration, Limits, Method};
 pub use native::{AdapterError, run_native};

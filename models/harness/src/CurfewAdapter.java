@@ -56,6 +56,8 @@ public final class CurfewAdapter {
     private static final Map<String, Object> MONITORS = new HashMap<>();
     /** In place of the monitors that a timed lock names, since {@code synchronized} has no limit. */
     private static final Map<String, ReentrantLock> LOCKS = new HashMap<>();
+    /** The keywords of the scenario's operations, with the first operand of each {@code deny} and {@code slot}. */
+    private static final Set<String> USED = new HashSet<>();
     /** Null unless the harness steers. Then it also sends the signals. */
     private static Gates gates;
     private static Delays delays;
@@ -67,7 +69,8 @@ public final class CurfewAdapter {
     public static void main(String[] args) {
         try {
             load(new File(args[0]));
-        } catch (IOException | RuntimeException e) {
+            Steps.clearInterruptsAtTheEnd();
+        } catch (IOException | ReflectiveOperationException | RuntimeException e) {
             fault(e);
         }
         new Actor("main", "main").run();
@@ -155,6 +158,7 @@ public final class CurfewAdapter {
     }
 
     private static void prepare(String[] op) throws IOException {
+        USED.add(op[0].equals("deny") || op[0].equals("slot") ? op[0] + " " + op[1] : op[0]);
         if (!OPERATIONS.contains(op[0]) || (op[0].equals("add") && op.length > 2)) {
             Runtime.getRuntime().halt(CANNOT_EXPRESS);
         } else if (op[0].equals("slot") && !Slots.find()) {
@@ -328,17 +332,29 @@ public final class CurfewAdapter {
             ReentrantLock lock = LOCKS.get(op[1]);
             if (lock == null) {
                 synchronized (MONITORS.get(op[1])) {
-                    report(at, "ok");
-                    return runFrom(at + 1);
+                    return runEnclosed(at, "ok");
                 }
             }
             boolean isHeld = Wait.toLock(lock).within(limitOf(op));
             try {
-                report(at, isHeld ? "ok" : "timeout");
-                return runFrom(at + 1);
+                return runEnclosed(at, isHeld ? "ok" : "timeout");
             } finally {
                 if (isHeld) {
                     lock.unlock();
+                }
+            }
+        }
+
+        private int runEnclosed(int lockAt, String result) {
+            int end = ops.size();
+            try {
+                report(lockAt, result);
+                end = runFrom(lockAt + 1);
+                return end;
+            } finally {
+                // Only a timed lock can tell when the monitors of a block that is left are released.
+                if (end == ops.size() && !LOCKS.isEmpty()) {
+                    Steps.release();
                 }
             }
         }
@@ -366,15 +382,15 @@ public final class CurfewAdapter {
     private static String perform(String[] op) throws Exception {
         Runtime runtime = Runtime.getRuntime();
         switch (op[0]) {
-            case "add": runtime.addShutdownHook(THREADS.get(op[1])); break;
-            case "remove": return String.valueOf(runtime.removeShutdownHook(THREADS.get(op[1])));
+            case "add": Steps.claimForHooks(); runtime.addShutdownHook(THREADS.get(op[1])); break;
+            case "remove": Steps.claimForHooks(); return String.valueOf(runtime.removeShutdownHook(THREADS.get(op[1])));
             case "start": THREADS.get(op[1]).start(); break;
             case "spawn": new Thread(new Actor(op[1], op[1]), op[1]).start(); break;
             case "join": return join(THREADS.get(op[1]), isTimed(op));
             case "interrupt": THREADS.get(op[1]).interrupt(); break;
             case "alive": return String.valueOf(THREADS.get(op[1]).isAlive());
             case "exit": System.exit(Integer.parseInt(op[1])); return "error";
-            case "halt": runtime.halt(Integer.parseInt(op[1])); return "error";
+            case "halt": Steps.beforeTheEnd(); runtime.halt(Integer.parseInt(op[1])); return "error";
             case "signal": signal(op[1]); break;
             case "mark": case "stop-if": break;
             case "sleep": sleepMicros(100_000); break;
@@ -382,7 +398,7 @@ public final class CurfewAdapter {
             case "await": return Wait.forFlag(FLAGS.get(op[1])).within(limitOf(op)) ? "ok" : "timeout";
             case "get": return String.valueOf(FLAGS.get(op[1]).getCount() == 0);
             case "slot": Slots.claim(Integer.parseInt(op[1]), op.length > 3, new Actor(op[2], op[2])); break;
-            case "delete-on-exit": new File(op[1]).deleteOnExit(); break;
+            case "delete-on-exit": Steps.claimForFiles(); new File(op[1]).deleteOnExit(); break;
             case "create": new File(op[1]).createNewFile(); break;
             case "exists": return String.valueOf(new File(op[1]).exists());
             case "handler": setHandler(op[1], new Handler(op[2])); break;
@@ -437,6 +453,69 @@ public final class CurfewAdapter {
         if (gates == null) {
             new Sender(name).start();
         }
+    }
+
+    /**
+     * Places for the breakpoints of a harness that takes the spec's steps one by one.
+     *
+     * <p>A registry claims its slot in its class initialiser, which runs as part of the instruction that
+     * calls it. No breakpoint fits between the two, so in such a run the class is initialised first.
+     */
+    private static final class Steps {
+        private static final boolean ARE_TAKEN_SINGLY = Boolean.getBoolean("curfew.steps");
+        private static boolean clearsInterrupts;
+
+        static void claimForHooks() {
+            // An operation that is denied must claim nothing.
+            if (!USED.contains("deny hooks")) {
+                initialise("java.lang.ApplicationShutdownHooks");
+            }
+        }
+
+        static void claimForFiles() {
+            initialise("java.io.DeleteOnExitHook");
+            effect();
+        }
+
+        /**
+         * JDK 25's debug agent crashes if the thread that ends the VM has an interrupt pending. So that
+         * is cleared where nothing can see it any more: in the last slot, if that is free, and before a
+         * halt. From JDK 24 on, no finalizer follows the one and nothing denies the other.
+         */
+        static void clearInterruptsAtTheEnd() throws ReflectiveOperationException {
+            clearsInterrupts = ARE_TAKEN_SINGLY && USED.contains("interrupt")
+                    && Integer.getInteger("java.specification.version", 8) >= 24;
+            if (clearsInterrupts && !USED.contains("slot 9") && Slots.find()) {
+                Slots.claim(9, false, new Runnable() {
+                    @Override
+                    public void run() {
+                        beforeTheEnd();
+                    }
+                });
+            }
+        }
+
+        static void beforeTheEnd() {
+            if (clearsInterrupts) {
+                Thread.interrupted();
+            }
+        }
+
+        private static void initialise(String registry) {
+            try {
+                if (ARE_TAKEN_SINGLY) {
+                    Class.forName(registry);
+                }
+            } catch (ClassNotFoundException | LinkageError | InternalError e) {
+                return; // If the claim has failed, so will the operation.
+            }
+        }
+
+        static void effect() {}
+
+        static void release() {}
+
+        static void findHandler() {}
     }
 
     /** The system slots, which only a class library like OpenJDK's has, and only its internals reach. */
@@ -497,6 +576,7 @@ public final class CurfewAdapter {
 
         @Override
         public void uncaughtException(Thread thread, Throwable thrown) {
+            Steps.findHandler();
             Handler own = handler;
             if (own == null) {
                 super.uncaughtException(thread, thrown);
@@ -585,7 +665,10 @@ public final class CurfewAdapter {
         public void run() {
             try {
                 for (String place = go.readLine(); place != null; place = go.readLine()) {
-                    turns.get(place).release();
+                    // An empty line only brings this thread out of native code, for which an exit waits.
+                    if (!place.isEmpty()) {
+                        turns.get(place).release();
+                    }
                 }
                 throw new IOException("the harness has died");
             } catch (IOException e) {

@@ -38,5 +38,5 @@ pub use curfew_process::Scratch;
 pub use implementation::Implementation;
 pub use program::write_java_programs;
 pub use search::Search;
-pub use steer::{Schedule, Steered};
+pub use steer::{Schedule, Steered, Uncontrolled};
 pub use target::Target;

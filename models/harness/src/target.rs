@@ -14,7 +14,7 @@ use curfew_spec::{Dialect, End, Judgement as Verdict, Limits, Scenario, Spec, Tr
 use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Kind};
 use crate::java;
-use crate::steer::{Controller, Lost, Ordinary, Pilot, Retrace, Setup};
+use crate::steer::{Controller, Gates, Ordinary, Pilot, Retrace, Setup, Uncontrolled};
 use crate::vm::{IGNORED_VARIABLES, Vm};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
@@ -25,10 +25,9 @@ const RETRY_FACTOR: u32 = 4;
 const START_FACTOR: u32 = 3;
 /// For one search of the spec, after which a trace is too large to judge.
 const JUDGING_TIME: Duration = Duration::from_secs(120);
-/// HotSpot's exit waits 300 ms for the adapter's thread that reads the answers at the gates.
+/// HotSpot's exit waits up to 300 ms for threads that are in native code.
 const SHORTEST_JVM_HANG: Duration = Duration::from_millis(500);
 const TRIVIAL: &str = "thread main\nmark\n";
-const STOPS: &str = "thread main\nmark\nstop-if ok\nmark\n";
 const ADDS_A_HOOK: &str = "thread main\nadd h\nexit 0\nthread h\n";
 
 impl Implementation {
@@ -69,7 +68,6 @@ impl Implementation {
             has_gates: self.gates && cfg!(target_os = "linux"),
             probe: Mutex::default(),
             inside: Mutex::default(),
-            knows_later_forms: Mutex::default(),
             scratch: scratch.clone(),
         })
     }
@@ -110,7 +108,6 @@ pub struct Target {
     has_gates: bool,
     probe: Mutex<Option<Probe>>,
     inside: Mutex<Option<GatesInside>>,
-    knows_later_forms: Mutex<Option<bool>>,
     pub(crate) scratch: Scratch,
 }
 
@@ -178,17 +175,15 @@ impl Target {
         stop: &dyn Fn() -> bool,
     ) -> Result<Trial> {
         let scenario = scenario_of(specs)?;
-        if self.lacks(scenario).is_some()
-            || (!scenario.is_of_first_release() && !self.knows_later_forms(stop)?)
-        {
+        if self.lacks(scenario).is_some() {
             return Ok(Trial::Skipped);
         }
         let mut setup = steering.as_ref().map(|(setup, _)| setup.clone());
         let settled = |trace: &Trace| hang_is_final(specs, trace);
         let mut trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
         // JDK 25's agent crashes whenever an interrupted thread ends the VM.
-        if matches!(&trial, Trial::Uncontrolled(why) if *why == Lost::AgentCrash.to_string()) {
-            setup = setup.map(|setup| Setup { inside: false, ..setup });
+        if matches!(trial, Trial::Uncontrolled(Uncontrolled::AgentCrashed)) {
+            setup = setup.map(|setup| Setup { gates: Gates::Adapter, ..setup });
             let mut pilot = Ordinary;
             let steering: Steering = setup.clone().map(|setup| (setup, &mut pilot as _));
             trial = self.attempt(scenario, seed, steering, self.timeout, &settled, stop)?;
@@ -250,9 +245,10 @@ impl Target {
             patience.limit = limit.max(SHORTEST_JVM_HANG);
         }
         let root = self.scratch.folder()?;
-        match self.scratch.while_open(|| Ok(Controller::new(scenario, setup, pilot, &root)))? {
+        let controller = || Ok(Controller::new(scenario, setup, self.jdk.is_some(), pilot, &root));
+        match self.scratch.while_open(controller)? {
             Ok(gates) => self.start(scenario, seed, Some(&gates))?.finish(&patience, Some(gates)),
-            Err(lost) => Ok(Trial::Uncontrolled(lost.to_string())),
+            Err(why) => Ok(Trial::Uncontrolled(why)),
         }
     }
 
@@ -281,14 +277,15 @@ impl Target {
             return Ok(known.clone());
         }
         let scenario = Scenario::parse(ADDS_A_HOOK).expect("the scenario is valid");
-        let steering: Steering = Some((Setup { inside: true, hooks: Vec::new() }, &mut Ordinary));
+        let steering: Steering =
+            Some((Setup { gates: Gates::Races, hooks: Vec::new() }, &mut Ordinary));
         let limit = self.timeout * RETRY_FACTOR;
         let found = match self.attempt(&scenario, 0, steering, limit, &|_| false, stop)? {
             Trial::Ran(AdapterRun { steered: Some(steered), .. }) if steered.went_inside() => {
                 Ok(())
             }
             Trial::Stuck => return Err(stopped()),
-            Trial::Uncontrolled(why) => Err(why),
+            Trial::Uncontrolled(why) => Err(why.to_string()),
             Trial::Fault(fault) => Err(format!("under the debugger, {}", fault.message)),
             _ => Err("no thread came to a breakpoint in the VM's own classes".into()),
         };
@@ -298,37 +295,6 @@ impl Target {
     /// What [`gates_inside`](Self::gates_inside) found, if it has had to try a JVM.
     pub(crate) fn known_gates_inside(&self) -> Option<GatesInside> {
         self.inside.lock().expect("no probe panics").clone()
-    }
-
-    /// An adapter for the first release may take `join t timed` for `join t`, and so fail through no
-    /// fault of its runtime's. `stop-if` asks nothing of a runtime, so it tells the two kinds apart.
-    fn knows_later_forms(&self, stop: &dyn Fn() -> bool) -> Result<bool> {
-        if self.jdk.is_some() {
-            return Ok(true);
-        }
-        let mut known = self.knows_later_forms.lock().expect("no probe panics");
-        if let Some(known) = *known {
-            return Ok(known);
-        }
-        let scenario = Scenario::parse(STOPS).expect("the scenario is valid");
-        let has_printed = |trace: &Trace| !trace.lines.is_empty();
-        let limit = self.timeout * RETRY_FACTOR;
-        let stops = match self.attempt(&scenario, 0, None, limit, &has_printed, stop)? {
-            Trial::Stuck => return Err(stopped()),
-            // A crash at the unknown word leaves one line too.
-            Trial::Ran(AdapterRun { trace, .. }) => {
-                trace.lines.len() == 1 && matches!(trace.end, End::Exit(0) | End::Hang)
-            }
-            _ => false,
-        };
-        // One that can run nothing at all has to fail, and not to be skipped.
-        let knows = stops || !matches!(self.probe(stop)?, Probe::Works(_));
-        self.scratch.while_open(|| Ok(*known.insert(knows)))
-    }
-
-    /// Whether scenarios have been skipped because the adapter does not run `stop-if`.
-    pub(crate) fn is_for_first_release(&self) -> bool {
-        *self.knows_later_forms.lock().expect("no probe panics") == Some(false)
     }
 
     /// Only a run that prints nothing or faults needs the probe, so it runs at most once, and late.

@@ -69,7 +69,8 @@ pub enum Next {
     Quiet,
     /// The JVM has used up the processor time that it was given, and still runs.
     Busy,
-    /// The JVM is ending, and has let go of every thread that was held. The connection is closed.
+    /// The JVM is ending, and has let go of every thread that was held. The connection is closed,
+    /// unless [`Vm::stay_to_the_end`] was called.
     Ended,
 }
 
@@ -122,8 +123,13 @@ impl Vm {
 
     /// Asks for [`Cause::Started`] and [`Cause::Ended`]. The main thread reports a start too.
     pub fn report_threads(&mut self) -> Result<()> {
-        self.wire.call(request(THREAD_START, HOLD_THREAD, 0))?;
+        self.report_starts()?;
         self.wire.call(request(THREAD_DEATH, HOLD_NONE, 0)).map(drop)
+    }
+
+    /// Asks for [`Cause::Started`] alone.
+    pub fn report_starts(&mut self) -> Result<()> {
+        self.wire.call(request(THREAD_START, HOLD_THREAD, 0)).map(drop)
     }
 
     /// Asks for [`Cause::Contends`].
@@ -139,6 +145,13 @@ impl Vm {
     /// Asks for [`Cause::Waited`].
     pub fn report_ends_of_waits(&mut self) -> Result<()> {
         self.wire.call(request(WAITED, HOLD_THREAD, 0)).map(drop)
+    }
+
+    /// Has these held threads stay so if the JVM ends. Left to itself, the debug agent lets them go,
+    /// and one may yet delete a file or exit first.
+    pub fn hold_to_the_end(&mut self, threads: Vec<Thread>) -> Result<()> {
+        self.held_to_the_end = threads;
+        self.wire.call(request(VM_DEATH, HOLD_ALL, 0)).map(drop)
     }
 
     /// Asks for one [`Cause::Returned`] from a held thread that is in a native method.
@@ -192,6 +205,14 @@ impl Vm {
         self.expects_event = false;
         while let Some(mut packet) = self.wire.event(millis)? {
             if packet.byte()? == HOLD_ALL {
+                if let (_count, VM_DEATH) = (packet.int()?, packet.byte()?) {
+                    for thread in std::mem::take(&mut self.held_to_the_end) {
+                        self.hold(thread)?;
+                    }
+                    // JDK 8u112 puts its death off until this command is done, but for no other.
+                    self.release_all()?;
+                    return Err(self.wire.ended());
+                }
                 // The debugger's own thread has loaded a class, and cannot be held alone.
                 self.release_all()?;
                 continue;
@@ -207,9 +228,7 @@ impl Vm {
     fn read_event(&mut self, packet: &mut Data) -> Result<Event> {
         let (kind, request) = (packet.byte()?, packet.int()?);
         if kind == VM_DEATH {
-            // The exit waits for the debugger to leave.
-            self.wire.close();
-            return Err(Error::Ended);
+            return Err(self.wire.ended());
         }
         let thread = Thread(packet.id()?);
         let cause = match kind {

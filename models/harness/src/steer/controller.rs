@@ -1,6 +1,6 @@
 //! Holds the threads of one process at their gates, and lets one go whenever none can move.
 
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
 use std::process::Command;
@@ -12,12 +12,13 @@ use curfew_spec::{Actor, Op, Reply, Scenario};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::gate::{Gate, Party, Place};
+use super::gate::{Gate, Party, Place, Role, StepGate};
 use super::inside::{Inside, News};
+use super::lost::{Lost, Uncontrolled};
 use super::observed::{Happening, Steered};
 use super::pilot::{Choice, Pilot, View};
 use super::pipes::Pipes;
-use super::token::Setup;
+use super::token::{Gates, Setup};
 
 /// A runtime that spins is never quiet, so after this long it is taken to be waiting.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
@@ -25,21 +26,6 @@ const LONGEST_STEP: Duration = Duration::from_millis(250);
 const LONGEST_TIMER: Duration = Duration::from_secs(2);
 /// Far more threads than a scenario can have.
 const MOST_HELD: usize = 2048;
-
-/// Why a run has no trace to judge. Only the first is anybody's fault.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Lost {
-    #[error("the adapter {0}")]
-    Fault(String),
-    #[error(transparent)]
-    Vm(#[from] VmError),
-    #[error("the pipes of the gates failed: {0}")]
-    Pipes(#[from] io::Error),
-    #[error("the VM's debug agent {0}")]
-    Agent(String),
-    #[error("the VM crashed in its debug agent")]
-    AgentCrash,
-}
 
 /// What came of one look at the process.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,10 +45,18 @@ enum Latch {
     Signal(Pid, Signal),
 }
 
+impl Latch {
+    fn thread(&self) -> Option<Thread> {
+        if let Self::Breakpoint(thread) = self { Some(*thread) } else { None }
+    }
+}
+
 pub(crate) struct Controller<'a> {
     /// The normalised copy.
     scenario: Scenario,
     setup: Setup,
+    /// Whether the adapter is the built-in one for JVMs.
+    is_jvm: bool,
     pilot: &'a mut dyn Pilot,
     pipes: Pipes,
     listener: Option<Listener>,
@@ -78,6 +72,8 @@ pub(crate) struct Controller<'a> {
     turns_left: usize,
     /// The block that waits for a timer. Nobody else moves meanwhile, so that the run repeats.
     timed: Option<Actor>,
+    /// At the last look no thread could move, and none was let go.
+    is_idle: bool,
     /// The JVM has said that it is ending.
     is_ending: bool,
 }
@@ -86,15 +82,18 @@ impl<'a> Controller<'a> {
     pub fn new(
         scenario: &Scenario,
         setup: Setup,
+        is_jvm: bool,
         pilot: &'a mut dyn Pilot,
         folder: &Path,
-    ) -> Result<Self, Lost> {
+    ) -> Result<Self, Uncontrolled> {
+        let listener = setup.gates.are_inside().then(Listener::bind).transpose();
         Ok(Self {
             scenario: scenario.normalised(),
-            listener: setup.inside.then(Listener::bind).transpose()?,
+            listener: listener.map_err(Uncontrolled::Debugger)?,
             setup,
+            is_jvm,
             pilot,
-            pipes: Pipes::create(folder)?,
+            pipes: Pipes::create(folder).map_err(Uncontrolled::Pipes)?,
             inside: None,
             user: None,
             looks: 0,
@@ -103,25 +102,31 @@ impl<'a> Controller<'a> {
             history: Vec::new(),
             turns_left: 1000 + 20 * scenario.ops().count(),
             timed: None,
+            is_idle: false,
             is_ending: false,
         })
     }
 
     /// Offers the gates to a command that has no argument yet, since a JVM's flag comes first.
     pub fn offer(&self, command: &mut Command) {
+        // An adapter has no say in the place of `main`, but the built-in one can put others around it.
+        let first = usize::from(self.setup.gates != Gates::Steps);
         let thread =
-            |&index: &usize| self.scenario.threads().skip(1).find(|id| id.index() == index);
+            |&index: &usize| self.scenario.threads().skip(first).find(|id| id.index() == index);
         let hooks = self.setup.hooks.iter().filter_map(thread);
         let hooks: Vec<_> = hooks.map(|hook| &*self.scenario.thread(hook).name).collect();
         command.env("CURFEW_GATES", self.pipes.folder()).env("CURFEW_HOOK_ORDER", hooks.join(" "));
         command.args(self.listener.as_ref().map(Listener::flag));
+        if self.setup.gates == Gates::Steps {
+            command.arg("-Dcurfew.steps=true");
+        }
     }
 
     /// Waits for a JVM that was given the flag.
     pub fn connect(&mut self, pid: Pid, worth_waiting: impl FnMut() -> bool) -> Result<(), Lost> {
         if let Some(listener) = self.listener.take() {
             let (vm, main) = listener.accept(pid.as_raw().cast_unsigned(), worth_waiting)?;
-            self.inside = Some(Inside::new(vm, main)?);
+            self.inside = Some(Inside::new(vm, main, self.setup.gates)?);
         }
         Ok(())
     }
@@ -148,13 +153,17 @@ impl<'a> Controller<'a> {
         waited: Duration,
         hang_after: Duration,
     ) -> Result<Pace, Lost> {
-        match self.try_to_advance(root, waited, hang_after) {
-            Err(Lost::Vm(VmError::Ended)) => {
+        let pace = match self.try_to_advance(root, waited, hang_after) {
+            Err(Lost::Control(Uncontrolled::Debugger(VmError::Ended))) => {
                 self.is_ending = true;
-                Ok(Pace::Free)
+                Pace::Free
             }
-            other => other,
+            other => other?,
+        };
+        if self.is_jvm && (self.is_idle || (pace == Pace::Free && !self.is_ending)) {
+            self.nudge();
         }
+        Ok(pace)
     }
 
     fn try_to_advance(
@@ -163,7 +172,9 @@ impl<'a> Controller<'a> {
         waited: Duration,
         hang_after: Duration,
     ) -> Result<Pace, Lost> {
+        self.is_idle = false;
         if self.is_ending {
+            self.is_idle = self.inside.as_mut().is_none_or(Inside::leave);
             return Ok(Pace::Free);
         }
         let vm_is_quiet = self.take_breakpoints()?;
@@ -187,13 +198,25 @@ impl<'a> Controller<'a> {
             return Ok(Pace::Holding);
         }
         let view = View { scenario: &self.scenario, held: &self.held, waited, hang_after };
-        let Choice::Release(index) = self.pilot.choose(&view) else { return Ok(Pace::Holding) };
+        let Choice::Release(index) = self.pilot.choose(&view) else {
+            self.is_idle = true;
+            return Ok(Pace::Holding);
+        };
         let gate = self.held[index].clone();
         self.timed = gate.actor().filter(|_| gate.starts_timer(&self.scenario));
         self.history.push(Happening::Passed(gate));
         self.turns_left -= 1;
         self.release(index)?;
         Ok(Pace::Moved)
+    }
+
+    /// Wakes the thread of the built-in Java adapter that reads the answers. HotSpot's exit waits
+    /// 300 ms for a thread that is blocked in native code, which is longer than the rest of a run.
+    fn nudge(&mut self) {
+        if self.user.is_some() {
+            // A nudge that is lost only costs time.
+            let _ = self.pipes.answer("");
+        }
     }
 
     /// Says whether the JVM is quiet, or `true` if it has no gates inside.
@@ -215,10 +238,12 @@ impl<'a> Controller<'a> {
         for text in self.pipes.arrivals()? {
             let Some(gate) = Gate::parse(&self.scenario, &text) else {
                 let text = crate::text::cut(&text);
-                return Err(Lost::Fault(format!("waits at `{text}`, which is no gate")));
+                return Err(Lost::Fault(format!(
+                    "the adapter waits at `{text}`, which is no gate"
+                )));
             };
             if self.held.len() == MOST_HELD {
-                return Err(Lost::Fault("does not wait at its gates".into()));
+                return Err(Lost::Fault("the adapter does not wait at its gates".into()));
             }
             let user = match &self.user {
                 Some((user, _)) => *user,
@@ -253,16 +278,23 @@ impl<'a> Controller<'a> {
 
     fn release(&mut self, index: usize) -> Result<(), Lost> {
         self.looks = 0;
-        self.held.remove(index);
+        let is_end = self.held.remove(index).role() == Some(Role::Step(StepGate::End));
         match self.latches.remove(index) {
             Latch::Line(text) => match self.pipes.answer(&text) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    return Err(Lost::Fault("does not read the answers at its gates".into()));
+                    return Err(Lost::Fault(
+                        "the adapter does not read the answers at its gates".into(),
+                    ));
                 }
                 answered => answered?,
             },
             Latch::Breakpoint(thread) => {
-                self.inside.as_mut().expect("a breakpoint is inside").release(thread)?;
+                let inside = self.inside.as_mut().expect("a breakpoint is inside");
+                let others = Vec::from_iter(self.latches.iter().filter_map(Latch::thread));
+                if is_end && !others.is_empty() {
+                    inside.hold_to_the_end(others)?;
+                }
+                inside.release(thread)?;
             }
             // It fails only if the process has ended, which the caller is about to see.
             Latch::Signal(user, signal) => _ = kill(user, signal),
@@ -271,18 +303,18 @@ impl<'a> Controller<'a> {
     }
 
     /// Why the run's end may be the debugger's doing, given all that the process wrote.
-    pub fn doubt(&self, has_ended: bool, output: &str) -> Option<Lost> {
+    pub fn doubt(&self, has_ended: bool, output: &str) -> Option<Uncontrolled> {
         self.inside.as_ref()?;
         if output.lines().any(|line| line.starts_with("# C") && line.contains("[libjdwp.")) {
-            return Some(Lost::AgentCrash);
+            return Some(Uncontrolled::AgentCrashed);
         }
         if self.is_ending && !has_ended {
-            return Some(Lost::Agent("closed its connection, and the VM did not end".into()));
+            return Some(Uncontrolled::AgentLeft);
         }
         // The dump after QUIT lists the agent's threads, with their names in quotes.
         let complaint =
             output.lines().find(|line| line.contains("JDWP") && !line.starts_with('"'))?;
-        Some(Lost::Agent(format!("failed: {}", crate::text::cut(complaint))))
+        Some(Uncontrolled::AgentFailed(crate::text::cut(complaint)))
     }
 
     /// What happened, unless the adapter has no gates. Kill the process first: this lets go of it.
