@@ -10,7 +10,7 @@ use signal_hook::low_level;
 
 use super::exits::{Departure, Exits};
 use super::installed::INSTALLER;
-use super::{current, fork, sys};
+use super::{c_streams, current, fork, sys};
 use crate::cause::End;
 use crate::seam::{Native, Platform};
 
@@ -76,7 +76,7 @@ pub(super) fn exit(end: End) -> ! {
         Departure::Enter => {
             // For a runtime that was never installed, this is the only one.
             _ = add_checkpoints(1);
-            if sys::exit_would_wait_for_stdin() {
+            if c_streams::exit_would_wait_for_stdin() {
                 *OVERRIDE.lock() = Some(end);
             }
             process::exit(end.status())
@@ -134,10 +134,11 @@ pub(super) extern "C" fn after_handlers() {
     if let Some(end) = end {
         flush_and_halt(end);
     }
+    c_streams::prepare_for_exit();
 }
 
 /// For a thread inside `exit`, where Rust's standard output has been flushed already.
 fn flush_and_halt(end: End) -> ! {
-    sys::flush_c_streams();
+    c_streams::flush();
     halt(end)
 }

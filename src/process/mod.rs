@@ -3,6 +3,7 @@
 //! `installer` and `exits` make the decisions, behind the `System` seam, where a model checks them.
 //! The rest carries them out.
 
+mod c_streams;
 mod current;
 mod ending;
 pub(crate) mod exits;

@@ -51,58 +51,20 @@ macro_rules! run_around_main {
 }
 pub(super) use run_around_main;
 
-/// musl's `exit` waits for the lock of standard input, which a thread that reads it holds.
-pub(super) fn exit_would_wait_for_stdin() -> bool {
-    cfg_select! {
-        target_env = "musl" => {
-            unsafe extern "C" {
-                static stdin: *mut libc::FILE;
-                fn ftrylockfile(stream: *mut libc::FILE) -> libc::c_int;
-                fn funlockfile(stream: *mut libc::FILE);
-            }
-            // SAFETY: musl never frees this stream, and it is unlocked only if it was locked.
-            unsafe {
-                let is_held = ftrylockfile(stdin) != 0;
-                if !is_held {
-                    funlockfile(stdin);
-                }
-                is_held
-            }
-        }
-        _ => false,
-    }
-}
-
 /// For a thread that is in `exit` already, which the standard library would abort.
 pub(super) fn c_exit(status: i32) -> ! {
     // SAFETY: callers check that this C library allows it.
     unsafe { libc::exit(status) }
 }
 
-pub(super) fn flush_c_streams() {
-    cfg_select! {
-        // `fflush` takes the lock of every stream, and a thread that reads standard input holds that
-        // one's. This is what glibc's `exit` calls, and despite its name it closes nothing.
-        all(target_os = "linux", target_env = "gnu") => {
-            unsafe extern "C" {
-                fn fcloseall() -> libc::c_int;
-            }
-            // SAFETY: it takes no argument, and the process ends next.
-            unsafe { fcloseall() };
-        }
-        // musl leaves standard input out of this.
-        _ => {
-            // SAFETY: a null stream means all streams.
-            unsafe { libc::fflush(ptr::null_mut()) };
-        }
-    }
-}
-
 /// It says no where it cannot tell.
 pub(super) fn is_main_thread() -> bool {
     cfg_select! {
+        // glibc has a function `gettid` only from 2.30 on.
         // SAFETY: neither call touches memory.
-        target_os = "linux" => unsafe { libc::gettid() == libc::getpid() },
+        target_os = "linux" => unsafe {
+            libc::syscall(libc::SYS_gettid) == libc::c_long::from(libc::getpid())
+        },
         // SAFETY: the call touches no memory.
         target_vendor = "apple" => unsafe { libc::pthread_main_np() == 1 },
         _ => false,

@@ -9,7 +9,7 @@ use curfew::{AfterSignal, Options};
 use nix::sys::signal::Signal::SIGTERM;
 
 use crate::c_library;
-use crate::harness::{Ended, Program, add_reporter, idle, pause, program, ready};
+use crate::harness::{Ended, Program, add_reporter, idle, pause, program, ready, skip};
 
 tests![
     a_second_exit_does_not_cut_the_hooks_short,
@@ -21,6 +21,8 @@ tests![
     exit_handlers_run_and_streams_are_flushed_at_every_end,
     an_exit_that_a_signal_overtakes_gives_the_signals_status,
     a_thread_in_getchar_does_not_hold_the_end_up,
+    a_thread_that_reads_any_other_stream_does_not_either,
+    a_stream_that_is_locked_for_good_is_still_flushed,
     hooks_run_for_a_thread_whose_handle_is_gone,
 ];
 
@@ -252,6 +254,45 @@ fn a_thread_in_getchar_does_not_hold_the_end_up() {
         end(how);
     });
     for how in SIGNALS.into_iter().chain(["exit"]) {
+        assert_ends(&program, how, "hook\nbuffered by C\n");
+    }
+    // musl waits for the reader in an `exit` that curfew did not call, as it does without curfew.
+    if cfg!(target_env = "gnu") {
+        for how in ON_KNOWN_THREADS.into_iter().chain(ON_OTHER_THREADS) {
+            assert_ends(&program, how, "hook\nbuffered by C\n");
+        }
+    }
+}
+
+fn needs_glibc() {
+    if !cfg!(target_env = "gnu") {
+        skip("only glibc lists its streams");
+    }
+}
+
+fn a_thread_that_reads_any_other_stream_does_not_either() {
+    let program = program(|how| {
+        install(how);
+        add_hook(how);
+        c_library::buffer(c"buffered by C\n");
+        c_library::block_a_thread_in_fgetc();
+        end(how);
+    });
+    needs_glibc();
+    for how in every_end() {
+        assert_ends(&program, how, "hook\nbuffered by C\n");
+    }
+}
+
+fn a_stream_that_is_locked_for_good_is_still_flushed() {
+    let program = program(|how| {
+        install(how);
+        add_hook(how);
+        c_library::hold_a_stream_with_output();
+        end(how);
+    });
+    needs_glibc();
+    for how in ["signal", "signal, reraise", "return"] {
         assert_ends(&program, how, "hook\nbuffered by C\n");
     }
 }

@@ -16,31 +16,51 @@ pub fn exit(status: i32) -> ! {
 }
 
 /// The line stays in C's buffer until something flushes it.
-pub fn buffer(line: &CStr) {
+pub fn buffer(line: &CStr) -> *mut libc::FILE {
     // SAFETY: standard output is open, and each text ends in a zero.
     unsafe {
         let stream = libc::fdopen(libc::STDOUT_FILENO, c"w".as_ptr());
         libc::fputs(line.as_ptr(), stream);
+        stream
     }
+}
+
+unsafe extern "C" {
+    #[cfg_attr(target_vendor = "apple", link_name = "__stdinp")]
+    static stdin: *mut libc::FILE;
+    fn flockfile(stream: *mut libc::FILE);
+}
+
+/// Returns once a new thread holds the lock of the stream that `open` gives, and is about to call `then`.
+fn hold(open: fn() -> *mut libc::FILE, then: fn(*mut libc::FILE)) {
+    let (locked, is_locked) = std::sync::mpsc::channel();
+    thread::spawn(move || {
+        let stream = open();
+        // SAFETY: the stream is open, and its lock is recursive.
+        unsafe { flockfile(stream) };
+        locked.send(()).unwrap();
+        then(stream);
+    });
+    is_locked.recv().unwrap();
 }
 
 /// Returns once a new thread holds the lock of C's standard input and is about to block on it.
 pub fn block_a_thread_in_getchar() {
-    unsafe extern "C" {
-        #[cfg_attr(target_vendor = "apple", link_name = "__stdinp")]
-        static stdin: *mut libc::FILE;
-        fn flockfile(stream: *mut libc::FILE);
-    }
-    let (locked, is_locked) = std::sync::mpsc::channel();
-    thread::spawn(move || {
-        // SAFETY: the stream is open, and its lock is recursive.
-        unsafe {
-            flockfile(stdin);
-            locked.send(()).unwrap();
-            libc::getchar();
-        }
-    });
-    is_locked.recv().unwrap();
+    // SAFETY: the stream is open.
+    hold(|| unsafe { stdin }, |_| _ = unsafe { libc::getchar() });
+}
+
+/// The same for a stream that the program has opened, as `popen` does.
+pub fn block_a_thread_in_fgetc() {
+    // SAFETY: standard input is open, and the mode ends in a zero.
+    let open = || unsafe { libc::fdopen(libc::STDIN_FILENO, c"r".as_ptr()) };
+    // SAFETY: the stream is open.
+    hold(open, |stream| _ = unsafe { libc::fgetc(stream) });
+}
+
+/// Returns once a new thread holds, for good, the lock of a stream with a line in its buffer.
+pub fn hold_a_stream_with_output() {
+    hold(|| buffer(c"buffered by C\n"), |_| crate::harness::idle());
 }
 
 /// Has the calling thread call `exit(5)` at its end, after the standard library has destroyed its
