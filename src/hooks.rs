@@ -141,17 +141,40 @@ impl<P: Platform> Runtime<P> {
     }
 
     /// `accepted-hook-runs`: starts and runs one hook after another, until none is unstarted.
-    fn work(&self, mut is_spare: bool, cause: Cause) {
-        while let Some(hook) = self.lock(|s| self.start_next(s, is_spare, cause)) {
-            is_spare = false;
-            let others_wait = P::act_as(&hook, || {
-                let has_failed = P::summarised(|| self.run_hook(&hook, cause));
-                self.die(&hook, has_failed)
-            });
-            if !others_wait {
-                break;
-            }
+    fn work(&self, is_worker: bool, cause: Cause) {
+        let mut next = self.lock(|s| self.start_next(s, is_worker, cause));
+        while let Some(hook) = next {
+            next = if is_worker && P::hooks_outlast_thread_locals() {
+                self.run_with_thread_locals(hook, cause)
+            } else {
+                self.run_to_death(&hook, cause)
+            };
         }
+    }
+
+    /// Gives the next hook, which it has started.
+    fn run_to_death(&self, hook: &Identity, cause: Cause) -> Option<Identity> {
+        let others_wait = P::act_as(hook, || {
+            let has_failed = P::summarised(|| self.run_hook(hook, cause));
+            self.die(hook, has_failed)
+        });
+        if others_wait { self.lock(|s| self.start_next(s, false, cause)) } else { None }
+    }
+
+    /// As [`run_to_death`](Self::run_to_death), but a worker's last hook takes in the destructors of its
+    /// thread-locals. So the stage waits for them, within its limit, and a report of a hang has a name.
+    fn run_with_thread_locals(&self, hook: Identity, cause: Cause) -> Option<Identity> {
+        P::act_as(&hook.clone(), || {
+            let has_failed = P::summarised(|| self.run_hook(&hook, cause));
+            let next = self.lock(|s| self.start_next(s, false, cause));
+            if next.is_some() {
+                self.die(&hook, has_failed);
+            } else {
+                let runtime = self.clone();
+                P::after_thread_locals(move || _ = runtime.die(&hook, has_failed));
+            }
+            next
+        })
     }
 
     fn start_next(&self, s: &mut Section, is_spare: bool, cause: Cause) -> Option<Identity> {

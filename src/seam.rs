@@ -116,6 +116,12 @@ pub trait Platform: Sized + Send + Sync + 'static {
         false
     }
 
+    /// Whether the last hook that a worker runs stays alive until that worker's thread-locals have been
+    /// destroyed. The worker then looks for its next hook before the last one dies, and not after.
+    fn hooks_outlast_thread_locals() -> bool {
+        false
+    }
+
     /// Whether an empty system slot is made current in a step of its own. Only a late request for
     /// a slot can tell, so a model of a program with none may spare itself those steps.
     fn stops_at_empty_slots() -> bool {

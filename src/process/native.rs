@@ -154,6 +154,10 @@ impl Platform for Native {
         true
     }
 
+    fn hooks_outlast_thread_locals() -> bool {
+        true
+    }
+
     #[inline]
     fn observe(event: Event<'_>) {
         match event {

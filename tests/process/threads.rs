@@ -1,8 +1,12 @@
 //! Threads, and the ways in which they learn of the shutdown.
 
+use std::cell::Cell;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Wake, Waker};
+use std::thread;
+use std::time::Duration;
 
 use curfew::{AddError, Lock, Phase, StartError, ThreadState};
 use nix::sys::resource::{UsageWho, getrusage};
@@ -14,6 +18,8 @@ tests![
     the_natural_end_waits_for_workers_and_not_for_daemons,
     a_thread_starts_once_and_its_join_can_be_interrupted,
     a_join_and_the_natural_end_wait_for_thread_locals,
+    a_stage_waits_for_the_thread_locals_of_its_hooks,
+    a_stuck_destructor_counts_as_its_hook,
     dropped_threads_and_groups_cost_no_memory,
     a_thread_can_be_a_hook,
     workers_ask_block_and_await,
@@ -56,6 +62,45 @@ fn a_thread_starts_once_and_its_join_can_be_interrupted() {
         assert!(matches!(joiner.start(), Err(StartError::AlreadyStarted)));
     });
     program.run("").is(0, "Err(Interrupted)\n");
+}
+
+fn a_stage_waits_for_the_thread_locals_of_its_hooks() {
+    static SAVED: AtomicUsize = AtomicUsize::new(0);
+    struct Buffer(Cell<usize>);
+    impl Drop for Buffer {
+        fn drop(&mut self) {
+            // Either order must pass. This favours the next stage getting ahead.
+            thread::sleep(Duration::from_millis(20));
+            SAVED.fetch_add(self.0.get(), Ordering::Relaxed);
+        }
+    }
+    thread_local!(static BUFFER: Buffer = const { Buffer(Cell::new(0)) });
+    let program = program(|hooks| {
+        let rt = curfew::runtime();
+        for _ in 0..hooks.parse().unwrap() {
+            rt.add_hook("buffer", |_| BUFFER.with(|buffer| buffer.0.update(|n| n + 1))).unwrap();
+        }
+        rt.add_hook_in_stage(1, "count", |_| println!("{SAVED:?}")).unwrap();
+    });
+    for hooks in ["1", "2", "1000"] {
+        program.run(hooks).is(0, &format!("{hooks}\n"));
+    }
+}
+
+fn a_stuck_destructor_counts_as_its_hook() {
+    struct Stuck;
+    impl Drop for Stuck {
+        fn drop(&mut self) {
+            idle()
+        }
+    }
+    thread_local!(static STUCK: Stuck = const { Stuck });
+    let program = program(|_| {
+        let rt = curfew::runtime();
+        rt.add_hook("buffer", |_| STUCK.with(|_| {})).unwrap();
+        rt.set_stage_limit(0, Duration::from_millis(100)).unwrap();
+    });
+    assert!(program.run("").is(1, "").contains("going on without\n  hook \"buffer\""));
 }
 
 fn a_join_and_the_natural_end_wait_for_thread_locals() {
