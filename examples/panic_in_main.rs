@@ -1,10 +1,8 @@
 //! A panic ends only its own thread. The worker finishes, the hook runs, and the status is 1.
 
-use std::io::{self, Write};
-
 fn main() {
     curfew::run(|rt| {
-        _ = rt.add_hook("report", |cause| _ = writeln!(io::stdout(), "stopping: {cause}"));
+        _ = rt.add_hook("report", |cause| println!("stopping: {cause}"));
         let main = rt.current().expect("`run` makes main one of the runtime's threads");
         let work = move || {
             main.join().expect("nobody interrupts the worker");

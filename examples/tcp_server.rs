@@ -2,7 +2,7 @@
 //! those it has half a minute to finish.
 
 use std::error::Error;
-use std::io::{self, Write};
+use std::io;
 use std::net::{TcpListener, TcpStream};
 use std::thread;
 use std::time::Duration;
@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let address = listener.local_addr()?;
     let server = rt.spawn("server", move || serve(listener))?;
 
-    rt.add_hook_in_stage(1, "log", |_| log("closing the log"))?;
+    rt.add_hook_in_stage(1, "log", |_| println!("closing the log"))?;
     rt.add_hook("drain", move |_| {
         // A last connection wakes the server from `accept`.
         _ = TcpStream::connect(address);
@@ -32,12 +32,7 @@ fn serve(listener: TcpListener) {
             clients.spawn(move || io::copy(&mut &client, &mut &client));
         }
         drop(listener);
-        log("draining");
+        println!("draining");
     });
-    log("drained");
-}
-
-/// Not `println!`, which panics if Ctrl-C has also ended the reader of a pipe.
-fn log(line: &str) {
-    _ = writeln!(io::stdout(), "{line}");
+    println!("drained");
 }

@@ -1,7 +1,7 @@
 //! Tasks that stop when shutdown begins, and an asynchronous hook that runs after them.
 
 use std::error::Error;
-use std::io::{self, Write};
+use std::io;
 use std::time::Duration;
 
 use tokio::task::JoinSet;
@@ -15,25 +15,20 @@ async fn serve() -> Result<(), Box<dyn Error>> {
     curfew::runtime().add_async_hook("flush", async |cause| {
         // Stands for asynchronous clean-up.
         tokio::time::sleep(Duration::from_millis(20)).await;
-        log(&format!("flushed after {cause}"));
+        println!("flushed after {cause}");
     })?;
     let mut tasks = JoinSet::new();
     for number in 1..=2 {
         tasks.spawn(work(number, curfew::tokio::token()));
     }
-    log("serving until Ctrl-C");
+    println!("serving until Ctrl-C");
     tasks.join_all().await;
     Ok(())
 }
 
 async fn work(number: u32, stop: CancellationToken) {
     while stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(60))).await.is_some() {
-        log(&format!("task {number} ticks"));
+        println!("task {number} ticks");
     }
-    log(&format!("task {number} stopped"));
-}
-
-/// Not `println!`, which panics if Ctrl-C has also ended the reader of a pipe.
-fn log(line: &str) {
-    _ = writeln!(io::stdout(), "{line}");
+    println!("task {number} stopped");
 }

@@ -1,12 +1,9 @@
 //! Shutdown hooks, signals and daemon threads for Unix programs, after the JVM's design.
 //!
 //! ```
-//! use std::io::{self, Write};
-//!
 //! fn main() {
 //!     curfew::run(|rt| {
-//!         // Not `println!`, which panics if Ctrl-C has also ended the reader of a pipe.
-//!         rt.add_hook("goodbye", |cause| _ = writeln!(io::stdout(), "stopping: {cause}")).unwrap();
+//!         rt.add_hook("goodbye", |cause| println!("stopping: {cause}")).unwrap();
 //!         rt.spawn("worker", || println!("working")).unwrap();
 //!     })
 //! }
@@ -38,8 +35,15 @@
 //!
 //! Hooks share threads, and another thread joins in once no hook has started for a tenth of a
 //! millisecond. In a hook, `std::thread::current()` is the shared thread and [`Runtime::current`] is
-//! the hook. A thread from [`Runtime::spawn`] has thread-locals of its own, and [`Thread::join`] and
-//! [`run`] wait for their destructors.
+//! the hook. A stage waits for the destructors of its threads' thread-locals. A thread from
+//! [`Runtime::spawn`] has thread-locals of its own, and [`Thread::join`] and [`run`] wait for those.
+//!
+//! # Output
+//!
+//! From the start of shutdown, a `write` to standard output or error succeeds if its reader has gone,
+//! and SIGPIPE does not end the process. Other errors, such as a full disk, stay errors. To that end
+//! curfew defines the C function `write` as a weak symbol, and passes every call on. A program that
+//! defines `write` itself, as a sanitizer does, keeps its own, and its prints can still panic.
 //!
 //! # Limits
 //!

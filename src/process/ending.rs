@@ -10,7 +10,7 @@ use signal_hook::low_level;
 
 use super::exits::{Departure, Exits};
 use super::installed::INSTALLER;
-use super::{c_streams, current, fork, sys};
+use super::{c_streams, current, fork, stdout, sys};
 use crate::cause::End;
 use crate::seam::{Native, Platform};
 
@@ -82,6 +82,7 @@ pub(super) fn exit(end: End) -> ! {
             process::exit(end.status())
         }
         Departure::FromInside => {
+            stdout::flush();
             redirect(end);
             flush_and_halt(end)
         }
@@ -107,6 +108,7 @@ pub(super) extern "C" fn checkpoint() {
     current::note_exiting();
     let other_end = EXITS.arrive(&INSTALLER);
     IS_LEAVER.set(true);
+    stdout::flush();
     if let Some(end) = other_end {
         redirect(end);
     }

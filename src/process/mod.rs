@@ -16,10 +16,12 @@ pub(crate) mod native;
 pub(crate) mod refusal;
 mod signals;
 mod stall;
+mod stdout;
 mod sys;
 pub(crate) mod system;
 mod terminal;
 mod thread_end;
+mod unread_output;
 
 use self::installed::INSTALLER;
 use crate::error::InstallError;

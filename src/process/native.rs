@@ -11,7 +11,7 @@ use std::{fs, io, thread};
 
 use super::monitor::NativeMonitor;
 use super::system::System;
-use super::{current, ending, messages, refusal, signals, stall, sys, thread_end};
+use super::{current, ending, messages, refusal, signals, stall, sys, thread_end, unread_output};
 use crate::cause::{End, Signal};
 use crate::error::InstallError;
 use crate::identity::Identity;
@@ -23,8 +23,9 @@ pub(crate) static ON_EXITING: OnceLock<fn()> = OnceLock::new();
 
 sys::run_around_main!(before_main, ending::after_handlers);
 
-/// What is set up first runs last, and that is the place for both of these.
 extern "C" fn before_main() {
+    unread_output::find_next_write();
+    // What is set up first runs last, and that is the place for both of these.
     ending::add_last_checkpoints();
     thread_end::watch_if_main();
 }
@@ -162,7 +163,10 @@ impl Platform for Native {
     fn observe(event: Event<'_>) {
         match event {
             Event::HookAdded(_) => ending::get_ahead_for_hook(),
-            Event::Began(_) => ending::get_ahead_for_shutdown(),
+            Event::Began(_) => {
+                ending::get_ahead_for_shutdown();
+                unread_output::drop_from_now_on();
+            }
             Event::Exiting => {
                 if let Some(on_exiting) = ON_EXITING.get() {
                     on_exiting();

@@ -120,6 +120,16 @@ pub(super) fn add_signal_handler(
     Ok(())
 }
 
+/// Keeps SIGPIPE from ending the process, where the program has given it its default action back.
+/// Unlike ignoring it, a handler is not passed on to the programs that hooks run. It is async-signal-safe.
+pub(super) fn disarm_sigpipe() {
+    extern "C" fn do_nothing(_: libc::c_int) {}
+    let signal = Signal::from_number(libc::SIGPIPE);
+    if swap_action(signal, None).is_ok_and(|old| old.sa_sigaction == libc::SIG_DFL) {
+        _ = swap_action(signal, Some(&action(do_nothing as *const () as libc::sighandler_t)));
+    }
+}
+
 /// For the calling thread. It is async-signal-safe.
 pub(super) fn unblock(signals: &[Signal]) {
     let mut set = MaybeUninit::uninit();

@@ -12,7 +12,7 @@ tests![
     a_failed_hook_is_named_and_sets_the_status_at_every_end,
     a_plain_hooks_panic_sets_the_status_only_if_asked_to,
     a_hook_or_a_finalizer_can_set_the_status,
-    a_print_that_nobody_reads_fails_its_hook,
+    a_print_that_nobody_reads_fails_no_hook,
 ];
 
 fn a_failed_hook_is_named_and_sets_the_status_at_every_end() {
@@ -97,7 +97,7 @@ fn a_hook_or_a_finalizer_can_set_the_status() {
     }
 }
 
-fn a_print_that_nobody_reads_fails_its_hook() {
+fn a_print_that_nobody_reads_fails_no_hook() {
     let program = program(|_| {
         let print_then_save = |_| {
             println!("saving");
@@ -109,6 +109,5 @@ fn a_print_that_nobody_reads_fails_its_hook() {
         idle()
     });
     let child = Child::spawn_and_stop_reading(&mut program.command(""));
-    let stderr = child.end_by(SIGINT).is(1, "");
-    assert!(stderr.contains("hook \"save\" panicked: failed printing to stdout"), "{stderr}");
+    assert_eq!(child.end_by(SIGINT).is(130, ""), "saved\n");
 }

@@ -19,6 +19,7 @@ mod injected;
 mod limits;
 mod messages;
 mod order;
+mod output;
 mod panics;
 mod signals;
 #[cfg(target_os = "linux")]
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         ("limits", limits::TESTS),
         ("messages", messages::TESTS),
         ("order", order::TESTS),
+        ("output", output::TESTS),
         ("panics", panics::TESTS),
         ("signals", signals::TESTS),
         #[cfg(target_os = "linux")]
