@@ -74,6 +74,7 @@ pub(super) fn exit(end: End) -> ! {
     }
     match EXITS.depart(end) {
         Departure::Enter => {
+            stdout::await_flushes();
             // For a runtime that was never installed, this is the only one.
             _ = add_checkpoints(1);
             if c_streams::exit_would_wait_for_stdin() {
@@ -82,7 +83,7 @@ pub(super) fn exit(end: End) -> ! {
             process::exit(end.status())
         }
         Departure::FromInside => {
-            stdout::flush();
+            stdout::flush_in_exit();
             redirect(end);
             flush_and_halt(end)
         }
@@ -108,7 +109,7 @@ pub(super) extern "C" fn checkpoint() {
     current::note_exiting();
     let other_end = EXITS.arrive(&INSTALLER);
     IS_LEAVER.set(true);
-    stdout::flush();
+    stdout::flush_in_exit();
     if let Some(end) = other_end {
         redirect(end);
     }

@@ -11,7 +11,9 @@ use std::{fs, io, thread};
 
 use super::monitor::NativeMonitor;
 use super::system::System;
-use super::{current, ending, messages, refusal, signals, stall, sys, thread_end, unread_output};
+use super::{
+    current, ending, messages, refusal, signals, stall, stdout, sys, thread_end, unread_output,
+};
 use crate::cause::{End, Signal};
 use crate::error::InstallError;
 use crate::identity::Identity;
@@ -119,7 +121,7 @@ impl Platform for Native {
     }
 
     fn after_thread_locals(last: impl FnOnce() + 'static) {
-        thread_end::after_thread_locals(last);
+        thread_end::after_thread_locals(|| stdout::flush_after(last));
     }
 
     fn delete(path: &Path) {
@@ -166,6 +168,7 @@ impl Platform for Native {
             Event::Began(_) => {
                 ending::get_ahead_for_shutdown();
                 unread_output::drop_from_now_on();
+                stdout::want_flushes();
             }
             Event::Exiting => {
                 if let Some(on_exiting) = ON_EXITING.get() {

@@ -7,7 +7,8 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
 use std::sync::mpsc;
-use std::{fs, thread};
+use std::thread;
+use std::time::Duration;
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::Signal::{SIGABRT, SIGINT, SIGPIPE, SIGTERM};
@@ -232,43 +233,35 @@ fn a_terminal_is_still_one_in_a_hook() {
 
 fn an_unfinished_line_is_flushed_after_an_exit_from_c() {
     let program = program(|_| {
-        curfew::runtime().add_hook("hook", |_| print!(" and hook")).unwrap();
+        curfew::runtime().set_slot(9, || print!(" and slot")).unwrap();
         print!("main");
         c_library::exit(3)
     });
-    program.run("").is(3, "main and hook");
+    program.run("").is(3, "main and slot");
 }
 
 fn an_unfinished_line_is_flushed_though_a_thread_is_printing() {
     let program = program(|_| {
+        let rt = curfew::runtime();
+        let (ending, is_ending) = mpsc::channel();
+        rt.set_slot(9, move || ending.send(()).unwrap()).unwrap();
         let print = |_| {
             let (locked, is_locked) = mpsc::channel();
             thread::spawn(move || {
                 let mut held = io::stdout().lock();
                 write!(held, "unfinished").unwrap();
                 locked.send(()).unwrap();
-                await_thread("flush");
+                is_ending.recv().unwrap();
+                // Long enough for a process that did not wait to have ended.
+                thread::sleep(Duration::from_millis(10));
             });
             is_locked.recv().unwrap();
         };
-        curfew::runtime().add_hook("print", print).unwrap();
+        rt.add_hook("print", print).unwrap();
         ready();
         idle()
     });
-    if !cfg!(target_os = "linux") {
-        skip("it finds a thread through /proc");
-    }
     // The flush waits only briefly, and a busy machine may not run the other thread in time.
     let mut ends = (0..20).map(|_| program.start("").end_by(SIGTERM));
     ends.find(|ended| !ended.stdout.is_empty()).expect("the line is lost").is(143, "unfinished");
-}
-
-/// In a child: returns once a thread of this name exists.
-fn await_thread(name: &str) {
-    let has_name = |thread: io::Result<fs::DirEntry>| {
-        fs::read_to_string(thread.unwrap().path().join("comm")).is_ok_and(|own| own.trim() == name)
-    };
-    while !fs::read_dir("/proc/self/task").unwrap().any(has_name) {
-        thread::yield_now();
-    }
 }
