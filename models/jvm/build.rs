@@ -8,7 +8,7 @@ fn main() {
     println!("cargo::rerun-if-changed=agent");
     let variable = |name| env::var_os(name).expect("Cargo sets this for build scripts");
     let library = PathBuf::from(variable("OUT_DIR")).join("agent.so");
-    if variable("CARGO_CFG_TARGET_OS") != "linux" {
+    if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("CARGO_CFG_TARGET_ARCH") != "x86_64" {
         return fs::write(library, []).expect("OUT_DIR is writable");
     }
     let mut rustc = Command::new(variable("RUSTC"));

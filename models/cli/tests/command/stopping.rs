@@ -87,8 +87,8 @@ fn a_signal_that_was_blocked_at_launch_is_heard() {
     stop(&mut child, Signal::SIGTERM);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn conform_and_fuzz_leave_nothing_running_or_on_disk() {
     for signal in SIGNALS {
         for command in ["conform a.litmus --runs 1 --junit out.xml", "fuzz --jobs 1 --out c"] {
@@ -103,8 +103,8 @@ fn conform_and_fuzz_leave_nothing_running_or_on_disk() {
 }
 
 /// That is a second `curfew`, with adapters and a scratch folder of its own.
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn nor_does_a_campaign_that_is_trying_a_replay_command() {
     let folder = breeding(
         "case $1 in */curfew-*/curfew-*) ;; *) grep -q exit $1 || echo main 1 ok; exit 0;; esac",
@@ -118,8 +118,8 @@ fn nor_does_a_campaign_that_is_trying_a_replay_command() {
     folder.run("curfew fuzz merge c", 1).says("before it tried the replay command");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_campaign_whose_report_nobody_reads_still_ends() {
     let folder = breeding("");
     // `yes` keeps the pipe full, and ends when this test closes it.

@@ -53,8 +53,8 @@ fn a_closed_pipe_is_quiet_and_the_status_is_still_the_verdict() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn output_that_is_lost_is_an_error() {
     Folder::new().run("curfew list > /dev/full", 2).says("cannot write to standard output");
 }

@@ -20,8 +20,8 @@ fn use_statics(_: &Runtime) {
     record(LOG.lock().unwrap().concat());
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_static_starts_each_execution_afresh_even_in_two_tests_at_once() {
     std::thread::scope(|scope| {
         for _ in 0..2 {

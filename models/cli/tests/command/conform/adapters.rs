@@ -119,8 +119,8 @@ fn a_run_in_which_everything_is_skipped_is_no_pass() {
     other_dialect.says("nothing checked").says("not for android");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn an_adapters_children_die_with_it() {
     let folder = mock(&format!("{BREEDS}\n{RUNS_THE_HOOK}"));
     folder.run(&conform("hook.litmus --runs 3"), 0);
