@@ -28,16 +28,29 @@ mod storm;
 mod terminal;
 mod threads;
 
+/// Stands in for modules that do not compile here, so that the report shows them as ignored.
+#[allow(unused_macros)]
+macro_rules! skipped {
+    ($reason:literal: $($module:ident),*) => {$(
+        mod $module {
+            pub const TESTS: &[(&str, fn())] = &[("all", || crate::harness::skip($reason))];
+        }
+    )*};
+}
+
+#[cfg(not(target_os = "linux"))]
+skipped!("needs Linux": first_process, starved);
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+skipped!("replaces functions of glibc": injected);
+
 fn main() -> std::process::ExitCode {
     harness::main(&[
         ("c_exit", c_exit::TESTS),
         ("ends", ends::TESTS),
         ("examples", examples::TESTS),
         ("failures", failures::TESTS),
-        #[cfg(target_os = "linux")]
         ("first_process", first_process::TESTS),
         ("hangs", hangs::TESTS),
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
         ("injected", injected::TESTS),
         ("limits", limits::TESTS),
         ("messages", messages::TESTS),
@@ -45,7 +58,6 @@ fn main() -> std::process::ExitCode {
         ("output", output::TESTS),
         ("panics", panics::TESTS),
         ("signals", signals::TESTS),
-        #[cfg(target_os = "linux")]
         ("starved", starved::TESTS),
         ("storm", storm::TESTS),
         ("terminal", terminal::TESTS),

@@ -57,6 +57,8 @@ impl Drop for Probe {
     }
 }
 
+// Not `Waker::noop`, since it is the drop that counts. Only newer versions of Clippy have this lint.
+#[allow(unknown_lints, clippy::manual_noop_waker)]
 impl Wake for Probe {
     fn wake(self: Arc<Self>) {}
 }
