@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the jobs that need a program from conda-forge or crates.io.
+# Sourced by the jobs that need a program from conda-forge or crates.io, or that select tests by name.
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/curfew
 
@@ -25,4 +25,29 @@ need_crate() {
         PATH=$PATH:$tools/$name/bin
         command -v "$name" >/dev/null || cargo install "$name" --locked --debug --root "$tools/$name"
     done
+}
+
+# run_tests CARGO_ARGUMENT... -- TEST_ARGUMENT...: `cargo test`, but it fails if any one of the names among
+# the TEST_ARGUMENTs selects no test, or if no test is selected at all. Cargo calls both a pass.
+run_tests() {
+    local cargo=(cargo test --locked --quiet) options=() names=() name listed
+    while [ "${1?run_tests: there is no --}" != -- ]; do
+        cargo+=("$1")
+        shift
+    done
+    while shift && [ $# -gt 0 ]; do
+        case $1 in
+        --skip | --test-threads) options+=("$1" "$2") && shift ;;
+        -*) options+=("$1") ;;
+        *) names+=("$1") ;;
+        esac
+    done
+    for name in "${names[@]:-}"; do
+        listed=$("${cargo[@]}" -- --list "${options[@]}" ${name:+"$name"}) || return
+        if [[ $listed != *': test'* ]]; then
+            echo "$0: no test is selected by: ${cargo[*]} -- ${options[*]} $name" >&2
+            return 2
+        fi
+    done
+    "${cargo[@]}" -- "${options[@]}" "${names[@]}"
 }
