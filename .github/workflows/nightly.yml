@@ -1,4 +1,4 @@
-name: Nightly campaign
+name: Nightly
 
 on:
   schedule:
@@ -8,13 +8,61 @@ on:
 permissions:
   contents: read
 
-env:
-  CARGO_PROFILE: release
-
 jobs:
+  script:
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    container:
+      # Several scripts unpack Debian's packages.
+      image: rust:1-bookworm
+      # `explore` switches address randomisation off, which the default filter of system calls refuses.
+      options: --init --privileged
+    strategy:
+      fail-fast: false
+      matrix:
+        command:
+          - .ci/run
+          - ci/aim
+          - ci/bench
+          - ci/conform-jdks
+          - ci/dialect-bounds
+          - ci/explore --all
+          - ci/explore --races
+          - ci/explore --thorough
+          - ci/explore-java
+          - ci/explore-published
+          - ci/faults
+          - ci/ignored
+          - ci/install
+          - ci/mutants --jobs 2
+          - ci/proofs --full
+          - ci/runtimes --all
+          - ci/stand-ins
+          - ci/storm
+          - ci/targets
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # ci/semver needs the commit of the last release.
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      - run: |
+          git config --global --add safe.directory "$PWD"
+          rustup component add clippy rustfmt
+          apt-get update -qq
+          apt-get install -qq -y python3-venv
+      - run: ${{ matrix.command }}
+
   shard:
     runs-on: ubuntu-latest
     timeout-minutes: 80
+    env:
+      CARGO_PROFILE: release
     strategy:
       fail-fast: false
       matrix:
@@ -39,6 +87,8 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     timeout-minutes: 20
+    env:
+      CARGO_PROFILE: release
     steps:
       - uses: actions/checkout@v5
       - uses: actions/download-artifact@v5
