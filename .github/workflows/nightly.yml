@@ -36,6 +36,7 @@ jobs:
           - ci/install
           - ci/mutants --jobs 2
           - ci/proofs --full
+          - ci/python
           - ci/runtimes --all
           - ci/stand-ins
           - ci/storm
