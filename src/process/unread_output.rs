@@ -18,8 +18,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::sys;
 
-/// It unwinds when a C thread is cancelled in it.
-type Write = unsafe extern "C-unwind" fn(c_int, *const c_void, usize) -> isize;
+/// Not "C-unwind", a call of which would keep this crate out of programs that abort on a panic.
+type Write = unsafe extern "C" fn(c_int, *const c_void, usize) -> isize;
 
 static IS_DROPPED: AtomicBool = AtomicBool::new(false);
 /// The `write` that the program would have without curfew. A static program has none.
@@ -44,6 +44,8 @@ pub(super) fn drop_from_now_on() {
     IS_DROPPED.store(true, Ordering::Release);
 }
 
+/// A C thread may be cancelled in here. The C library can unwind this frame as long as it has no cleanup:
+/// no destructor, and not the guard that the ABI "C" would add.
 #[cfg_attr(target_vendor = "apple", unsafe(no_mangle))]
 unsafe extern "C-unwind" fn write(file: c_int, bytes: *const c_void, count: usize) -> isize {
     // SAFETY: the arguments are the caller's, and the static is written only while loading.
@@ -55,11 +57,7 @@ unsafe extern "C-unwind" fn write(file: c_int, bytes: *const c_void, count: usiz
     if is_dropped { count.cast_signed() } else { written }
 }
 
-unsafe extern "C-unwind" fn write_to_kernel(
-    file: c_int,
-    bytes: *const c_void,
-    count: usize,
-) -> isize {
+unsafe extern "C" fn write_to_kernel(file: c_int, bytes: *const c_void, count: usize) -> isize {
     cfg_select! {
         // SAFETY: the arguments are the caller's.
         target_os = "linux" => unsafe { libc::syscall(libc::SYS_write, file, bytes, count) as isize },

@@ -86,3 +86,29 @@ pub fn exit_without_thread_handle() {
         libc::pthread_setspecific(key, ptr::without_provenance(1));
     }
 }
+
+/// Has a thread of C's cancelled in a `write`, and says whether that ended it.
+pub fn cancel_a_thread_in_write() -> bool {
+    type Body = extern "C" fn(*mut c_void) -> *mut c_void;
+    type UnwindingBody = extern "C-unwind" fn(*mut c_void) -> *mut c_void;
+    unsafe extern "C" {
+        fn pthread_cancel(thread: libc::pthread_t) -> libc::c_int;
+    }
+    extern "C-unwind" fn body(_: *mut c_void) -> *mut c_void {
+        // SAFETY: the text has one byte, and this frame has nothing to drop.
+        unsafe {
+            pthread_cancel(libc::pthread_self());
+            libc::write(libc::STDOUT_FILENO, c"x".as_ptr().cast(), 1);
+        }
+        ptr::null_mut()
+    }
+    let mut result = ptr::null_mut();
+    // SAFETY: the two types differ only in whether they unwind, which the C library expects of a body.
+    unsafe {
+        let mut thread = std::mem::zeroed();
+        let body = std::mem::transmute::<UnwindingBody, Body>(body);
+        assert_eq!(libc::pthread_create(&raw mut thread, ptr::null(), body, ptr::null_mut()), 0);
+        libc::pthread_join(thread, &raw mut result);
+    }
+    !result.is_null()
+}

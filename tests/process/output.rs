@@ -27,6 +27,7 @@ tests![
     other_failures_are_not_hidden,
     what_is_read_arrives_whole_and_in_order_however_the_process_ends,
     a_terminal_is_still_one_in_a_hook,
+    a_thread_of_c_can_still_be_cancelled_in_a_write,
     an_unfinished_line_is_flushed_after_an_exit_from_c,
     an_unfinished_line_is_flushed_though_a_thread_is_printing,
 ];
@@ -228,6 +229,14 @@ fn a_terminal_is_still_one_in_a_hook() {
         };
         curfew::runtime().add_hook("look", look).unwrap();
     });
+    program.run("").is(0, "true\n");
+}
+
+fn a_thread_of_c_can_still_be_cancelled_in_a_write() {
+    let program = program(|_| println!("{}", c_library::cancel_a_thread_in_write()));
+    if cfg!(any(target_env = "musl", target_feature = "crt-static")) {
+        skip("a static program's write goes straight to the kernel");
+    }
     program.run("").is(0, "true\n");
 }
 
