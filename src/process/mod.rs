@@ -3,6 +3,7 @@
 //! `installer` and `exits` make the decisions, behind the `System` seam, where a model checks them.
 //! The rest carries them out.
 
+mod c_streams;
 mod current;
 mod ending;
 pub(crate) mod exits;
@@ -15,10 +16,12 @@ pub(crate) mod native;
 pub(crate) mod refusal;
 mod signals;
 mod stall;
+mod stdout;
 mod sys;
 pub(crate) mod system;
 mod terminal;
 mod thread_end;
+mod unread_output;
 
 use self::installed::INSTALLER;
 use crate::error::InstallError;

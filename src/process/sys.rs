@@ -51,58 +51,20 @@ macro_rules! run_around_main {
 }
 pub(super) use run_around_main;
 
-/// musl's `exit` waits for the lock of standard input, which a thread that reads it holds.
-pub(super) fn exit_would_wait_for_stdin() -> bool {
-    cfg_select! {
-        target_env = "musl" => {
-            unsafe extern "C" {
-                static stdin: *mut libc::FILE;
-                fn ftrylockfile(stream: *mut libc::FILE) -> libc::c_int;
-                fn funlockfile(stream: *mut libc::FILE);
-            }
-            // SAFETY: musl never frees this stream, and it is unlocked only if it was locked.
-            unsafe {
-                let is_held = ftrylockfile(stdin) != 0;
-                if !is_held {
-                    funlockfile(stdin);
-                }
-                is_held
-            }
-        }
-        _ => false,
-    }
-}
-
 /// For a thread that is in `exit` already, which the standard library would abort.
 pub(super) fn c_exit(status: i32) -> ! {
     // SAFETY: callers check that this C library allows it.
     unsafe { libc::exit(status) }
 }
 
-pub(super) fn flush_c_streams() {
-    cfg_select! {
-        // `fflush` takes the lock of every stream, and a thread that reads standard input holds that
-        // one's. This is what glibc's `exit` calls, and despite its name it closes nothing.
-        all(target_os = "linux", target_env = "gnu") => {
-            unsafe extern "C" {
-                fn fcloseall() -> libc::c_int;
-            }
-            // SAFETY: it takes no argument, and the process ends next.
-            unsafe { fcloseall() };
-        }
-        // musl leaves standard input out of this.
-        _ => {
-            // SAFETY: a null stream means all streams.
-            unsafe { libc::fflush(ptr::null_mut()) };
-        }
-    }
-}
-
 /// It says no where it cannot tell.
 pub(super) fn is_main_thread() -> bool {
     cfg_select! {
+        // glibc has a function `gettid` only from 2.30 on.
         // SAFETY: neither call touches memory.
-        target_os = "linux" => unsafe { libc::gettid() == libc::getpid() },
+        target_os = "linux" => unsafe {
+            libc::syscall(libc::SYS_gettid) == libc::c_long::from(libc::getpid())
+        },
         // SAFETY: the call touches no memory.
         target_vendor = "apple" => unsafe { libc::pthread_main_np() == 1 },
         _ => false,
@@ -156,6 +118,16 @@ pub(super) fn add_signal_handler(
     // SAFETY: the handler is async-signal-safe.
     unsafe { low_level::register(signal.number(), move || handler(signal.number())) }?;
     Ok(())
+}
+
+/// Keeps SIGPIPE from ending the process, where the program has given it its default action back.
+/// Unlike ignoring it, a handler is not passed on to the programs that hooks run. It is async-signal-safe.
+pub(super) fn disarm_sigpipe() {
+    extern "C" fn do_nothing(_: libc::c_int) {}
+    let signal = Signal::from_number(libc::SIGPIPE);
+    if swap_action(signal, None).is_ok_and(|old| old.sa_sigaction == libc::SIG_DFL) {
+        _ = swap_action(signal, Some(&action(do_nothing as *const () as libc::sighandler_t)));
+    }
 }
 
 /// For the calling thread. It is async-signal-safe.
