@@ -4,7 +4,7 @@
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
-use curfew_check::{Core, Exploration, Limits, Method};
+use curfew_check::{Config, Core, Exploration, Method};
 use curfew_spec::Scenario;
 
 /// Each has four threads at its widest, the hook's and any signal's included.
@@ -57,7 +57,7 @@ fn main() {
 /// What a search finds, and how many seconds it takes.
 fn search(text: &str, method: Method, limit: Duration) -> (Exploration, f64) {
     let core = Core::new(&Scenario::parse(text).unwrap());
-    let limits = Limits { max_time: Some(limit), ..Limits::default() };
+    let limits = Config { max_time: Some(limit), ..Config::default() };
     let (started, mut searches) = (Instant::now(), 0.0);
     loop {
         let found = core.explore(method, &limits);

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use curfew_check::{Agreement, Budget, Engine, MAX_EXHAUSTIVE_THREADS, check_core};
+use curfew_check::{Agreement, Engine, MAX_EXHAUSTIVE_THREADS, Sampling, check_core};
 use curfew_spec::{Dialect, Limits, Outcome, Scenario, Spec};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use walkdir::WalkDir;
@@ -49,7 +49,7 @@ fn check(
     allowed: &BTreeSet<Outcome>,
     engine: Engine,
 ) -> Result<Completion, Failed> {
-    let checked = check_core(name, spec, allowed, engine, &Budget::default());
+    let checked = check_core(name, spec, allowed, engine, &Default::default(), Sampling::default());
     let must_be_equal =
         engine == Engine::Exhaustive && spec.scenario().threads().len() <= MAX_EXHAUSTIVE_THREADS;
     match checked.agreement {

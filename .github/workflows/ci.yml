@@ -28,6 +28,8 @@ jobs:
         with:
           path: ~/.cache/curfew
           key: tools-${{ runner.os }}-${{ hashFiles('ci/*') }}
+      # Ubuntu forbids the namespaces of the full sandbox, whose tests would then be skipped.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - uses: actions/upload-artifact@v4
         if: failure()

@@ -15,7 +15,7 @@ jobs:
     container:
       # Several scripts unpack Debian's packages.
       image: rust:1-bookworm
-      # `explore` switches address randomisation off, which the default filter of system calls refuses.
+      # The full sandbox of `explore` needs namespaces, which a default container forbids.
       options: --init --privileged
     strategy:
       fail-fast: false

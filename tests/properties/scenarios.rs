@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use curfew_check::{Agreement, Budget, Core, Engine, Limits, Method, check_core};
+use curfew_check::{Agreement, Config, Core, Engine, Method, check_core};
 use curfew_spec::generate::{Settings, Size};
 use curfew_spec::{Dialect, Judgement, Outcome, Scenario, Spec};
 use proptest::prelude::*;
@@ -19,7 +19,7 @@ fn spec_of(scenario: &Scenario) -> Spec {
 
 /// The core's outcomes, if a search of limited length finds them all.
 fn all_outcomes(core: &Core, method: Method) -> Option<BTreeSet<Outcome>> {
-    let found = core.explore(method, &Limits { max_runs: 2_000, ..Limits::default() });
+    let found = core.explore(method, &Config { max_runs: 2_000, ..Config::default() });
     assert!(found.faulty.is_none(), "{:?}", found.faulty.map(|execution| execution.fault));
     found.strength.is_exhaustive().then(|| found.outcomes.into_keys().collect())
 }
@@ -32,8 +32,8 @@ proptest! {
         let spec = spec_of(&scenario);
         let allowed = spec.outcomes(&Default::default());
         prop_assert!(allowed.is_complete());
-        let budget = Budget::default();
-        match check_core("generated", &spec, &allowed.set, Engine::Exhaustive, &budget).agreement {
+        let (limits, sampling) = Default::default();
+        match check_core("generated", &spec, &allowed.set, Engine::Exhaustive, &limits, sampling).agreement {
             Agreement::Equal => {}
             Agreement::Violation { report, .. } => prop_assert!(false, "{report}\n{scenario}"),
             other => prop_assert!(false, "{other:?}\n{scenario}"),
@@ -69,9 +69,9 @@ proptest! {
 
     #[test]
     fn skipping_empty_slots_changes_no_outcome_set(scenario in scenarios(Size::Tiny)) {
-        let (core, limits) = (Core::new(&scenario), Limits { late_slots: true, ..Limits::default() });
+        let (core, limits) = (Core::new(&scenario), Config { late_slots: true, ..Config::default() });
         let every_slot = core.explore(Method::Exhaustive, &limits).outcomes;
-        let skipping = core.explore(Method::Exhaustive, &Limits::default()).outcomes;
+        let skipping = core.explore(Method::Exhaustive, &Config::default()).outcomes;
         prop_assert!(skipping.keys().eq(every_slot.keys()), "{scenario}");
     }
 

@@ -11,7 +11,7 @@ use curfew_explain::Explainer;
 use curfew_harness::{Steered, Target, Trial};
 use curfew_report::suite::Result;
 use curfew_report::{Report, Source, Strength};
-use curfew_spec::{Dialect, Judgement as Verdict, Refusal, Scenario, Spec};
+use curfew_spec::{Dialect, Judgement, Refusal, Scenario, Spec};
 
 use crate::coverage::{Point, Reached};
 use crate::mix::mix;
@@ -84,18 +84,18 @@ impl BlackBox<'_> {
                 }
             };
             let refusal = match spec.judge(&run.trace, &limits()) {
-                Verdict::Allowed => {
+                Judgement::Allowed => {
                     tally.runs += 1;
                     if let Some(inferred) = spec.explain(&run.trace, &limits()) {
                         reached.observe(spec.scenario(), &inferred.events);
                     }
                     continue;
                 }
-                Verdict::Inconclusive(_) => {
+                Judgement::Inconclusive(_) => {
                     tally.unjudged += 1;
                     continue;
                 }
-                Verdict::Refused(refusal) => refusal,
+                Judgement::Refused(refusal) => refusal,
             };
             tally.runs += 1;
             let symptom = Symptom::of(&refusal);

@@ -8,7 +8,7 @@ use curfew_report::suite::{Error, Result, Suite};
 use curfew_spec::Scenario;
 
 use crate::black_box::BlackBox;
-use crate::director::Director;
+use crate::coordinator::Coordinator;
 use crate::ledger::Ledger;
 use crate::on_core::OnCore;
 use crate::plan::{Plan, Shard, Stored};
@@ -62,10 +62,10 @@ impl Campaign {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // An adapter mostly waits.
         let jobs = settings.jobs.unwrap_or(if self.target.is_some() { 2 * cores } else { cores });
-        let director = Director::new(settings, plan, ledger, *deadline);
+        let coordinator = Coordinator::new(settings, plan, ledger, *deadline);
         let ran = match &self.target {
-            Some(target) => director.run(&BlackBox(target), jobs),
-            None => director.run(&OnCore, jobs),
+            Some(target) => coordinator.run(&BlackBox(target), jobs),
+            None => coordinator.run(&OnCore, jobs),
         };
         let suite = ledger.close(ran.is_ok(), settings.verbose);
         ran.and(suite)

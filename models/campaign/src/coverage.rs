@@ -44,7 +44,7 @@ const DELETION: &str = "(deletion)";
 const END: &str = "(end)";
 
 /// Races are looked for among this many distinct steps of a scenario.
-const MOST_RACERS: usize = u128::BITS as usize;
+const MAX_RACERS: usize = u128::BITS as usize;
 
 /// What makes two events of different runs the same step.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,7 +98,7 @@ impl Reached {
         let known = self.racers.iter().position(|known| known.0 == racer);
         known.or_else(|| {
             let index = self.racers.len();
-            (index < MOST_RACERS).then(|| {
+            (index < MAX_RACERS).then(|| {
                 self.racers.push((racer, name, 0));
                 index
             })

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use curfew_check::{Core, Execution, Fault, Limits, Method};
+use curfew_check::{Config, Core, Execution, Fault, Method};
 use curfew_explain::Explainer;
 use curfew_report::suite::{Error, Result};
 use curfew_report::{Report, Source, Strength};
-use curfew_spec::{Dialect, Judgement as Verdict, Outcome, Spec, Trace};
+use curfew_spec::{Dialect, Judgement, Outcome, Spec, Trace};
 
 use crate::coverage::Reached;
 use crate::mix::mix;
@@ -173,12 +173,12 @@ impl<'a> Hunt<'a> {
             Some(Fault::Panic(_)) => Some(Symptom::Fault),
             None if self.allowed.contains(&execution.trace) => None,
             None => match self.spec.judge(&execution.trace, &limits()) {
-                Verdict::Allowed => {
+                Judgement::Allowed => {
                     self.allowed.insert(execution.trace.clone());
                     None
                 }
-                Verdict::Refused(refusal) => Some(Symptom::of(&refusal)),
-                Verdict::Inconclusive(_) => {
+                Judgement::Refused(refusal) => Some(Symptom::of(&refusal)),
+                Judgement::Inconclusive(_) => {
                     self.tally.unjudged += 1;
                     return None;
                 }
@@ -199,7 +199,7 @@ impl<'a> Hunt<'a> {
 
     fn compare(&mut self, max_runs: u64) -> Option<Failure<Clue>> {
         let found =
-            self.core.explore(Method::Exhaustive, &Limits { max_runs, ..Limits::default() });
+            self.core.explore(Method::Exhaustive, &Config { max_runs, ..Config::default() });
         let allowed = self.spec.outcomes(&limits());
         let complete = found.strength.is_exhaustive() && allowed.is_complete();
         let missing = allowed

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::mix::mix;
 use crate::pairs;
 
-const MOST_SHARDS: u32 = 256;
+const MAX_SHARDS: u32 = 256;
 /// Small scenarios find most faults soonest; large ones reach the rest.
 const SIZES: [Size; 8] = [
     Size::Tiny,
@@ -25,7 +25,7 @@ const SIZES: [Size; 8] = [
     Size::Large,
 ];
 /// After this many mutants that belong to other shards, a fresh scenario is tried instead.
-const MOST_MUTANTS: u32 = 4096;
+const MAX_MUTANTS: u32 = 4096;
 /// One case in so many is a pair, during the first round of them and afterwards. A pair takes as many
 /// runs as a dozen other cases.
 const PAIR_SPACING: (u64, u64) = (4, 16);
@@ -55,8 +55,8 @@ impl FromStr for Shard {
         let numbers =
             text.split_once('/').and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
         match numbers.ok_or("write it as I/N, such as 2/8")? {
-            (_, count) if !(1..=MOST_SHARDS).contains(&count) => {
-                Err(format!("N must be 1 to {MOST_SHARDS}"))
+            (_, count) if !(1..=MAX_SHARDS).contains(&count) => {
+                Err(format!("N must be 1 to {MAX_SHARDS}"))
             }
             (index, count) if index > count => Err(format!("there is no shard {index} of {count}")),
             // So that a matrix that counts from 0 covers every shard too.
@@ -137,7 +137,7 @@ impl Plan {
         let seed = self.seed_of(case);
         let size = SIZES[seed as usize % SIZES.len()];
         let settings = Settings::new(self.dialect, size);
-        let mut attempts = (0..).map(|attempt| match parent.filter(|_| attempt < MOST_MUTANTS) {
+        let mut attempts = (0..).map(|attempt| match parent.filter(|_| attempt < MAX_MUTANTS) {
             Some(parent) => {
                 Settings::new(self.dialect, room_for(parent)).mutate(parent, mix((seed, attempt)))
             }

@@ -10,9 +10,9 @@ use curfew_report::suite::style::count;
 use curfew_report::suite::{Coverage, Entry, Grade, Section, Suite};
 use curfew_report::{Evidence, Strength};
 use curfew_spec::Rule;
-use serde_json::json;
 
 use crate::coverage::{Point, all_points};
+use crate::fields::{EntryFields, SuiteFields, Uncontrolled};
 use crate::finding::Finding;
 use crate::plan::Shard;
 use crate::store::{Folder, Standing};
@@ -73,9 +73,9 @@ pub fn suite(parts: &[Part], findings: &[(Finding, &Folder)], verbose: bool) -> 
     suite.sections.push(totals(total, parts, &all, &never));
     suite.sections.extend(never_reached(&never, if verbose { usize::MAX } else { LISTED }));
     suite.coverage = Some(growth(&reached, all.len(), &standings));
-    suite.extra.insert("total".into(), json!(total));
-    suite.extra.insert("reached".into(), json!(Vec::from_iter(reached.keys())));
-    suite.extra.insert("never_reached".into(), never.iter().map(ToString::to_string).collect());
+    let (reached, never_reached) =
+        (reached.into_keys().collect(), never.iter().map(ToString::to_string).collect());
+    suite.fields.add(SuiteFields { total, reached, never_reached });
     suite
 }
 
@@ -121,20 +121,22 @@ fn campaign_entry(part: &Part) -> Entry {
         Grade::Pass
     };
     let fingerprint = format!("{:016x}", standing.fingerprint);
-    let mut extra =
-        json!({"seed": plan.seed, "shard": plan.shard, "tally": tally, "fingerprint": fingerprint});
-    if !standing.uncontrolled.is_empty() {
-        let reasons = standing.uncontrolled.iter();
-        extra["uncontrolled"] = reasons
-            .map(|(reason, it)| json!({"reason": reason, "runs": it.runs, "case": it.case + 1}))
-            .collect();
-    }
+    let reasons = standing.uncontrolled.iter();
+    let uncontrolled = reasons
+        .map(|(reason, it)| Uncontrolled { reason, runs: it.runs, case: it.case + 1 })
+        .collect();
     let mut entry = Entry::new(shard_name(plan.seed, plan.shard), &plan.subject, grade);
     entry.detail = detail;
     entry.evidence.push(Evidence::new(Strength::sampled(tally.runs), "generated scenarios"));
     entry.seconds = standing.seconds;
     entry.sums_up = grade == Grade::Fail && all_saved;
-    entry.extra.insert("campaign".into(), extra);
+    entry.fields.add(EntryFields::Campaign {
+        seed: plan.seed,
+        shard: plan.shard,
+        tally,
+        fingerprint,
+        uncontrolled,
+    });
     entry
 }
 
@@ -178,15 +180,20 @@ fn finding_entry(finding: &Finding, folder: &Folder, standings: &[&Standing]) ->
         count(operations, "operation"),
         finding.found_with
     );
-    let extra = json!({
-        "symptom": finding.symptom, "cases": cases, "case": finding.case + 1, "file": path.display().to_string(),
-        "operations": operations, "shrunk": finding.shrunk, "replay": replay, "reproduced": finding.reproduced,
-    });
     let mut entry = Entry::new(&finding.name, &standings[0].plan.subject, Grade::Fail);
     entry.rules = finding.scenario.0.rules().iter().map(ToString::to_string).collect();
     entry.detail = detail;
+    entry.fields.add(EntryFields::Finding {
+        symptom: &finding.symptom,
+        cases,
+        case: finding.case + 1,
+        file: path.display().to_string(),
+        operations,
+        shrunk: finding.shrunk,
+        replay: &replay,
+        reproduced: finding.reproduced,
+    });
     entry.reports.push(finding.report.clone().with_note(tried).with_replay(replay));
-    entry.extra.insert("finding".into(), extra);
     entry
 }
 

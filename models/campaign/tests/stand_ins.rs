@@ -17,7 +17,7 @@ use tempfile::TempDir;
 
 const CLASSES: [&str; 3] =
     ["lang/Shutdown.java", "lang/ApplicationShutdownHooks.java", "io/DeleteOnExitHook.java"];
-const MOST_RUNS: u64 = 100;
+const MAX_RUNS: u64 = 100;
 const REPLAYS: usize = 20;
 const CAMPAIGN_TIME: Duration = Duration::from_secs(600);
 /// Enough for two rounds of pairs, of which the second varies the way into shutdown.
@@ -81,7 +81,7 @@ fn patch(race: &str) -> PathBuf {
 }
 
 fn runs(suite: &Suite) -> u64 {
-    suite.extra["totals"]["runs"].as_u64().unwrap()
+    serde_json::to_value(&suite.fields).unwrap()["totals"]["runs"].as_u64().unwrap()
 }
 
 #[track_caller]
@@ -97,7 +97,7 @@ fn is_caught_and_replays(race: &str) {
     let name = text.lines().find_map(|line| line.strip_prefix("Scenario: ")).unwrap();
     let ((jdk, _classes), cases) = (patched_jdk(Some(&patch)), scenarios(name));
 
-    let mut search = searching(MOST_RUNS);
+    let mut search = searching(MAX_RUNS);
     search.fail_fast = true;
     let suite = search.run(&jdk, &cases).unwrap();
     let found = failure(&suite);
@@ -124,7 +124,10 @@ fn is_found_by_a_campaign(race: &str) {
     settings.shrink_time = Some(Duration::ZERO);
     let suite = Campaign::open(settings, Some(jdk)).unwrap().run().unwrap();
     assert_eq!(suite.status(), Status::Violation, "{suite}");
-    let (finding, total) = (&suite.entries[1].extra["finding"], &suite.extra["total"]);
+    let (finding, total) = (
+        &serde_json::to_value(&suite.entries[1].fields).unwrap()["finding"],
+        &serde_json::to_value(&suite.fields).unwrap()["total"],
+    );
     assert!(finding["symptom"] != "fault" && finding["reproduced"] == true, "{suite}");
     let (symptom, seconds) = (finding["symptom"].as_str().unwrap(), suite.entries[0].seconds);
     println!(
@@ -188,6 +191,7 @@ fn the_sound_stand_ins_pass_a_campaign() {
     settings.cases = Some(SOUND_CASES);
     let suite = Campaign::open(settings, Some(jdk)).unwrap().run().unwrap();
     suite.assert_holds();
-    let (runs, seconds) = (&suite.extra["total"]["runs"], suite.entries[0].seconds);
+    let (runs, seconds) =
+        (&serde_json::to_value(&suite.fields).unwrap()["total"]["runs"], suite.entries[0].seconds);
     println!("\n| sound | | none in {SOUND_CASES} | {runs} | {seconds:.0} s |");
 }

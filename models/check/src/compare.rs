@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::time::{Duration, Instant};
 
 use curfew_report::{Report, Strength};
-use curfew_spec::{Outcome, Spec};
+use curfew_spec::{Limits, Outcome, Spec};
 
 use crate::explain::Explainer;
-use crate::{Core, Execution, Exploration, Fault, Limits, Method, Token};
+use crate::{Config, Core, Execution, Exploration, Fault, Method, Token};
 
 /// Up to this many threads, the exhaustive search has to finish. Beyond, it is only tried.
 pub const MAX_EXHAUSTIVE_THREADS: usize = 8;
@@ -31,19 +30,15 @@ pub enum Engine {
     Shuttle,
 }
 
-/// How much each engine may spend on one scenario.
+/// The executions of one scenario for the searches that need not finish.
 #[derive(Clone, Copy, Debug)]
-pub struct Budget {
-    /// For all its searches and the report.
-    pub time: Option<Duration>,
-    /// Bytes of states, for each search.
-    pub memory: usize,
-    /// Executions for a search that need not finish: loom's, and that of a large scenario.
-    pub attempt_runs: u64,
+pub struct Sampling {
     /// Executions under PCT.
-    pub samples: u64,
+    pub runs: u64,
     /// PCT's seed.
     pub seed: u64,
+    /// Executions for loom, and for the exhaustive search of a large scenario.
+    pub attempt_runs: u64,
 }
 
 /// One engine's verdict on one scenario.
@@ -95,13 +90,13 @@ impl Engine {
     }
 
     /// Lists outcomes as completely as this engine can, for as long as time and memory last.
-    pub fn explore(self, core: &Core, budget: &Budget) -> Exploration {
+    pub fn explore(self, core: &Core, limits: &Limits, sampling: Sampling) -> Exploration {
         let method = match self {
             Self::Exhaustive => Method::Exhaustive,
             Self::Loom => Method::Loom(None),
-            Self::Shuttle => Method::Pct { seed: budget.seed, runs: budget.samples },
+            Self::Shuttle => Method::Pct { seed: sampling.seed, runs: sampling.runs },
         };
-        core.explore(method, &budget.limits(u64::MAX))
+        core.explore(method, &config(limits, u64::MAX))
     }
 }
 
@@ -111,20 +106,18 @@ impl fmt::Display for Engine {
     }
 }
 
-impl Default for Budget {
+impl Default for Sampling {
     fn default() -> Self {
-        Self { time: None, memory: 1 << 30, attempt_runs: 3_000, samples: 500, seed: 0 }
+        Self { runs: 500, seed: 0, attempt_runs: 3_000 }
     }
 }
 
-impl Budget {
-    /// What is left of a budget that began to run at `started`.
-    fn left_since(&self, started: Instant) -> Self {
-        Self { time: self.time.map(|time| time.saturating_sub(started.elapsed())), ..*self }
-    }
-
-    fn limits(&self, max_runs: u64) -> Limits {
-        Limits { max_runs, max_time: self.time, max_memory: self.memory, ..Limits::default() }
+fn config(limits: &Limits, max_runs: u64) -> Config {
+    Config {
+        max_runs,
+        max_time: limits.time_left(),
+        max_memory: limits.memory(),
+        ..Config::default()
     }
 }
 
@@ -135,21 +128,22 @@ pub fn check_core(
     spec: &Spec,
     allowed: &BTreeSet<Outcome>,
     engine: Engine,
-    budget: &Budget,
+    limits: &Limits,
+    sampling: Sampling,
 ) -> Checked {
-    let (core, started) = (Core::new(spec.scenario()), Instant::now());
+    let (core, limits) = (Core::new(spec.scenario()), &limits.started());
     let is_clean = |found: &Exploration| {
         found.faulty.is_none() && found.outcomes.keys().all(|outcome| allowed.contains(outcome))
     };
     let is_large = spec.scenario().threads().len() > MAX_EXHAUSTIVE_THREADS;
     let is_attempt = engine == Engine::Loom || (engine == Engine::Exhaustive && is_large);
     let (mut found, shortfall) = if engine == Engine::Loom {
-        attempt_loom(&core, budget, is_clean)
+        attempt_loom(&core, limits, sampling, is_clean)
     } else {
         let found = if is_attempt {
-            core.explore(Method::Exhaustive, &budget.limits(budget.attempt_runs))
+            core.explore(Method::Exhaustive, &config(limits, sampling.attempt_runs))
         } else {
-            engine.explore(&core, budget)
+            engine.explore(&core, limits, sampling)
         };
         let shortfall = why_cut_short(&found);
         (found, shortfall)
@@ -157,8 +151,7 @@ pub fn check_core(
     if is_attempt {
         count_as_sample_if_spent(&mut found);
     }
-    let agreement =
-        compare(name, spec, allowed, engine, &core, &found, &budget.left_since(started));
+    let agreement = compare(name, spec, allowed, engine, &core, &found, limits);
     let Exploration { strength, runs, outcomes, .. } = found;
     Checked { agreement, strength, shortfall, outcomes: outcomes.len(), runs }
 }
@@ -166,20 +159,17 @@ pub fn check_core(
 /// The most complete search that loom can do in the budget, and why it is less than exhaustive.
 fn attempt_loom(
     core: &Core,
-    budget: &Budget,
+    limits: &Limits,
+    sampling: Sampling,
     is_clean: impl Fn(&Exploration) -> bool,
 ) -> (Exploration, Option<String>) {
-    let started = Instant::now();
-    let attempt = |bound| {
-        let limits = budget.left_since(started).limits(budget.attempt_runs);
-        core.explore(Method::Loom(bound), &limits)
-    };
+    let attempt = |bound| core.explore(Method::Loom(bound), &config(limits, sampling.attempt_runs));
     let bounded = attempt(Some(LOOM_PREEMPTIONS));
     if bounded.strength.is_inconclusive() || !is_clean(&bounded) {
         let shortfall = why_cut_short(&bounded);
         return (bounded, shortfall);
     }
-    let hopeless = (budget.attempt_runs / UNBOUNDED_GROWTH).max(SMALL_BOUNDED_SEARCH);
+    let hopeless = (sampling.attempt_runs / UNBOUNDED_GROWTH).max(SMALL_BOUNDED_SEARCH);
     if bounded.runs > hopeless {
         return (bounded, Some(format!("even bounded, it needs more than {hopeless} executions")));
     }
@@ -211,14 +201,11 @@ fn compare(
     engine: Engine,
     core: &Core,
     found: &Exploration,
-    budget: &Budget,
+    limits: &Limits,
 ) -> Agreement {
     // A report has several searches, so none gets all the time that is left.
-    let time = budget.time.map(|time| time / 4);
-    let mut limits = curfew_spec::Limits::default().with_memory(budget.memory);
-    if let Some(time) = time {
-        limits = limits.with_time(time);
-    }
+    let own = Limits::default().with_memory(limits.memory());
+    let limits = limits.time_left().map_or(own, |time| own.with_time(time / 4));
     let explainer = Explainer::new(spec, limits).named(name).allowing(allowed);
     let violation = |report: Report, token| {
         let method = format!("the core under {engine}");
@@ -227,7 +214,7 @@ fn compare(
     };
     let forbidden = found.outcomes.iter().find(|(outcome, _)| !allowed.contains(outcome));
     if let Some(wrong) = found.faulty.as_ref().or(forbidden.map(|(_, execution)| execution)) {
-        let wrong = core.fewest_switches_within(wrong.clone(), time);
+        let wrong = core.fewest_switches_within(wrong.clone(), limits.time_left());
         return violation(wrong.report(&explainer), Some(wrong.token));
     }
     if found.too_many_threads {
@@ -271,10 +258,10 @@ mod tests {
             found.strength.name()
         };
         for method in [Method::Exhaustive, Method::Loom(None)] {
-            assert_eq!(strength(method, Limits { max_runs: 2, ..Limits::default() }), "sampled");
+            assert_eq!(strength(method, Config { max_runs: 2, ..Config::default() }), "sampled");
             // To the engine, an execution with too many steps is one that never ends.
             assert_eq!(
-                strength(method, Limits { max_steps: 8, ..Limits::default() }),
+                strength(method, Config { max_steps: 8, ..Config::default() }),
                 "inconclusive"
             );
         }

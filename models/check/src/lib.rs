@@ -12,9 +12,9 @@ mod native;
 mod recorder;
 mod replies;
 
-pub use compare::{Agreement, Budget, Checked, Engine, MAX_EXHAUSTIVE_THREADS, check_core};
+pub use compare::{Agreement, Checked, Engine, MAX_EXHAUSTIVE_THREADS, Sampling, check_core};
 pub use curfew_explain as explain;
 pub use curfew_sim::engine::{Token, TokenError};
-pub use model::{Core, Execution, Exploration, Limits, Method};
+pub use model::{Config, Core, Execution, Exploration, Method};
 pub use native::{AdapterError, run_native};
 pub use recorder::Fault;

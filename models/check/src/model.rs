@@ -8,7 +8,7 @@ use curfew::Runtime;
 use curfew_report::Strength;
 use curfew_sim::Sim;
 use curfew_sim::engine::{self, Program, Stop};
-pub use curfew_sim::engine::{Engine as Method, Search as Limits};
+pub use curfew_sim::engine::{Config, Engine as Method};
 use curfew_spec::{Event, Op, Outcome, Scenario, Trace, What};
 
 use crate::recorder::{Fault, Recorder, end_of};
@@ -19,7 +19,7 @@ pub struct Core {
     scenario: Arc<Scenario>,
     program: Program<Recorder>,
     /// What a search of this scenario needs, and no limit but the defaults.
-    limits: Limits,
+    limits: Config,
 }
 
 /// One execution of the core.
@@ -65,13 +65,13 @@ impl Core {
             move || interpreter::run(&for_main, Runtime::<Sim>::with_options),
         );
         let late_slots = scenario.ops().any(|op| matches!(op, Op::Slot { late: true, .. }));
-        Self { scenario, program, limits: Limits { late_slots, ..Limits::default() } }
+        Self { scenario, program, limits: Config { late_slots, ..Config::default() } }
     }
 
     /// Lists outcomes, with the invariants on.
-    pub fn explore(&self, method: Method, limits: &Limits) -> Exploration {
+    pub fn explore(&self, method: Method, limits: &Config) -> Exploration {
         let late_slots = limits.late_slots || self.limits.late_slots;
-        let found = Limits { late_slots, ..limits.clone() }.explore(&self.program, method);
+        let found = Config { late_slots, ..limits.clone() }.explore(&self.program, method);
         let mut executions: Vec<_> = found.executions.iter().map(|run| self.tell(run)).collect();
         let faulty = found.failure.map(|index| executions.remove(index));
         Exploration {
@@ -126,11 +126,11 @@ impl Core {
         execution: Execution,
         max_time: Option<Duration>,
     ) -> Execution {
-        let limits = Limits { max_time, ..self.limits.clone() };
+        let limits = Config { max_time, ..self.limits.clone() };
         let Ok(like) = limits.replay(&self.program, &execution.token) else {
             return execution;
         };
-        self.tell(&Limits { max_runs: SIMPLIFYING_RUNS, ..limits }.simplest(&self.program, like))
+        self.tell(&Config { max_runs: SIMPLIFYING_RUNS, ..limits }.simplest(&self.program, like))
     }
 
     fn tell(&self, run: &engine::Run<Recorder>) -> Execution {

@@ -18,7 +18,7 @@ const BASE_MIB: f64 = 64.0;
 /// The cap on every command's writable memory, past which it is killed.
 const CAP_KIB: u32 = 1 << 20;
 /// Ten times the input may cost this many times as much.
-const MOST_GROWTH: f64 = 15.0;
+const MAX_GROWTH: f64 = 15.0;
 /// Less CPU time than this is mostly noise.
 const LEAST_SECONDS: f64 = 0.05;
 const ALL_FORMS: &str = "--html out.html --junit out.xml";
@@ -212,8 +212,8 @@ fn growth() -> bool {
         let (small, large) = (usual.run(command), tenfold.run(command));
         let is_kept = small.gave_a_verdict()
             && large.gave_a_verdict()
-            && large.cpu_seconds <= MOST_GROWTH * small.cpu_seconds.max(LEAST_SECONDS)
-            && large.mebibytes <= MOST_GROWTH * small.mebibytes;
+            && large.cpu_seconds <= MAX_GROWTH * small.cpu_seconds.max(LEAST_SECONDS)
+            && large.mebibytes <= MAX_GROWTH * small.mebibytes;
         let [small, large] =
             [small, large].map(|c| format!("{:.2} s | {:.0}", c.cpu_seconds, c.mebibytes));
         println!("| {what} | {size} | {small} | {large}{} |", mark(is_kept));

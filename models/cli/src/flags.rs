@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use curfew_check::Engine;
-use curfew_check::commands::{Allowance, Sampling};
+use curfew_check::Sampling;
+use curfew_check::commands::Allowance;
 use curfew_harness::{Implementation, Target};
 use curfew_report::suite::style::WARN;
 use curfew_report::suite::{Entry, Form, Grade, Result, Status, Suite};
@@ -51,7 +52,7 @@ pub struct SamplingFlags {
 
 impl From<SamplingFlags> for Sampling {
     fn from(SamplingFlags { runs, seed }: SamplingFlags) -> Self {
-        Self { runs, seed }
+        Self { runs, seed, ..Self::default() }
     }
 }
 

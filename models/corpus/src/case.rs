@@ -59,9 +59,9 @@ impl Case {
 
     /// Its text, unless that is too long to copy into a report for each dialect.
     pub fn short_source(&self) -> Option<Source> {
-        const MOST_BYTES: usize = 4096;
+        const MAX_BYTES: usize = 4096;
         let File { path, text, .. } = &self.file;
-        (text.len() <= MOST_BYTES).then(|| Source::new(path, text))
+        (text.len() <= MAX_BYTES).then(|| Source::new(path, text))
     }
 
     /// The ids of the rules that it demonstrates.

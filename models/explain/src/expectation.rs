@@ -8,7 +8,7 @@ use super::explainer::Explainer;
 use super::words::{self, bytes_of_report, rule};
 
 /// Each report holds the scenario's text, so without a bound they would grow with its square.
-const MOST_REPORTS: usize = 100;
+const MAX_REPORTS: usize = 100;
 /// The reports may take one part in so many of the memory, since each is copied when it is printed.
 const SHARE_OF_MEMORY: usize = 8;
 
@@ -60,7 +60,7 @@ impl Explainer<'_> {
             }
         }
         // Only now, so that a slow report cannot keep an expectation from being judged.
-        for &(index, outcome) in failures.iter().take(MOST_REPORTS) {
+        for &(index, outcome) in failures.iter().take(MAX_REPORTS) {
             let has_room = this.limits.check(report_bytes.saturating_mul(SHARE_OF_MEMORY)).is_ok();
             if !has_room && !found.unmet.is_empty() {
                 break;

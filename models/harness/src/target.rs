@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use curfew_process::{Scratch, stopped};
 use curfew_report::suite::{Error, Result, shell};
 use curfew_spec::generate::Feature;
-use curfew_spec::{Dialect, End, Judgement as Verdict, Limits, Scenario, Spec, Trace};
+use curfew_spec::{Dialect, End, Judgement, Limits, Scenario, Spec, Trace};
 
 use crate::attempt::{AdapterFault, AdapterRun, Attempt, Patience, Trial};
 use crate::implementation::{Implementation, Kind};
@@ -346,8 +346,9 @@ fn suspicion(trial: &Trial) -> Option<AdapterFault> {
 /// Whether waiting longer is pointless: the hang is allowed, or a line before it is wrong already.
 pub(crate) fn hang_is_final(specs: &[Spec], trace: &Trace) -> bool {
     let verdicts: Vec<_> = specs.iter().map(|spec| spec.judge(trace, &judge_limits())).collect();
-    let wrong = |v: &Verdict| matches!(v, Verdict::Refused(at) if at.index < trace.lines.len());
-    verdicts.iter().any(|verdict| matches!(verdict, Verdict::Allowed)) || verdicts.iter().all(wrong)
+    let wrong = |v: &Judgement| matches!(v, Judgement::Refused(at) if at.index < trace.lines.len());
+    verdicts.iter().any(|verdict| matches!(verdict, Judgement::Allowed))
+        || verdicts.iter().all(wrong)
 }
 
 /// Many traces are judged at once, so each gets a share of the memory.

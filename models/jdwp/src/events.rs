@@ -13,7 +13,6 @@ const THREAD_START: u8 = 6;
 const THREAD_DEATH: u8 = 7;
 const CLASS_PREPARE: u8 = 8;
 const CONTENDED_ENTER: u8 = 43;
-const CONTENDED_ENTERED: u8 = 44;
 const WAITED: u8 = 46;
 const VM_DEATH: u8 = 99;
 
@@ -51,8 +50,6 @@ pub enum Cause {
     Ended,
     /// It has found this monitor taken, and has not yet queued for it.
     Contends(Object),
-    /// It has taken this monitor, after finding it taken.
-    Entered(Object),
     /// Its `wait` on this monitor is over, and it has not yet taken the monitor back.
     Waited(Object),
     /// It is back from the native method in which [`Vm::hold_on_return`] found it.
@@ -135,11 +132,6 @@ impl Vm {
     /// Asks for [`Cause::Contends`].
     pub fn report_contention(&mut self) -> Result<()> {
         self.wire.call(request(CONTENDED_ENTER, HOLD_THREAD, 0)).map(drop)
-    }
-
-    /// Asks for [`Cause::Entered`].
-    pub fn report_entry_after_contention(&mut self) -> Result<()> {
-        self.wire.call(request(CONTENDED_ENTERED, HOLD_THREAD, 0)).map(drop)
     }
 
     /// Asks for [`Cause::Waited`].
@@ -247,7 +239,6 @@ impl Vm {
                 Cause::Loaded(Class { id, name })
             }
             CONTENDED_ENTER => Cause::Contends(read_monitor(packet)?),
-            CONTENDED_ENTERED => Cause::Entered(read_monitor(packet)?),
             WAITED => {
                 let (monitor, _timed_out) = (read_monitor(packet)?, packet.byte()?);
                 Cause::Waited(monitor)

@@ -1,7 +1,6 @@
 //! Gets hold of a JVM before it runs any of the program.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::process::Command;
 use std::time::Duration;
 
 use crate::error::{Error, Result};
@@ -52,29 +51,4 @@ impl Listener {
         socket.set_read_timeout(Some(LONGEST_SILENCE))?;
         Vm::start(Wire::open(socket)?, pid)
     }
-}
-
-/// Has the kernel kill the command's process once the thread that spawns it has ended, however it
-/// ends. A JVM that merely loses its debugger lets all its threads run on.
-pub fn end_with_this_thread(command: &mut Command) -> &mut Command {
-    #[cfg(target_os = "linux")]
-    {
-        use nix::{sys::prctl, sys::signal::Signal, unistd};
-        use std::os::unix::process::CommandExt;
-
-        let controller = unistd::getpid();
-        let tie = move || {
-            prctl::set_pdeathsig(Signal::SIGKILL)?;
-            if unistd::getppid() != controller {
-                return Err(nix::errno::Errno::ESRCH.into());
-            }
-            Ok(())
-        };
-        // SAFETY: the closure makes only async-signal-safe system calls, and allocates nothing.
-        #[allow(unsafe_code)]
-        unsafe {
-            command.pre_exec(tie);
-        }
-    }
-    command
 }

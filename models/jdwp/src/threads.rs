@@ -14,21 +14,6 @@ pub struct Frame {
     pub location: Location,
 }
 
-/// What the JVM says that a thread does, whether it is held or not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    /// It has ended, or was never started.
-    NotAlive,
-    /// It runs, or is blocked in native code.
-    Running,
-    /// It sleeps.
-    Sleeping,
-    /// It waits to take a monitor.
-    Blocked,
-    /// It is in `wait`, or parked.
-    Waiting,
-}
-
 impl Vm {
     /// Lets a held thread run.
     pub fn release(&mut self, thread: Thread) -> Result<()> {
@@ -49,28 +34,9 @@ impl Vm {
         Ok(())
     }
 
-    /// The live threads, but for virtual ones and the debugger's own.
-    pub fn threads(&mut self) -> Result<Vec<Thread>> {
-        let mut reply = self.wire.call(Command::new("VirtualMachine.AllThreads", 1, 4))?;
-        reply.list(|reply| reply.id().map(Thread))
-    }
-
     /// A thread's name.
     pub fn thread_name(&mut self, thread: Thread) -> Result<String> {
         self.wire.call(Command::new("ThreadReference.Name", 11, 1).id(thread.0))?.text()
-    }
-
-    /// What a thread does.
-    pub fn status(&mut self, thread: Thread) -> Result<Status> {
-        let mut reply =
-            self.wire.call(Command::new("ThreadReference.Status", 11, 4).id(thread.0))?;
-        Ok(match reply.int()? {
-            1 => Status::Running,
-            2 => Status::Sleeping,
-            3 => Status::Blocked,
-            4 => Status::Waiting,
-            _ => Status::NotAlive,
-        })
     }
 
     /// The stack of a held thread, innermost call first.
@@ -89,14 +55,6 @@ impl Vm {
             let _tag = reply.byte()?;
             reply.id().map(Object)
         })
-    }
-
-    /// The monitor that a held thread waits to take. Before JDK 23, also the one that it `wait`s on.
-    pub fn contended_monitor(&mut self, thread: Thread) -> Result<Option<Object>> {
-        let command = Command::new("ThreadReference.CurrentContendedMonitor", 11, 9).id(thread.0);
-        let mut reply = self.wire.call(command)?;
-        let (_tag, id) = (reply.byte()?, reply.id()?);
-        Ok((id != 0).then_some(Object(id)))
     }
 
     /// The thread that owns an object's monitor.

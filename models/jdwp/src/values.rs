@@ -72,12 +72,6 @@ impl Vm {
         Value::only_one(self.wire.call(command.int(1).int(slot.into()).byte(kind))?)
     }
 
-    /// `this` in a frame.
-    pub fn this(&mut self, frame: Frame) -> Result<Value> {
-        let command = Command::new("StackFrame.ThisObject", 16, 3).id(frame.thread.0).id(frame.id);
-        Value::read(&mut self.wire.call(command)?)
-    }
-
     /// The class of an object.
     pub fn class_of(&mut self, object: Object) -> Result<ClassId> {
         let command = Command::new("ObjectReference.ReferenceType", 9, 1).id(object.0);

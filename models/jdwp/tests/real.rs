@@ -1,10 +1,11 @@
 //! Controls a real JVM: the one in `JAVA_HOME`.
 
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_jdwp::{Cause, Error, Event, Listener, Next, Op, Thread, Vm, end_with_this_thread};
+use curfew_jdwp::{Cause, Error, Event, Listener, Next, Op, Thread, Vm};
+use curfew_process::{OwnedChild, Scratch};
 use tempfile::TempDir;
 
 fn tool(name: &str) -> Command {
@@ -12,7 +13,7 @@ fn tool(name: &str) -> Command {
     Command::new(home.join("bin").join(name))
 }
 
-fn start() -> (Child, Vm, Thread, TempDir) {
+fn start() -> (OwnedChild, Vm, Thread, TempDir) {
     let classes = TempDir::new().unwrap();
     let mut javac = tool("javac");
     javac.args(["-Xlint:all", "-Werror", "tests/Pair.java", "-d"]).arg(classes.path());
@@ -20,9 +21,16 @@ fn start() -> (Child, Vm, Thread, TempDir) {
     let listener = Listener::bind().unwrap();
     let mut java = tool("java");
     java.arg(listener.flag()).arg("-cp").arg(classes.path()).arg("Pair");
-    let mut child = end_with_this_thread(&mut java).spawn().unwrap();
-    let (vm, main) = listener.accept(child.id(), || child.try_wait().unwrap().is_none()).unwrap();
+    let mut child = Scratch::default().spawn(&mut java).unwrap();
+    let (vm, main) = listener
+        .accept(child.pid().as_raw().cast_unsigned(), || child.try_wait().unwrap().is_none())
+        .unwrap();
     (child, vm, main, classes)
+}
+
+fn status_of(child: &mut OwnedChild) -> ExitStatus {
+    let mut looks = std::iter::repeat_with(|| child.try_wait().unwrap());
+    looks.find_map(|status| status).unwrap()
 }
 
 fn events_until_quiet(vm: &mut Vm) -> Vec<Event> {
@@ -72,7 +80,7 @@ fn threads_are_held_at_gates_and_released_one_at_a_time() {
     while let Next::Event(event) = vm.next_within(u16::MAX).unwrap() {
         vm.release(event.thread).unwrap();
     }
-    assert_eq!(child.wait().unwrap().code(), Some(2));
+    assert_eq!(status_of(&mut child).code(), Some(2));
 }
 
 #[test]
@@ -80,7 +88,7 @@ fn threads_are_held_at_gates_and_released_one_at_a_time() {
 fn a_jvm_does_not_outlive_its_controller() {
     use std::os::unix::process::ExitStatusExt;
     let (mut child, _vm, ..) = std::thread::spawn(start).join().unwrap();
-    assert_eq!(child.wait().unwrap().signal(), Some(9));
+    assert_eq!(status_of(&mut child).signal(), Some(9));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use curfew_report::Strength;
 use parking_lot::Mutex;
 
 use crate::ending::Ending;
-use crate::engine::{Code, Engine, Exploration, Program, Search, Stop, Token, tasks};
+use crate::engine::{Code, Config, Engine, Exploration, Program, Stop, Token, tasks};
 use crate::installed::{self, raise};
 use crate::platform::{self, Sim};
 use crate::process;
@@ -23,7 +23,7 @@ use crate::verdict::Verdict;
 #[must_use = "a model does nothing until `check` or `explore`"]
 pub struct Model {
     engine: Engine,
-    search: Search,
+    search: Config,
     options: Options,
     signals: Vec<Signal>,
     keeps_main: bool,
@@ -88,12 +88,12 @@ impl Model {
     fn on(engine: Engine) -> Self {
         Self {
             engine,
-            search: Search {
+            search: Config {
                 max_runs: DEFAULT_MAX_EXECUTIONS,
                 max_steps: MAX_STEPS,
                 code: Code::Users,
                 audits: AUDITS,
-                ..Search::default()
+                ..Config::default()
             },
             options: Options::new(),
             signals: Vec::new(),
@@ -220,7 +220,7 @@ impl Model {
         }
         // The program may use loom's cells, which work under no other engine.
         if found.failure.is_some() && !matches!(engine, Engine::Loom(_)) {
-            let search = Search { max_runs: SIMPLIFYING_EXECUTIONS, ..self.search.clone() };
+            let search = Config { max_runs: SIMPLIFYING_EXECUTIONS, ..self.search.clone() };
             let simplest = found.executions.pop().map(|failed| search.simplest(&program, failed));
             found.executions.extend(simplest);
         }
@@ -248,7 +248,7 @@ impl Model {
             _ => return None,
         };
         let engine = Engine::Pct { seed: 0, runs };
-        let second = Search { max_runs: runs, ..self.search.clone() }.explore(program, engine);
+        let second = Config { max_runs: runs, ..self.search.clone() }.explore(program, engine);
         if let Some(failure) = second.failure {
             let needs_loom = matches!(
                 &second.executions[failure].probe.failure,

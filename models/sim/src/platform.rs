@@ -12,7 +12,7 @@ use curfew_schedule::Format;
 use parking_lot::Mutex;
 
 use crate::engine::carrier::Farewell;
-use crate::engine::steps::{self, Place};
+use crate::engine::steps::{self, ObjectNumber};
 use crate::engine::tasks::{self, with_session, with_task};
 use crate::engine::thread_locals::Snapshot;
 use crate::engine::{Program, Stop, fingerprint, output};
@@ -26,7 +26,7 @@ pub struct Sim;
 /// The monitor of [`Sim`].
 #[derive(Debug)]
 pub struct SimMonitor<T> {
-    place: Place,
+    place: ObjectNumber,
     /// Never contended: the engine lets one task in at a time.
     data: Mutex<T>,
 }

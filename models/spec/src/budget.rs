@@ -80,6 +80,11 @@ impl Limits {
         Limits { memory: self.memory.saturating_sub(bytes), ..self }
     }
 
+    /// How long a search that begins now may take.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.started().deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
     /// The limit on memory, in bytes.
     pub fn memory(&self) -> usize {
         self.memory

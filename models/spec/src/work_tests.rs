@@ -54,7 +54,7 @@ fn heavy_specs() -> Vec<Spec> {
 #[test]
 fn every_call_stops_soon_after_it_is_cancelled() {
     // A call may finish a few brief parts, each of which gets the grace of one check.
-    const MOST_STEPS_LATE: usize = 4 * Pace::WORK_BETWEEN_CHECKS;
+    const MAX_STEPS_LATE: usize = 4 * Pace::WORK_BETWEEN_CHECKS;
     let mut cancelled = [0; 7];
     for spec in heavy_specs() {
         let (_, allowed) = spec.walk(1).unwrap();
@@ -71,10 +71,7 @@ fn every_call_stops_soon_after_it_is_cancelled() {
         for (index, call) in calls.into_iter().enumerate() {
             for cancel_at in [0, 1_000, 10_000, 20_000, 30_000, 50_000] {
                 let Some(late) = overrun(cancel_at, call) else { break };
-                assert!(
-                    late <= MOST_STEPS_LATE,
-                    "call {index} took {late} steps after {cancel_at}"
-                );
+                assert!(late <= MAX_STEPS_LATE, "call {index} took {late} steps after {cancel_at}");
                 cancelled[index] += usize::from(cancel_at > 0);
             }
         }

@@ -22,21 +22,6 @@ pub struct Allowance {
     free_bytes: Option<usize>,
 }
 
-/// The settings of the one engine that samples.
-#[derive(Clone, Copy, Debug)]
-pub struct Sampling {
-    /// Executions of a scenario.
-    pub runs: u64,
-    /// The seed of their schedules.
-    pub seed: u64,
-}
-
-impl Default for Sampling {
-    fn default() -> Self {
-        Self { runs: crate::Budget::default().samples, seed: 0 }
-    }
-}
-
 impl Allowance {
     /// With no `time`, each search has two minutes, and with no `mebibytes`, 1024 of its own.
     /// `states` limits each search of the spec.
@@ -94,17 +79,6 @@ impl Allowance {
     /// For a search that only explains one.
     pub(crate) fn for_report(&self) -> Limits {
         self.limits(self.report_time())
-    }
-
-    /// For a search of the core.
-    pub(crate) fn for_core(&self, sampling: Sampling) -> crate::Budget {
-        crate::Budget {
-            time: Some(self.search_time()),
-            memory: self.free_bytes.unwrap_or(SEARCH_BYTES),
-            samples: sampling.runs,
-            seed: sampling.seed,
-            ..Default::default()
-        }
     }
 
     fn limits(&self, time: Duration) -> Limits {

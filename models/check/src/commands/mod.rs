@@ -10,7 +10,7 @@ mod replay;
 mod searched;
 mod token;
 
-pub use allowance::{Allowance, Sampling};
+pub use allowance::Allowance;
 pub use check::{Check, Checking, Listed};
 pub use export::export;
 pub use judge::{Answer, judge};

@@ -8,7 +8,8 @@ use curfew_report::{Evidence, Report, Strength};
 use curfew_spec::{Dialect, Outcome, Scenario, Spec};
 use rayon::prelude::*;
 
-use crate::commands::allowance::{Allowance, Sampling};
+use crate::Sampling;
+use crate::commands::allowance::Allowance;
 use crate::commands::searched::{Searched, core_evidence};
 use crate::commands::token::{self, Sought, SpecToken};
 use crate::explain::{self, Explainer};
@@ -65,7 +66,7 @@ impl Table {
     ) -> Result<Self> {
         let spec = case.spec(Dialect::Curfew)?;
         let core = Core::new(&case.scenario);
-        let found = engine.explore(&core, &allowance.for_core(sampling));
+        let found = engine.explore(&core, &allowance.for_verdict(), sampling);
         let evidence = core_evidence(engine, found.strength, found.runs);
         let mut column = Column::new(Dialect::Curfew, BTreeSet::new(), evidence);
         for (outcome, execution) in found.outcomes {

@@ -62,6 +62,10 @@ impl Machine {
 
     /// It asks the kernel and not curfew, whose faults must not make a test skip.
     fn can_mount(self) -> bool {
+        // A container that masks parts of `/proc` lets no namespace mount its own.
+        if std::fs::read_to_string("/proc/self/mountinfo").unwrap().contains(" /proc/sys ") {
+            return false;
+        }
         let mut command = Command::new("true");
         self.imitate(&mut command);
         let try_it = || {

@@ -4,7 +4,7 @@ use curfew_process::sandbox::Confinement;
 use curfew_report::suite::{Entry, Flaw, Grade, OutcomeRow, Section, Suite, shell};
 use curfew_report::{Evidence, Outcome, Strength};
 use curfew_search::{Coverage, Execution, Failure, Readiness, Rules, Tally};
-use serde_json::json;
+use serde::Serialize;
 
 use crate::exploration::Exploration;
 use crate::job::Details;
@@ -25,14 +25,14 @@ pub(crate) fn suite(
     entry.seconds = tally.budget.started.elapsed().as_secs_f64();
     entry.outcomes = endings(&coverage);
     entry.detail = evidence.to_string();
-    entry.extra.insert("coverage".into(), coverage_json(&coverage));
+    let token = found.map(|execution| execution.record.token.to_string());
+    entry.fields.add(EntryFields { coverage: (&coverage).into(), token });
     if let Some(execution) = found {
         entry.grade = match execution.failure {
             None => Grade::Pass,
             Some(Failure::Violation(_)) => Grade::Fail,
             Some(Failure::NoVerdict(_)) => Grade::Inconclusive,
         };
-        entry.extra.insert("token".into(), execution.record.token.to_string().into());
         entry.reports.push(finding::report(execution, exploration));
     }
     if entry.grade == Grade::Pass {
@@ -120,17 +120,50 @@ fn covered(exploration: &Exploration, coverage: &Coverage) -> Section {
     Section::new("Covered", rows)
 }
 
-fn coverage_json(coverage: &Coverage) -> serde_json::Value {
-    json!({
-        "executions": coverage.executions,
-        "signalled": coverage.signalled,
-        "schedules": coverage.schedules,
-        "whole_schedules": coverage.whole_schedules,
-        "points": coverage.points,
-        "points_tried": coverage.points_tried,
-        "sites": coverage.floor.sites(),
-        "sites_tried": coverage.floor.tried,
-        "not_repeated": coverage.strays,
-        "seconds_to_failure": coverage.time_to_failure.map(|time| time.as_secs_f64()),
-    })
+/// The fields that an entry of `explore` has in JSON.
+#[derive(Serialize)]
+struct EntryFields {
+    coverage: CoverageFields,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    token: Option<String>,
+}
+
+#[derive(Serialize)]
+struct CoverageFields {
+    executions: u64,
+    signalled: u64,
+    schedules: u64,
+    whole_schedules: u64,
+    points: u64,
+    points_tried: u64,
+    sites: u64,
+    sites_tried: u64,
+    not_repeated: u64,
+    seconds_to_failure: Option<f64>,
+}
+
+impl From<&Coverage> for CoverageFields {
+    fn from(coverage: &Coverage) -> Self {
+        let Coverage {
+            executions,
+            signalled,
+            schedules,
+            whole_schedules,
+            points,
+            points_tried,
+            ..
+        } = *coverage;
+        Self {
+            executions,
+            signalled,
+            schedules,
+            whole_schedules,
+            points,
+            points_tried,
+            sites: coverage.floor.sites(),
+            sites_tried: coverage.floor.tried,
+            not_repeated: coverage.strays,
+            seconds_to_failure: coverage.time_to_failure.map(|time| time.as_secs_f64()),
+        }
+    }
 }

@@ -1,10 +1,10 @@
 //! Explains a JVM that does not end: who waits for whom, and by which rule.
 
 use curfew_explore::trace::{Obstacle, Trace, Wait};
+use curfew_jdwp::shutdown::{EXIT, MethodName, NATURAL_END, RUN_HOOKS, SHUTDOWN};
 use curfew_jdwp::{Object, Place, Value, Vm};
 use curfew_spec::Rule;
 
-use crate::jdk::{HOOKS, SHUTDOWN};
 use crate::places::{call_into_jdk, is_users, short};
 use crate::refusal::Result;
 use crate::scope::Depth;
@@ -22,22 +22,19 @@ struct Standing {
     holder: Option<usize>,
 }
 
-fn is_in(stack: &[Place], class: &str, method: &str) -> bool {
+fn is_in(stack: &[Place], (class, method): MethodName) -> bool {
     stack.iter().any(|place| place.class == class && place.method == method)
 }
 
 impl Standing {
     fn runs_shutdown(&self) -> bool {
         self.obstacle != Obstacle::OtherShutdown
-            && (is_in(&self.places, SHUTDOWN, "exit") || is_in(&self.places, SHUTDOWN, "shutdown"))
+            && (is_in(&self.places, EXIT) || is_in(&self.places, NATURAL_END))
     }
 
     /// Where the program called `exit`. A signal's call has no frame of the program's.
     fn exit(&self) -> Option<&Place> {
-        self.places
-            .iter()
-            .find(|place| is_users(place))
-            .filter(|_| is_in(&self.places, SHUTDOWN, "exit"))
+        self.places.iter().find(|place| is_users(place)).filter(|_| is_in(&self.places, EXIT))
     }
 }
 
@@ -98,7 +95,7 @@ fn standing(Tracker { jvm, threads, places, .. }: &mut Tracker, number: usize) -
             (obstacle, owner.and_then(|owner| threads.number(owner)))
         }
         State::Waiting(monitor) => match threads.behind(monitor) {
-            Some(hook) if is_in(&places, HOOKS, "runHooks") => (Obstacle::HookEnd, Some(hook)),
+            Some(hook) if is_in(&places, RUN_HOOKS) => (Obstacle::HookEnd, Some(hook)),
             Some(other) => (Obstacle::ThreadEnd, Some(other)),
             None => (Obstacle::Notification(describe(vm, monitor)?), None),
         },
@@ -168,6 +165,6 @@ fn rule(chain: &[&Standing], all: &[Standing]) -> Option<Rule> {
     } else if last.holder == Some(first.number) && first.exit().is_some() {
         Some(Rule::ExitNeverReturns)
     } else {
-        is_in(&first.places, HOOKS, "runHooks").then_some(Rule::HooksJoined)
+        is_in(&first.places, RUN_HOOKS).then_some(Rule::HooksJoined)
     }
 }

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
+use curfew_jdwp::shutdown::{
+    DELETE, EXIT, HALT, MethodName, NATURAL_END, RUN_DELETIONS, RUN_HOOKS, START, UNCAUGHT,
+};
 use curfew_jdwp::{Class, ClassId, Error, Field, Location, Object, Op, Result, Value, Vm};
-
-const LAUNCHER: &str = "sun.launcher.LauncherHelper";
-pub(crate) const SHUTDOWN: &str = "java.lang.Shutdown";
-pub(crate) const HOOKS: &str = "java.lang.ApplicationShutdownHooks";
 
 /// What a thread at such a breakpoint is about to do, or has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,26 +39,25 @@ enum Where {
     Calls(&'static str),
 }
 
-const EVENTS: [(&str, &str, Where, JdkEvent); 14] = [
-    (LAUNCHER, "checkAndLoadMain", Where::Returns, JdkEvent::Launched),
-    ("java.io.FileOutputStream", "write", Where::Returns, JdkEvent::Wrote),
-    (SHUTDOWN, "exit", Where::Entry, JdkEvent::Exits),
-    (SHUTDOWN, "shutdown", Where::Entry, JdkEvent::EndsNaturally),
-    (HOOKS, "runHooks", Where::Calls("keySet"), JdkEvent::TakesHooks),
-    (HOOKS, "runHooks", Where::Calls("start"), JdkEvent::StartsHook),
-    ("java.io.DeleteOnExitHook", "runHooks", Where::Calls("delete"), JdkEvent::DeletesFiles),
-    (SHUTDOWN, "halt", Where::Entry, JdkEvent::Halts),
-    (SHUTDOWN, "shutdown", Where::Returns, JdkEvent::Finishes),
-    ("java.lang.Thread", "dispatchUncaughtException", Where::Entry, JdkEvent::Uncaught),
-    ("java.lang.Throwable", "printStackTrace", Where::Entry, JdkEvent::PrintsTrace),
-    ("java.lang.VirtualThread", "start", Where::Entry, JdkEvent::StartsVirtualThread),
+const EVENTS: [(MethodName, Where, JdkEvent); 14] = [
+    (("sun.launcher.LauncherHelper", "checkAndLoadMain"), Where::Returns, JdkEvent::Launched),
+    (("java.io.FileOutputStream", "write"), Where::Returns, JdkEvent::Wrote),
+    (EXIT, Where::Entry, JdkEvent::Exits),
+    (NATURAL_END, Where::Entry, JdkEvent::EndsNaturally),
+    (RUN_HOOKS, Where::Calls("keySet"), JdkEvent::TakesHooks),
+    (RUN_HOOKS, Where::Calls(START.1), JdkEvent::StartsHook),
+    (RUN_DELETIONS, Where::Calls(DELETE.1), JdkEvent::DeletesFiles),
+    (HALT, Where::Entry, JdkEvent::Halts),
+    (NATURAL_END, Where::Returns, JdkEvent::Finishes),
+    (UNCAUGHT, Where::Entry, JdkEvent::Uncaught),
+    (("java.lang.Throwable", "printStackTrace"), Where::Entry, JdkEvent::PrintsTrace),
+    (("java.lang.VirtualThread", "start"), Where::Entry, JdkEvent::StartsVirtualThread),
     (
-        "java.util.concurrent.ThreadLocalRandom",
-        "<clinit>",
+        ("java.util.concurrent.ThreadLocalRandom", "<clinit>"),
         Where::Returns,
         JdkEvent::Seeded("seeder"),
     ),
-    ("java.util.SplittableRandom", "<clinit>", Where::Returns, JdkEvent::Seeded("defaultGen")),
+    (("java.util.SplittableRandom", "<clinit>"), Where::Returns, JdkEvent::Seeded("defaultGen")),
 ];
 
 #[derive(Default)]
@@ -69,7 +67,7 @@ impl JdkBreakpoints {
     /// Sets the breakpoints of the classes that are loaded, and asks to be told of the others.
     pub fn set(vm: &mut Vm) -> Result<Self> {
         let mut breakpoints = Self::default();
-        let mut names = EVENTS.map(|(class, ..)| class).to_vec();
+        let mut names = EVENTS.map(|((class, _), ..)| class).to_vec();
         names.sort_unstable();
         names.dedup();
         for name in names {
@@ -83,7 +81,9 @@ impl JdkBreakpoints {
 
     /// Sets the breakpoints of a class that has been loaded, if it has any.
     pub fn add(&mut self, vm: &mut Vm, class: &Class) -> Result<()> {
-        for (_, name, place, event) in EVENTS.into_iter().filter(|l| l.0 == class.name) {
+        for ((_, name), place, event) in
+            EVENTS.into_iter().filter(|((of, _), ..)| *of == class.name)
+        {
             let locations = find(vm, class, name, place)?;
             if locations.is_empty() {
                 // Without it an exit or an exception could go unseen.

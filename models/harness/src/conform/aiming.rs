@@ -9,8 +9,8 @@ use super::histogram;
 use crate::steer::{Aim, Gates, Pilot, Setup, Stepwise, needs_gates_inside, order_hooks};
 
 /// A scenario with more threads or outcomes than these is a crowd, of which a sample is aimed at.
-const MOST_THREADS: usize = 6;
-const MOST_OUTCOMES: usize = 256;
+const MAX_THREADS: usize = 6;
+const MAX_OUTCOMES: usize = 256;
 const SAMPLE: u64 = 8;
 const WALKS_FOR_AN_OUTCOME: u64 = 8;
 /// Runs with gates inside a JVM that one outcome may take. A JVM lets every thread go as it dies,
@@ -31,10 +31,10 @@ pub(super) struct Aiming<'a> {
 impl<'a> Aiming<'a> {
     /// `runs` is the scenario's allowance, of which a crowd's sample takes half.
     pub fn new(spec: &'a Spec, has_gates_inside: bool, seed: u64, runs: u64) -> Self {
-        let is_small = spec.scenario().threads().len() <= MOST_THREADS;
+        let is_small = spec.scenario().threads().len() <= MAX_THREADS;
         let listed = is_small.then(|| histogram::allowed(spec));
         let all = listed
-            .filter(|all| all.is_complete() && all.set.len() <= MOST_OUTCOMES.max(runs as usize));
+            .filter(|all| all.is_complete() && all.set.len() <= MAX_OUTCOMES.max(runs as usize));
         let is_sample = all.is_none();
         let outcomes = all.map_or_else(|| sample(spec, seed, SAMPLE.max(runs / 2)), |all| all.set);
         let wanted = outcomes.into_iter().map(|outcome| (outcome, 0)).collect();

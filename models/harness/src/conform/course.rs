@@ -6,18 +6,18 @@ use std::time::Instant;
 
 use curfew_corpus::Case;
 use curfew_report::suite::{Error, Result};
-use curfew_spec::{Dialect, Judgement as Verdict, Spec, Trace};
+use curfew_spec::{Dialect, Judgement, Spec, Trace};
 use rayon::ScopeFifo;
 
 use super::aiming::Aiming;
 use super::sample::{Purpose, Sample};
 use super::settings::Conformance;
 use crate::attempt::Trial;
-use crate::steer::{Gates, Ordinary, Schedule, Setup, Strategy, Turnabout, Uncontrolled};
+use crate::steer::{Gates, Ordinary, Schedule, Setup, Strategy, StrategyKind, Uncontrolled};
 use crate::target::{Target, judge_limits};
 
 const JOBS_PER_CORE: usize = 4;
-const MOST_JOBS: usize = 32;
+const MAX_JOBS: usize = 32;
 /// For an adapter with no gates, unless another number is asked for.
 const UNSTEERED_RUNS: u64 = 5;
 
@@ -48,7 +48,7 @@ pub(super) fn collect<'c>(
         return Err(Error::new("a token is of one scenario").help("name that scenario alone"));
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let jobs = settings.jobs.unwrap_or((cores * JOBS_PER_CORE).min(MOST_JOBS));
+    let jobs = settings.jobs.unwrap_or((cores * JOBS_PER_CORE).min(MAX_JOBS));
     let shared = Shared { settings, target, jobs, stopped: false.into(), error: OnceLock::new() };
     let course = |case| {
         let specs = specs(settings, case, dialects);
@@ -90,7 +90,7 @@ impl Course<'_, '_> {
             for first in (1..runs).take(jobs) {
                 scope.spawn_fifo(move |_| {
                     for number in (first..runs).step_by(jobs) {
-                        self.run(number, Purpose::Search, |seed, stop| {
+                        self.run(number, Purpose::SteeredRuns, |seed, stop| {
                             target.trial(&self.specs, seed, stop)
                         });
                     }
@@ -99,12 +99,12 @@ impl Course<'_, '_> {
             return;
         }
         let aimed = self.aim();
-        for which in Turnabout::ALL {
+        for which in StrategyKind::ALL {
             scope.spawn_fifo(move |_| {
                 let mut strategy = Strategy::new(which, settings.seed);
-                let is_its = |number: &u64| Turnabout::of_run(number - aimed) == which;
+                let is_its = |number: &u64| StrategyKind::of_run(number - aimed) == which;
                 for number in (aimed..settings.runs).filter(is_its) {
-                    self.run(number, Purpose::Search, |seed, stop| {
+                    self.run(number, Purpose::SteeredRuns, |seed, stop| {
                         target.searched(&self.specs, seed, &mut strategy, stop)
                     });
                 }
@@ -203,7 +203,7 @@ impl Shared<'_> {
 
 fn fails(settings: &Conformance, spec: &Spec, trial: &Trial) -> bool {
     let Trial::Ran(run) = trial else { return matches!(trial, Trial::Fault(_)) };
-    matches!(spec.judge(&run.trace, &judge_limits()), Verdict::Refused(why) if !settings.waives(&why))
+    matches!(spec.judge(&run.trace, &judge_limits()), Judgement::Refused(why) if !settings.waives(&why))
 }
 
 fn specs(settings: &Conformance, case: &Case, dialects: &[Dialect]) -> Vec<Spec> {

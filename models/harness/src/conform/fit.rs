@@ -62,6 +62,6 @@ pub(super) fn closest(settings: &Conformance, target: &Target, samples: &[Sample
         report::suite(settings, target, samples, best.map_or(Dialect::Curfew, |f| f.dialect));
     suite.sections.push(Section::new("Dialects", fits.iter().map(|f| (f.dialect, f.words()))));
     let fitting = fits.iter().filter(|fit| fit.holds()).map(|fit| fit.dialect.name());
-    suite.extra.insert("fits".into(), fitting.collect());
+    suite.fields.add(super::fields::FitFields { fits: fitting.collect() });
     suite
 }

@@ -20,7 +20,7 @@ use crate::attempt::AdapterRun;
 const LISTING_STATES: usize = 300_000;
 const LISTING_BYTES: usize = 32 << 20;
 const ADORNING_TIME: Duration = Duration::from_secs(10);
-pub(super) const MOST_UNSEEN: usize = 1000;
+pub(super) const MAX_UNSEEN: usize = 1000;
 
 fn limits(time: Duration) -> Limits {
     Limits::default().with_states(LISTING_STATES).with_memory(LISTING_BYTES).with_time(time)
@@ -48,7 +48,7 @@ pub(super) fn rows(
     }
     let mut counts = Vec::from_iter(counts);
     let is_seen = |outcome| counts.binary_search_by_key(&outcome, |(seen, _)| seen).is_ok();
-    let unseen = allowed.set.iter().filter(|&outcome| !is_seen(outcome)).take(MOST_UNSEEN);
+    let unseen = allowed.set.iter().filter(|&outcome| !is_seen(outcome)).take(MAX_UNSEEN);
     let unseen: Vec<_> = unseen.map(|outcome| (outcome.clone(), (0, None))).collect();
     counts.extend(unseen);
     counts.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));

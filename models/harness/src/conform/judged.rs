@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use curfew_report::suite::Grade;
-use curfew_spec::{CutShort, Dialect, Judgement as Verdict, Outcome, Refusal, Rule, Spec};
+use curfew_spec::{CutShort, Dialect, Judgement, Outcome, Refusal, Rule, Spec};
 
 use super::sample::{Sample, Seen};
 use super::settings::Conformance;
@@ -31,10 +31,10 @@ impl<'a> Judged<'a> {
         traces.sort_by_key(|seen| seen.seed);
         for seen in traces {
             match spec.judge(&seen.run.trace, &judge_limits()) {
-                Verdict::Allowed => judged.allowed.push(seen),
-                Verdict::Refused(why) if settings.waives(&why) => judged.waived.push((seen, why)),
-                Verdict::Refused(why) => judged.refused.push((seen, why)),
-                Verdict::Inconclusive(why) => judged.undecided.push((seen, why)),
+                Judgement::Allowed => judged.allowed.push(seen),
+                Judgement::Refused(why) if settings.waives(&why) => judged.waived.push((seen, why)),
+                Judgement::Refused(why) => judged.refused.push((seen, why)),
+                Judgement::Inconclusive(why) => judged.undecided.push((seen, why)),
             }
         }
         judged

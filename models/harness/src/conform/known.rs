@@ -11,7 +11,7 @@ use curfew_spec::Rule;
 use crate::target::Target;
 
 /// A report that shows its line holds the whole file, so only this many of each kind do.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 #[derive(Clone, Copy)]
 struct Staleness {
@@ -84,7 +84,7 @@ impl KnownFailures {
                 }
                 Grade::Fail => entry.detail += ", not only for the rules listed as known",
                 Grade::Pass if !known.flaky => {
-                    self.mark_stale(entry, known, PASSED, stale < MOST_SHOWN);
+                    self.mark_stale(entry, known, PASSED, stale < MAX_SHOWN);
                     stale += 1;
                 }
                 _ => {}
@@ -97,7 +97,7 @@ impl KnownFailures {
         let unknown = self.by_name.iter().filter(|(name, _)| !exists(name));
         for (index, (name, known)) in unknown.enumerate() {
             let mut entry = Entry::new(name, target.name(), Grade::Fail);
-            self.mark_stale(&mut entry, known, NO_SCENARIO, index < MOST_SHOWN);
+            self.mark_stale(&mut entry, known, NO_SCENARIO, index < MAX_SHOWN);
             suite.entries.push(entry);
         }
     }

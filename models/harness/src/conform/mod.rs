@@ -2,6 +2,7 @@
 
 mod aiming;
 mod course;
+mod fields;
 mod fit;
 mod histogram;
 mod judged;

@@ -10,7 +10,8 @@ use curfew_report::{Evidence, Report, Strength};
 use curfew_spec::{Dialect, End, Item, Refusal, Rule, Scenario};
 use rayon::prelude::*;
 
-use super::histogram::{self, MOST_UNSEEN};
+use super::fields::{EntryFields, SteeringTotals, SuiteFields, Totals};
+use super::histogram::{self, MAX_UNSEEN};
 use super::judged::Judged;
 use super::sample::{Sample, Seen};
 use super::settings::Conformance;
@@ -44,9 +45,9 @@ pub(super) fn suite(
     let (entries, counts): (Vec<_>, Vec<_>) = samples.par_iter().map(judge).unzip();
     suite.entries = entries;
     suite.rules_in_text = true;
-    suite.extra.insert("dialect".into(), dialect.name().into());
-    suite.extra.extend(target.vm().map(|vm| ("vm".into(), vm.build().into())));
-    summarise(&mut suite, target, samples, &counts);
+    let (steering, totals) = summarise(&mut suite, target, samples, &counts);
+    let vm = target.vm().map(|vm| vm.build().to_string());
+    suite.fields.add(SuiteFields { dialect: dialect.name(), vm, steering, totals });
     suite
 }
 
@@ -79,13 +80,13 @@ fn entry(settings: &Conformance, target: &Target, judged: &Judged) -> (Entry, Co
         recovered: sample.recovered,
     };
     entry.detail = detail(judged, &counts);
-    let too_many = listed.set.len().saturating_sub(seen) > MOST_UNSEEN;
+    let too_many = listed.set.len().saturating_sub(seen) > MAX_UNSEEN;
     if too_many {
-        entry.detail += &format!("; only {MOST_UNSEEN} of those never seen are listed");
+        entry.detail += &format!("; only {MAX_UNSEEN} of those never seen are listed");
     }
     entry.evidence.push(Evidence::new(Strength::sampled(judged.runs()), "real processes"));
     entry.lists_all_outcomes = listed.is_complete() && !too_many;
-    entry.extra.insert("all_outcomes_listed".into(), entry.lists_all_outcomes.into());
+    entry.fields.add(EntryFields { all_outcomes_listed: entry.lists_all_outcomes });
     (entry, counts)
 }
 
@@ -195,7 +196,12 @@ fn replay(settings: &Conformance, target: &Target, judged: &Judged, run: &str) -
 }
 
 /// Adds the totals of a whole run.
-fn summarise(suite: &mut Suite, target: &Target, samples: &[Sample], counts: &[Counts]) {
+fn summarise(
+    suite: &mut Suite,
+    target: &Target,
+    samples: &[Sample],
+    counts: &[Counts],
+) -> (SteeringTotals, Totals) {
     let runs: u64 = counts.iter().map(|counts| counts.runs).sum();
     let recovered: u64 = counts.iter().map(|counts| counts.recovered).sum();
     let shares = counts.iter().filter_map(|counts| counts.share);
@@ -220,15 +226,14 @@ fn summarise(suite: &mut Suite, target: &Target, samples: &[Sample], counts: &[C
     let shares: Vec<_> = counts.iter().map(|counts| counts.share).collect();
     let (steering_rows, steering_totals) = steering::summary(target, samples, &shares);
     rows.extend(steering_rows);
-    suite.extra.insert("steering".into(), steering_totals);
     suite.sections.push(Section::new("Evidence", rows));
-    let totals = serde_json::json!({
-        "runs": runs,
-        "outcomes_seen": seen,
-        "outcomes_allowed": allowed,
-        "scenarios_with_all_seen": exhausted,
-        "scenarios_not_listed": unlisted,
-        "timeouts_recovered": recovered,
-    });
-    suite.extra.insert("totals".into(), totals);
+    let totals = Totals {
+        runs,
+        outcomes_seen: seen,
+        outcomes_allowed: allowed,
+        scenarios_with_all_seen: exhausted,
+        scenarios_not_listed: unlisted,
+        timeouts_recovered: recovered,
+    };
+    (steering_totals, totals)
 }

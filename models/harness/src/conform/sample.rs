@@ -14,7 +14,7 @@ use crate::target::hang_is_final;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
     Aim,
-    Search,
+    SteeredRuns,
     Replay,
 }
 
@@ -87,7 +87,8 @@ impl<'a> Sample<'a> {
             Trial::Uncontrolled(why) => _ = self.uncontrolled.get_or_insert(why),
             Trial::Ran(run) => {
                 self.aimed += usize::from(run.steered.is_some() && purpose == Purpose::Aim);
-                self.searched += usize::from(run.steered.is_some() && purpose == Purpose::Search);
+                self.searched +=
+                    usize::from(run.steered.is_some() && purpose == Purpose::SteeredRuns);
                 let hung = run.trace.end == End::Hang;
                 self.finished |= run.retried && hung && !hang_is_final(&self.specs, &run.trace);
                 self.recovered += u64::from(run.retried && !hung);

@@ -1,8 +1,8 @@
 //! What the report says of how the runs were steered.
 
 use curfew_report::suite::style::count;
-use serde_json::{Value, json};
 
+use super::fields::SteeringTotals;
 use super::sample::Sample;
 use crate::target::Target;
 
@@ -12,7 +12,7 @@ pub(super) fn summary(
     target: &Target,
     samples: &[Sample],
     shares: &[Option<(usize, usize)>],
-) -> (Vec<(&'static str, String)>, Value) {
+) -> (Vec<(&'static str, String)>, SteeringTotals) {
     let (gates, words) = if !samples.iter().any(Sample::is_steered) {
         ("none", "none, so only random pauses varied the schedules".into())
     } else {
@@ -48,13 +48,13 @@ pub(super) fn summary(
         let strategies = "by pauses, random priorities and bounded delays";
         rows.push(("searched", format!("{}, {strategies}", count(searched, "run"))));
     }
-    let totals = json!({
-        "gates": gates,
-        "aimed_runs": runs,
-        "aimed_outcomes_seen": seen,
-        "aimed_outcomes_allowed": allowed,
-        "crowds": crowds,
-        "search_runs": searched,
-    });
+    let totals = SteeringTotals {
+        gates,
+        aimed_runs: runs,
+        aimed_outcomes_seen: seen,
+        aimed_outcomes_allowed: allowed,
+        crowds,
+        search_runs: searched,
+    };
     (rows, totals)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use curfew_spec::{Actor, Ending as Way, Event, Execution, Scenario, Starter, What, Who};
 
-use super::gate::{Gate, Party, Place};
+use super::gate::{Gate, Party, Station};
 use super::pilot::{Choice, Ending, LATENESS, Ordinary, Pilot, View};
 use super::script;
 
@@ -58,26 +58,26 @@ impl Aim {
     }
 
     fn need(&self, view: &View, Event { who, what }: Event) -> Need {
-        let at = |place: Place| view.find(|gate| gate.place == place);
+        let at = |place: Station| view.find(|gate| gate.place == place);
         let is_in = |actor: Actor| view.find(|gate| gate.actor() == Some(actor)).is_some();
         let push = self.push(view, who);
         let until = |is_done: bool| push.filter(|_| !is_done).map_or(Need::Nothing, Need::Turn);
         let turn = |index: Option<usize>| index.or(push).map_or(Need::Absentee, Need::Turn);
-        let has_passed = |place: Place| {
+        let has_passed = |place: Station| {
             let cued = self.cued(who, |earlier| earlier == what, self.due + 1);
             self.passed.iter().filter(|gate| gate.place == place).count() >= cued
         };
         match what {
-            What::Effect(line) if at(Place::Printing(line)).is_some() => Need::Nothing,
-            What::Effect(line) => turn(at(Place::Before(line.actor, line.step))),
-            What::Wrote(line) if has_passed(Place::Printing(line)) => Need::Nothing,
-            What::Wrote(line) => turn(at(Place::Printing(line))),
-            What::Called(actor, step) if has_passed(Place::Before(actor, step)) => Need::Nothing,
-            What::Called(actor, step) => turn(at(Place::Before(actor, step))),
+            What::Effect(line) if at(Station::Printing(line)).is_some() => Need::Nothing,
+            What::Effect(line) => turn(at(Station::Before(line.actor, line.step))),
+            What::Wrote(line) if has_passed(Station::Printing(line)) => Need::Nothing,
+            What::Wrote(line) => turn(at(Station::Printing(line))),
+            What::Called(actor, step) if has_passed(Station::Before(actor, step)) => Need::Nothing,
+            What::Called(actor, step) => turn(at(Station::Before(actor, step))),
             What::Entered(actor) => until(is_in(actor)),
             What::Slot(_) => {
                 let is_in_routine =
-                    view.find(|gate| matches!(gate.place, Place::Before(Actor::Routine(_), 1)));
+                    view.find(|gate| matches!(gate.place, Station::Before(Actor::Routine(_), 1)));
                 until(is_in_routine.is_some() && self.is_routine_next())
             }
             What::Started(hook, Starter::Shutdown) => {
@@ -101,11 +101,11 @@ impl Aim {
     /// A gate that keeps `who` from its next event, and that no cue is about.
     fn push(&self, view: &View, who: Who) -> Option<usize> {
         let own = view.find(|gate| {
-            gate.party == Party::Thread(who) && matches!(gate.place, Place::Leaving(_))
+            gate.party == Party::Thread(who) && matches!(gate.place, Station::Leaving(_))
         });
         let routine = || {
             let is_its = |actor| self.cued(who, |what| what == What::Entered(actor), self.due) > 0;
-            view.find(|gate| matches!(gate.place, Place::Leaving(actor) if is_its(actor)))
+            view.find(|gate| matches!(gate.place, Station::Leaving(actor) if is_its(actor)))
         };
         let signal = || {
             let Who::Signal(signal, number) = who else { return None };
@@ -124,7 +124,7 @@ impl Aim {
 
 /// A routine that another thread may be waiting for.
 fn routine_at_its_end(view: &View) -> Option<usize> {
-    view.find(|gate| matches!(gate.place, Place::Leaving(Actor::Routine(_))))
+    view.find(|gate| matches!(gate.place, Station::Leaving(Actor::Routine(_))))
 }
 
 impl Pilot for Aim {

@@ -12,7 +12,7 @@ use curfew_spec::{Actor, Op, Reply, Scenario};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use super::gate::{Gate, Party, Place, Role, StepGate};
+use super::gate::{Gate, Party, Role, Station, StepGate};
 use super::inside::{Inside, News};
 use super::lost::{Lost, Uncontrolled};
 use super::observed::{Happening, Steered};
@@ -25,7 +25,7 @@ const LONGEST_STEP: Duration = Duration::from_millis(250);
 /// For a timer of the scenario's, which takes about 100 ms.
 const LONGEST_TIMER: Duration = Duration::from_secs(2);
 /// Far more threads than a scenario can have.
-const MOST_HELD: usize = 2048;
+const MAX_HELD: usize = 2048;
 
 /// What came of one look at the process.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -242,7 +242,7 @@ impl<'a> Controller<'a> {
                     "the adapter waits at `{text}`, which is no gate"
                 )));
             };
-            if self.held.len() == MOST_HELD {
+            if self.held.len() == MAX_HELD {
                 return Err(Lost::Fault("the adapter does not wait at its gates".into()));
             }
             let user = match &self.user {
@@ -253,11 +253,11 @@ impl<'a> Controller<'a> {
                 }
             };
             self.timed.take_if(|actor| gate.actor() == Some(*actor));
-            if let Place::Printing(line) = gate.place
+            if let Station::Printing(line) = gate.place
                 && let (Some(Op::Signal(signal)), Reply::Ok) = (self.scenario.op(line), line.reply)
             {
                 let real = Signal::try_from(signal.number()).expect("every Unix has these signals");
-                let sender = Gate { party: Party::Sender(signal), place: Place::Sending(signal) };
+                let sender = Gate { party: Party::Sender(signal), place: Station::Sending(signal) };
                 self.hold(sender, Latch::Signal(user, real));
             }
             self.hold(gate, Latch::Line(text));

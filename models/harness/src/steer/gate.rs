@@ -8,7 +8,7 @@ use curfew_spec::{Actor, Line, Op, Reply, RoutineId, Scenario, Signal, Who};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Gate {
     pub party: Party,
-    pub place: Place,
+    pub place: Station,
 }
 
 /// What takes turns.
@@ -24,7 +24,7 @@ pub(crate) enum Party {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Place {
+pub(crate) enum Station {
     /// Before the operation at this step.
     Before(Actor, u16),
     /// After an operation, before its line.
@@ -128,16 +128,16 @@ impl Gate {
     pub fn parse(scenario: &Scenario, text: &str) -> Option<Self> {
         let (actor, place) = match text.split_whitespace().collect::<Vec<_>>()[..] {
             [name, "end"] => {
-                actor_named(scenario, name).map(|actor| (actor, Place::Leaving(actor)))?
+                actor_named(scenario, name).map(|actor| (actor, Station::Leaving(actor)))?
             }
             [name, step] => {
                 let Line { actor, step, .. } =
                     Line::parse(scenario, &format!("{name} {step} ok")).ok()?;
-                (actor, Place::Before(actor, step))
+                (actor, Station::Before(actor, step))
             }
-            _ => {
-                Line::parse(scenario, text).ok().map(|line| (line.actor, Place::Printing(line)))?
-            }
+            _ => Line::parse(scenario, text)
+                .ok()
+                .map(|line| (line.actor, Station::Printing(line)))?,
         };
         Some(Self { party: Party::of(actor), place })
     }
@@ -145,19 +145,19 @@ impl Gate {
     /// The block that it is in, if it is one of the adapter's.
     pub fn actor(&self) -> Option<Actor> {
         match self.place {
-            Place::Before(actor, _) | Place::Leaving(actor) => Some(actor),
-            Place::Printing(line) => Some(line.actor),
-            Place::Sending(_) | Place::Inside(_) => None,
+            Station::Before(actor, _) | Station::Leaving(actor) => Some(actor),
+            Station::Printing(line) => Some(line.actor),
+            Station::Sending(_) | Station::Inside(_) => None,
         }
     }
 
     pub fn role(&self) -> Option<Role> {
-        if let Place::Inside(site) = &self.place { Some(site.role) } else { None }
+        if let Station::Inside(site) = &self.place { Some(site.role) } else { None }
     }
 
     /// The operation that it comes before.
     pub fn op(&self, scenario: &Scenario) -> Option<Op> {
-        let Place::Before(actor, step) = self.place else { return None };
+        let Station::Before(actor, step) = self.place else { return None };
         scenario.op(Line { actor, step, reply: Reply::Ok })
     }
 
@@ -170,7 +170,7 @@ impl Gate {
     /// Whether passing it may end the process with nobody else getting another turn.
     pub fn is_last(&self, scenario: &Scenario) -> bool {
         self.role() == Some(Role::EndsProcess)
-            || self.place == Place::Sending(Signal::Kill)
+            || self.place == Station::Sending(Signal::Kill)
             || matches!(self.op(scenario), Some(Op::Halt(_)))
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use curfew_jdwp::shutdown::{self, RUNTIME, THREAD};
 use curfew_jdwp::{Cause, Class, Event, Location, Next, Result, Thread, Vm};
 use curfew_spec::{Scenario, Signal, Who};
 
-use super::gate::{Gate, Party, Place, Role, Site, StepGate};
-use super::sites::{self, RUNTIME, SHUTDOWN_CLASSES, THREAD};
+use super::gate::{Gate, Party, Role, Site, Station, StepGate};
+use super::sites;
 use super::step_sites::{self, ADAPTER_STEPS, THREAD_GROUP};
 use super::token::Gates;
 
@@ -36,7 +37,7 @@ impl Inside {
     pub fn new(vm: Vm, main: Thread, gates: Gates) -> Result<Self> {
         let mut inside = Self { vm, gates, sites: HashMap::new(), parties: HashMap::new() };
         inside.vm.stay_to_the_end();
-        for name in SHUTDOWN_CLASSES {
+        for name in shutdown::CLASSES {
             inside.vm.report_loading_of(&format!("{name}*"))?;
         }
         let of_threads = if gates == Gates::Steps {
@@ -46,7 +47,7 @@ impl Inside {
         } else {
             THREAD
         };
-        for name in SHUTDOWN_CLASSES.into_iter().chain([RUNTIME, of_threads]) {
+        for name in shutdown::CLASSES.into_iter().chain([RUNTIME, of_threads]) {
             if let Some(class) = inside.vm.class_named(name)? {
                 inside.add_gates(&class)?;
             }
@@ -86,7 +87,7 @@ impl Inside {
                     let words = "the wait for the last non-daemon thread".into();
                     let site = Site { role: Role::Step(StepGate::Watch), words, offset: 0 };
                     let party = Party::Thread(Who::NaturalEnd);
-                    return Ok(News::Arrived(Gate { party, place: Place::Inside(site) }, thread));
+                    return Ok(News::Arrived(Gate { party, place: Station::Inside(site) }, thread));
                 }
                 Cause::Gate(location) => {
                     let site = self.sites[&location].clone();
@@ -98,7 +99,7 @@ impl Inside {
                     };
                     if let Some(party) = party {
                         return Ok(News::Arrived(
-                            Gate { party, place: Place::Inside(site) },
+                            Gate { party, place: Station::Inside(site) },
                             thread,
                         ));
                     }

@@ -27,6 +27,6 @@ pub use observed::Steered;
 pub(crate) use pilot::{Ordinary, Pilot, Retrace};
 pub(crate) use script::{needs_gates_inside, order_hooks};
 pub(crate) use stepwise::Stepwise;
-pub(crate) use strategies::{Strategy, Turnabout};
+pub(crate) use strategies::{Strategy, StrategyKind};
 pub use token::Schedule;
 pub(crate) use token::{Gates, Setup};

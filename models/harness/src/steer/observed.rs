@@ -4,7 +4,7 @@ use curfew_explain::refused_step;
 use curfew_report::{Interleaving, Step};
 use curfew_spec::{Actor, Item, Scenario};
 
-use super::gate::{Gate, Place};
+use super::gate::{Gate, Station};
 use super::token::{Schedule, Setup};
 
 #[derive(Clone, Debug)]
@@ -73,11 +73,11 @@ impl Steered {
             turns.chunk_by(|one, next| one.gate.party == next.gate.party && next.continues(one))
         {
             let (first, last) = (run[0].gate, &run[run.len() - 1]);
-            let printed = matches!(last.gate.place, Place::Printing(_)) && run.len() > 1;
+            let printed = matches!(last.gate.place, Station::Printing(_)) && run.len() > 1;
             let end = if printed { Some(last.gate) } else { last.next };
             let action = action(scenario, first, end, printed, last.gate);
             let lines = run.iter().filter_map(|turn| match turn.gate.place {
-                Place::Printing(line) => Some(Item::Line(line)),
+                Station::Printing(line) => Some(Item::Line(line)),
                 _ => None,
             });
             steps.push((Step::new(first.party.name(scenario), action), lines.collect()));
@@ -85,14 +85,14 @@ impl Steered {
         steps
     }
 
-    fn turns(&self) -> impl Iterator<Item = Turn<'_>> {
+    fn turns(&self) -> impl Iterator<Item = Interval<'_>> {
         self.history.iter().enumerate().filter_map(|(index, happening)| {
             let Happening::Passed(gate) = happening else { return None };
             let mut arrivals = self.history[index + 1..].iter().map_while(|next| match next {
                 Happening::Arrived(gate) => Some(gate),
                 Happening::Passed(_) => None,
             });
-            Some(Turn { gate, next: arrivals.find(|next| next.party == gate.party) })
+            Some(Interval { gate, next: arrivals.find(|next| next.party == gate.party) })
         })
     }
 }
@@ -105,14 +105,15 @@ fn passed(history: &[Happening]) -> impl Iterator<Item = &Gate> {
 }
 
 /// From one gate to the party's next, if it got there before anybody else had a turn.
-struct Turn<'a> {
+struct Interval<'a> {
     gate: &'a Gate,
     next: Option<&'a Gate>,
 }
 
-impl Turn<'_> {
-    fn continues(&self, earlier: &Turn) -> bool {
-        matches!(self.gate.place, Place::Inside(_) | Place::Printing(_)) && earlier.next.is_some()
+impl Interval<'_> {
+    fn continues(&self, earlier: &Interval) -> bool {
+        matches!(self.gate.place, Station::Inside(_) | Station::Printing(_))
+            && earlier.next.is_some()
     }
 }
 
@@ -125,23 +126,23 @@ fn action(
     last: &Gate,
 ) -> String {
     let deed = match &first.place {
-        Place::Before(..) => first.op(scenario).map(|op| scenario.show(&op)),
-        Place::Printing(line) => Some(format!("prints \"{}\"", scenario.show(line))),
-        Place::Leaving(Actor::Thread(_)) => Some("leaves its block".into()),
-        Place::Leaving(actor) => Some(format!("leaves {}", scenario.show(actor))),
-        Place::Sending(signal) => Some(format!("sends SIG{}", signal.name())),
-        Place::Inside(_) => None,
+        Station::Before(..) => first.op(scenario).map(|op| scenario.show(&op)),
+        Station::Printing(line) => Some(format!("prints \"{}\"", scenario.show(line))),
+        Station::Leaving(Actor::Thread(_)) => Some("leaves its block".into()),
+        Station::Leaving(actor) => Some(format!("leaves {}", scenario.show(actor))),
+        Station::Sending(signal) => Some(format!("sends SIG{}", signal.name())),
+        Station::Inside(_) => None,
     };
     let progress = match (end.map(|gate| &gate.place), &last.place) {
-        (Some(Place::Printing(line)), _) => {
+        (Some(Station::Printing(line)), _) => {
             let op = scenario.op(*line).map(|op| scenario.show(&op));
             let delay = if printed { "" } else { " (not yet printed)" };
             return format!("{} → {}{delay}", op.unwrap_or_default(), line.reply);
         }
         // All that follows is the thread's own end.
-        (None, _) if matches!(first.place, Place::Leaving(Actor::Thread(_))) => None,
-        (Some(Place::Inside(site)), _) => Some(format!("up to {}", site.words)),
-        (_, Place::Inside(site)) => Some(format!("past {}", site.words)),
+        (None, _) if matches!(first.place, Station::Leaving(Actor::Thread(_))) => None,
+        (Some(Station::Inside(site)), _) => Some(format!("up to {}", site.words)),
+        (_, Station::Inside(site)) => Some(format!("past {}", site.words)),
         _ => None,
     };
     match (deed, progress) {

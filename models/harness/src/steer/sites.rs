@@ -3,20 +3,16 @@
 //! Classes and methods are known by name and instructions by kind, so the same rules serve every
 //! version, and a patched or foreign class library.
 
+use curfew_jdwp::shutdown::{
+    self, DELETE, HALT, JOIN, NATURAL_END, RUN_SLOT, RUNTIME, START, THREAD, UNCAUGHT,
+};
 use curfew_jdwp::{Code, Field, Location, Member, Op};
 
 use super::gate::{Role, Site};
 
-/// Every method of these, and of the classes nested in them, is part of shutdown.
-pub(super) const SHUTDOWN_CLASSES: [&str; 3] =
-    [SHUTDOWN, "java.lang.ApplicationShutdownHooks", "java.io.DeleteOnExitHook"];
-pub(super) const SHUTDOWN: &str = "java.lang.Shutdown";
-pub(super) const RUNTIME: &str = "java.lang.Runtime";
-pub(super) const THREAD: &str = "java.lang.Thread";
-
 const RUNTIME_METHODS: [&str; 5] =
     ["addShutdownHook", "removeShutdownHook", "exit", "halt", "runFinalizersOnExit"];
-const THREAD_METHODS: [&str; 4] = ["start", "join", "exit", "dispatchUncaughtException"];
+const THREAD_METHODS: [&str; 4] = [START.1, JOIN.1, "exit", UNCAUGHT.1];
 
 pub(super) fn has_gates(class: &str, method: &str) -> bool {
     match class {
@@ -28,7 +24,7 @@ pub(super) fn has_gates(class: &str, method: &str) -> bool {
 }
 
 pub(super) fn is_shutdown_class(class: &str) -> bool {
-    SHUTDOWN_CLASSES.contains(&class.split('$').next().unwrap_or(class))
+    shutdown::CLASSES.contains(&class.split('$').next().unwrap_or(class))
 }
 
 /// The gates of one method of `class`, which has these `fields`.
@@ -36,7 +32,7 @@ pub(super) fn sites(class: &str, fields: &[Field], code: &Code) -> Vec<(Location
     let mut sites = Vec::new();
     let mut add = |at, role, what: &str| sites.push((at, site(class, code, at, role, what)));
     if class == THREAD {
-        if matches!(code.method.name.as_str(), "exit" | "dispatchUncaughtException") {
+        if ["exit", UNCAUGHT.1].contains(&&*code.method.name) {
             add(code.method.entry(), Role::Threading, "the start of");
         }
         for instruction in &code.instructions {
@@ -81,7 +77,7 @@ pub(super) fn sites(class: &str, fields: &[Field], code: &Code) -> Vec<(Location
                 add(at, Role::Shutdown, &format!("the write of {} in", field.name));
             }
             // The natural end comes back from here to end the process.
-            Op::Return if class == SHUTDOWN && code.method.name == "shutdown" => {
+            Op::Return if (class, &*code.method.name) == NATURAL_END => {
                 add(at, Role::EndsProcess, "the end of")
             }
             _ => {}
@@ -98,11 +94,9 @@ pub(super) fn site(class: &str, code: &Code, at: Location, role: Role, what: &st
 
 fn role_of_call(callee: &Member, is_locked: bool) -> Option<Role> {
     match (callee.class.as_str(), callee.name.as_str()) {
-        ("java.lang.Runnable", "run") | (THREAD, "start" | "join") | ("java.io.File", "delete") => {
-            Some(Role::Shutdown)
-        }
+        RUN_SLOT | START | JOIN | DELETE => Some(Role::Shutdown),
         // `halt0` comes under a lock, with which a thread that is held would bar every other end.
-        (SHUTDOWN, "halt") => Some(Role::EndsProcess),
+        HALT => Some(Role::EndsProcess),
         (THREAD, "isAlive") if !is_locked => Some(Role::Shutdown),
         (_, "<init>" | "halt0" | "beforeHalt" | "logRuntimeExit") => None,
         ("java.util.Iterator", _) | (_, "iterator") => None,

@@ -5,10 +5,13 @@
 //! every version of OpenJDK. In a library of another shape, a step with no gate comes as soon as
 //! the one before it: fewer outcomes are seen, and no verdict changes.
 
+use curfew_jdwp::shutdown::{
+    DELETE, EXIT, HALT, JOIN, MethodName, NATURAL_END, RUN_SLOT, RUNTIME, SHUTDOWN, START, THREAD,
+};
 use curfew_jdwp::{Code, Location, Op};
 
 use super::gate::{Role, Site, StepGate};
-use super::sites::{RUNTIME, SHUTDOWN, THREAD, call_of, is_shutdown_class, site};
+use super::sites::{call_of, is_shutdown_class, site};
 
 pub(super) const THREAD_GROUP: &str = "java.lang.ThreadGroup";
 /// Its methods are empty, and mark the steps that lie in the adapter's own code.
@@ -41,7 +44,7 @@ pub(super) fn sites(class: &str, code: &Code) -> Vec<(Location, Site)> {
             Some(gate(instruction.at, step, &call_of(callee)))
         }
         // The natural end comes back from here to end the process.
-        Op::Return if class == SHUTDOWN && code.method.name == "shutdown" => {
+        Op::Return if (class, &*code.method.name) == NATURAL_END => {
             Some(gate(instruction.at, StepGate::End, "the end of"))
         }
         _ => None,
@@ -50,17 +53,19 @@ pub(super) fn sites(class: &str, code: &Code) -> Vec<(Location, Site)> {
 }
 
 fn of_call(caller: &str, class: &str, method: &str) -> Option<StepGate> {
-    match (caller, class, method) {
-        (THREAD_GROUP, THREAD, "getDefaultUncaughtExceptionHandler") => Some(StepGate::FindHandler),
+    match (caller, (class, method)) {
+        (THREAD_GROUP, (THREAD, "getDefaultUncaughtExceptionHandler")) => {
+            Some(StepGate::FindHandler)
+        }
         // A virtual thread runs no other code of its own before it dies.
-        (THREAD_GROUP, _, "printStackTrace") => Some(StepGate::Die),
-        (_, SHUTDOWN, "halt") => Some(StepGate::End),
-        (RUNTIME, SHUTDOWN, "exit" | "beforeHalt") => None,
-        (RUNTIME, ..) if is_shutdown_class(class) => Some(StepGate::Effect),
-        (_, THREAD, "start") => Some(StepGate::StartHook),
-        (_, THREAD, "join") => Some(StepGate::JoinHook),
-        (_, "java.io.File", "delete") => Some(StepGate::DeleteFile),
-        (_, "jdk.internal.misc.VM", "shutdown") => Some(StepGate::FinishSlots),
+        (THREAD_GROUP, (_, "printStackTrace")) => Some(StepGate::Die),
+        (_, HALT) => Some(StepGate::End),
+        (RUNTIME, EXIT | (SHUTDOWN, "beforeHalt")) => None,
+        (RUNTIME, _) if is_shutdown_class(class) => Some(StepGate::Effect),
+        (_, START) => Some(StepGate::StartHook),
+        (_, JOIN) => Some(StepGate::JoinHook),
+        (_, DELETE) => Some(StepGate::DeleteFile),
+        (_, ("jdk.internal.misc.VM", "shutdown")) => Some(StepGate::FinishSlots),
         _ => None,
     }
 }
@@ -71,19 +76,19 @@ fn of_lock(class: &str, code: &Code, index: usize) -> Option<StepGate> {
     let (earlier, later) = (&ops[..index], &ops[index + 1..]);
     let next_lock = later.iter().position(|&op| *op == Op::MonitorEnter);
     let up_to_next_lock = &later[..next_lock.unwrap_or(later.len())];
-    let calls = |ops: &[&Op], class: &str, method: &str| {
+    let calls = |ops: &[&Op], (class, method): MethodName| {
         ops.iter().any(|op| matches!(op, Op::Call(it) if it.class == class && it.name == method))
     };
-    let runs_slot = |ops: &[&Op]| calls(ops, "java.lang.Runnable", "run");
-    if class == SHUTDOWN && matches!(code.method.name.as_str(), "exit" | "shutdown") {
+    let runs_slot = |ops: &[&Op]| calls(ops, RUN_SLOT);
+    if matches!((class, &*code.method.name), EXIT | NATURAL_END) {
         Some(if next_lock.is_some() { StepGate::Enter } else { StepGate::TakeMonitor })
     } else if runs_slot(up_to_next_lock) {
         Some(StepGate::ReachSlot)
-    } else if runs_slot(earlier) || calls(earlier, SHUTDOWN, "runHooks") {
+    } else if runs_slot(earlier) || calls(earlier, (SHUTDOWN, "runHooks")) {
         Some(StepGate::FinishSlots)
-    } else if calls(up_to_next_lock, THREAD, "start") {
+    } else if calls(up_to_next_lock, START) {
         Some(StepGate::TakeHooks)
-    } else if calls(up_to_next_lock, "java.io.File", "delete") {
+    } else if calls(up_to_next_lock, DELETE) {
         Some(StepGate::TakeFiles)
     } else {
         None

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use curfew_spec::{Action, Actor, Denial, Execution, Handled, Op, Scenario, Signal, Step, Who};
 
-use super::gate::{Gate, Party, Place, Role, StepGate};
+use super::gate::{Gate, Party, Role, Station, StepGate};
 use super::pilot::{Choice, Ending, LATENESS, Ordinary, Pilot, View};
 use super::script::number_signals_by_use;
 
@@ -109,14 +109,14 @@ fn is_in_the_adapter(action: Action) -> bool {
 fn need(action: Action, gate: &Gate) -> Need {
     let is_at = |step| gate.role() == Some(Role::Step(step));
     match (action, &gate.place) {
-        (Action::Effect(_), Place::Printing(_)) => Need::Nothing,
-        (Action::Effect(_), _) | (Action::Leave, Place::Before(..)) => Need::Approach,
-        (Action::Write(_), Place::Printing(_))
-        | (Action::Check | Action::Claim | Action::Call, Place::Before(..))
-        | (Action::FindHandler(Handled::Thread(_)), Place::Leaving(_)) => Need::Turn,
+        (Action::Effect(_), Station::Printing(_)) => Need::Nothing,
+        (Action::Effect(_), _) | (Action::Leave, Station::Before(..)) => Need::Approach,
+        (Action::Write(_), Station::Printing(_))
+        | (Action::Check | Action::Claim | Action::Call, Station::Before(..))
+        | (Action::FindHandler(Handled::Thread(_)), Station::Leaving(_)) => Need::Turn,
         // What follows the end of a block is the thread's next step.
-        (Action::Leave, Place::Leaving(_)) => Need::Nothing,
-        (_, Place::Leaving(_)) => Need::Approach,
+        (Action::Leave, Station::Leaving(_)) => Need::Nothing,
+        (_, Station::Leaving(_)) => Need::Approach,
         _ if gate_before(action).is_some_and(is_at) => Need::Turn,
         // Where the order of the joins cannot show, the execution may have had another.
         _ if is_at(StepGate::JoinHook) => Need::Approach,

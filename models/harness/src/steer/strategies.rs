@@ -12,19 +12,19 @@ use curfew_schedule::{Chooser, Delays, Pct};
 use curfew_spec::{Op, Scenario, ThreadId, Who};
 use fastrand::Rng;
 
-use super::gate::{Gate, Party, Place, Role};
+use super::gate::{Gate, Party, Role, Station};
 use super::observed::Steered;
 use super::pilot::{Choice, Pilot, View};
 
 /// The order in which the strategies take the runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Turnabout {
+pub(crate) enum StrategyKind {
     Pauses,
     Priorities,
     Delays,
 }
 
-impl Turnabout {
+impl StrategyKind {
     pub const ALL: [Self; 3] = [Self::Pauses, Self::Priorities, Self::Delays];
 
     /// Whose run this is, counting from 0.
@@ -49,11 +49,11 @@ enum Kind {
 }
 
 impl Strategy {
-    pub fn new(which: Turnabout, seed: u64) -> Self {
+    pub fn new(which: StrategyKind, seed: u64) -> Self {
         let kind = match which {
-            Turnabout::Pauses => Kind::Pauses(Pauses::default()),
-            Turnabout::Priorities => Kind::Chooser(Box::new(Pct::new(seed, u64::MAX))),
-            Turnabout::Delays => Kind::Chooser(Box::new(Delays::new(seed, u64::MAX))),
+            StrategyKind::Pauses => Kind::Pauses(Pauses::default()),
+            StrategyKind::Priorities => Kind::Chooser(Box::new(Pct::new(seed, u64::MAX))),
+            StrategyKind::Delays => Kind::Chooser(Box::new(Delays::new(seed, u64::MAX))),
         };
         Self { kind, random: Rng::with_seed(seed), lingers: false, last: None }
     }
@@ -95,7 +95,7 @@ impl Strategy {
         run.pause = pauses.target.take().map(|(_, place)| words(scenario, &place));
         // To wait before a line is, to the runtime, the same as to wait after it.
         for gate in run.contested_gates() {
-            if !matches!(gate.place, Place::Printing(_)) {
+            if !matches!(gate.place, Station::Printing(_)) {
                 pauses.tries.entry((gate.party, gate.place.clone())).or_default();
             }
         }
@@ -143,9 +143,9 @@ const MAIN: Party = Party::Thread(Who::Thread(ThreadId::MAIN));
 /// runs as there are gates.
 #[derive(Default)]
 struct Pauses {
-    tries: BTreeMap<(Party, Place), u32>,
+    tries: BTreeMap<(Party, Station), u32>,
     suspect: Option<String>,
-    target: Option<(Party, Place)>,
+    target: Option<(Party, Station)>,
     priorities: BTreeMap<Party, u64>,
     has_paused: bool,
     slows_hooks_at_first: bool,
@@ -164,10 +164,10 @@ impl Pauses {
                 }
             }
         }
-        let rank = |((_, place), tries): &(&(Party, Place), &mut u32)| {
+        let rank = |((_, place), tries): &(&(Party, Station), &mut u32)| {
             let is_suspect = self.suspect.as_ref().is_some_and(|it| *it == words(scenario, place));
             let is_in_shutdown =
-                matches!(place, Place::Inside(site) if site.role != Role::Threading);
+                matches!(place, Station::Inside(site) if site.role != Role::Threading);
             (if is_suspect { **tries / 3 } else { **tries + 1 }, !is_in_shutdown, random.u64(..))
         };
         let Some((target, tries)) = self.tries.iter_mut().min_by_key(rank) else { return false };
@@ -211,12 +211,12 @@ impl Pauses {
 }
 
 /// The same for a place in a scenario and in a simpler one.
-fn words(scenario: &Scenario, place: &Place) -> String {
+fn words(scenario: &Scenario, place: &Station) -> String {
     match place {
-        Place::Inside(site) => format!("{} at {}", site.words, site.offset),
-        Place::Before(actor, step) => {
+        Station::Inside(site) => format!("{} at {}", site.words, site.offset),
+        Station::Before(actor, step) => {
             scenario.block(*actor).ops[usize::from(*step) - 1].keyword().into()
         }
-        Place::Printing(_) | Place::Leaving(_) | Place::Sending(_) => String::new(),
+        Station::Printing(_) | Station::Leaving(_) | Station::Sending(_) => String::new(),
     }
 }

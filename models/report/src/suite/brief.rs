@@ -4,8 +4,8 @@ use super::causes::Cause;
 use crate::outcome::Unexplained;
 use crate::text::{BAD, BOLD, Cell, DIM, GOOD, PLAIN, Page, WIDTH, escape, width};
 
-const MOST_LINES: usize = 16;
-const MOST_NAMES: usize = 6;
+const MAX_LINES: usize = 16;
+const MAX_NAMES: usize = 6;
 
 /// The rule, the scenario, the trace and the command that gives the whole report.
 pub fn brief(cause: &Cause) -> String {
@@ -29,21 +29,21 @@ pub fn brief(cause: &Cause) -> String {
 
 /// The first of some names, and how many are left out.
 pub fn some_of(names: &[&str]) -> String {
-    let shown = names[..names.len().min(MOST_NAMES)].join(", ");
-    match names.len().saturating_sub(MOST_NAMES) {
+    let shown = names[..names.len().min(MAX_NAMES)].join(", ");
+    match names.len().saturating_sub(MAX_NAMES) {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
 }
 
 fn side_by_side(page: &mut Page, scenario: &[String], unexplained: Option<&Unexplained>) {
-    let mut left: Vec<_> = scenario.iter().take(MOST_LINES).cloned().collect();
-    if scenario.len() > MOST_LINES {
-        left.push(format!("({} more lines)", scenario.len() - MOST_LINES));
+    let mut left: Vec<_> = scenario.iter().take(MAX_LINES).cloned().collect();
+    if scenario.len() > MAX_LINES {
+        left.push(format!("({} more lines)", scenario.len() - MAX_LINES));
     }
     let mut right = Vec::new();
     if let Some(Unexplained { before, line, allowed }) = unexplained {
-        let skipped = before.len().saturating_sub(MOST_LINES);
+        let skipped = before.len().saturating_sub(MAX_LINES);
         right.extend((skipped > 0).then(|| (format!("  ({skipped} earlier lines)"), DIM)));
         right.extend(before[skipped..].iter().map(|line| (format!("  {line}"), PLAIN)));
         right.push((format!("> {line}"), BAD));

@@ -37,3 +37,21 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     serde_json::to_writer_pretty(&mut *out, &document)?;
     writeln!(out)
 }
+
+/// Fields of the JSON that one command has. They come only from types, so each command's source says
+/// in one place what it writes.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Fields(serde_json::Map<String, serde_json::Value>);
+
+impl Fields {
+    /// Adds those of a struct.
+    ///
+    /// # Panics
+    /// If it is anything else.
+    pub fn add(&mut self, fields: impl Serialize) {
+        let Ok(serde_json::Value::Object(fields)) = serde_json::to_value(fields) else {
+            panic!("only a struct has fields");
+        };
+        self.0.extend(fields);
+    }
+}

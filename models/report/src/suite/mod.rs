@@ -35,6 +35,7 @@ mod text;
 pub use causes::Cause;
 pub use error::{Error, Result};
 pub use forms::{Form, create_file};
+pub use json::Fields;
 pub use json::JSON_VERSION;
 pub use progress::Progress;
 pub use results::{Coverage, Entry, Flaw, Grade, OutcomeRow, Section, Status, Suite};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::json::Fields;
 use crate::{Evidence, Interleaving, Outcome, Report, Rule, Source};
 
 /// The result of a whole run.
@@ -23,9 +24,9 @@ pub struct Suite {
     /// Whether the text has the table of rules, which JSON and HTML always have.
     #[serde(skip)]
     pub rules_in_text: bool,
-    /// Further top-level fields of the JSON.
+    /// The top-level fields of the JSON that only this command has.
     #[serde(flatten)]
-    pub extra: serde_json::Map<String, serde_json::Value>,
+    pub fields: Fields,
     #[serde(skip)]
     pub(super) rules: BTreeMap<String, Rule>,
 }
@@ -72,9 +73,9 @@ pub struct Entry {
     /// Whether every rule that its reports do not name was found to hold. Most failures end a check.
     #[serde(skip)]
     pub upholds_other_rules: bool,
-    /// Further fields of the JSON.
+    /// The fields of the JSON that only this command's entries have.
     #[serde(flatten)]
-    pub extra: serde_json::Map<String, serde_json::Value>,
+    pub fields: Fields,
 }
 
 impl Entry {
@@ -237,7 +238,7 @@ impl Suite {
             sections: Vec::new(),
             coverage: None,
             rules_in_text: false,
-            extra: serde_json::Map::new(),
+            fields: Fields::default(),
             rules: rules.into_iter().map(|rule| (rule.id.clone(), rule)).collect(),
         }
     }

@@ -16,7 +16,7 @@ use crate::text::Page;
 /// A run of no more entries than this lists them all, with their histograms.
 const SHORT_RUN: usize = 10;
 const WIDTH: usize = 100;
-const MOST_UNSEEN: usize = 12;
+const MAX_UNSEEN: usize = 12;
 const BAR: u64 = 16;
 const WIDEST_LABEL: usize = 44;
 
@@ -118,7 +118,7 @@ fn heading(entry: &Entry, with_target: bool) -> String {
 fn histogram(rows: &[OutcomeRow], verbose: bool) -> impl Iterator<Item = String> {
     // A crowded race allows hundreds of outcomes, and those never seen come last.
     let unseen = rows.iter().rev().take_while(|row| row.seen == Some(0)).count();
-    let hidden = if verbose { 0 } else { unseen.saturating_sub(MOST_UNSEEN) };
+    let hidden = if verbose { 0 } else { unseen.saturating_sub(MAX_UNSEEN) };
     let rest = format!("{DIM}{:>7} {hidden} more never seen (--verbose lists them){DIM:#}", 0);
     let most = rows.iter().filter_map(|row| row.seen).max().unwrap_or(0).max(1);
     let shown = rows[..rows.len() - hidden].iter().map(move |row| {

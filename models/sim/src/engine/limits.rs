@@ -11,7 +11,7 @@ pub(crate) const LOOM_MAX_STEPS: usize = 10_000;
 
 /// A search's limits and settings.
 #[derive(Clone, Debug)]
-pub struct Search {
+pub struct Config {
     /// The most executions to begin.
     pub max_runs: u64,
     /// The longest that it may take.
@@ -40,7 +40,7 @@ pub enum Code {
     Users,
 }
 
-impl Default for Search {
+impl Default for Config {
     fn default() -> Self {
         Self {
             max_runs: u64::MAX,
@@ -98,14 +98,14 @@ pub(crate) struct Pulse {
 }
 
 pub(crate) struct Spending {
-    pub search: Search,
+    pub search: Config,
     pub runs: u64,
     pub pulse: Arc<Pulse>,
     started: Instant,
 }
 
 impl Spending {
-    pub fn new(search: &Search) -> Self {
+    pub fn new(search: &Config) -> Self {
         Self { search: search.clone(), runs: 0, pulse: Arc::default(), started: Instant::now() }
     }
 
@@ -118,7 +118,7 @@ impl Spending {
     /// Whether the search may go on while it keeps so many bytes.
     pub fn check(&self, bytes: usize) -> Result<(), Stop> {
         self.beat();
-        let Search { max_time, max_memory, .. } = self.search;
+        let Config { max_time, max_memory, .. } = self.search;
         if bytes > max_memory {
             return Err(Stop::Spent(format!("it needs more than {} MiB", max_memory >> 20)));
         }

@@ -44,7 +44,7 @@ pub use curfew_schedule::{Token, TokenError};
 pub use findings::Run;
 pub use fingerprint::{Fingerprinter, fingerprint};
 pub use guard::panic_hook::{PanicSite, panic_message, take_panic_site};
-pub use limits::{Code, Search, Stop};
+pub use limits::{Code, Config, Stop};
 pub use output::{create_file, fork_signal_thread, is_created, is_deleted, write_line};
 pub use probe::{Finish, Need, Probe, Standing};
 pub use search::{Engine, Exploration, Program};

@@ -13,7 +13,7 @@ use curfew_schedule::Format;
 use super::fingerprint::fingerprint;
 use super::guard::{foreign, real_use};
 use super::step::{Label, Site, State, Step};
-use super::steps::{self, Place, Turn};
+use super::steps::{self, ObjectNumber, StepContext};
 use super::tasks::with_session;
 use super::world::objects::AnyState;
 use super::{session, statics};
@@ -85,7 +85,11 @@ impl<S: State + Default> Object<S> {
     }
 
     /// Takes a step that is always possible. The thread learns what `apply` returns.
-    pub fn step<R: Hash>(&self, step: Step, apply: impl FnOnce(&mut S, &mut Turn<'_>) -> R) -> R {
+    pub fn step<R: Hash>(
+        &self,
+        step: Step,
+        apply: impl FnOnce(&mut S, &mut StepContext<'_>) -> R,
+    ) -> R {
         steps::on_primitive(self.number(), step, None, apply)
     }
 
@@ -94,7 +98,7 @@ impl<S: State + Default> Object<S> {
         &self,
         step: Step,
         is_ready: fn(&S, u64) -> bool,
-        apply: impl FnOnce(&mut S, &mut Turn<'_>) -> R,
+        apply: impl FnOnce(&mut S, &mut StepContext<'_>) -> R,
     ) -> R {
         let me =
             with_session(self.label.what, |session, task| session.world().tasks[task].thread());
@@ -193,7 +197,7 @@ impl<S: State + Default> Object<S> {
                 Found::Added(number)
             } else if place == UNUSED {
                 let number = objects.add_by_place(self.label, fresh());
-                let claimed = encode(Place { serial, number });
+                let claimed = encode(ObjectNumber { serial, number });
                 // Two tests may both have captured it.
                 match self.place.compare_exchange(
                     place,
@@ -233,6 +237,6 @@ enum Found {
     Stale,
 }
 
-fn encode(place: Place) -> u64 {
+fn encode(place: ObjectNumber) -> u64 {
     place.serial << NUMBER_BITS | place.number as u64
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::path::Path;
 
 use super::fingerprint::fingerprint;
-use super::steps::{self, Place};
+use super::steps::{self, ObjectNumber};
 use super::tasks::{self, with_session, with_task};
 use super::world::{PROCESS, Written};
 
@@ -13,7 +13,7 @@ fn step<R: Hash>(section: impl FnOnce(&mut Written) -> R) -> R {
     let (serial, written) =
         with_session("the runtime", |session, _| (session.serial, session.world().written.clone()));
     let mut section = Some(section);
-    let place = Place { serial, number: PROCESS };
+    let place = ObjectNumber { serial, number: PROCESS };
     steps::on_monitor(place, &written, |written| section.take().map(|section| section(written)))
 }
 

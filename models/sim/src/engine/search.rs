@@ -13,7 +13,7 @@ use super::carriers::{OnLoom, OnShuttle, OnThreads};
 use super::coverage::Coverage;
 use super::findings::{Findings, Goal, Run};
 use super::guard::{panic_hook, supervisor};
-use super::limits::{Code, LOOM_MAX_STEPS, Search, Spending, Stop};
+use super::limits::{Code, Config, LOOM_MAX_STEPS, Spending, Stop};
 use super::probe::Probe;
 use super::session::{self, Session, Shared};
 use super::strategies::{Follow, LoomPicks, Reduced, Sample, Simplest, Unpruned};
@@ -86,7 +86,7 @@ impl<T> Program<T> {
     }
 }
 
-impl Search {
+impl Config {
     /// Finds an execution for each outcome, until one fails.
     pub fn explore<T: Probe>(&self, program: &Program<T>, engine: Engine) -> Exploration<T> {
         self.explore_for(program, engine, Goal::EachOutcome)

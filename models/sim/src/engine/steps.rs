@@ -22,19 +22,19 @@ const MAX_LATE_STEPS: usize = 10_000;
 
 /// An object's number, in the execution with this serial number.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
+pub(crate) struct ObjectNumber {
     pub serial: u64,
     pub number: usize,
 }
 
 /// What a step can know and do, beside its object.
-pub(crate) struct Turn<'a> {
+pub(crate) struct StepContext<'a> {
     session: &'a mut Session,
     task: usize,
     shown: Shown,
 }
 
-impl Turn<'_> {
+impl StepContext<'_> {
     /// The id of the calling thread.
     pub fn me(&mut self) -> u64 {
         self.session.world().tasks[self.task].thread()
@@ -66,12 +66,12 @@ impl Turn<'_> {
 }
 
 /// Adds an object that has an id of its own. A monitor has no `primitive`.
-pub(crate) fn add_object(primitive: Option<(Label, Box<dyn AnyState>)>) -> Place {
+pub(crate) fn add_object(primitive: Option<(Label, Box<dyn AnyState>)>) -> ObjectNumber {
     let (carrier, place) = with_session("a monitor", |session, task| {
         let world = session.world();
         let id = world.fresh_id(task);
         let number = world.objects.add_named(id, primitive);
-        (session.carrier, Place { serial: session.serial, number })
+        (session.carrier, ObjectNumber { serial: session.serial, number })
     });
     carrier.add_object();
     place
@@ -82,7 +82,7 @@ pub(super) fn on_primitive<S: State, R: Hash>(
     object: usize,
     step: Step,
     guard: Option<Guard>,
-    apply: impl FnOnce(&mut S, &mut Turn<'_>) -> R,
+    apply: impl FnOnce(&mut S, &mut StepContext<'_>) -> R,
 ) -> R {
     let (mut apply, mut result) = (Some(apply), None);
     let is_out_of_turn = run(object, Pending::Step(object, step, guard), &mut || {
@@ -107,7 +107,7 @@ fn apply_step<S: State, R: Hash>(
     task: usize,
     object: usize,
     step: Step,
-    apply: impl FnOnce(&mut S, &mut Turn<'_>) -> R,
+    apply: impl FnOnce(&mut S, &mut StepContext<'_>) -> R,
 ) -> (R, bool) {
     let world = session.world();
     let (is_leaving, knowledge) = (world.tasks[task].leaving, world.tasks[task].knowledge());
@@ -116,7 +116,7 @@ fn apply_step<S: State, R: Hash>(
     }
     let (label, mut state) =
         world.objects.get_mut(object).primitive.take().expect("it is no monitor");
-    let mut turn = Turn { session, task, shown: Shown::Nothing };
+    let mut turn = StepContext { session, task, shown: Shown::Nothing };
     let result = apply(state.downcast_mut(), &mut turn);
     let shown = turn.shown;
     if let Some(ordering) = step.weak_ordering.filter(|_| !is_leaving) {
@@ -145,7 +145,7 @@ fn apply_step<S: State, R: Hash>(
 
 /// Runs `section` on a monitor's `data`, now and after each notification, until it gives a result.
 pub(crate) fn on_monitor<T: Hash, R: Hash>(
-    place: Place,
+    place: ObjectNumber,
     data: &Mutex<T>,
     mut section: impl FnMut(&mut Locked<'_, T>) -> Option<R>,
 ) -> R {

@@ -17,7 +17,7 @@ use std::{ptr, thread};
 use crate::engine::fingerprint;
 use crate::engine::object::Object;
 use crate::engine::step::{Holder, Shown, Site, State, Step, site_key};
-use crate::engine::steps::Turn;
+use crate::engine::steps::StepContext;
 use crate::time;
 
 pub(crate) struct RawLock<T: ?Sized> {
@@ -97,7 +97,7 @@ impl LockState {
         }
     }
 
-    fn grant(&mut self, access: Access, site: Site, turn: &mut Turn<'_>) -> Granted {
+    fn grant(&mut self, access: Access, site: Site, turn: &mut StepContext<'_>) -> Granted {
         let holder = Holder { task: turn.me(), site: Some(site) };
         self.waiting_writers.retain(|task| *task != holder.task);
         if access.writes() {

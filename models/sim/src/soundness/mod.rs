@@ -10,12 +10,12 @@ use std::time::Duration;
 use std::{iter, slice};
 
 use proptest::strategy::{Strategy, ValueTree};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{self, RngSeed, TestRunner};
 
 use self::interpreter::{in_model, on_std};
 use self::program::{Counter, Op, Program, programs, relay};
 use crate::engine::planted::{Fault, plant};
-use crate::engine::{Code, Engine, Search, Stop};
+use crate::engine::{Code, Config, Engine, Stop};
 use crate::timeline::{Demands, Timeline};
 use crate::{Strength, platform};
 
@@ -57,7 +57,7 @@ fn search(program: &Program, engine: Engine, max_runs: u64) -> (Endings, Strengt
     );
     // No audits, which could make up for what a reduction loses.
     let max_steps = if engine == Engine::Exhaustive { 10_000 } else { 200 };
-    let found = Search { max_runs, max_steps, code: Code::Users, ..Search::default() }
+    let found = Config { max_runs, max_steps, code: Code::Users, ..Config::default() }
         .explore(&program, engine);
     let endings = found.executions.iter().map(|run| &run.probe.ending);
     (endings.map(|it| (it.lines().to_vec(), it.status())).collect(), found.strength, found.stop)
@@ -137,7 +137,7 @@ fn check(program: &Program, opinions: &[Opinion]) -> Result<(), String> {
 /// One test, because a planted fault holds for the whole process.
 #[test]
 fn the_reductions_lose_no_ending_and_a_fault_in_any_of_them_would_show() {
-    let mut config = Config::default();
+    let mut config = test_runner::Config::default();
     if std::env::var_os("PROPTEST_CASES").is_none() {
         config.cases = CASES;
     }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use crate::engine::object::Object;
 use crate::engine::step::{Shown, Site, State, Step};
-use crate::engine::steps::Turn;
+use crate::engine::steps::StepContext;
 use crate::time;
 
 /// Like [`std::sync::mpsc::Sender`].
@@ -100,7 +100,7 @@ impl Queue {
 }
 
 impl<T> Channel<T> {
-    fn push(&self, queue: &mut Queue, turn: &mut Turn<'_>, message: &mut Option<T>) {
+    fn push(&self, queue: &mut Queue, turn: &mut StepContext<'_>, message: &mut Option<T>) {
         // Messages of no size are all the same.
         queue.stamps.push_back(if size_of::<T>() == 0 { 0 } else { turn.stamp() });
         self.messages.lock().extend(message.take());

@@ -7,7 +7,7 @@ use super::forms::{ENDINGS, Features, OPERATIONS, ROLES};
 use super::program::{DraftBlock, Phrase, Program, example, phrase};
 use super::settings::Settings;
 use crate::dialect::Dialect;
-use crate::op::{Feature, Place};
+use crate::op::{AllowedIn, Feature};
 use crate::switch::Switch;
 
 /// The random choices behind one edit.
@@ -128,7 +128,7 @@ impl Grower {
             return self.add_stop(gene);
         }
         let operations = self.expand(form, gene);
-        let is_for_main = operations.iter().any(|new| example(new).place() == Place::InMain);
+        let is_for_main = operations.iter().any(|new| example(new).place() == AllowedIn::InMain);
         let block = if is_for_main { 0 } else { gene.block };
         self.insert(Gene { block, ..gene }, operations);
     }

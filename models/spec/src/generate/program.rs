@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::op::{Op, Operand, Place, Reply};
+use crate::op::{AllowedIn, Op, Operand, Reply};
 use crate::scenario::Scenario;
 
 /// An operation or an option, as its words.
@@ -162,9 +162,9 @@ impl Program {
         }
         self.retain(|block, operation| {
             let in_place = match example(operation).place() {
-                Place::Anywhere => true,
-                Place::InThreads { .. } => block.kind == "thread",
-                Place::InMain => block.name == "main",
+                AllowedIn::Anywhere => true,
+                AllowedIn::InThreads { .. } => block.kind == "thread",
+                AllowedIn::InMain => block.name == "main",
             };
             let spawns_a_started_thread =
                 operation[0] == "spawn" && ["main", &block.name].contains(&&*operation[1]);

@@ -9,7 +9,7 @@ use crate::heap::OnHeap;
 use crate::line::{Item, Line};
 use crate::machine::State;
 use crate::rule::{Authority, Rule};
-use crate::search::{Finish, Script, Search};
+use crate::search::{Finish, Script, Stepper};
 use crate::spec::Spec;
 use crate::trace::Trace;
 
@@ -115,7 +115,7 @@ impl Spec {
     fn sequels(&self, lines: &[Line], limits: &Limits) -> Sequels {
         let scenario = self.scenario();
         let (mut all, mut state) = (BTreeSet::new(), None);
-        let mut search = Search::new(&self.space, Script::survey(scenario, lines), limits);
+        let mut search = Stepper::new(&self.space, Script::survey(scenario, lines), limits);
         let surveyed = search.explore(|search, node, end| {
             if !search.watcher.is_met(node, end, None) {
                 return Ok(false);

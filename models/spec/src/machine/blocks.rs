@@ -1,7 +1,7 @@
 //! A thread's way through a block: its lines, its end, an uncaught exception, and its death.
 
 use super::state::{Hook, Pc};
-use super::turn::Turn;
+use super::transition::Transition;
 use crate::event::{Cause, What, Who};
 use crate::ids::{Actor, MonitorId, ThreadId};
 use crate::op::{Handled, Op, Reply};
@@ -11,7 +11,7 @@ use crate::switch::Switch;
 /// How a Rust program ends when its `main` panics.
 const PANIC_STATUS: i32 = 101;
 
-impl<'a> Turn<'a> {
+impl<'a> Transition<'a> {
     pub fn write_line(&mut self, reply: Reply) {
         self.tell(What::Wrote(self.line(reply)));
         let was_at_stop = self.is_at_stop();

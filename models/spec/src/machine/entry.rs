@@ -1,7 +1,7 @@
 //! The ways into shutdown, and which of several causes gets to run the sequence.
 
 use super::state::{Pc, Thread};
-use super::turn::{Stepped, Turn};
+use super::transition::{Stepped, Transition};
 use crate::budget::CutShort;
 use crate::event::{Cause, Ending, What, Who};
 use crate::execution::Awaited;
@@ -11,7 +11,7 @@ use crate::op::Reply;
 use crate::signal::Signal;
 use crate::switch::Switch;
 
-impl Turn<'_> {
+impl Transition<'_> {
     /// Rules `natural-end` and `exit-status`.
     pub fn watch_threads(&mut self) -> Stepped {
         if self.state.threads.iter().any(|thread| thread.holds_up_natural_end(self.scenario())) {

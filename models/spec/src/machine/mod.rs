@@ -11,7 +11,7 @@ mod sequence;
 mod setup;
 mod state;
 mod step;
-mod turn;
+mod transition;
 
 pub(crate) use setup::Machine;
 pub use state::State;

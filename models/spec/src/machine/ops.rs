@@ -1,7 +1,7 @@
 //! What each operation does.
 
 use super::state::{FILES_SLOT, HOOKS_SLOT, Hook, Occupant, Pc, Registry};
-use super::turn::{Stepped, Turn, Woken};
+use super::transition::{Stepped, Transition, Woken};
 use crate::budget::CutShort;
 use crate::event::{Cause, Ending, Starter, What};
 use crate::execution::Awaited;
@@ -11,7 +11,7 @@ use crate::line::Line;
 use crate::op::{Denial, Handled, Op, Reply};
 use crate::switch::Switch;
 
-impl Turn<'_> {
+impl Transition<'_> {
     /// An operation's first step: its security check if it has one, and otherwise its effect.
     pub fn begin(&mut self, op: Op) -> Stepped {
         if !self.machine.supports(op) {

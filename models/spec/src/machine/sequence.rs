@@ -1,14 +1,14 @@
 //! The sequence: the slots, with the hooks and the files among them, and then the finalizers.
 
 use super::state::{Hook, Occupant, Pc, Registry};
-use super::turn::{Stepped, Turn, Woken};
+use super::transition::{Stepped, Transition, Woken};
 use crate::event::{Cause, Ending, Phase, Starter, What, Who};
 use crate::execution::Awaited;
 use crate::ids::{Actor, ThreadId};
 use crate::op::{Op, Reply};
 use crate::switch::Switch;
 
-impl Turn<'_> {
+impl Transition<'_> {
     /// Rules `phases-forward` and `closed-registry`.
     pub fn mark_begun(&mut self, cause: Cause) {
         if self.shared().begun {

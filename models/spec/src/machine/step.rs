@@ -2,7 +2,7 @@
 
 use super::setup::Machine;
 use super::state::{Pc, State};
-use super::turn::{Stepped, Turn};
+use super::transition::{Stepped, Transition};
 use crate::event::{Ending, Event, What};
 use crate::execution::Awaited;
 use crate::line::End;
@@ -25,13 +25,13 @@ impl Machine {
     ) -> Result<usize, Awaited> {
         #[cfg(test)]
         STEPS_TRIED.set(STEPS_TRIED.get() + 1);
-        let mut turn = Turn { machine: self, state, index: thread, way, ways: 1, events };
+        let mut turn = Transition { machine: self, state, index: thread, way, ways: 1, events };
         turn.step()?;
         Ok(turn.ways)
     }
 }
 
-impl Turn<'_> {
+impl Transition<'_> {
     fn step(&mut self) -> Stepped {
         let me = *self.me();
         match me.pc {

@@ -13,7 +13,7 @@ pub(crate) enum Layer {
 
 /// The blocks in which an operation may stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum AllowedIn {
     Anywhere,
     /// A routine has to use another operation.
     InThreads {
@@ -134,8 +134,8 @@ macro_rules! operations {
                 match self { $(Op::$op { .. } => given_or!($(Layer::$layer)?; Layer::Common),)* }
             }
 
-            pub(crate) fn place(self) -> Place {
-                match self { $(Op::$op { .. } => given_or!($($place)?; Place::Anywhere),)* }
+            pub(crate) fn place(self) -> AllowedIn {
+                match self { $(Op::$op { .. } => given_or!($($place)?; AllowedIn::Anywhere),)* }
             }
 
             #[inline]

@@ -8,7 +8,7 @@ mod reply;
 mod table;
 
 pub(crate) use access::Access;
-pub(crate) use declare::{Layer, Place};
+pub(crate) use declare::{AllowedIn, Layer};
 pub use feature::Feature;
 pub(crate) use operand::Operand;
 pub use operand::{Denial, Handled};

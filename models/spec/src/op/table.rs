@@ -17,7 +17,7 @@
 //! and at the writer of Java programs. The test `operations` lists the files outside Rust that lack it.
 
 use super::access::Access::{self, *};
-use super::declare::{Layer, Place, given_or, operations};
+use super::declare::{AllowedIn, Layer, given_or, operations};
 use super::feature::Feature;
 use super::operand::{Denial, Operand, examples, types};
 use super::reply::Reply;
@@ -62,7 +62,7 @@ operations! {
         accesses: [Starts(thread)],
         rule: StartOnce,
         feature: Spawn,
-        place: Place::InThreads { instead: "start" },
+        place: AllowedIn::InThreads { instead: "start" },
     }
 
     /// `join T`.
@@ -290,7 +290,7 @@ operations! {
         rule: ProcessExitRunsHooks,
         feature: ProcessExit,
         layer: Addition,
-        place: Place::InThreads { instead: "exit" },
+        place: AllowedIn::InThreads { instead: "exit" },
     }
 
     /// `await-shutdown`: block until shutdown has begun.
@@ -321,7 +321,7 @@ operations! {
         rule: NoThreadLosesNothing,
         feature: Starvation,
         layer: Addition,
-        place: Place::InMain,
+        place: AllowedIn::InMain,
     }
 
     /// `join T timed`.

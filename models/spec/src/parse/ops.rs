@@ -6,7 +6,7 @@ use crate::error::{ParseError, Result, quote};
 use crate::ids::{Actor, FileId, FlagId, MonitorId, ThreadId};
 use crate::limits::{MAX_NAMES, MAX_OPS};
 use crate::line::End;
-use crate::op::{Denial, Handled, Op, Operand, Place, Reply};
+use crate::op::{AllowedIn, Denial, Handled, Op, Operand, Reply};
 use crate::signal::Signal;
 
 const OTHER_KEYWORDS: [&str; 9] =
@@ -264,12 +264,12 @@ impl<'a> Reader<'a> {
 
 fn check_place(op: Op, actor: Actor, word: Word<'_>) -> Result<()> {
     match op.place() {
-        Place::InThreads { instead } if !matches!(actor, Actor::Thread(_)) => {
+        AllowedIn::InThreads { instead } if !matches!(actor, Actor::Thread(_)) => {
             Err(word.error("is not allowed in a routine", format!("use `{instead}`")))
         }
-        Place::InMain if actor != Actor::Thread(ThreadId::MAIN) => {
+        AllowedIn::InMain if actor != Actor::Thread(ThreadId::MAIN) => {
             Err(word.error("is allowed only in `main`", "move it to `thread main`"))
         }
-        Place::Anywhere | Place::InThreads { .. } | Place::InMain => Ok(()),
+        AllowedIn::Anywhere | AllowedIn::InThreads { .. } | AllowedIn::InMain => Ok(()),
     }
 }

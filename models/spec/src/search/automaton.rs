@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::commute::Moves;
 use super::space::Space;
-use super::stepper::Search;
+use super::stepper::Stepper;
 use super::tables::Numbering;
 use super::watcher::{Node, Watcher};
 use crate::budget::Limits;
@@ -20,7 +20,7 @@ use crate::trace::Trace;
 
 /// So few traces are judged faster one by one.
 const FIRST_TRACES: usize = 64;
-const MOST_BYTES: usize = 12 << 20;
+const MAX_BYTES: usize = 12 << 20;
 
 /// The ways to finish: the files left, and the end.
 type Finishes = Vec<(Vec<FileId>, End)>;
@@ -78,7 +78,7 @@ impl Watcher for Labeller {
 
 /// The part of a call's memory that the automaton may grow to.
 fn share(limits: &Limits) -> usize {
-    MOST_BYTES.min(limits.memory() / 4)
+    MAX_BYTES.min(limits.memory() / 4)
 }
 
 impl Automaton {
@@ -136,7 +136,7 @@ impl Automaton {
         }
         let reached = match from {
             None => {
-                let mut search = Search::new(space, Labeller, limits);
+                let mut search = Stepper::new(space, Labeller, limits);
                 let mut root = search.root();
                 search.settle(&mut root).ok()?;
                 vec![self.states.number(&root.state)]
@@ -186,7 +186,7 @@ impl Automaton {
             self.credit = self.credit.checked_sub(1)?;
             let node = Node::new(self.states.get(state).clone(), None);
             let mut edges = Edges::default();
-            let mut search = Search::new(space, Labeller, &limits.holding(self.bytes()));
+            let mut search = Stepper::new(space, Labeller, &limits.holding(self.bytes()));
             let expanded = search.expand(node, |next, end| match (end, next.notes) {
                 (Some(end), _) => {
                     edges.finishes.push((next.state.left(&space.machine.scenario), end));

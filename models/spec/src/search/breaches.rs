@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::commute::Moves;
 use super::simplest::simplest;
 use super::space::Space;
-use super::stepper::Search;
+use super::stepper::Stepper;
 use super::symmetry::Symmetry;
 use super::watcher::{Node, Watcher};
 use crate::budget::{CutShort, Limits};
@@ -106,7 +106,7 @@ pub(crate) fn breaches(space: &Space, dialect: Dialect, limits: &Limits) -> Brea
 
     // A breach gets its execution as soon as it is met, so that it is kept if time then runs out.
     let mut shown: BTreeMap<Rule, Result<Breached, CutShort>> = BTreeMap::new();
-    let mut search = Search::new(space, auditor, &limits);
+    let mut search = Stepper::new(space, auditor, &limits);
     let searched = search.explore(|search, node, _| {
         if search.watcher.broken.len() > shown.len() {
             for &rule in &search.watcher.broken {

@@ -4,7 +4,7 @@
 //! steps that it had put off and then one that cannot be.
 
 use super::commute::Moves;
-use super::stepper::{Attempt, Search};
+use super::stepper::{Attempt, Stepper};
 use super::tables::Chunks;
 use super::watcher::{Node, Watcher};
 use crate::budget::CutShort;
@@ -43,7 +43,7 @@ pub(super) enum CaughtUp {
     Stopped(Attempt),
 }
 
-impl<W: Watcher> Search<'_, W> {
+impl<W: Watcher> Stepper<'_, W> {
     /// Shows `is_goal` each new node, with its end if it has one, and stops at the first goal.
     pub fn explore(
         &mut self,

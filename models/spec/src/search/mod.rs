@@ -43,5 +43,5 @@ pub use outcomes::Outcomes;
 pub(crate) use outcomes::outcomes;
 pub(crate) use script::{Finish, Script};
 pub(crate) use space::Space;
-pub(crate) use stepper::Search;
+pub(crate) use stepper::Stepper;
 pub(crate) use walk::walk;

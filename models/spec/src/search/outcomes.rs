@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::commute::Moves;
 use super::space::Space;
-use super::stepper::Search;
+use super::stepper::Stepper;
 use super::tables::{Numbering, Rows};
 use super::watcher::{Node, Watcher};
 use crate::budget::{CutShort, Limits};
@@ -39,7 +39,7 @@ impl Outcomes {
 }
 
 pub(crate) fn outcomes(space: &Space, limits: &Limits) -> Outcomes {
-    let mut search = Search::new(space, Logs::default(), limits);
+    let mut search = Stepper::new(space, Logs::default(), limits);
     let mut listing = Listing::default();
     let searched = search.explore(|search, node, end| {
         if let Some(end) = end {
@@ -126,7 +126,7 @@ impl Listing {
     /// Each thread may have written any number of the lines that it had put off.
     fn add(
         &mut self,
-        search: &mut Search<'_, Logs>,
+        search: &mut Stepper<'_, Logs>,
         node: &Node<()>,
         end: End,
     ) -> Result<(), CutShort> {
@@ -174,7 +174,7 @@ impl Listing {
 }
 
 /// One for each thread that can have written something.
-fn log_ranges(search: &mut Search<'_, Logs>, node: &Node<()>) -> Result<Vec<LogRange>, CutShort> {
+fn log_ranges(search: &mut Stepper<'_, Logs>, node: &Node<()>) -> Result<Vec<LogRange>, CutShort> {
     let mut ranges = Vec::with_capacity(node.state.threads.len());
     for (index, thread) in node.state.threads.iter().enumerate() {
         let mut longest = thread.log;

@@ -6,7 +6,7 @@ use super::commute::Moves;
 use super::facts::each_access;
 use super::simplest::simplest;
 use super::space::Space;
-use super::stepper::Search;
+use super::stepper::Stepper;
 use super::watcher::{Node, Watcher};
 use crate::budget::{CutShort, Limits};
 use crate::event::{Event, What};
@@ -312,7 +312,7 @@ impl Space {
         finish: Option<Finish>,
         limits: &Limits,
     ) -> Result<bool, CutShort> {
-        let mut search = Search::new(self, Script::ordered(&self.machine.scenario, lines), limits);
+        let mut search = Stepper::new(self, Script::ordered(&self.machine.scenario, lines), limits);
         let found =
             search.explore(|search, node, end| Ok(search.watcher.is_met(node, end, finish)))?;
         Ok(found.is_some())

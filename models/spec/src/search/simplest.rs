@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::commute::Moves;
 use super::space::Space;
-use super::stepper::{Attempt, Search};
+use super::stepper::{Attempt, Stepper};
 use super::watcher::{Node, Watcher};
 use crate::budget::{CutShort, Limits};
 use crate::heap::{OnHeap, allocation};
@@ -12,7 +12,7 @@ use crate::line::End;
 use crate::run::{Run, hangs};
 
 /// Past this many states, any execution will do.
-const MOST_STATES: usize = 30_000;
+const MAX_STATES: usize = 30_000;
 
 /// An execution that reaches a goal: one with the fewest switches between threads or, if that
 /// takes too long to find, any.
@@ -23,21 +23,21 @@ pub(super) fn simplest<'a, W: Watcher + Clone>(
     is_goal: impl Fn(&Node<W::Notes>, Option<End>) -> bool,
 ) -> Result<Option<Run<'a>>, CutShort> {
     let limits = limits.started();
-    let mut search = Search::new(space, watcher.clone(), &limits).recording();
+    let mut search = Stepper::new(space, watcher.clone(), &limits).recording();
     let Some(found) = search.explore(|_, node, end| Ok(is_goal(node, end)))? else {
         return Ok(None);
     };
     let any = search.replay(&found)?;
 
-    let limits = limits.holding(any.bytes()).with_no_more_states_than(MOST_STATES);
-    let mut search = Search::new(space, watcher, &limits).recording();
+    let limits = limits.holding(any.bytes()).with_no_more_states_than(MAX_STATES);
+    let mut search = Stepper::new(space, watcher, &limits).recording();
     match search.fewest_switches(&is_goal) {
         Ok(Some(found)) => Ok(Some(search.replay(&found).unwrap_or(any))),
         Ok(None) | Err(_) => Ok(Some(any)),
     }
 }
 
-impl<W: Watcher> Search<'_, W> {
+impl<W: Watcher> Stepper<'_, W> {
     /// Breadth first, where a move is any number of steps of one thread.
     fn fewest_switches(
         &mut self,

@@ -1,6 +1,6 @@
 //! What all searches share: taking a watched step, and keeping to the limits.
 //!
-//! Every step of every search goes through [`Search::step`], which is where the limits are checked.
+//! Every step of every search goes through [`Stepper::step`], which is where the limits are checked.
 //! So no loop above it can run on, or fill memory, unnoticed.
 
 use super::commute::Moves;
@@ -16,7 +16,7 @@ use crate::machine::Pc;
 use crate::run::Run;
 
 /// So many nodes are kept for their buffers.
-const MOST_SPARE_NODES: usize = 32;
+const MAX_SPARE_NODES: usize = 32;
 
 /// What came of trying a step. `ways` is in how many ways it could have gone.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ struct Footprint {
     way: u8,
 }
 
-pub(crate) struct Search<'a, W: Watcher> {
+pub(crate) struct Stepper<'a, W: Watcher> {
     pub(super) space: &'a Space,
     pub watcher: W,
     pub(super) limits: Limits,
@@ -73,9 +73,9 @@ pub(crate) struct Search<'a, W: Watcher> {
     spare: Vec<Node<W::Notes>>,
 }
 
-impl<'a, W: Watcher> Search<'a, W> {
+impl<'a, W: Watcher> Stepper<'a, W> {
     pub fn new(space: &'a Space, watcher: W, limits: &Limits) -> Self {
-        Search {
+        Stepper {
             space,
             watcher,
             limits: limits.started(),
@@ -91,7 +91,7 @@ impl<'a, W: Watcher> Search<'a, W> {
 
     /// Keeps what [`replay`](Self::replay) needs.
     pub(super) fn recording(self) -> Self {
-        Search { trail: Some(Chunks::default()), ..self }
+        Stepper { trail: Some(Chunks::default()), ..self }
     }
 
     pub fn states(&self) -> usize {
@@ -112,7 +112,7 @@ impl<'a, W: Watcher> Search<'a, W> {
 
     /// Lets [`duplicate`](Self::duplicate) use the node's buffers.
     pub(super) fn recycle(&mut self, node: Node<W::Notes>) {
-        if self.spare.len() < MOST_SPARE_NODES {
+        if self.spare.len() < MAX_SPARE_NODES {
             self.spare.push(node);
         }
     }
@@ -187,7 +187,7 @@ impl<'a, W: Watcher> Search<'a, W> {
 
     /// The execution that led to a node of a [`recording`](Self::recording) search.
     pub(super) fn replay(self, node: &Node<W::Notes>) -> Result<Run<'a>, CutShort> {
-        let Search { space, limits, trail, seen, .. } = self;
+        let Stepper { space, limits, trail, seen, .. } = self;
         drop(seen);
         let trail = trail.expect("the search was recording");
         let mut path = Chunks::default();

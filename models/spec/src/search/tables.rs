@@ -78,7 +78,7 @@ struct Index {
 impl Index {
     const SHARDS: usize = 256;
     /// As many as 16,384 buckets hold.
-    const MOST_UNSHARDED: usize = 14_336;
+    const MAX_UNSHARDED: usize = 14_336;
 
     /// A table uses the lowest and the highest bits of a hash, so this takes others.
     fn shard(hash: u64) -> usize {
@@ -92,7 +92,7 @@ impl Index {
 
     /// Only for a number that is not there.
     fn insert(&mut self, hash: u64, number: u32, hash_of: impl Fn(u32) -> u64) {
-        if self.len == Index::MOST_UNSHARDED {
+        if self.len == Index::MAX_UNSHARDED {
             self.shards.resize_with(Index::SHARDS, HashTable::new);
             self.bytes = size_of_val(&self.shards[..]);
             for earlier in std::mem::take(&mut self.small) {
@@ -231,7 +231,7 @@ mod tests {
 
     #[test]
     fn nothing_is_lost_when_a_table_is_split_into_pieces() {
-        let count = 3 * Index::MOST_UNSHARDED as u32;
+        let count = 3 * Index::MAX_UNSHARDED as u32;
         let row = |n: u32| (0..n % 9).map(move |place| n * place).chain([n]);
         let (mut numbering, mut rows) = (Numbering::default(), Rows::default());
         for is_new in [true, false] {

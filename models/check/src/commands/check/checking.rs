@@ -9,7 +9,7 @@ use curfew_report::suite::{Error, Grade, Result, Suite};
 use curfew_spec::{Dialect, Rule, Spec};
 use rayon::prelude::*;
 
-use super::findings::{Findings, Slot, Stage};
+use super::findings::{EntryFields, Findings, Slot, Stage};
 use super::room::Room;
 use super::settings::Check;
 use super::{core, listing, spec, summary};
@@ -133,8 +133,7 @@ impl Checking {
         for engine in Engine::ALL.into_iter().filter(|e| self.settings.engines.contains(e)) {
             core::check(searched, engine, &self.settings, slot);
         }
-        let mut findings = slot.lock();
-        let engines = serde_json::json!(findings.engines);
-        findings.entry.extra.insert("core".into(), engines);
+        let Findings { entry, engines, .. } = &mut *slot.lock();
+        entry.fields.add(EntryFields { core: engines });
     }
 }

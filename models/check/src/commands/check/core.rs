@@ -15,9 +15,15 @@ pub(super) fn check(searched: &Searched<'_>, engine: Engine, settings: &Check, s
     if allowance.search_time().is_zero() {
         return slot.lock().gave_up(&format!("the core, engine {engine}"), CutShort::Time);
     }
-    let mut limits = allowance.for_core(settings.sampling);
-    limits.attempt_runs = settings.attempt;
-    let checked = check_core(&case.file.path, spec, &outcomes.set, engine, &limits);
+    let sampling = crate::Sampling { attempt_runs: settings.attempt, ..settings.sampling };
+    let checked = check_core(
+        &case.file.path,
+        spec,
+        &outcomes.set,
+        engine,
+        &allowance.for_verdict(),
+        sampling,
+    );
     let mut findings = slot.lock();
     let agreement = match checked.agreement {
         Agreement::Equal => Kind::Equal,

@@ -10,6 +10,12 @@ use curfew_report::{Evidence, Report, Strength};
 use curfew_spec::Dialect;
 use serde::Serialize;
 
+/// The fields that an entry of `check` has in JSON.
+#[derive(Serialize)]
+pub(super) struct EntryFields<'a> {
+    pub core: &'a [Compared],
+}
+
 /// Findings that can be taken while their check is still running. Hold the lock only briefly.
 pub(super) struct Slot(Mutex<Findings>);
 

@@ -12,11 +12,11 @@ use crate::commands::searched::Searched;
 use crate::explain;
 
 /// The most outcomes of one scenario that a report lists.
-const MOST_LISTED: usize = 1000;
+const MAX_LISTED: usize = 1000;
 
 /// Lists the first outcomes, and then finds as many timelines as one search has time for.
 pub(super) fn list(searched: &Searched<'_>, listed: Listed, room: &Room, slot: &Slot) {
-    let outcomes = || searched.outcomes.set.iter().take(MOST_LISTED);
+    let outcomes = || searched.outcomes.set.iter().take(MAX_LISTED);
     let broken = slot.lock().broken.clone();
     let mut rows = Vec::new();
     for outcome in outcomes() {
@@ -31,7 +31,7 @@ pub(super) fn list(searched: &Searched<'_>, listed: Listed, room: &Room, slot: &
         row.flaw = flaw(searched, &broken, outcome);
         rows.push(row);
     }
-    let shown = if listed == Listed::Count { MOST_LISTED } else { rows.len() };
+    let shown = if listed == Listed::Count { MAX_LISTED } else { rows.len() };
     let mut findings = slot.lock();
     if searched.outcomes.set.len() > shown {
         findings.unlisted = Some(format!("only {shown} outcomes are listed"));

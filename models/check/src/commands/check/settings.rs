@@ -4,7 +4,8 @@ use curfew_report::suite::Progress;
 use curfew_spec::Dialect;
 
 use crate::Engine;
-use crate::commands::allowance::{Allowance, Sampling};
+use crate::Sampling;
+use crate::commands::allowance::Allowance;
 
 /// The settings of a check.
 #[derive(Clone, Debug)]
@@ -32,7 +33,7 @@ pub struct Check {
 impl Check {
     /// The usual value of [`attempt`](Self::attempt).
     pub fn default_attempt() -> u64 {
-        crate::Budget::default().attempt_runs
+        Sampling::default().attempt_runs
     }
 }
 

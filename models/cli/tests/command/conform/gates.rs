@@ -1,7 +1,5 @@
 //! Steering through an adapter's gates.
 
-#![cfg(target_os = "linux")]
-
 use serde_json::json;
 
 use super::{RUNS_THE_HOOK, conform, mock, working_mock};
@@ -20,6 +18,7 @@ fn gated(script: &str) -> Folder {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn each_run_is_aimed_at_an_outcome_not_yet_seen() {
     let line = format!("curfew conform remove-races-exit two-signals --json {NATIVE}");
     let json = Folder::new().run(&line, 0).json();
@@ -31,6 +30,7 @@ fn each_run_is_aimed_at_an_outcome_not_yet_seen() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn further_runs_search_and_a_crowd_is_called_a_sample() {
     let run = Folder::new().run(&format!("curfew conform two-exits --runs 8 {NATIVE}"), 0);
     run.says("8 runs").says("by pauses, random priorities and bounded delays");
@@ -39,6 +39,7 @@ fn further_runs_search_and_a_crowd_is_called_a_sample() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn a_run_without_gates_says_so() {
     let said = "none, so only random pauses varied the schedules";
     mock(RUNS_THE_HOOK).run(&conform("hook.litmus"), 0).says(said).says("5 runs");
@@ -47,6 +48,7 @@ fn a_run_without_gates_says_so() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn the_harness_sends_the_signal() {
     let folder = gated("gate 'main 1'; line 'main 1 ok'; exec sleep 600");
     let folder = folder.with("kill.litmus", "thread main\nsignal KILL\nawait never\n");
@@ -55,6 +57,7 @@ fn the_harness_sends_the_signal() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn a_failure_has_the_observed_turns_and_a_token_that_repeats_them() {
     let folder = gated("gate 'main 1'; line 'main 1 ok'; gate 'main 2'; exit 3");
     let found = folder.run(&conform("hook.litmus"), 1);
@@ -64,6 +67,7 @@ fn a_failure_has_the_observed_turns_and_a_token_that_repeats_them() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn a_token_that_does_not_fit_is_no_pass() {
     let other_turns =
         format!("curfew conform two-exits --hang-after 50ms --replay g1--11 {NATIVE}");
@@ -76,6 +80,7 @@ fn a_token_that_does_not_fit_is_no_pass() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn a_gate_that_the_scenario_lacks_is_the_adapters_fault() {
     for place in ["ghost 1", "main 9", "main"] {
         let run = gated(&format!("gate '{place}'")).run(&conform("hook.litmus --json"), 1);
@@ -85,6 +90,7 @@ fn a_gate_that_the_scenario_lacks_is_the_adapters_fault() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "gates need Linux")]
 fn a_campaign_steers_and_its_finding_has_a_token() {
     let flags = "--dialect jdk17 --seed 1 --cases 1 --corpus f.litmus --out out";
     let folder = Folder::new().with("f.litmus", "thread main\nfinalizers-on-exit on\n");

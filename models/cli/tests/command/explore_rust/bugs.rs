@@ -14,13 +14,13 @@ struct Effort {
 const QUICK: Effort = Effort { seeds: 1, replays: 2, runs_of_a_fix: 300 };
 const THOROUGH: Effort = Effort { seeds: 20, replays: 100, runs_of_a_fix: 10_000 };
 /// Every bug is found within this many runs.
-const MOST_RUNS: u32 = 3000;
+const MAX_RUNS: u32 = 3000;
 
 fn try_out(program: &Program, effort: &Effort) {
     let explore = format!("curfew explore --bin {} {}", program.name, program.options);
     if let Some(verdict) = &program.verdict {
         let find = |seed| {
-            let found = in_programs(&format!("{explore} -j 1 --seed {seed} --runs {MOST_RUNS}"), 1);
+            let found = in_programs(&format!("{explore} -j 1 --seed {seed} --runs {MAX_RUNS}"), 1);
             found.says(verdict).says(&format!("{}.rs:", program.name));
             found
         };

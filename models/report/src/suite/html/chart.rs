@@ -4,7 +4,7 @@ use crate::suite::Coverage;
 
 /// The second chart leaves out this share of the run, in which nearly all is reached.
 const EARLY_SHARE: f64 = 0.1;
-const MOST_INTERVALS: f64 = 5.0;
+const MAX_INTERVALS: f64 = 5.0;
 
 pub struct Growth<'a> {
     pub coverage: &'a Coverage,
@@ -86,12 +86,12 @@ impl Axis {
 
     /// Whole numbers, 1, 2 or 5 times a power of ten apart.
     fn ticks(self) -> impl Iterator<Item = f64> {
-        let least = ((self.1 - self.0) / MOST_INTERVALS).max(1.0);
+        let least = ((self.1 - self.0) / MAX_INTERVALS).max(1.0);
         let power = 10f64.powf(least.log10().floor());
         let steps = [1.0, 2.0, 5.0].map(|factor| factor * power);
         let step = steps.into_iter().find(|&step| step >= least).unwrap_or(10.0 * power);
         let first = (self.0 / step).ceil() * step;
-        let values = (0..=MOST_INTERVALS as u8).map(move |index| first + f64::from(index) * step);
+        let values = (0..=MAX_INTERVALS as u8).map(move |index| first + f64::from(index) * step);
         values.filter(move |&value| value <= self.1)
     }
 }

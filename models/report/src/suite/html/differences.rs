@@ -7,7 +7,7 @@ use crate::suite::rules::RuleCell;
 use crate::suite::{Grade, Suite};
 
 /// A crowded race has hundreds of outcomes.
-const MOST_ROWS: usize = 40;
+const MAX_ROWS: usize = 40;
 
 #[derive(Default)]
 pub struct Differences<'a> {
@@ -88,8 +88,8 @@ impl<'a> Table<'a> {
         let mut rows = Vec::from_iter(all);
         rows.sort_by_cached_key(|outcome| is_shared(outcome));
         let shared = rows.iter().filter(|outcome| is_shared(outcome)).count();
-        let left_out = rows.len().saturating_sub(MOST_ROWS);
-        rows.truncate(MOST_ROWS);
+        let left_out = rows.len().saturating_sub(MAX_ROWS);
+        rows.truncate(MAX_ROWS);
         Self { name, first: columns[0].entries[0], columns, rows, left_out, shared }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::suite::{Grade, Suite};
 
 /// So many failures are unfolded, at most.
-const MOST_OPEN: usize = 5;
+const MAX_OPEN: usize = 5;
 
 pub struct Failures {
     pub groups: Vec<Group>,
@@ -38,7 +38,7 @@ impl Failures {
         let rest: Vec<_> =
             failed.iter().map(|it| it.0).filter(|&index| all.insert(index)).collect();
         open.extend(&rest);
-        open.truncate(MOST_OPEN);
+        open.truncate(MAX_OPEN);
         groups.push(Group { cause: String::new(), entries: rest });
         groups.retain(|group| !group.entries.is_empty());
         Self { groups, all, open }

@@ -45,7 +45,7 @@ struct Bell {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Call {
-    Turn,
+    StepContext,
     Over,
     Stranded,
 }
@@ -178,7 +178,7 @@ impl Crew {
         drop(members);
         match unstarted {
             Some((stack_bytes, body)) => self.start(task, stack_bytes, body),
-            None => bell.ring(Call::Turn),
+            None => bell.ring(Call::StepContext),
         }
     }
 

@@ -7,14 +7,14 @@ pub(crate) const FREE_PAUSES: u32 = 3;
 
 #[derive(Default)]
 pub(crate) struct Stamina {
-    places: Vec<Place>,
+    places: Vec<PauseSite>,
     /// Its latest pause was one too many, and it has taken no step since.
     pub is_tired: bool,
     /// How many steps the execution had taken at its latest pause, and where that was.
     pub last_pause: Option<(usize, Site)>,
 }
 
-struct Place {
+struct PauseSite {
     site: Site,
     pauses: u32,
     tires_at: u32,
@@ -24,7 +24,7 @@ impl Stamina {
     pub fn pause(&mut self, site: Site, free_pauses: u32, steps: usize) {
         self.last_pause = Some((steps, site));
         let index = self.places.iter().position(|place| place.site == site).unwrap_or_else(|| {
-            self.places.push(Place { site, pauses: 0, tires_at: free_pauses + 1 });
+            self.places.push(PauseSite { site, pauses: 0, tires_at: free_pauses + 1 });
             self.places.len() - 1
         });
         let place = &mut self.places[index];

@@ -5,13 +5,13 @@ use curfew_spec::Spec;
 
 use crate::attempt::Trial;
 use crate::steer::{
-    Gates, Ordinary, Retrace, Schedule, Setup, Steered, Strategy, Turnabout, Uncontrolled,
+    Gates, Ordinary, Retrace, Schedule, Setup, Steered, Strategy, StrategyKind, Uncontrolled,
 };
 use crate::target::Target;
 
 /// One run of a scenario after another, each by another schedule. An adapter with no gates gets
 /// only another seed.
-pub struct Search<'a> {
+pub struct SteeredRuns<'a> {
     target: &'a Target,
     specs: &'a [Spec],
     seed: u64,
@@ -23,9 +23,9 @@ pub struct Search<'a> {
 impl Target {
     /// Begins a search. `specs` is as for [`trial`](Self::trial), and the runs' seeds count up
     /// from `seed`.
-    pub fn search<'a>(&'a self, specs: &'a [Spec], seed: u64) -> Search<'a> {
-        let strategies = Turnabout::ALL.map(|which| Strategy::new(which, seed));
-        Search { target: self, specs, seed, runs: 0, strategies, is_sweep: false }
+    pub fn search<'a>(&'a self, specs: &'a [Spec], seed: u64) -> SteeredRuns<'a> {
+        let strategies = StrategyKind::ALL.map(|which| Strategy::new(which, seed));
+        SteeredRuns { target: self, specs, seed, runs: 0, strategies, is_sweep: false }
     }
 
     /// As [`trial`](Self::trial), with the turns of an earlier run. Also says whether the process
@@ -71,24 +71,24 @@ impl Target {
     }
 }
 
-impl Search<'_> {
+impl SteeredRuns<'_> {
     /// Looks first where an earlier run went wrong, which may have been one of a larger scenario.
     #[must_use]
     pub fn near(mut self, failed: &Steered) -> Self {
-        self.strategies[Turnabout::Pauses as usize].suspect(failed.pause.clone());
+        self.strategies[StrategyKind::Pauses as usize].suspect(failed.pause.clone());
         self
     }
 
     /// Spends every run on holding a thread at a gate while the others overtake it.
     #[must_use]
     pub fn sweeping(mut self) -> Self {
-        self.strategies[Turnabout::Pauses as usize].slow_hooks_at_first();
+        self.strategies[StrategyKind::Pauses as usize].slow_hooks_at_first();
         Self { is_sweep: true, ..self }
     }
 
     /// Whether some run has been for each gate at which a thread was seen to wait beside another.
     pub fn has_swept(&self) -> bool {
-        self.runs > 0 && !self.strategies[Turnabout::Pauses as usize].has_untried_gate()
+        self.runs > 0 && !self.strategies[StrategyKind::Pauses as usize].has_untried_gate()
     }
 
     /// Makes one run, as [`Target::trial`] does.
@@ -97,7 +97,8 @@ impl Search<'_> {
         let seed = self.seed.wrapping_add(number);
         self.runs += 1;
         if let Some(earlier) = number.checked_sub(1) {
-            let which = if self.is_sweep { Turnabout::Pauses } else { Turnabout::of_run(earlier) };
+            let which =
+                if self.is_sweep { StrategyKind::Pauses } else { StrategyKind::of_run(earlier) };
             let strategy = &mut self.strategies[which as usize];
             return target.searched(specs, seed, strategy, stop);
         }
@@ -105,7 +106,7 @@ impl Search<'_> {
         let setup = Setup::shuffled(scenario, target.gates_for_races(stop)?, seed);
         let mut trial = target.steered(specs, seed, setup, &mut Ordinary, stop)?;
         if let Some(steered) = trial.steered_mut() {
-            self.strategies[Turnabout::Pauses as usize].learn(scenario, steered);
+            self.strategies[StrategyKind::Pauses as usize].learn(scenario, steered);
         }
         Ok(trial)
     }

@@ -22,7 +22,7 @@ pub(super) enum Woken {
     ByInterrupt,
 }
 
-pub(super) struct Turn<'a> {
+pub(super) struct Transition<'a> {
     pub machine: &'a Machine,
     pub state: &'a mut State,
     /// The thread whose turn it is.
@@ -34,7 +34,7 @@ pub(super) struct Turn<'a> {
     pub events: &'a mut Vec<Event>,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> Transition<'a> {
     pub fn has(&self, switch: Switch) -> bool {
         self.machine.has(switch)
     }

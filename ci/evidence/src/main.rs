@@ -38,7 +38,7 @@ enum Command {
     /// Compares the Lean model with the Rust spec on the corpus
     Corpus {
         #[command(flatten)]
-        search: Search,
+        search: SearchFlags,
         /// Compares the crowds in every dialect, and not only in `curfew`
         #[arg(long)]
         crowds: bool,
@@ -46,7 +46,7 @@ enum Command {
     /// Compares them on distinct generated scenarios
     Generated {
         #[command(flatten)]
-        search: Search,
+        search: SearchFlags,
         /// How many to compare in each dialect. Skipped ones do not count
         #[arg(long)]
         count: usize,
@@ -58,7 +58,7 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Search {
+struct SearchFlags {
     /// The most states that Lean's plain search may visit in one scenario
     #[arg(long)]
     states: usize,
@@ -76,12 +76,12 @@ fn main() -> ExitCode {
     let passed = match Command::parse() {
         Command::Table => table::page().map(|page| print!("{page}")).map(|()| true),
         Command::Rules { theorems } => theorems::cover_every_rule(&theorems),
-        Command::Corpus { search: Search { states, dialect }, crowds } => {
+        Command::Corpus { search: SearchFlags { states, dialect }, crowds } => {
             all_pass(&dialect, |dialect| {
                 compare::corpus(dialect, states, crowds || dialect == Dialect::Curfew)
             })
         }
-        Command::Generated { search: Search { states, dialect }, count } => {
+        Command::Generated { search: SearchFlags { states, dialect }, count } => {
             all_pass(&dialect, |dialect| compare::generated(dialect, states, count))
         }
         Command::Switches => all_pass(Switch::ALL, compare::catches),

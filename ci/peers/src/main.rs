@@ -28,7 +28,7 @@ use wait4::Wait4;
 const MINUTE: Duration = Duration::from_secs(60);
 const MEMORY: usize = 6 << 30;
 /// With `main`, the remover and `old`, the most threads that a scenario may have.
-const MOST_ADDERS: usize = (curfew_spec::limits::MAX_THREADS - 3) / 2;
+const MAX_ADDERS: usize = (curfew_spec::limits::MAX_THREADS - 3) / 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Question {
@@ -120,7 +120,7 @@ fn measure(question: Question) -> Result<()> {
     println!("\n| {question:?} | N | states | CPU s | peak MB |\n|---|--:|--:|--:|--:|");
     for engine in ["stateright", "spin", "unreduced", "curfew"] {
         let mut before = MINUTE;
-        for adders in (1..=MOST_ADDERS).filter(|&n| n <= 12 || n % 10 == 0 || n == MOST_ADDERS) {
+        for adders in (1..=MAX_ADDERS).filter(|&n| n <= 12 || n % 10 == 0 || n == MAX_ADDERS) {
             let mut child = Command::new("prlimit")
                 .args([
                     format!("--cpu={}", MINUTE.as_secs() + 15),

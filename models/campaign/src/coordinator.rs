@@ -23,7 +23,7 @@ use crate::subject::{Examined, Runs, Subject};
 const WINDOW: u64 = 256;
 
 /// What the workers share.
-pub struct Director<'a> {
+pub struct Coordinator<'a> {
     settings: &'a Fuzzing,
     plan: &'a Plan,
     ledger: &'a Ledger,
@@ -35,7 +35,7 @@ pub struct Director<'a> {
 /// A case's scenario and what came of it, or nothing if the campaign was over before its end.
 type Done<S> = Option<(Scenario, Examined<<S as Subject>::Clue>)>;
 
-impl<'a> Director<'a> {
+impl<'a> Coordinator<'a> {
     pub fn new(
         settings: &'a Fuzzing,
         plan: &'a Plan,
