@@ -71,7 +71,7 @@ fn canary_an_adapter_that_loses_its_status_is_found_out() {
     folder.run(&format!("curfew conform {file} --runs 1 -- \"$CURFEW\" adapter"), 0);
 }
 
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 #[test]
 fn by_default_some_cases_are_pairs_that_get_more_runs() {
     let folder = Folder::new();

@@ -87,7 +87,7 @@ fn a_foreign_thread_that_takes_part_is_no_pass() {
     }
 }
 
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 #[test]
 fn a_foreign_thread_that_is_only_created_is_no_pass() {
     let (_keep, waiting) = mpsc::channel::<()>();
