@@ -1,21 +1,21 @@
-//! The datagrams between the runtime and the controller. Each is a list of 64-bit words.
+//! The datagrams between the shim and the runner. Each is a list of 64-bit words.
 
 use core::ffi::CStr;
 
-/// The runtime takes control only if this is set.
+/// The shim takes control only if this environment variable is set.
 pub const VARIABLE: &CStr = c"CURFEW_EXPLORE";
-/// The socket to the controller. It is high, so the program's own descriptors have their usual numbers.
+/// The socket to the runner. It is high, so the program's own descriptors have their usual numbers.
 pub const LINK_DESCRIPTOR: i32 = 250;
-/// A file in which the runtime keeps what it learns, from one execution to the next.
+/// A file in which the shim keeps what it learns, from one execution to the next.
 pub const LEARNT_DESCRIPTOR: i32 = 251;
-/// The size of that file.
+/// The size of the file at [`LEARNT_DESCRIPTOR`].
 pub const LEARNT_BYTES: usize = 1 << 15;
 /// What one step takes of the program's own time. An atomic operation is two steps.
 pub const STEP_NANOS: u64 = 50;
 /// How many threads, signal handlers and timers one execution may start.
-pub const MOST_THREADS: usize = 4096;
-/// No datagram is longer.
-pub const MOST_WORDS: usize = 2 * MOST_THREADS + 8;
+pub const MAX_THREADS: usize = 4096;
+/// The length of the longest datagram.
+pub const MAX_WORDS: usize = 2 * MAX_THREADS + 8;
 
 /// An enum that travels as its position.
 macro_rules! numbered {
@@ -33,27 +33,27 @@ macro_rules! numbered {
 }
 
 numbered! {
-    /// Why the runtime gives an execution up.
+    /// Why the shim gives an execution up.
     Refusal {
         /// It makes the system call of this number.
         Call,
         /// It makes the futex operation of this number.
         FutexOperation,
-        /// It starts more than [`MOST_THREADS`].
+        /// It starts more than [`MAX_THREADS`].
         TooManyThreads,
         /// It starts a thread, but not through `pthread_create`.
         ForeignThread,
         /// Its main thread ends and leaves the others running.
         MainThreadEnds,
-        /// The kernel does not dispatch system calls to us, or keeps its clock from us.
+        /// The kernel does not dispatch system calls to the shim, or its vDSO cannot be patched.
         Kernel,
     }
 }
 
 numbered! {
-    /// What a thread that gives way would do next.
+    /// What a thread whose turn ends would do next.
     Intent {
-        /// Nothing of note.
+        /// It neither yields nor exits.
         GoOn,
         /// It offers its turn to another.
         Yield,
@@ -67,7 +67,7 @@ numbered! {
     Operation {
         /// An atomic operation that changes nothing.
         Read,
-        /// One that changes its object.
+        /// An atomic operation that changes its object.
         Write,
         /// A system call, whose number is the object.
         Call,
@@ -95,7 +95,7 @@ numbered! {
 numbered! {
     /// What keeps a thread from moving.
     Waiting {
-        /// Nothing does.
+        /// Nothing: the thread can run.
         Nothing,
         /// A futex.
         Futex,
@@ -114,25 +114,6 @@ numbered! {
     }
 }
 
-/// A set of system calls, by their numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CallSet([u64; 8]);
-
-impl CallSet {
-    /// No call.
-    pub const EMPTY: Self = Self([0; 8]);
-
-    /// Adds a call.
-    pub fn insert(&mut self, call: usize) {
-        self.0[call / 64] |= 1 << (call % 64);
-    }
-
-    /// Whether it has this call.
-    pub fn contains(&self, call: usize) -> bool {
-        self.0.get(call / 64).is_some_and(|word| word >> (call % 64) & 1 == 1)
-    }
-}
-
 /// How an execution is to be run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Start {
@@ -142,10 +123,6 @@ pub struct Start {
     pub wall_time: u64,
     /// Whether to send [`Message::Trace`].
     pub is_traced: bool,
-    /// The calls that never block, and that no other thread can notice.
-    pub unseen_calls: CallSet,
-    /// The calls that never block, and that others can notice.
-    pub seen_calls: CallSet,
 }
 
 /// One thread's permission to run.
@@ -159,18 +136,18 @@ pub struct Turn {
     pub steps: u64,
     /// Whether it asks before each step that others could notice.
     pub stops_at_points: bool,
-    /// How many atomic operations among those it passes first.
+    /// How many points at atomic operations it passes before it stops at one.
     pub spare_points: u64,
-    /// Whether it asks after each write.
+    /// Whether it asks after each write to a descriptor.
     pub stops_after_writing: bool,
 }
 
-/// From the controller to the runtime.
+/// From the runner to the shim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     /// Begin the execution.
     Start(Start),
-    /// Release a thread.
+    /// Give a thread a turn.
     Run(Turn),
     /// Something may have happened outside, such as a signal. Look, and say again who can move.
     Look,
@@ -182,10 +159,8 @@ impl Order {
     /// Hands its words to `write`, in parts.
     pub fn encode(&self, mut write: impl FnMut(&[u64])) {
         match *self {
-            Self::Start(Start { seed, wall_time, is_traced, unseen_calls, seen_calls }) => {
+            Self::Start(Start { seed, wall_time, is_traced }) => {
                 write(&[0, seed, wall_time, is_traced.into()]);
-                write(&unseen_calls.0);
-                write(&seen_calls.0);
             }
             Self::Run(turn) => {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
@@ -199,13 +174,9 @@ impl Order {
     /// Reads what [`encode`](Self::encode) wrote.
     pub fn decode(words: &[u64]) -> Option<Self> {
         Some(match *words {
-            [0, seed, wall_time, is_traced, ref sets @ ..] => Self::Start(Start {
-                seed,
-                wall_time,
-                is_traced: is_traced != 0,
-                unseen_calls: CallSet(*sets.first_chunk()?),
-                seen_calls: CallSet(*sets.last_chunk()?),
-            }),
+            [0, seed, wall_time, is_traced] => {
+                Self::Start(Start { seed, wall_time, is_traced: is_traced != 0 })
+            }
             [1, thread, now, steps, spare_points, at_points, after_writing] => Self::Run(Turn {
                 thread: thread as usize,
                 now,
@@ -230,7 +201,7 @@ pub struct Trace<'a> {
     pub name: [u8; 16],
     /// What it does.
     pub operation: Operation,
-    /// How far it is with that.
+    /// How far the operation has come.
     pub moment: Moment,
     /// An atomic's address, or as the operation says.
     pub object: u64,
@@ -238,7 +209,7 @@ pub struct Trace<'a> {
     pub frames: &'a [u64],
 }
 
-/// From the runtime to the controller.
+/// From the shim to the runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Message<'a> {
     /// The program is loaded, and waits for [`Order::Start`].
@@ -250,9 +221,9 @@ pub enum Message<'a> {
     Point {
         /// How many steps were taken since the last point.
         steps: u64,
-        /// Stands for the place in the code.
+        /// A hash of the place in the code, with the calls that led there.
         site: u64,
-        /// That of the thread which ran last.
+        /// What the thread that ran last would do next.
         intent: Intent,
         /// Whether anything was written since the last point.
         has_written: bool,
@@ -278,11 +249,11 @@ pub enum Message<'a> {
     },
     /// It cannot control the execution, and waits to be killed.
     Refused(Refusal, u64),
-    /// The runtime itself has panicked, and waits to be killed.
+    /// The shim itself has panicked, and waits to be killed.
     Fault {
         /// The name of its source file, padded with zeros.
         file: [u8; 16],
-        /// The line in that.
+        /// The line of the panic.
         line: u32,
     },
 }
@@ -353,5 +324,66 @@ impl<'a> Message<'a> {
             [8, refusal, detail] => Self::Refused(Refusal::decode(refusal)?, detail),
             _ => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_order_reads_as_it_was_written() {
+        let start = Start { seed: 1, wall_time: 2, is_traced: true };
+        let turn = Turn {
+            thread: 1,
+            now: 2,
+            steps: 3,
+            stops_at_points: true,
+            spare_points: 4,
+            stops_after_writing: false,
+        };
+        for order in [Order::Start(start), Order::Run(turn), Order::Look, Order::Explain] {
+            let mut words = Vec::new();
+            order.encode(|part| words.extend(part));
+            assert_eq!(Order::decode(&words), Some(order));
+            assert_eq!(Order::decode(&words[..words.len() - 1]), None);
+        }
+    }
+
+    #[test]
+    fn every_message_reads_as_it_was_written() {
+        let (name, threads) = (*b"a longer name\0\0\0", &[[1, 2]; MAX_THREADS]);
+        let (operation, moment) = (Operation::Panic, Moment::During);
+        for message in [
+            Message::Hello { is_instrumented: true },
+            Message::Point { steps: 1, site: 2, intent: Intent::Exit, has_written: true, threads },
+            Message::Settle,
+            Message::Panic,
+            Message::Trace(Trace {
+                thread: 1,
+                name,
+                operation,
+                moment,
+                object: 2,
+                frames: &[3, 4],
+            }),
+            Message::Repeats,
+            Message::Waits { thread: 1, waiting: Waiting::Handler, other: Some(0) },
+            Message::Waits { thread: 1, waiting: Waiting::Time, other: None },
+            Message::Refused(Refusal::Kernel, 1),
+            Message::Fault { file: name, line: 1 },
+        ] {
+            let mut words = Vec::new();
+            message.encode(|part| words.extend(part));
+            assert!(words.len() <= MAX_WORDS);
+            assert_eq!(Message::decode(&words), Some(message));
+        }
+    }
+
+    #[test]
+    fn other_words_are_no_message() {
+        for words in [&[][..], &[99], &[0], &[8, 99, 0]] {
+            assert_eq!(Message::decode(words), None, "{words:?}");
+        }
     }
 }

@@ -1,0 +1,48 @@
+//! Delivers signals. They are real: the shim decides only which thread takes one, and when its
+//! handler runs.
+
+use super::linux::{self, ALL_BUT_SIGSYS, ALL_SIGNALS, SIGNALS, SigInfo, sigmask};
+use super::threads::{self, ThreadId, Wait};
+use super::{sys, trace};
+
+/// Gives each pending signal to a thread that accepts it. Like Linux, it prefers the main thread.
+pub fn deliver_pending() {
+    let pending = sys::sigpending();
+    for signal in SIGNALS.filter(|&signal| pending & sigmask(signal) != 0) {
+        let takers = threads::alive().filter(|(_, thread)| thread.accepts(signal));
+        if let Some((taker, _)) = takers.min_by_key(|(_, thread)| thread.host.get()) {
+            deliver(sys::dequeue_signal(signal), taker);
+        }
+    }
+}
+
+/// Puts the signal's handler on top of `taker`. It runs when the runner gives it a turn.
+pub fn deliver(info: SigInfo, taker: ThreadId) {
+    if !linux::has_handler(&sys::sigaction(info.signal())) {
+        // The process dies here, or the signal is ignored.
+        sys::requeue_signal(info);
+        sys::sigprocmask(!sigmask(info.signal()));
+        sys::sigprocmask(ALL_SIGNALS);
+        return;
+    }
+    let (handler, taker) = (threads::add(ALL_SIGNALS), taker.thread());
+    handler.thread().host.set(taker.host.get());
+    handler.thread().signal.set(info);
+    taker.handler.set(Some(handler));
+    if !taker.is_runnable() {
+        taker.wake();
+        taker.interrupted_by.set(Some(info.signal()));
+    }
+}
+
+/// Runs the current thread, which is a handler that has interrupted `taker`, to its end.
+pub fn run_handler(taker: ThreadId) {
+    let (handler, taker) = (threads::current(), taker.thread());
+    trace::handler_begins(handler.signal.get().signal());
+    sys::requeue_signal(handler.signal.get());
+    // The kernel calls the program's handler as soon as the signal is unblocked.
+    sys::sigprocmask(taker.mask.get() & ALL_BUT_SIGSYS);
+    sys::sigprocmask(ALL_SIGNALS);
+    handler.wait.set(Wait::Exited);
+    taker.handler.set(None);
+}

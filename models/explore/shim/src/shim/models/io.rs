@@ -1,0 +1,118 @@
+//! Reading, writing and polling. The kernel gets a call that cannot block, and if nothing is ready,
+//! the thread waits in the shim.
+
+use linux_raw_sys::general::{O_NONBLOCK, POLLIN, POLLOUT, epoll_event, pollfd};
+use linux_raw_sys::net::{SO_RCVTIMEO, SO_SNDTIMEO};
+
+use super::{clock, signals, timers};
+use crate::LINK_DESCRIPTOR;
+use crate::shim::call::Call;
+use crate::shim::errno::{Errno, Result};
+use crate::shim::linux::{self, SigSet, Timespec};
+use crate::shim::pointers::{In, OutArray};
+use crate::shim::sys;
+use crate::shim::threads::Wait;
+use crate::shim::turns::{self, Woken};
+
+/// Forwards a call on `fd` once it is ready for `events`, which is `POLLIN` or `POLLOUT`.
+pub fn when_ready(call: Call, fd: i32, events: u32) -> Result {
+    loop {
+        let Some(flags) = sys::status_flags(fd).ok().filter(|flags| flags & O_NONBLOCK == 0) else {
+            return call.forward();
+        };
+        sys::set_status_flags(fd, flags | O_NONBLOCK);
+        let result = call.forward();
+        sys::set_status_flags(fd, flags);
+        if result != Err(Errno::EAGAIN) {
+            return result;
+        }
+        let nanos =
+            sys::socket_timeout(fd, if events == POLLIN { SO_RCVTIMEO } else { SO_SNDTIMEO });
+        let deadline = (nanos > 0).then(|| clock::deadline_in(linux::timespec(nanos)));
+        match call.block(Wait::Descriptor { fd, events }, deadline) {
+            Woken::Event => {}
+            Woken::Timeout => return result,
+            Woken::Signal(signal) => signals::restart(signal, deadline)?,
+        }
+    }
+}
+
+/// Repeats [`when_ready`] until the call's whole buffer is done, as the kernel does when it blocks.
+pub fn until_done(mut call: Call, fd: i32, events: u32) -> Result {
+    let mut total = 0;
+    loop {
+        let done = match when_ready(call, fd, events) {
+            Ok(done @ 1..) => done,
+            end => return if total > 0 { Ok(total) } else { end },
+        };
+        total += done;
+        let Some(rest) = call.rest(done) else { return Ok(total) };
+        call.await_children();
+        call = rest;
+    }
+}
+
+pub fn read(call: Call, fd: i32) -> Result {
+    when_ready(call, fd, POLLIN)
+}
+
+pub fn write(call: Call, fd: i32) -> Result {
+    let result = until_done(call, fd, POLLOUT);
+    turns::note_writing();
+    result
+}
+
+pub fn close(call: Call, fd: i32) -> Result {
+    if fd == LINK_DESCRIPTOR {
+        return Err(Errno::EBADF);
+    }
+    timers::forget(fd);
+    call.forward()
+}
+
+pub fn poll(call: Call, fds: OutArray<pollfd>, millis: i32) -> Result {
+    until_event(call, || sys::poll_now(fds), Wait::Poll(fds), deadline_in(millis))
+}
+
+pub fn ppoll(call: Call, fds: OutArray<pollfd>, timeout: In<Timespec>, mask: In<SigSet>) -> Result {
+    let deadline = timeout.read().map(clock::deadline_in);
+    signals::with_mask(mask, || until_event(call, || sys::poll_now(fds), Wait::Poll(fds), deadline))
+}
+
+pub fn epoll_wait(call: Call, fd: i32, events: OutArray<epoll_event>, millis: i32) -> Result {
+    let wait = Wait::Descriptor { fd, events: POLLIN };
+    until_event(call, || sys::epoll_now(fd, events), wait, deadline_in(millis))
+}
+
+pub fn epoll_pwait(
+    call: Call,
+    fd: i32,
+    events: OutArray<epoll_event>,
+    millis: i32,
+    mask: In<SigSet>,
+) -> Result {
+    signals::with_mask(mask, || epoll_wait(call, fd, events, millis))
+}
+
+/// A negative timeout means no deadline.
+fn deadline_in(millis: i32) -> Option<u64> {
+    u64::try_from(millis).ok().map(|millis| clock::deadline_in(linux::timespec(millis * 1_000_000)))
+}
+
+/// `poll_now` returns 0 if nothing has happened.
+fn until_event(
+    call: Call,
+    poll_now: impl Fn() -> Result,
+    wait: Wait,
+    deadline: Option<u64>,
+) -> Result {
+    loop {
+        let events = poll_now()?;
+        if events > 0 || deadline.is_some_and(|deadline| deadline <= turns::now()) {
+            return Ok(events);
+        }
+        if let Woken::Signal(_) = call.block(wait, deadline) {
+            return Err(Errno::EINTR);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Starting a child process, and waiting for one.
+
+use linux_raw_sys::general::{CLONE_THREAD, P_ALL, P_PGID, P_PID, WNOHANG};
+
+use super::{pthreads, signals};
+use crate::shim::call::Call;
+use crate::shim::errno::Result;
+use crate::shim::linux::Context;
+use crate::shim::pointers::ExitWord;
+use crate::shim::threads::Wait;
+use crate::shim::turns::Woken;
+use crate::shim::{dispatch, sys};
+
+/// Has a trapped thread make its call again.
+pub type Resume = fn(&mut Context);
+
+pub fn fork(call: Call) -> Resume {
+    call.step_to_fork();
+    dispatch::repeat
+}
+
+pub fn clone(call: Call, flags: u32, _stack: usize, _parent_tid: usize, word: ExitWord) -> Resume {
+    if flags & CLONE_THREAD == 0 {
+        return fork(call);
+    }
+    pthreads::note_exit_word(word);
+    dispatch::repeat_clone
+}
+
+pub fn wait4(call: Call, pid: i32, _status: usize, options: u32) -> Result {
+    match pid {
+        -1 => waitid(call, P_ALL, 0, 0, options),
+        1.. => waitid(call, P_PID, pid, 0, options),
+        _ => waitid(call, P_PGID, pid.wrapping_neg(), 0, options),
+    }
+}
+
+pub fn waitid(call: Call, id_type: u32, id: i32, _info: usize, options: u32) -> Result {
+    while options & WNOHANG == 0 && !sys::child_has_exited(id_type, id) {
+        if let Woken::Signal(signal) = call.block(Wait::Child { id_type, id }, None) {
+            signals::restart(signal, None)?;
+        }
+    }
+    call.forward()
+}

@@ -1,0 +1,123 @@
+//! The program's own calls about signals. SIGSYS is the shim's, so it can neither handle nor block that.
+
+use linux_raw_sys::general::*;
+
+use super::clock;
+use crate::shim::call::Call;
+use crate::shim::dispatch::syscall;
+use crate::shim::errno::{Errno, Result};
+use crate::shim::linux::{self, ALL_BUT_SIGSYS, SIGNALS, SigSet, Timespec, sigmask};
+use crate::shim::pointers::{In, Out};
+use crate::shim::threads::{self, CURRENT, Wait};
+use crate::shim::turns::Woken;
+use crate::shim::{delivery, sys};
+
+/// Fails with `EINTR` unless a call that this signal has interrupted goes on by itself. One with a
+/// deadline never does.
+pub fn restart(signal: u32, deadline: Option<u64>) -> Result<()> {
+    let restarts =
+        deadline.is_none() && sys::sigaction(signal).sa_flags & u64::from(SA_RESTART) != 0;
+    if restarts { Ok(()) } else { Err(Errno::EINTR) }
+}
+
+/// Does `wait` under the mask that a call such as `ppoll` brings along, if it brings one.
+pub fn with_mask(mask: In<SigSet>, wait: impl FnOnce() -> Result) -> Result {
+    let me = threads::current();
+    let own = me.mask.get();
+    me.mask.set(mask.read().unwrap_or(own) & ALL_BUT_SIGSYS);
+    let result = wait();
+    me.mask.set(own);
+    result
+}
+
+pub fn sigaction(
+    call: Call,
+    signal: u32,
+    new: In<kernel_sigaction>,
+    old: Out<kernel_sigaction>,
+    set_size: usize,
+) -> Result {
+    let Some(mut new) = new.read() else { return call.forward() };
+    if signal == SIGSYS {
+        return Ok(0);
+    }
+    new.sa_mask.sig[0] &= ALL_BUT_SIGSYS;
+    // An alternate stack has no room for the shim's frames. Only a stack overflow needs it.
+    if signal != SIGSEGV {
+        new.sa_flags &= !u64::from(SA_ONSTACK);
+    }
+    // SAFETY: the handler is the program's own, and an `Out` may be written.
+    unsafe { syscall!(__NR_rt_sigaction, signal, &raw const new, old.address(), set_size) }
+}
+
+pub fn sigprocmask(_: Call, how: u32, set: In<SigSet>, old: Out<SigSet>) -> Result {
+    let mask = &threads::current().mask;
+    let new = match (how, set.read()) {
+        (_, None) => mask.get(),
+        (SIG_BLOCK, Some(set)) => mask.get() | set,
+        (SIG_UNBLOCK, Some(set)) => mask.get() & !set,
+        (_, Some(set)) => set,
+    };
+    old.write(mask.replace(new & ALL_BUT_SIGSYS));
+    Ok(0)
+}
+
+pub fn kill(call: Call) -> Result {
+    let result = call.forward();
+    call.deliver_signals();
+    result
+}
+
+pub fn tgkill(call: Call, pid: i32, tid: i32, signal: u32) -> Result {
+    if pid != sys::getpid() {
+        return kill(call);
+    }
+    // Of all that run on the real thread, the topmost gets the signal.
+    let target = threads::alive().find(|(_, thread)| {
+        thread.handler.get().is_none() && thread.host.get().thread().tid.get() == tid
+    });
+    if let Some((id, thread)) = target.filter(|_| SIGNALS.contains(&signal)) {
+        if id != CURRENT.get() && thread.accepts(signal) {
+            sys::raise(signal);
+            delivery::deliver(sys::dequeue_signal(signal), id);
+            return Ok(0);
+        }
+        thread.pending.update(|pending| pending | sigmask(signal));
+    }
+    call.forward()
+}
+
+pub fn pause(call: Call) -> Result {
+    call.block(Wait::Time, None);
+    Err(Errno::EINTR)
+}
+
+pub fn sigsuspend(call: Call, mask: In<SigSet>) -> Result {
+    with_mask(mask, || pause(call))
+}
+
+pub fn sigtimedwait(
+    call: Call,
+    set: In<SigSet>,
+    info: Out<siginfo>,
+    timeout: In<Timespec>,
+    size: usize,
+) -> Result {
+    let (signals, now) = (set.read().unwrap_or(0), linux::timespec(0));
+    let deadline = timeout.read().map(clock::deadline_in);
+    loop {
+        // SAFETY: an `In` may be read, and an `Out` written.
+        let result = unsafe {
+            syscall!(__NR_rt_sigtimedwait, set.address(), info.address(), &raw const now, size)
+        };
+        if result != Err(Errno::EAGAIN) {
+            return result;
+        }
+        threads::current().pending.update(|pending| pending & !signals);
+        match call.block(Wait::Signals(signals), deadline) {
+            Woken::Event => {}
+            Woken::Timeout => return result,
+            Woken::Signal(_) => return Err(Errno::EINTR),
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The arguments of a trapped system call, as types.
+//!
+//! The program vouches for its addresses, as it would to the kernel. The one unsafe step is to give a
+//! register its type, and only the table of system calls takes it. The models need no `unsafe` to
+//! read and write. A bad address crashes the program, where Linux would return `EFAULT`.
+
+use core::ptr;
+use core::sync::atomic::AtomicU32;
+
+/// A parameter of a model.
+pub trait Argument {
+    /// Takes as many registers from `next` as the type needs.
+    ///
+    /// # Safety
+    ///
+    /// Whenever the result is read or written, its address must be null or valid for that.
+    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self;
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl Argument for $number {
+            unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
+                next() as Self
+            }
+        }
+    )*};
+}
+
+numbers!(i32, u32, usize);
+
+/// An address that the call reads. It may be null.
+#[derive(Clone, Copy)]
+pub struct In<T>(*const T);
+
+impl<T> Argument for In<T> {
+    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
+        Self(ptr::with_exposed_provenance(next()))
+    }
+}
+
+impl<T: Copy> In<T> {
+    pub fn read(self) -> Option<T> {
+        // SAFETY: the caller of `take` vouched for the address.
+        (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
+    }
+
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+}
+
+/// An address that the call writes. It may be null.
+#[derive(Clone, Copy)]
+pub struct Out<T>(*mut T);
+
+impl<T> Argument for Out<T> {
+    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
+        Self(ptr::with_exposed_provenance_mut(next()))
+    }
+}
+
+impl<T> Out<T> {
+    /// Does nothing if the address is null.
+    pub fn write(self, value: T) {
+        if !self.0.is_null() {
+            // SAFETY: the caller of `take` vouched for the address.
+            unsafe { self.0.write_unaligned(value) };
+        }
+    }
+
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+}
+
+/// An array that the call writes: its address in one register, and its length in the next.
+#[derive(Clone, Copy)]
+pub struct OutArray<T>(*mut T, usize);
+
+impl<T> Argument for OutArray<T> {
+    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
+        Self(ptr::with_exposed_provenance_mut(next()), next())
+    }
+}
+
+impl<T> OutArray<T> {
+    pub fn elements(self) -> impl Iterator<Item = Out<T>> {
+        (0..self.1).map(move |index| Out(self.0.wrapping_add(index)))
+    }
+
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
+    pub fn len(self) -> usize {
+        self.1
+    }
+}
+
+/// The word that the kernel clears when a thread is gone. The C library keeps it until another thread
+/// has seen that.
+#[derive(Clone, Copy)]
+pub struct ExitWord(*const AtomicU32);
+
+impl Argument for ExitWord {
+    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
+        Self(ptr::with_exposed_provenance(next()))
+    }
+}
+
+impl ExitWord {
+    pub const NONE: Self = Self(ptr::null());
+
+    pub fn get(&self) -> Option<&AtomicU32> {
+        // SAFETY: the caller of `take` vouched for the address.
+        unsafe { self.0.as_ref() }
+    }
+
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+}

@@ -1,0 +1,57 @@
+//! Takes control of the process before `main`.
+
+#![cfg_attr(not(embedded), allow(dead_code))]
+
+use core::ffi::{c_char, c_int};
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use super::linux::ALL_SIGNALS;
+use super::models::{clock, pthreads, random};
+use super::threads::ThreadId;
+use super::{control, dispatch, link, sharing, stack, sys, trace, trap, turns};
+use crate::{LINK_DESCRIPTOR, Message, Order, Refusal, VARIABLE};
+
+unsafe extern "C" {
+    fn getenv(name: *const c_char) -> *const c_char;
+    fn unsetenv(name: *const c_char) -> c_int;
+}
+
+static IS_INSTRUMENTED: AtomicBool = AtomicBool::new(false);
+
+/// LLVM's pass has every crate call this, just before [`start`].
+#[cfg_attr(embedded, unsafe(no_mangle))]
+extern "C" fn __tsan_init() {
+    IS_INSTRUMENTED.store(true, Ordering::Relaxed);
+}
+
+/// The low number in the section's name puts [`start`] ahead of the program's own constructors.
+#[cfg_attr(embedded, used, unsafe(link_section = ".init_array.00001"))]
+static START: extern "C" fn() = start;
+
+extern "C" fn start() {
+    // SAFETY: the name is a C string.
+    if unsafe { getenv(VARIABLE.as_ptr()) }.is_null() {
+        return;
+    }
+    // SAFETY: the name is a C string, and the runner checks that there is no other thread yet.
+    unsafe { unsetenv(VARIABLE.as_ptr()) };
+    let mask = sys::sigprocmask(ALL_SIGNALS);
+    sys::close_on_exec(LINK_DESCRIPTOR);
+    link::send(Message::Hello { is_instrumented: IS_INSTRUMENTED.load(Ordering::Relaxed) });
+    let Order::Start(start) = link::receive() else { unreachable!("this order comes first") };
+    sharing::init();
+    stack::note_bounds(ThreadId::MAIN);
+    // The unwinder's first use makes system calls, which it may not do while one is being handled.
+    stack::unwind(&mut |_| false);
+    pthreads::init();
+    random::init(start.seed);
+    clock::init(start.wall_time);
+    trace::init(start.is_traced);
+    trap::init();
+    control::init();
+    if dispatch::enable().is_err() {
+        link::refuse(Refusal::Kernel, 0);
+    }
+    turns::init(mask);
+    sys::sigprocmask(mask);
+}

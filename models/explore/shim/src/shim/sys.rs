@@ -1,0 +1,214 @@
+//! The shim's own system calls, each as a safe function. One that returns no `Result` fails only on
+//! arguments that the shim does not give it.
+
+use core::cell::Cell;
+use core::sync::atomic::AtomicU32;
+use core::{mem, ptr, slice};
+
+use linux_raw_sys::general::*;
+use linux_raw_sys::net::{IPPROTO_TCP, SOL_SOCKET, TCP_NODELAY};
+use linux_raw_sys::prctl::PR_GET_NAME;
+
+use super::dispatch::syscall;
+use super::errno::Result;
+use super::linux::{self, SigInfo, SigSet, Timespec, sigmask};
+use super::pointers::OutArray;
+
+const SIGSET_SIZE: usize = size_of::<SigSet>();
+
+/// A system call that is given no address.
+macro_rules! plain {
+    ($($argument:expr),*) => {
+        // SAFETY: without an address, none of the calls in this file touches memory.
+        unsafe { syscall!($($argument),*) }
+    };
+}
+
+pub fn getpid() -> i32 {
+    plain!(__NR_getpid).unwrap_or(0) as i32
+}
+
+pub fn gettid() -> i32 {
+    plain!(__NR_gettid).unwrap_or(0) as i32
+}
+
+/// Sends a signal to this thread.
+pub fn raise(signal: u32) {
+    _ = plain!(__NR_tgkill, getpid(), gettid(), signal);
+}
+
+pub fn pause() {
+    _ = plain!(__NR_pause);
+}
+
+pub fn close(fd: i32) {
+    _ = plain!(__NR_close, fd);
+}
+
+pub fn eventfd(flags: u32) -> Result {
+    plain!(__NR_eventfd2, 0, flags)
+}
+
+pub fn status_flags(fd: i32) -> Result<u32> {
+    plain!(__NR_fcntl, fd, F_GETFL).map(|flags| flags as u32)
+}
+
+pub fn set_status_flags(fd: i32, flags: u32) {
+    _ = plain!(__NR_fcntl, fd, F_SETFL, flags);
+}
+
+pub fn close_on_exec(fd: i32) {
+    _ = plain!(__NR_fcntl, fd, F_SETFD, FD_CLOEXEC);
+}
+
+/// The calling thread's name, padded with zeros.
+pub fn thread_name() -> [u8; 16] {
+    let mut name = [0; 16];
+    // SAFETY: a thread's name has at most 16 bytes.
+    _ = unsafe { syscall!(__NR_prctl, PR_GET_NAME, &raw mut name) };
+    name
+}
+
+/// Returns the number of bytes.
+pub fn read(fd: i32, words: &mut [u64]) -> Result {
+    // SAFETY: the length is the slice's own, and any bytes are a `u64`.
+    unsafe { syscall!(__NR_read, fd, words.as_mut_ptr(), size_of_val(words)) }
+}
+
+pub fn write(fd: i32, words: &[u64]) -> Result {
+    // SAFETY: the length is the slice's own.
+    unsafe { syscall!(__NR_write, fd, words.as_ptr(), size_of_val(words)) }
+}
+
+/// Whether a wait for these events of `poll` would return at once.
+pub fn is_ready(fd: i32, events: u32) -> bool {
+    let mut entry = pollfd { fd, events: events as i16, revents: 0 };
+    // SAFETY: the list has the one entry.
+    unsafe { syscall!(__NR_poll, &raw mut entry, 1, 0) != Ok(0) }
+}
+
+/// `poll` with a timeout of 0.
+pub fn poll_now(fds: OutArray<pollfd>) -> Result {
+    // SAFETY: an `OutArray` may be written.
+    unsafe { syscall!(__NR_poll, fds.address(), fds.len(), 0) }
+}
+
+/// `epoll_wait` with a timeout of 0.
+pub fn epoll_now(fd: i32, events: OutArray<epoll_event>) -> Result {
+    // SAFETY: an `OutArray` may be written.
+    unsafe { syscall!(__NR_epoll_wait, fd, events.address(), events.len(), 0) }
+}
+
+/// Sleeps if `word` still holds `expected`. It may return early.
+pub fn futex_wait(word: &AtomicU32, expected: u32, is_private: bool) {
+    let operation = if is_private { FUTEX_WAIT_PRIVATE } else { FUTEX_WAIT };
+    // SAFETY: the word is alive, and there is no timeout to read.
+    _ = unsafe { syscall!(__NR_futex, word.as_ptr(), operation, expected) };
+}
+
+/// Wakes one thread from a private [`futex_wait`].
+pub fn futex_wake(word: &AtomicU32) {
+    // SAFETY: the word is alive.
+    _ = unsafe { syscall!(__NR_futex, word.as_ptr(), FUTEX_WAKE_PRIVATE, 1) };
+}
+
+/// Replaces this thread's mask, and returns the old one.
+pub fn sigprocmask(mask: SigSet) -> SigSet {
+    let mut old: SigSet = 0;
+    // SAFETY: both sets have the size that is given.
+    _ = unsafe {
+        syscall!(__NR_rt_sigprocmask, SIG_SETMASK, &raw const mask, &raw mut old, SIGSET_SIZE)
+    };
+    old
+}
+
+pub fn sigpending() -> SigSet {
+    let mut pending: SigSet = 0;
+    // SAFETY: the set has the size that is given.
+    _ = unsafe { syscall!(__NR_rt_sigpending, &raw mut pending, SIGSET_SIZE) };
+    pending
+}
+
+/// A signal's current action.
+pub fn sigaction(signal: u32) -> kernel_sigaction {
+    // SAFETY: zeros are the default action, and the call only reads the current one over them.
+    unsafe {
+        let mut action: kernel_sigaction = mem::zeroed();
+        _ = syscall!(__NR_rt_sigaction, signal, 0, &raw mut action, SIGSET_SIZE);
+        action
+    }
+}
+
+/// Takes a pending signal away from the kernel.
+pub fn dequeue_signal(signal: u32) -> SigInfo {
+    let (set, mut info, now) = (sigmask(signal), SigInfo::EMPTY, linux::timespec(0));
+    // SAFETY: each address is that of a structure of the kernel's layout.
+    _ = unsafe {
+        syscall!(__NR_rt_sigtimedwait, &raw const set, &raw mut info, &raw const now, SIGSET_SIZE)
+    };
+    info
+}
+
+/// Makes a signal pending for this thread, with the sender that it had.
+pub fn requeue_signal(info: SigInfo) {
+    // SAFETY: `info` has the kernel's layout.
+    _ = unsafe {
+        syscall!(__NR_rt_tgsigqueueinfo, getpid(), gettid(), info.signal(), &raw const info)
+    };
+}
+
+/// Reads `SO_RCVTIMEO` or `SO_SNDTIMEO`, in nanoseconds. It is 0 if there is none.
+pub fn socket_timeout(fd: i32, option: u32) -> u64 {
+    let mut time = __kernel_old_timeval { tv_sec: 0, tv_usec: 0 };
+    let mut size = size_of_val(&time) as u32;
+    // SAFETY: the kernel writes at most `size` bytes, and any bytes are numbers.
+    _ = unsafe { syscall!(__NR_getsockopt, fd, SOL_SOCKET, option, &raw mut time, &raw mut size) };
+    linux::nanos(Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_usec * 1000 })
+}
+
+/// Does nothing to a socket that is not TCP's.
+pub fn set_tcp_nodelay(fd: i32) {
+    let (on, size) = (1_i32, size_of::<i32>());
+    // SAFETY: the value has the size that is given.
+    _ = unsafe { syscall!(__NR_setsockopt, fd, IPPROTO_TCP, TCP_NODELAY, &raw const on, size) };
+}
+
+/// Whether a wait for these children to exit would return at once. It reaps none.
+pub fn child_has_exited(id_type: u32, id: i32) -> bool {
+    let (mut info, options) = (SigInfo::EMPTY, WEXITED | WNOHANG | WNOWAIT);
+    // SAFETY: `info` has the kernel's layout.
+    let result = unsafe { syscall!(__NR_waitid, id_type, id, &raw mut info, options) };
+    result.is_err() || info.signal() == SIGCHLD
+}
+
+/// Maps a file for good, shared with every other process that maps it.
+pub fn map_file(fd: i32, bytes: usize) -> Result<&'static [Cell<u8>]> {
+    let start = plain!(__NR_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd)?;
+    // SAFETY: the memory is never unmapped.
+    Ok(unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(start), bytes) })
+}
+
+/// Maps a page of zeros for good, which reads as zeros again in the child of a fork.
+pub fn map_wiped_on_fork() -> Result<*mut u8> {
+    const PAGE: usize = 4096;
+    let page =
+        plain!(__NR_mmap, 0, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1_i32)?;
+    // SAFETY: nothing else uses the page.
+    unsafe { syscall!(__NR_madvise, page, PAGE, MADV_WIPEONFORK) }?;
+    Ok(ptr::with_exposed_provenance_mut(page))
+}
+
+/// Writes through `/proc/self/mem`, since code is mapped read-only. Returns the number of bytes.
+///
+/// # Safety
+///
+/// The program must still work with this code.
+pub unsafe fn overwrite_code(at: usize, code: &[u8]) -> Result {
+    // SAFETY: the path is a C string, the length is the slice's own, and the caller vouches for it.
+    unsafe {
+        let memory = syscall!(__NR_open, c"/proc/self/mem".as_ptr(), O_WRONLY)?;
+        let written = syscall!(__NR_pwrite64, memory, code.as_ptr(), code.len(), at);
+        close(memory as i32);
+        written
+    }
+}

@@ -1,0 +1,187 @@
+//! The table of threads, and what each waits for.
+//!
+//! A signal handler counts as a thread of its own, which borrows the real thread that it interrupts.
+//! So the runner can hold the interrupted code back while the handler runs. A timer counts as one too.
+
+use core::cell::Cell;
+use core::sync::atomic::AtomicU32;
+
+use linux_raw_sys::general::pollfd;
+
+use super::global::{Global, Variable, variable};
+use super::linux::{SigInfo, SigSet, sigmask};
+use super::pointers::{ExitWord, OutArray};
+use super::{link, sys};
+use crate::{MAX_THREADS, Refusal};
+
+/// A thread's position in the table. Threads are numbered as they start, and no number is reused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct ThreadId(pub usize);
+
+impl ThreadId {
+    pub const MAIN: Self = Self(0);
+
+    pub fn thread(self) -> &'static Thread {
+        &TABLE[self.0]
+    }
+}
+
+/// What keeps a thread from running. With `Exited` as tag 0, the table takes no room in the file.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Wait {
+    /// The thread has ended, or has not been started.
+    Exited,
+    Nothing,
+    /// A futex, which wakes its waiters in the order of their tickets.
+    Futex {
+        address: usize,
+        bits: u32,
+        ticket: u64,
+    },
+    /// Any of these events of `poll` on one descriptor.
+    Descriptor {
+        fd: i32,
+        events: u32,
+    },
+    Poll(OutArray<pollfd>),
+    Signals(SigSet),
+    /// The children that `waitid` selects by these arguments.
+    Child {
+        id_type: u32,
+        id: i32,
+    },
+    /// Its deadline or a signal handler, and nothing else.
+    Time,
+    /// It is a timer, which makes this eventfd readable at its deadline.
+    Timer {
+        fd: i32,
+        interval: u64,
+        is_wall_time: bool,
+    },
+}
+
+/// What `pthread_create` is to run.
+pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
+
+pub struct Thread {
+    pub wait: Cell<Wait>,
+    /// When the wait ends anyway, in the program's own time. 0 stands for never.
+    pub deadline: Cell<u64>,
+    /// The signal whose handler ended the wait.
+    pub interrupted_by: Cell<Option<u32>>,
+    /// The signals that the program has it block. Between its turns it really blocks all.
+    pub mask: Cell<SigSet>,
+    /// The signals that were sent to it alone while it blocked them.
+    pub pending: Cell<SigSet>,
+    /// The signal handler that runs on top of it.
+    pub handler: Cell<Option<ThreadId>>,
+    /// The real thread on which it runs: itself, unless it is a handler.
+    pub host: Cell<ThreadId>,
+    /// What a handler is to handle.
+    pub signal: Cell<SigInfo>,
+    /// The thread that it is starting.
+    pub creates: Cell<Option<ThreadId>>,
+    /// The site of its last step.
+    pub site: Cell<u64>,
+    /// What a real thread runs, and the argument for that.
+    pub start: Cell<Option<(StartRoutine, usize)>>,
+    /// The kernel's id of a real thread.
+    pub tid: Cell<i32>,
+    /// A real thread sleeps on this futex until it is 1, which gives it a turn.
+    pub has_turn: AtomicU32,
+    /// The futex on which others wait to join a real thread.
+    pub exit_word: Cell<ExitWord>,
+    /// The lowest and the highest address of a real thread's stack.
+    pub stack: Cell<(usize, usize)>,
+}
+
+impl Thread {
+    const fn new() -> Self {
+        Self {
+            wait: Cell::new(Wait::Exited),
+            deadline: Cell::new(0),
+            interrupted_by: Cell::new(None),
+            mask: Cell::new(0),
+            pending: Cell::new(0),
+            handler: Cell::new(None),
+            host: Cell::new(ThreadId::MAIN),
+            signal: Cell::new(SigInfo::EMPTY),
+            creates: Cell::new(None),
+            site: Cell::new(0),
+            start: Cell::new(None),
+            tid: Cell::new(0),
+            has_turn: AtomicU32::new(0),
+            exit_word: Cell::new(ExitWord::NONE),
+            stack: Cell::new((0, 0)),
+        }
+    }
+
+    /// Whether what it waits for has happened.
+    pub fn is_runnable(&self) -> bool {
+        match self.wait.get() {
+            Wait::Nothing => true,
+            Wait::Descriptor { fd, events } => sys::is_ready(fd, events),
+            Wait::Poll(fds) => sys::poll_now(fds) != Ok(0),
+            Wait::Signals(set) => (sys::sigpending() | self.pending.get()) & set != 0,
+            Wait::Child { id_type, id } => sys::child_has_exited(id_type, id),
+            Wait::Exited | Wait::Futex { .. } | Wait::Time | Wait::Timer { .. } => false,
+        }
+    }
+
+    pub fn wake(&self) {
+        self.wait.set(Wait::Nothing);
+        self.deadline.set(0);
+    }
+
+    pub fn is_timer(&self) -> bool {
+        matches!(self.wait.get(), Wait::Timer { .. })
+    }
+
+    pub fn fire_timer(&self) {
+        let Wait::Timer { fd, interval, .. } = self.wait.get() else { return };
+        _ = sys::write(fd, &[1]);
+        let next = self.deadline.get().saturating_add(interval);
+        self.deadline.set(if interval == 0 { 0 } else { next });
+    }
+
+    pub fn accepts(&self, signal: u32) -> bool {
+        self.handler.get().is_none() && !self.is_timer() && self.mask.get() & sigmask(signal) == 0
+    }
+}
+
+static TABLE: Global<[Thread; MAX_THREADS]> = Global([const { Thread::new() }; MAX_THREADS]);
+static COUNT: Variable<usize> = variable(0);
+/// The thread that has the turn.
+pub static CURRENT: Variable<ThreadId> = variable(ThreadId::MAIN);
+
+pub fn current() -> &'static Thread {
+    CURRENT.get().thread()
+}
+
+/// The threads that have not ended, in the order of their starts.
+pub fn alive() -> impl Iterator<Item = (ThreadId, &'static Thread)> {
+    let all = (0..COUNT.get()).map(|id| (ThreadId(id), &TABLE[id]));
+    all.filter(|(_, thread)| !matches!(thread.wait.get(), Wait::Exited))
+}
+
+/// Adds a runnable thread that blocks these signals.
+pub fn add(mask: SigSet) -> ThreadId {
+    let id = ThreadId(COUNT.get());
+    if id.0 == MAX_THREADS {
+        link::refuse(Refusal::TooManyThreads, id.0);
+    }
+    COUNT.set(id.0 + 1);
+    id.thread().host.set(id);
+    id.thread().mask.set(mask);
+    id.thread().wake();
+    id
+}
+
+/// Empties the table, for the next test.
+#[cfg(test)]
+pub fn clear() {
+    TABLE[..COUNT.take()].iter().for_each(|thread| thread.wait.set(Wait::Exited));
+    CURRENT.set(ThreadId::MAIN);
+}
