@@ -4,7 +4,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixDatagram;
 
 use curfew_report::suite::{Error, Result};
-use curfew_shim::{MOST_WORDS, Message, Order};
+use curfew_shim::{MAX_WORDS, Message, Order};
 
 pub(super) struct Link {
     pub socket: UnixDatagram,
@@ -16,7 +16,7 @@ impl Link {
     /// It comes with the runtime's end.
     pub fn new() -> Result<(Self, OwnedFd)> {
         let (socket, theirs) = UnixDatagram::pair().map_err(Error::new)?;
-        Ok((Self { socket, bytes: vec![0; MOST_WORDS * 8], words: Vec::new() }, theirs.into()))
+        Ok((Self { socket, bytes: vec![0; MAX_WORDS * 8], words: Vec::new() }, theirs.into()))
     }
 
     pub fn send(&mut self, order: Order) {

@@ -12,7 +12,7 @@ use curfew_process::proc;
 use curfew_process::sandbox::{self, Instance, Role, memory_file};
 use curfew_report::suite::{Error, Result};
 use curfew_shim::{
-    Intent, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, MOST_THREADS, Message, Order, Refusal,
+    Intent, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, MAX_THREADS, Message, Order, Refusal,
 };
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
@@ -289,7 +289,7 @@ fn reason(refusal: Refusal, detail: u64) -> String {
     match refusal {
         Refusal::Call => format!("it calls `{}`", calls::name(detail)),
         Refusal::FutexOperation => format!("it calls `futex` with operation {detail}"),
-        Refusal::TooManyThreads => format!("it starts more than {MOST_THREADS} threads"),
+        Refusal::TooManyThreads => format!("it starts more than {MAX_THREADS} threads"),
         Refusal::ForeignThread => "it starts a thread by `clone`, not `pthread_create`".into(),
         Refusal::MainThreadEnds => "its main thread calls `pthread_exit`".into(),
         Refusal::Kernel => {

@@ -18,8 +18,8 @@ use nix::unistd::Pid;
 
 use super::build::Built;
 use super::process::{Findings, Ongoing, Over, Process, Standstill};
+use super::story;
 use super::symbols::Symbols;
-use super::{calls, story};
 use crate::director::{Director, Move, Point};
 use crate::program::{End, Execution, Runner, Workplace};
 
@@ -80,8 +80,6 @@ fn direct(process: &mut Process, director: &mut Director) -> Ongoing<Infallible>
         seed: director.seed().into(),
         wall_time: director.date(),
         is_traced: director.is_traced(),
-        unseen_calls: calls::unseen(),
-        seen_calls: calls::seen(),
     }));
     let mut now = process.standstill()?;
     loop {
