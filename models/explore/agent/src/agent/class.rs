@@ -12,10 +12,10 @@
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
-use crate::given::JVMTI;
-use crate::jni::{Argument, Jni, Reference};
+use super::jni::{Field, Jni, Method, Object};
+use super::setup::JVMTI;
 
-/// What a thread tells the debugger. `src/clock.rs` says what each means.
+/// What a thread tells the debugger. The debugger's `Wait` says what each means.
 #[derive(Clone, Copy)]
 pub enum Report {
     Sleeps,
@@ -28,7 +28,7 @@ pub enum Report {
     Starts,
 }
 
-/// In the order of [`Report`].
+/// The method of each [`Report`], in the same order.
 const METHODS: [&CStr; 8] =
     [c"sleeps", c"parks", c"waits", c"polls", c"polled", c"unparks", c"interrupts", c"starts"];
 const DESCRIPTOR: &CStr = c"(JLjava/lang/Object;)V";
@@ -36,13 +36,18 @@ const SKIPPED: (&CStr, &CStr) = (c"skipped", c"J");
 const TIMED_OUT: (&CStr, &CStr) = (c"timedOut", c"Ljava/lang/Object;");
 
 pub struct Class {
-    class: Reference,
-    methods: [Reference; METHODS.len()],
-    skipped: Reference,
-    timed_out: Reference,
+    class: Object,
+    methods: [Method; METHODS.len()],
+    skipped: Field,
+    timed_out: Field,
 }
 
-/// It is empty while the JVM boots, and every wait is then real.
+// SAFETY: a global reference, and the ids of methods and fields, work in every thread.
+unsafe impl Send for Class {}
+// SAFETY: a global reference, and the ids of methods and fields, work in every thread.
+unsafe impl Sync for Class {}
+
+/// The class, once the JVM has booted. Until then every wait is real.
 pub static CLASS: OnceLock<Class> = OnceLock::new();
 
 pub fn define(jni: Jni) {
@@ -57,27 +62,26 @@ pub fn define(jni: Jni) {
 }
 
 impl Class {
-    /// Returns once the debugger has released the thread.
-    pub fn report(&self, jni: Jni, report: Report, nanos: i64, subject: Reference) {
-        let arguments = [Argument { long: nanos }, Argument { object: subject }];
+    /// Stops at the report's breakpoint, and returns once the debugger has resumed the thread.
+    pub fn report(&self, jni: Jni, report: Report, nanos: i64, subject: Object) {
         let thrown = jni.catch();
-        jni.call_static(self.class, self.methods[report as usize], &arguments);
+        jni.call_static(self.class, self.methods[report as usize], nanos, subject);
         if let Some(exception) = thrown {
             jni.throw(exception);
         }
     }
 
     pub fn skipped(&self, jni: Jni) -> i64 {
-        jni.static_long(self.class, self.skipped)
+        jni.get_long(self.skipped)
     }
 
     /// Whether the debugger has declared this thread's limit over. It says so only once.
     pub fn take_time_out(&self, jni: Jni) -> bool {
-        let thread = jni.static_object(self.class, self.timed_out);
-        let is_this = thread != crate::jni::NULL
-            && JVMTI.get().is_some_and(|jvmti| jni.is_same(thread, jvmti.current_thread()));
+        let thread = jni.get_object(self.timed_out);
+        let is_this = thread != Object::NULL
+            && JVMTI.wait().current_thread().is_ok_and(|current| jni.is_same(thread, current));
         if is_this {
-            jni.clear_static_object(self.class, self.timed_out);
+            jni.set_null(self.timed_out);
         }
         is_this
     }
@@ -123,4 +127,23 @@ fn class_file() -> Vec<u8> {
     }
     file.extend(members.into_iter().flat_map(u16::to_be_bytes));
     file
+}
+
+#[cfg(test)]
+#[test]
+#[ignore = "needs JAVA_HOME"]
+fn javap_reads_the_class_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("Clock.class");
+    std::fs::write(&path, class_file()).unwrap();
+    let javap = std::env::var("JAVA_HOME").expect("JAVA_HOME is set") + "/bin/javap";
+    let output = std::process::Command::new(javap).arg("-c").arg(path).output().unwrap();
+    let listing = String::from_utf8(output.stdout).unwrap();
+    let head =
+        ["class curfew.Clock", "volatile long skipped", "volatile java.lang.Object timedOut"];
+    let methods = METHODS.map(|name| format!("{}(long, java.lang.Object)", name.to_string_lossy()));
+    for part in head.into_iter().chain(methods.iter().map(String::as_str)) {
+        assert!(listing.contains(part), "no `{part}` in {listing}");
+    }
+    assert_eq!(listing.matches("3: return").count(), METHODS.len());
 }

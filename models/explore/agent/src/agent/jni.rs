@@ -1,0 +1,91 @@
+//! The few functions of JNI that the agent needs. Only the JVM makes the handles that they take.
+
+use std::ffi::CStr;
+use std::ptr::{null, null_mut};
+
+use jni_sys::{JNIEnv, jfieldID, jmethodID, jobject, jsize, jvalue};
+
+/// A reference to a Java object.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Object(jobject);
+
+impl Object {
+    pub const NULL: Self = Self(null_mut());
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Method(jmethodID);
+
+/// A static field, with its class.
+#[derive(Clone, Copy)]
+pub struct Field(Object, jfieldID);
+
+/// The calling thread's JNI environment.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Jni(*mut JNIEnv);
+
+/// Calls a function of the environment's table.
+macro_rules! call {
+    ($jni:expr, $function:ident($($argument:expr),*)) => {
+        // SAFETY: the environment and the handles are the JVM's own, and other pointers come from
+        // references.
+        unsafe { (**$jni.0).$function.expect("JNI 1.2 has it")($jni.0, $($argument),*) }
+    };
+}
+
+impl Jni {
+    /// Defines a class in the boot loader, and gives a global reference to it.
+    pub fn define_class(self, file: &[u8]) -> Object {
+        let (bytes, length) = (file.as_ptr().cast(), file.len() as jsize);
+        let class = call!(self, DefineClass(null(), null_mut(), bytes, length));
+        Object(call!(self, NewGlobalRef(class)))
+    }
+
+    pub fn static_method(self, class: Object, (name, descriptor): (&CStr, &CStr)) -> Method {
+        Method(call!(self, GetStaticMethodID(class.0, name.as_ptr(), descriptor.as_ptr())))
+    }
+
+    pub fn static_field(self, class: Object, (name, descriptor): (&CStr, &CStr)) -> Field {
+        Field(class, call!(self, GetStaticFieldID(class.0, name.as_ptr(), descriptor.as_ptr())))
+    }
+
+    /// Calls a static method that takes a `long` and an object, and returns nothing.
+    pub fn call_static(self, class: Object, method: Method, long: i64, object: Object) {
+        let arguments = [jvalue { j: long }, jvalue { l: object.0 }];
+        call!(self, CallStaticVoidMethodA(class.0, method.0, arguments.as_ptr()));
+    }
+
+    pub fn get_long(self, Field(class, field): Field) -> i64 {
+        call!(self, GetStaticLongField(class.0, field))
+    }
+
+    pub fn get_object(self, Field(class, field): Field) -> Object {
+        Object(call!(self, GetStaticObjectField(class.0, field)))
+    }
+
+    pub fn set_null(self, Field(class, field): Field) {
+        call!(self, SetStaticObjectField(class.0, field, null_mut()));
+    }
+
+    pub fn is_same(self, a: Object, b: Object) -> bool {
+        call!(self, IsSameObject(a.0, b.0)) != 0
+    }
+
+    pub fn is_throwing(self) -> bool {
+        call!(self, ExceptionCheck()) != 0
+    }
+
+    /// Catches the exception that is being thrown, if any.
+    pub fn catch(self) -> Option<Object> {
+        let exception = Object(call!(self, ExceptionOccurred()));
+        call!(self, ExceptionClear());
+        (exception != Object::NULL).then_some(exception)
+    }
+
+    pub fn throw(self, exception: Object) {
+        call!(self, Throw(exception.0));
+    }
+}

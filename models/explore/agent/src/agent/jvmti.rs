@@ -1,0 +1,172 @@
+//! The few functions of JVMTI that the agent needs. `jni-sys` lacks them, so a test compares their
+//! numbers with a JDK's `jvmti.h`.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::mem;
+use std::ptr::null_mut;
+
+use jni_sys::{JavaVM, jint};
+
+use super::jni::{Jni, Method, Object};
+
+const VERSION_1_1: jint = 0x3001_0100;
+const ENABLE: jint = 1;
+const EVENT_VM_INIT: jint = 50;
+const EVENT_NATIVE_METHOD_BIND: jint = 67;
+const THREAD_STATE_INTERRUPTED: jint = 0x20_0000;
+/// The positions of two bits in `jvmtiCapabilities`.
+const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
+const CAN_GENERATE_EARLY_VMSTART: u32 = 41;
+
+/// The JVM's code for a failure.
+pub struct Error(pub jint);
+
+fn check(code: jint) -> Result<(), Error> {
+    if code == 0 { Ok(()) } else { Err(Error(code)) }
+}
+
+/// The agent's JVMTI environment, which points to a table of functions.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Jvmti(*const *const *const c_void);
+
+// SAFETY: unlike JNI's environments, one of JVMTI's works in every thread.
+unsafe impl Send for Jvmti {}
+// SAFETY: unlike JNI's environments, one of JVMTI's works in every thread.
+unsafe impl Sync for Jvmti {}
+
+/// Declares functions by their numbers in the specification, which counts from 1.
+macro_rules! functions {
+    ($($number:literal $name:ident($($parameter:ident: $type:ty),*);)*) => {
+        #[allow(non_snake_case)]
+        impl Jvmti {$(
+            unsafe fn $name(self, $($parameter: $type),*) -> Result<(), Error> {
+                type Function = unsafe extern "C" fn(Jvmti, $($type),*) -> jint;
+                // SAFETY: the table has a function of this type there, and the caller vouches for
+                // the arguments.
+                check(unsafe {
+                    let function = *(*self.0).add($number - 1);
+                    mem::transmute::<*const c_void, Function>(function)(self, $($parameter),*)
+                })
+            }
+        )*}
+        #[cfg(test)]
+        const FUNCTIONS: &[(usize, &str)] = &[$(($number, stringify!($name))),*];
+    };
+}
+
+/// Where the JVM is to put a C string that it allocates. It may be null.
+type Text = *mut *mut c_char;
+
+functions! {
+    2 SetEventNotificationMode(mode: jint, event: jint, thread: Object);
+    17 GetThreadState(thread: Object, state: &mut jint);
+    18 GetCurrentThread(thread: &mut Object);
+    47 Deallocate(memory: *mut c_char);
+    48 GetClassSignature(class: Object, signature: Text, generic: Text);
+    64 GetMethodName(method: Method, name: Text, descriptor: Text, generic: Text);
+    65 GetMethodDeclaringClass(method: Method, class: &mut Object);
+    88 GetVersionNumber(version: &mut jint);
+    122 SetEventCallbacks(callbacks: *const usize, bytes: jint);
+    142 AddCapabilities(capabilities: &u128);
+}
+
+type OnInit = extern "C" fn(Jvmti, Jni, Object);
+type OnBind = unsafe extern "C" fn(Jvmti, *mut c_void, Object, Method, usize, &mut usize);
+
+impl Jvmti {
+    /// # Safety
+    ///
+    /// `vm` must be a JVM.
+    pub unsafe fn of(vm: *mut JavaVM) -> Result<Self, Error> {
+        let mut env = null_mut();
+        // SAFETY: the caller vouches for the JVM.
+        check(unsafe { (**vm).GetEnv.expect("JNI 1.2 has it")(vm, &mut env, VERSION_1_1) })?;
+        Ok(Self(env.cast()))
+    }
+
+    /// Asks to be called once the JVM has booted, and whenever it binds a native method.
+    pub fn listen(self, on_init: OnInit, on_bind: OnBind) -> Result<(), Error> {
+        // From JDK 9 on, a method that is bound as the JVM boots has a name only after an early start.
+        let early = u128::from(self.java_version() >= 9) << CAN_GENERATE_EARLY_VMSTART;
+        // There is a callback for each event, from the first event on.
+        let mut callbacks = [0; (EVENT_NATIVE_METHOD_BIND - EVENT_VM_INIT + 1) as usize];
+        let [first, .., last] = &mut callbacks;
+        (*first, *last) = (on_init as usize, on_bind as usize);
+        // SAFETY: the size is the array's own, and each callback has the type of its event.
+        unsafe {
+            self.AddCapabilities(&(1 << CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS | early))?;
+            self.SetEventCallbacks(callbacks.as_ptr(), size_of_val(&callbacks) as jint)?;
+            self.SetEventNotificationMode(ENABLE, EVENT_VM_INIT, Object::NULL)?;
+            self.SetEventNotificationMode(ENABLE, EVENT_NATIVE_METHOD_BIND, Object::NULL)
+        }
+    }
+
+    /// The JDK's feature version, but 1 for JDK 8.
+    pub fn java_version(self) -> jint {
+        let mut version = 0;
+        // SAFETY: it only writes the number. It fails only on a null pointer.
+        _ = unsafe { self.GetVersionNumber(&mut version) };
+        (version >> 16) & 0xfff
+    }
+
+    pub fn current_thread(self) -> Result<Object, Error> {
+        let mut thread = Object::NULL;
+        // SAFETY: it only writes the reference.
+        unsafe { self.GetCurrentThread(&mut thread) }.map(|()| thread)
+    }
+
+    /// Whether the calling thread has an interrupt pending.
+    pub fn is_interrupted(self) -> bool {
+        let mut state = 0;
+        // SAFETY: it only writes the number.
+        let result = unsafe { self.GetThreadState(Object::NULL, &mut state) };
+        result.is_ok() && state & THREAD_STATE_INTERRUPTED != 0
+    }
+
+    /// Such as `Ljava/lang/Object;wait(J)V`. It fails at the very start of the JVM.
+    pub fn full_name(self, method: Method) -> Result<String, Error> {
+        let (mut class, mut parts, mut full) = (Object::NULL, [null_mut(); 3], String::new());
+        let [signature, name, descriptor] = &mut parts;
+        // SAFETY: once the calls have succeeded, each part is a C string that is ours to free.
+        unsafe {
+            self.GetMethodDeclaringClass(method, &mut class)?;
+            self.GetClassSignature(class, signature, null_mut())?;
+            self.GetMethodName(method, name, descriptor, null_mut())?;
+            for part in parts {
+                full += &CStr::from_ptr(part).to_string_lossy();
+                self.Deallocate(part)?;
+            }
+        }
+        Ok(full)
+    }
+}
+
+#[cfg(test)]
+#[test]
+#[ignore = "needs JAVA_HOME, of JDK 9 or later"]
+fn the_numbers_are_those_of_the_jdks_header() {
+    let home = std::env::var("JAVA_HOME").expect("JAVA_HOME is set");
+    let header = std::fs::read_to_string(format!("{home}/include/jvmti.h")).unwrap();
+    let members = |start: &str| {
+        let (body, _) = header.split_once(start).unwrap().1.split_once('}').unwrap();
+        body.split(';').collect::<Vec<_>>()
+    };
+    let table = members("typedef struct jvmtiInterface_1_ {");
+    for (number, name) in FUNCTIONS {
+        assert!(table[number - 1].contains(&format!("*{name})")), "{name}");
+    }
+    // The first member's name is what finds the structure.
+    let bits = members("unsigned int can_tag_objects");
+    assert!(bits[CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS as usize].contains("method_bind_events :"));
+    assert!(bits[CAN_GENERATE_EARLY_VMSTART as usize].contains("can_generate_early_vmstart :"));
+    for line in [
+        format!("JVMTI_VERSION_1_1 = {VERSION_1_1:#x},"),
+        format!("JVMTI_ENABLE = {ENABLE},"),
+        format!("JVMTI_EVENT_VM_INIT = {EVENT_VM_INIT},"),
+        format!("JVMTI_EVENT_NATIVE_METHOD_BIND = {EVENT_NATIVE_METHOD_BIND},"),
+        format!("JVMTI_THREAD_STATE_INTERRUPTED = {THREAD_STATE_INTERRUPTED:#x},"),
+    ] {
+        assert!(header.contains(&line), "{line}");
+    }
+}

@@ -1,0 +1,58 @@
+//! A JVMTI agent that hands a JVM's time to its debugger, where `Clock` is the other end.
+//!
+//! A debugger can set no breakpoint in a native method, and cannot change what one returns. So the
+//! agent stands in for the native methods that read the clock, wait, or end a wait. Each stand-in
+//! calls an empty Java method, which has a breakpoint. No class of the JDK or the program changes.
+
+mod class;
+mod jni;
+mod jvmti;
+mod natives;
+mod setup;
+
+use std::ffi::{CStr, c_char, c_void};
+
+use jni::{Jni, Method, Object};
+use jni_sys::{JNI_ERR, JNI_OK, JavaVM, jint};
+use jvmti::Jvmti;
+use setup::{JVMTI, OPTIONS, Options};
+
+/// The JVM calls this as it starts, and stops if it fails.
+///
+/// # Safety
+///
+/// `vm` must be the JVM, and `options` null or the C string after the `=` of `-agentpath`.
+#[cfg_attr(embedded, unsafe(no_mangle))]
+#[cfg_attr(not(embedded), allow(dead_code, non_snake_case))]
+unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> jint {
+    // SAFETY: the caller vouches for both pointers.
+    let (jvmti, options) =
+        unsafe { (Jvmti::of(vm), options.as_ref().map(|_| CStr::from_ptr(options))) };
+    let (Ok(jvmti), Some(options)) = (jvmti, options.and_then(Options::parse)) else {
+        return JNI_ERR;
+    };
+    OPTIONS.get_or_init(|| options);
+    JVMTI.get_or_init(|| jvmti).listen(on_init, on_bind).map_or_else(|error| error.0, |()| JNI_OK)
+}
+
+extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {
+    class::define(jni);
+}
+
+/// # Safety
+///
+/// `real` must be the address of the native code of `method`.
+unsafe extern "C" fn on_bind(
+    jvmti: Jvmti,
+    _jni: *mut c_void,
+    _thread: Object,
+    method: Method,
+    real: usize,
+    bound: &mut usize,
+) {
+    let name = jvmti.full_name(method).unwrap_or_default();
+    // SAFETY: the caller vouches for the address.
+    if let Some(stand_in) = unsafe { natives::stand_in(&name, real) } {
+        *bound = stand_in;
+    }
+}
