@@ -29,13 +29,34 @@ macro_rules! numbers {
 
 numbers!(i32, u32, usize);
 
-/// An address that the call reads. It may be null.
-#[derive(Clone, Copy)]
-pub struct In<T>(*const T);
+/// An address of the program's, which may be null. Only with `WRITES` may the call write there.
+pub struct Pointer<T, const WRITES: bool>(*mut T);
 
-impl<T> Argument for In<T> {
+pub type In<T> = Pointer<T, false>;
+pub type Out<T> = Pointer<T, true>;
+/// The word that the kernel clears when a thread is gone. The C library keeps it until another thread
+/// has seen that.
+pub type ExitWord = In<AtomicU32>;
+
+impl<T, const WRITES: bool> Copy for Pointer<T, WRITES> {}
+
+impl<T, const WRITES: bool> Clone for Pointer<T, WRITES> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const WRITES: bool> Argument for Pointer<T, WRITES> {
     unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
-        Self(ptr::with_exposed_provenance(next()))
+        Self(ptr::with_exposed_provenance_mut(next()))
+    }
+}
+
+impl<T, const WRITES: bool> Pointer<T, WRITES> {
+    pub const NULL: Self = Self(ptr::null_mut());
+
+    pub fn address(self) -> usize {
+        self.0.addr()
     }
 }
 
@@ -43,20 +64,6 @@ impl<T: Copy> In<T> {
     pub fn read(self) -> Option<T> {
         // SAFETY: the caller of `take` vouched for the address.
         (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
-    }
-
-    pub fn address(self) -> usize {
-        self.0.addr()
-    }
-}
-
-/// An address that the call writes. It may be null.
-#[derive(Clone, Copy)]
-pub struct Out<T>(*mut T);
-
-impl<T> Argument for Out<T> {
-    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
-        Self(ptr::with_exposed_provenance_mut(next()))
     }
 }
 
@@ -68,9 +75,12 @@ impl<T> Out<T> {
             unsafe { self.0.write_unaligned(value) };
         }
     }
+}
 
-    pub fn address(self) -> usize {
-        self.0.addr()
+impl ExitWord {
+    pub fn get(&self) -> Option<&AtomicU32> {
+        // SAFETY: the caller of `take` vouched for the address.
+        unsafe { self.0.as_ref() }
     }
 }
 
@@ -86,7 +96,7 @@ impl<T> Argument for OutArray<T> {
 
 impl<T> OutArray<T> {
     pub fn elements(self) -> impl Iterator<Item = Out<T>> {
-        (0..self.1).map(move |index| Out(self.0.wrapping_add(index)))
+        (0..self.1).map(move |index| Pointer(self.0.wrapping_add(index)))
     }
 
     pub fn address(self) -> usize {
@@ -95,29 +105,5 @@ impl<T> OutArray<T> {
 
     pub fn len(self) -> usize {
         self.1
-    }
-}
-
-/// The word that the kernel clears when a thread is gone. The C library keeps it until another thread
-/// has seen that.
-#[derive(Clone, Copy)]
-pub struct ExitWord(*const AtomicU32);
-
-impl Argument for ExitWord {
-    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
-        Self(ptr::with_exposed_provenance(next()))
-    }
-}
-
-impl ExitWord {
-    pub const NONE: Self = Self(ptr::null());
-
-    pub fn get(&self) -> Option<&AtomicU32> {
-        // SAFETY: the caller of `take` vouched for the address.
-        unsafe { self.0.as_ref() }
-    }
-
-    pub fn address(self) -> usize {
-        self.0.addr()
     }
 }

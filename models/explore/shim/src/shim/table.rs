@@ -13,9 +13,7 @@ use super::call::{Call, Handler};
 use super::dispatch;
 use super::errno::{Errno, Result};
 use super::models::processes::Resume;
-use super::models::{
-    affinity, clock, futex, io, network, processes, pthreads, random, signals, timers,
-};
+use super::models::{clock, futex, io, network, processes, pthreads, random, signals, timers};
 
 /// The functions in it may be given only a call of the number that they were looked up for.
 pub enum Policy {
@@ -60,7 +58,7 @@ pub fn policy(number: u32) -> Policy {
         | __NR_getsid | __NR_gettid | __NR_getuid | __NR_sched_get_priority_max
         | __NR_sched_get_priority_min | __NR_sched_getparam | __NR_sched_getscheduler
         | __NR_sysinfo | __NR_times | __NR_uname => Forward,
-        __NR_sched_getaffinity => Model(typed!(affinity::sched_getaffinity)),
+        __NR_sched_getaffinity => Model(typed!(pthreads::sched_getaffinity)),
         __NR_getrandom => Model(typed!(random::getrandom)),
 
         // Settings of the process or the thread.

@@ -113,7 +113,7 @@ impl Thread {
             start: Cell::new(None),
             tid: Cell::new(0),
             has_turn: AtomicU32::new(0),
-            exit_word: Cell::new(ExitWord::NONE),
+            exit_word: Cell::new(ExitWord::NULL),
             stack: Cell::new((0, 0)),
         }
     }

@@ -24,7 +24,7 @@ static STEPS: Variable<u64> = variable(0);
 /// Whether this turn has written to a descriptor.
 static HAS_WRITTEN: Variable<bool> = variable(false);
 /// The exit word of a thread that has had its last turn, and may not be gone yet.
-static EXITING: Variable<ExitWord> = variable(ExitWord::NONE);
+static EXITING: Variable<ExitWord> = variable(ExitWord::NULL);
 /// Room for the threads of a [`Message::Point`].
 static RUN_QUEUE: Variable<[[u64; 2]; MAX_THREADS]> = variable([[0; 2]; MAX_THREADS]);
 
@@ -133,7 +133,7 @@ pub fn await_turn(me: ThreadId) {
 
 /// Waits until an exiting thread is gone, since that decides whether the C library reuses its stack.
 fn await_exit() {
-    let exiting = EXITING.replace(ExitWord::NONE);
+    let exiting = EXITING.replace(ExitWord::NULL);
     let Some(word) = exiting.get() else { return };
     while let value @ 1.. = word.load(Ordering::Acquire) {
         // The kernel's wake-up on an exit word is not a private one.

@@ -2,16 +2,8 @@
 
 use core::ffi::CStr;
 
-use linux_raw_sys::general::*;
-
-use crate::shim::call::Call;
-use crate::shim::errno::{Errno, Result};
-use crate::shim::global::{Variable, variable};
-use crate::shim::linux::{self, NANOS_PER_SECOND, Timespec};
-use crate::shim::pointers::{In, Out};
-use crate::shim::threads::Wait;
-use crate::shim::turns::{self, Woken};
-use crate::shim::{dl, link, pace, sys};
+use super::*;
+use crate::shim::{dl, link, pace};
 use crate::{Moment, Refusal};
 
 /// What the monotonic clocks show at first. Programs subtract from an `Instant`, so it is not 0.

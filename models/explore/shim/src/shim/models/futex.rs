@@ -1,16 +1,7 @@
 //! Futexes, on which all locks, channels and joins block.
 
-use linux_raw_sys::general::*;
-
-use super::{clock, signals};
+use super::*;
 use crate::Refusal;
-use crate::shim::call::Call;
-use crate::shim::errno::{Errno, Result};
-use crate::shim::global::{Variable, variable};
-use crate::shim::linux::Timespec;
-use crate::shim::pointers::In;
-use crate::shim::threads::{self, Wait};
-use crate::shim::turns::Woken;
 use crate::shim::{sharing, trace};
 
 static TICKETS: Variable<u64> = variable(0);

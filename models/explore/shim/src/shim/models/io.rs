@@ -1,18 +1,10 @@
 //! Reading, writing and polling. The kernel gets a call that cannot block, and if nothing is ready,
 //! the thread waits in the shim.
 
-use linux_raw_sys::general::{O_NONBLOCK, POLLIN, POLLOUT, epoll_event, pollfd};
 use linux_raw_sys::net::{SO_RCVTIMEO, SO_SNDTIMEO};
 
-use super::{clock, signals, timers};
+use super::*;
 use crate::LINK_DESCRIPTOR;
-use crate::shim::call::Call;
-use crate::shim::errno::{Errno, Result};
-use crate::shim::linux::{self, SigSet, Timespec};
-use crate::shim::pointers::{In, OutArray};
-use crate::shim::sys;
-use crate::shim::threads::Wait;
-use crate::shim::turns::{self, Woken};
 
 /// Forwards a call on `fd` once it is ready for `events`, which is `POLLIN` or `POLLOUT`.
 pub fn when_ready(call: Call, fd: i32, events: u32) -> Result {

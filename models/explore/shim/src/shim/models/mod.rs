@@ -1,7 +1,6 @@
 //! The models of system calls. Each public function that takes a `Call` is named after its call, and
 //! its other parameters are that call's first few.
 
-pub mod affinity;
 pub mod clock;
 pub mod futex;
 pub mod io;
@@ -11,3 +10,15 @@ pub mod pthreads;
 pub mod random;
 pub mod signals;
 pub mod timers;
+
+// What the models are written in.
+use linux_raw_sys::general::*;
+
+use super::call::Call;
+use super::errno::{Errno, Result};
+use super::global::{Variable, variable};
+use super::linux::{self, *};
+use super::pointers::{ExitWord, In, Out, OutArray};
+use super::sys;
+use super::threads::{self, CURRENT, StartRoutine, Thread, ThreadId, Wait};
+use super::turns::{self, Woken};

@@ -1,12 +1,8 @@
 //! Sockets. Their addresses are real, since the sandbox gives each execution a network of its own.
 
-use linux_raw_sys::general::{POLLIN, POLLOUT};
 use linux_raw_sys::net::{IPPROTO_TCP, MSG_DONTWAIT, MSG_WAITALL, TCP_NODELAY};
 
-use super::io;
-use crate::shim::call::Call;
-use crate::shim::errno::Result;
-use crate::shim::sys;
+use super::*;
 
 /// Turns Nagle's algorithm off, since it holds data back by the real clock.
 pub fn socket(call: Call) -> Result {

@@ -1,15 +1,7 @@
 //! Starting a child process, and waiting for one.
 
-use linux_raw_sys::general::{CLONE_THREAD, P_ALL, P_PGID, P_PID, WNOHANG};
-
-use super::{pthreads, signals};
-use crate::shim::call::Call;
-use crate::shim::errno::Result;
-use crate::shim::linux::Context;
-use crate::shim::pointers::ExitWord;
-use crate::shim::threads::Wait;
-use crate::shim::turns::Woken;
-use crate::shim::{dispatch, sys};
+use super::*;
+use crate::shim::dispatch;
 
 /// Has a trapped thread make its call again.
 pub type Resume = fn(&mut Context);

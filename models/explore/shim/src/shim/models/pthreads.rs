@@ -1,18 +1,10 @@
-//! The start and the end of a real thread.
+//! Real threads: their start, their end, and their processors.
 
 use core::ffi::{c_int, c_void};
 use core::mem;
 
-use linux_raw_sys::general::FUTEX_BITSET_MATCH_ANY;
-
-use super::futex;
-use crate::shim::call::Call;
-use crate::shim::errno::Result;
-use crate::shim::global::{Variable, variable};
-use crate::shim::linux::{ALL_BUT_SIGSYS, ALL_SIGNALS};
-use crate::shim::pointers::ExitWord;
-use crate::shim::threads::{self, CURRENT, StartRoutine, ThreadId, Wait};
-use crate::shim::{control, dispatch, dl, pace, stack, sys, trace, turns};
+use super::*;
+use crate::shim::{control, dispatch, dl, pace, stack, trace};
 use crate::{Moment, Operation, Refusal};
 
 type Create = unsafe extern "C" fn(*mut usize, *const c_void, StartRoutine, usize) -> c_int;
@@ -80,6 +72,12 @@ extern "C" fn run(id: usize) -> usize {
     let (routine, argument) = me.start.get().expect("its creator has set it");
     // SAFETY: the caller of `pthread_create` vouched for these.
     unsafe { routine(argument) }
+}
+
+/// The program sees two processors on every machine, so that a token works on all of them.
+pub fn sched_getaffinity(_: Call, _pid: i32, _size: usize, set: Out<u64>) -> Result {
+    set.write(0b11);
+    Ok(size_of::<u64>())
 }
 
 pub fn sched_yield(call: Call) -> Result {

@@ -1,9 +1,6 @@
 //! Random bytes that the seed decides. They seed hash maps, and so decide the order of their entries.
 
-use crate::shim::call::Call;
-use crate::shim::errno::Result;
-use crate::shim::global::{Variable, variable};
-use crate::shim::pointers::OutArray;
+use super::*;
 
 static STATE: Variable<u64> = variable(0);
 

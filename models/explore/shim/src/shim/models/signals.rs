@@ -1,16 +1,8 @@
 //! The program's own calls about signals. SIGSYS is the shim's, so it can neither handle nor block that.
 
-use linux_raw_sys::general::*;
-
-use super::clock;
-use crate::shim::call::Call;
+use super::*;
+use crate::shim::delivery;
 use crate::shim::dispatch::syscall;
-use crate::shim::errno::{Errno, Result};
-use crate::shim::linux::{self, ALL_BUT_SIGSYS, SIGNALS, SigSet, Timespec, sigmask};
-use crate::shim::pointers::{In, Out};
-use crate::shim::threads::{self, CURRENT, Wait};
-use crate::shim::turns::Woken;
-use crate::shim::{delivery, sys};
 
 /// Fails with `EINTR` unless a call that this signal has interrupted goes on by itself. One with a
 /// deadline never does.

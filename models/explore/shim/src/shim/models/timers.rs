@@ -1,14 +1,8 @@
 //! Timerfds. Each is an eventfd, which reads the same, and which fires on the program's own clock.
 
-use linux_raw_sys::general::{__kernel_itimerspec as Setting, POLLIN, TFD_TIMER_ABSTIME};
+use linux_raw_sys::general::__kernel_itimerspec as Setting;
 
-use super::clock;
-use crate::shim::call::Call;
-use crate::shim::errno::{Errno, Result};
-use crate::shim::linux::{self, ALL_SIGNALS};
-use crate::shim::pointers::{In, Out};
-use crate::shim::threads::{self, Thread, Wait};
-use crate::shim::{sys, turns};
+use super::*;
 
 pub fn timerfd_create(_: Call, clock: u32, flags: u32) -> Result {
     let (fd, is_wall_time) = (sys::eventfd(flags)?, clock::is_wall_clock(clock));
