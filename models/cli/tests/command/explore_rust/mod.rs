@@ -4,6 +4,7 @@ mod bugs;
 mod catalogue;
 mod control;
 mod pages;
+mod parity;
 mod projects;
 
 use crate::{Folder, Run};
