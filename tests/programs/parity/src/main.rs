@@ -22,6 +22,7 @@ macro_rules! topics {
 topics! {
     children
     descriptors
+    restart_flag
     signals
     sockets
     threads

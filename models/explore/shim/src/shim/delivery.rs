@@ -18,7 +18,8 @@ pub fn deliver_pending() {
 
 /// Puts the signal's handler on top of `taker`. It runs when the runner gives it a turn.
 pub fn deliver(info: SigInfo, taker: ThreadId) {
-    if !linux::has_handler(&sys::sigaction(info.signal())) {
+    let action = sys::sigaction(info.signal());
+    if !linux::has_handler(&action) {
         // The process dies here, or the signal is ignored.
         sys::requeue_signal(info);
         sys::sigprocmask(!sigmask(info.signal()));
@@ -31,7 +32,7 @@ pub fn deliver(info: SigInfo, taker: ThreadId) {
     taker.handler.set(Some(handler));
     if !taker.is_runnable() {
         taker.wake();
-        taker.interrupted_by.set(Some(info.signal()));
+        taker.interrupted_with.set(Some(action.sa_flags));
     }
 }
 

@@ -69,8 +69,8 @@ pub struct Thread {
     pub wait: Cell<Wait>,
     /// When the wait ends anyway, in the program's own time. 0 stands for never.
     pub deadline: Cell<u64>,
-    /// The signal whose handler ended the wait.
-    pub interrupted_by: Cell<Option<u32>>,
+    /// If a signal ended the wait, the flags that its action had at that moment.
+    pub interrupted_with: Cell<Option<u64>>,
     /// The signals that the program has it block. Between its turns it really blocks all.
     pub mask: Cell<SigSet>,
     /// The signals that were sent to it alone while it blocked them.
@@ -102,7 +102,7 @@ impl Thread {
         Self {
             wait: Cell::new(Wait::Exited),
             deadline: Cell::new(0),
-            interrupted_by: Cell::new(None),
+            interrupted_with: Cell::new(None),
             mask: Cell::new(0),
             pending: Cell::new(0),
             handler: Cell::new(None),

@@ -4,6 +4,8 @@
 
 use core::sync::atomic::Ordering;
 
+use linux_raw_sys::general::SA_RESTART;
+
 use super::global::{Variable, variable};
 use super::linux::SigSet;
 use super::pointers::ExitWord;
@@ -33,7 +35,10 @@ static RUN_QUEUE: Variable<[[u64; 2]; MAX_THREADS]> = variable([[0; 2]; MAX_THRE
 pub enum Woken {
     Event,
     Timeout,
-    Signal(u32),
+    /// A handler has run. A call that can be restarted goes on only if `restarts`.
+    Signal {
+        restarts: bool,
+    },
 }
 
 /// Adds the main thread, and returns in its first turn.
@@ -92,15 +97,18 @@ pub fn block(wait: Wait, deadline: Option<u64>, site: u64) -> Woken {
     let me = threads::current();
     me.wait.set(wait);
     me.deadline.set(deadline.map_or(0, |deadline| deadline.max(1)));
-    me.interrupted_by.set(None);
+    me.interrupted_with.set(None);
     // The wait may have come with a mask of its own.
     delivery::deliver_pending();
     reschedule(sharing::after(site), Intent::GoOn);
     count(1);
-    let woken = match me.interrupted_by.get() {
+    let woken = match me.interrupted_with.get() {
         None if me.is_runnable() => Woken::Event,
         None => Woken::Timeout,
-        Some(signal) => Woken::Signal(signal),
+        // Linux restarts no call that has a timeout.
+        Some(flags) => {
+            Woken::Signal { restarts: flags & u64::from(SA_RESTART) != 0 && deadline.is_none() }
+        }
     };
     me.wake();
     woken

@@ -41,7 +41,8 @@ fn wait(call: Call, word: In<i32>, expected: i32, bits: u32, deadline: Option<u6
         match call.block(wait, deadline) {
             Woken::Event => return Ok(0),
             Woken::Timeout => return Err(Errno::ETIMEDOUT),
-            Woken::Signal(signal) => signals::restart(signal, deadline)?,
+            Woken::Signal { restarts: true } => {}
+            Woken::Signal { restarts: false } => return Err(Errno::EINTR),
         }
     }
     Err(Errno::EAGAIN)

@@ -24,7 +24,8 @@ pub fn when_ready(call: Call, fd: i32, events: u32) -> Result {
         match call.block(Wait::Descriptor { fd, events }, deadline) {
             Woken::Event => {}
             Woken::Timeout => return result,
-            Woken::Signal(signal) => signals::restart(signal, deadline)?,
+            Woken::Signal { restarts: true } => {}
+            Woken::Signal { restarts: false } => return Err(Errno::EINTR),
         }
     }
 }
@@ -103,7 +104,7 @@ fn until_event(
         if events > 0 || deadline.is_some_and(|deadline| deadline <= turns::now()) {
             return Ok(events);
         }
-        if let Woken::Signal(_) = call.block(wait, deadline) {
+        if let Woken::Signal { .. } = call.block(wait, deadline) {
             return Err(Errno::EINTR);
         }
     }

@@ -29,8 +29,8 @@ pub fn wait4(call: Call, pid: i32, _status: usize, options: u32) -> Result {
 
 pub fn waitid(call: Call, id_type: u32, id: i32, _info: usize, options: u32) -> Result {
     while options & WNOHANG == 0 && !sys::child_has_exited(id_type, id) {
-        if let Woken::Signal(signal) = call.block(Wait::Child { id_type, id }, None) {
-            signals::restart(signal, None)?;
+        if let Woken::Signal { restarts: false } = call.block(Wait::Child { id_type, id }, None) {
+            return Err(Errno::EINTR);
         }
     }
     call.forward()

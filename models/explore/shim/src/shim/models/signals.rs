@@ -4,14 +4,6 @@ use super::*;
 use crate::shim::delivery;
 use crate::shim::dispatch::syscall;
 
-/// Fails with `EINTR` unless a call that this signal has interrupted goes on by itself. One with a
-/// deadline never does.
-pub fn restart(signal: u32, deadline: Option<u64>) -> Result<()> {
-    let restarts =
-        deadline.is_none() && sys::sigaction(signal).sa_flags & u64::from(SA_RESTART) != 0;
-    if restarts { Ok(()) } else { Err(Errno::EINTR) }
-}
-
 /// Does `wait` under the mask that a call such as `ppoll` brings along, if it brings one.
 pub fn with_mask(mask: In<SigSet>, wait: impl FnOnce() -> Result) -> Result {
     let me = threads::current();
@@ -109,7 +101,7 @@ pub fn sigtimedwait(
         match call.block(Wait::Signals(signals), deadline) {
             Woken::Event => {}
             Woken::Timeout => return result,
-            Woken::Signal(_) => return Err(Errno::EINTR),
+            Woken::Signal { .. } => return Err(Errno::EINTR),
         }
     }
 }
