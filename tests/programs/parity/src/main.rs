@@ -23,6 +23,7 @@ topics! {
     children
     descriptors
     restart_flag
+    short_transfers
     signals
     sockets
     threads

@@ -8,6 +8,10 @@ use crate::LINK_DESCRIPTOR;
 
 /// Forwards a call on `fd` once it is ready for `events`, which is `POLLIN` or `POLLOUT`.
 pub fn when_ready(call: Call, fd: i32, events: u32) -> Result {
+    forward_once(call, fd, events, true)
+}
+
+fn forward_once(call: Call, fd: i32, events: u32, may_restart: bool) -> Result {
     loop {
         let Some(flags) = sys::status_flags(fd).ok().filter(|flags| flags & O_NONBLOCK == 0) else {
             return call.forward();
@@ -24,17 +28,18 @@ pub fn when_ready(call: Call, fd: i32, events: u32) -> Result {
         match call.block(Wait::Descriptor { fd, events }, deadline) {
             Woken::Event => {}
             Woken::Timeout => return result,
-            Woken::Signal { restarts: true } => {}
-            Woken::Signal { restarts: false } => return Err(Errno::EINTR),
+            Woken::Signal { restarts: true } if may_restart => {}
+            Woken::Signal { .. } => return Err(Errno::EINTR),
         }
     }
 }
 
 /// Repeats [`when_ready`] until the call's whole buffer is done, as the kernel does when it blocks.
+/// Once any byte is, a signal handler ends the call with the count so far.
 pub fn until_done(mut call: Call, fd: i32, events: u32) -> Result {
     let mut total = 0;
     loop {
-        let done = match when_ready(call, fd, events) {
+        let done = match forward_once(call, fd, events, total == 0) {
             Ok(done @ 1..) => done,
             end => return if total > 0 { Ok(total) } else { end },
         };
