@@ -28,4 +28,5 @@ topics! {
     sockets
     threads
     time
+    whole_vectors
 }

@@ -1,6 +1,9 @@
 //! A system call of the program's that has been trapped.
 
-use linux_raw_sys::general::{__NR_recvfrom, __NR_sendto, __NR_write};
+use core::ptr;
+
+use linux_raw_sys::general::*;
+use linux_raw_sys::net::msghdr;
 
 use super::dispatch;
 use super::errno::Result;
@@ -32,15 +35,34 @@ impl Call {
         unsafe { dispatch::raw(self.number, self.arguments) }
     }
 
-    /// The same call on what is left of its buffer after `done` bytes, if it has one buffer and any
-    /// of that is left.
-    pub fn rest(mut self, done: usize) -> Option<Self> {
-        let [_, buffer, length, ..] = &mut self.arguments;
-        if ![__NR_write, __NR_sendto, __NR_recvfrom].contains(&self.number) || done >= *length {
-            return None;
-        }
-        (*buffer, *length) = (*buffer + done, *length - done);
-        Some(self)
+    /// The call that goes on after the first `done` bytes, up to the end of the buffer that the next
+    /// byte is in. There is none after the last byte, nor for a call that never has to be whole.
+    pub fn rest(self, mut done: usize) -> Option<Self> {
+        let [fd, data, third, ..] = self.arguments;
+        let (number, flags, (vectors, count)) = match self.number {
+            __NR_write | __NR_sendto | __NR_recvfrom => {
+                let mut rest = self;
+                (rest.arguments[1], rest.arguments[2]) = (data + done, third.checked_sub(done)?);
+                return (done < third).then_some(rest);
+            }
+            __NR_writev => (__NR_write, 0, (ptr::with_exposed_provenance::<iovec>(data), third)),
+            __NR_sendmsg | __NR_recvmsg => {
+                let header = ptr::with_exposed_provenance::<msghdr>(data);
+                // SAFETY: the caller of `new` vouched for the call's header.
+                let header = unsafe { header.read_unaligned() };
+                let number = if self.number == __NR_sendmsg { __NR_sendto } else { __NR_recvfrom };
+                (number, third, (header.msg_iov.cast_const().cast(), header.msg_iovlen))
+            }
+            _ => return None,
+        };
+        (0..count).find_map(|index| {
+            // SAFETY: the caller of `new` vouched for the call's list of buffers.
+            let iovec { iov_base, iov_len } = unsafe { vectors.add(index).read_unaligned() };
+            let (skip, length) = (done, iov_len as usize);
+            done = done.saturating_sub(length);
+            let arguments = || [fd, iov_base.addr() + skip, length - skip, flags, 0, 0];
+            (skip < length).then(|| Self { number, arguments: arguments(), ..self })
+        })
     }
 }
 
@@ -70,9 +92,17 @@ handlers!((A)(A, B)(A, B, C)(A, B, C, D)(A, B, C, D, E)(A, B, C, D, E, G));
 #[cfg(test)]
 #[test]
 fn the_rest_of_a_call_stays_inside_its_buffer() {
-    // SAFETY: neither call is made.
-    let [write, writev] = [__NR_write, linux_raw_sys::general::__NR_writev]
-        .map(|number| unsafe { Call::new(number, [1, 100, 10, 0, 0, 0], 0) });
-    assert_eq!(write.rest(4).map(|rest| rest.arguments), Some([1, 104, 6, 0, 0, 0]));
-    assert!(write.rest(10).is_none() && writev.rest(4).is_none());
+    let buffer = |at, iov_len| iovec { iov_base: ptr::without_provenance_mut(at), iov_len };
+    let buffers = [buffer(100, 4), buffer(200, 0), buffer(300, 6)];
+    let list = buffers.as_ptr().expose_provenance();
+    let rest = |number, data, length, done| {
+        // SAFETY: the call is not made, and only the list is read.
+        let rest = unsafe { Call::new(number, [1, data, length, 0, 0, 0], 0) }.rest(done)?;
+        Some((rest.number, rest.arguments[1], rest.arguments[2]))
+    };
+    let left = |at, length| Some((__NR_write, at, length));
+    assert_eq!([4, 10].map(|done| rest(__NR_write, 100, 10, done)), [left(104, 6), None]);
+    let rests = [3, 4, 9, 10].map(|done| rest(__NR_writev, list, 3, done));
+    assert_eq!(rests, [left(103, 1), left(300, 6), left(305, 1), None]);
+    assert_eq!(rest(__NR_read, 100, 10, 4), None);
 }

@@ -6,7 +6,7 @@ use core::sync::atomic::AtomicU32;
 use core::{mem, ptr, slice};
 
 use linux_raw_sys::general::*;
-use linux_raw_sys::net::{IPPROTO_TCP, SOL_SOCKET, TCP_NODELAY};
+use linux_raw_sys::net::{IPPROTO_TCP, SO_TYPE, SOCK_STREAM, SOL_SOCKET, TCP_NODELAY};
 use linux_raw_sys::prctl::PR_GET_NAME;
 
 use super::dispatch::syscall;
@@ -164,6 +164,13 @@ pub fn socket_timeout(fd: i32, option: u32) -> u64 {
     // SAFETY: the kernel writes at most `size` bytes, and any bytes are numbers.
     _ = unsafe { syscall!(__NR_getsockopt, fd, SOL_SOCKET, option, &raw mut time, &raw mut size) };
     linux::nanos(Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_usec * 1000 })
+}
+
+pub fn is_stream(fd: i32) -> bool {
+    let (mut kind, mut size) = (0_u32, size_of::<u32>() as u32);
+    // SAFETY: the kernel writes at most `size` bytes.
+    _ = unsafe { syscall!(__NR_getsockopt, fd, SOL_SOCKET, SO_TYPE, &raw mut kind, &raw mut size) };
+    kind == SOCK_STREAM
 }
 
 /// Does nothing to a socket that is not TCP's.

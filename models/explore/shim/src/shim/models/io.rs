@@ -34,19 +34,19 @@ fn forward_once(call: Call, fd: i32, events: u32, may_restart: bool) -> Result {
     }
 }
 
-/// Repeats [`when_ready`] until the call's whole buffer is done, as the kernel does when it blocks.
+/// Repeats [`when_ready`] until all the call's buffers are done, as the kernel does when it blocks.
 /// Once any byte is, a signal handler ends the call with the count so far.
-pub fn until_done(mut call: Call, fd: i32, events: u32) -> Result {
-    let mut total = 0;
+pub fn until_done(call: Call, fd: i32, events: u32) -> Result {
+    let (mut next, mut total) = (call, 0);
     loop {
-        let done = match forward_once(call, fd, events, total == 0) {
+        let done = match forward_once(next, fd, events, total == 0) {
             Ok(done @ 1..) => done,
             end => return if total > 0 { Ok(total) } else { end },
         };
         total += done;
-        let Some(rest) = call.rest(done) else { return Ok(total) };
+        let Some(rest) = call.rest(total) else { return Ok(total) };
         call.await_children();
-        call = rest;
+        next = rest;
     }
 }
 
