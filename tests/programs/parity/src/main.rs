@@ -21,6 +21,7 @@ macro_rules! topics {
 
 topics! {
     children
+    close_while_blocked
     descriptors
     restart_flag
     short_transfers

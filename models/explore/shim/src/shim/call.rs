@@ -35,6 +35,15 @@ impl Call {
         unsafe { dispatch::raw(self.number, self.arguments) }
     }
 
+    /// The same call on another descriptor. It must be one that reads, writes or accepts.
+    pub fn on(mut self, fd: i32) -> Self {
+        let files = [__NR_read, __NR_readv, __NR_write, __NR_writev, __NR_accept, __NR_accept4];
+        let sockets = [__NR_sendto, __NR_sendmsg, __NR_recvfrom, __NR_recvmsg];
+        assert!(files.contains(&self.number) || sockets.contains(&self.number));
+        self.arguments[0] = fd as usize;
+        self
+    }
+
     /// The call that goes on after the first `done` bytes, up to the end of the buffer that the next
     /// byte is in. There is none after the last byte, nor for a call that never has to be whole.
     pub fn rest(self, mut done: usize) -> Option<Self> {

@@ -57,6 +57,11 @@ pub fn set_status_flags(fd: i32, flags: u32) {
     _ = plain!(__NR_fcntl, fd, F_SETFL, flags);
 }
 
+/// A copy of a descriptor, numbered `lowest` or higher.
+pub fn duplicate(fd: i32, lowest: i32) -> Result<i32> {
+    plain!(__NR_fcntl, fd, F_DUPFD_CLOEXEC, lowest).map(|copy| copy as i32)
+}
+
 pub fn close_on_exec(fd: i32) {
     _ = plain!(__NR_fcntl, fd, F_SETFD, FD_CLOEXEC);
 }

@@ -13,7 +13,9 @@ use super::call::{Call, Handler};
 use super::dispatch;
 use super::errno::{Errno, Result};
 use super::models::processes::Resume;
-use super::models::{clock, futex, io, network, processes, pthreads, random, signals, timers};
+use super::models::{
+    clock, close, futex, io, network, processes, pthreads, random, signals, timers,
+};
 
 /// The functions in it may be given only a call of the number that they were looked up for.
 pub enum Policy {
@@ -93,7 +95,7 @@ pub fn policy(number: u32) -> Policy {
         | __NR_inotify_rm_watch => ForwardAsStep,
         __NR_read | __NR_readv => ModelAsStep(typed!(io::read)),
         __NR_write | __NR_writev => ModelAsStep(typed!(io::write)),
-        __NR_close => ModelAsStep(typed!(io::close)),
+        __NR_close => ModelAsStep(typed!(close::close)),
         __NR_poll => ModelAsStep(typed!(io::poll)),
         __NR_ppoll => ModelAsStep(typed!(io::ppoll)),
         __NR_epoll_wait => ModelAsStep(typed!(io::epoll_wait)),

@@ -71,6 +71,8 @@ pub struct Thread {
     pub deadline: Cell<u64>,
     /// If a signal ended the wait, the flags that its action had at that moment.
     pub interrupted_with: Cell<Option<u64>>,
+    /// A copy of the descriptor that it is blocked on, once another thread has closed that.
+    pub held_fd: Cell<Option<i32>>,
     /// The signals that the program has it block. Between its turns it really blocks all.
     pub mask: Cell<SigSet>,
     /// The signals that were sent to it alone while it blocked them.
@@ -103,6 +105,7 @@ impl Thread {
             wait: Cell::new(Wait::Exited),
             deadline: Cell::new(0),
             interrupted_with: Cell::new(None),
+            held_fd: Cell::new(None),
             mask: Cell::new(0),
             pending: Cell::new(0),
             handler: Cell::new(None),

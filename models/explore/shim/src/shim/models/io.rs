@@ -4,15 +4,16 @@
 use linux_raw_sys::net::{SO_RCVTIMEO, SO_SNDTIMEO};
 
 use super::*;
-use crate::LINK_DESCRIPTOR;
 
 /// Forwards a call on `fd` once it is ready for `events`, which is `POLLIN` or `POLLOUT`.
 pub fn when_ready(call: Call, fd: i32, events: u32) -> Result {
-    forward_once(call, fd, events, true)
+    close::holding(|| forward_once(call, fd, events, true))
 }
 
 fn forward_once(call: Call, fd: i32, events: u32, may_restart: bool) -> Result {
     loop {
+        let fd = close::held_or(fd);
+        let call = call.on(fd);
         let Some(flags) = sys::status_flags(fd).ok().filter(|flags| flags & O_NONBLOCK == 0) else {
             return call.forward();
         };
@@ -28,7 +29,7 @@ fn forward_once(call: Call, fd: i32, events: u32, may_restart: bool) -> Result {
         match call.block(Wait::Descriptor { fd, events }, deadline) {
             Woken::Event => {}
             Woken::Timeout => return result,
-            Woken::Signal { restarts: true } if may_restart => {}
+            Woken::Signal { restarts: true } if may_restart => close::release(),
             Woken::Signal { .. } => return Err(Errno::EINTR),
         }
     }
@@ -38,16 +39,18 @@ fn forward_once(call: Call, fd: i32, events: u32, may_restart: bool) -> Result {
 /// Once any byte is, a signal handler ends the call with the count so far.
 pub fn until_done(call: Call, fd: i32, events: u32) -> Result {
     let (mut next, mut total) = (call, 0);
-    loop {
-        let done = match forward_once(next, fd, events, total == 0) {
-            Ok(done @ 1..) => done,
-            end => return if total > 0 { Ok(total) } else { end },
-        };
-        total += done;
-        let Some(rest) = call.rest(total) else { return Ok(total) };
-        call.await_children();
-        next = rest;
-    }
+    close::holding(|| {
+        loop {
+            let done = match forward_once(next, fd, events, total == 0) {
+                Ok(done @ 1..) => done,
+                end => return if total > 0 { Ok(total) } else { end },
+            };
+            total += done;
+            let Some(rest) = call.rest(total) else { return Ok(total) };
+            call.await_children();
+            next = rest;
+        }
+    })
 }
 
 pub fn read(call: Call, fd: i32) -> Result {
@@ -60,26 +63,21 @@ pub fn write(call: Call, fd: i32) -> Result {
     result
 }
 
-pub fn close(call: Call, fd: i32) -> Result {
-    if fd == LINK_DESCRIPTOR {
-        return Err(Errno::EBADF);
-    }
-    timers::forget(fd);
-    call.forward()
-}
-
 pub fn poll(call: Call, fds: OutArray<pollfd>, millis: i32) -> Result {
-    until_event(call, || sys::poll_now(fds), Wait::Poll(fds), deadline_in(millis))
+    until_event(call, || sys::poll_now(fds), || Wait::Poll(fds), deadline_in(millis))
 }
 
 pub fn ppoll(call: Call, fds: OutArray<pollfd>, timeout: In<Timespec>, mask: In<SigSet>) -> Result {
     let deadline = timeout.read().map(clock::deadline_in);
-    signals::with_mask(mask, || until_event(call, || sys::poll_now(fds), Wait::Poll(fds), deadline))
+    signals::with_mask(mask, || {
+        until_event(call, || sys::poll_now(fds), || Wait::Poll(fds), deadline)
+    })
 }
 
 pub fn epoll_wait(call: Call, fd: i32, events: OutArray<epoll_event>, millis: i32) -> Result {
-    let wait = Wait::Descriptor { fd, events: POLLIN };
-    until_event(call, || sys::epoll_now(fd, events), wait, deadline_in(millis))
+    let poll_now = || sys::epoll_now(close::held_or(fd), events);
+    let wait = || Wait::Descriptor { fd: close::held_or(fd), events: POLLIN };
+    close::holding(|| until_event(call, poll_now, wait, deadline_in(millis)))
 }
 
 pub fn epoll_pwait(
@@ -101,7 +99,7 @@ fn deadline_in(millis: i32) -> Option<u64> {
 fn until_event(
     call: Call,
     poll_now: impl Fn() -> Result,
-    wait: Wait,
+    wait: impl Fn() -> Wait,
     deadline: Option<u64>,
 ) -> Result {
     loop {
@@ -109,7 +107,7 @@ fn until_event(
         if events > 0 || deadline.is_some_and(|deadline| deadline <= turns::now()) {
             return Ok(events);
         }
-        if let Woken::Signal { .. } = call.block(wait, deadline) {
+        if let Woken::Signal { .. } = call.block(wait(), deadline) {
             return Err(Errno::EINTR);
         }
     }

@@ -2,6 +2,7 @@
 //! its other parameters are that call's first few.
 
 pub mod clock;
+pub mod close;
 pub mod futex;
 pub mod io;
 pub mod network;

@@ -42,6 +42,13 @@ pub fn forget(fd: i32) {
     }
 }
 
+/// Has the timer of a descriptor, if it has one, fire through a copy of that.
+pub fn renumber(fd: i32, copy: i32) {
+    if let Some((timer, interval, is_wall_time)) = find(fd) {
+        timer.wait.set(Wait::Timer { fd: copy, interval, is_wall_time });
+    }
+}
+
 /// A descriptor's timer, with its interval and whether it follows the wall clock.
 fn find(wanted: i32) -> Option<(&'static Thread, u64, bool)> {
     threads::alive().find_map(|(_, thread)| match thread.wait.get() {
