@@ -25,6 +25,7 @@ topics! {
     descriptors
     restart_flag
     short_transfers
+    signal_for_a_thread
     signals
     sockets
     threads

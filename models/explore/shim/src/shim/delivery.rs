@@ -7,12 +7,26 @@ use super::{sys, trace};
 
 /// Gives each pending signal to a thread that accepts it. Like Linux, it prefers the main thread.
 pub fn deliver_pending() {
-    let pending = sys::sigpending();
+    forget_taken();
+    let (pending, me) = (sys::sigpending(), threads::current());
     for signal in SIGNALS.filter(|&signal| pending & sigmask(signal) != 0) {
-        let takers = threads::alive().filter(|(_, thread)| thread.accepts(signal));
+        // `sigpending` mixes the signals for this thread alone with those for the process.
+        let is_mine = me.real().pending.get() & sigmask(signal) != 0;
+        let takers = threads::alive()
+            .filter(|(_, thread)| !is_mine || thread.host == me.host)
+            .filter(|(_, thread)| thread.accepts(signal));
         if let Some((taker, _)) = takers.min_by_key(|(_, thread)| thread.host.get()) {
+            me.real().pending.update(|pending| pending & !sigmask(signal));
             deliver(sys::dequeue_signal(signal), taker);
         }
+    }
+}
+
+/// Forgets the signals for this thread alone that it has taken straight from the kernel.
+pub fn forget_taken() {
+    let pending = &threads::current().real().pending;
+    if pending.get() != 0 {
+        pending.set(pending.get() & sys::sigpending());
     }
 }
 

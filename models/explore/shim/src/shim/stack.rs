@@ -59,7 +59,7 @@ pub fn site_here() -> u64 {
 ///
 /// If `floor` lies in the current thread's stack, it must lie in the part that is in use.
 pub unsafe fn site(mut frame: usize, mut floor: usize, salt: u64) -> u64 {
-    let (low, high) = threads::current().host.get().thread().stack.get();
+    let (low, high) = threads::current().real().stack.get();
     let mut hash = salt;
     for _ in 0..SITE_DEPTH {
         if floor < low || frame < floor || frame.saturating_add(16) > high {

@@ -75,7 +75,7 @@ pub struct Thread {
     pub held_fd: Cell<Option<i32>>,
     /// The signals that the program has it block. Between its turns it really blocks all.
     pub mask: Cell<SigSet>,
-    /// The signals that were sent to it alone while it blocked them.
+    /// The signals that were sent to a real thread alone, and that the kernel still holds for it.
     pub pending: Cell<SigSet>,
     /// The signal handler that runs on top of it.
     pub handler: Cell<Option<ThreadId>>,
@@ -121,13 +121,21 @@ impl Thread {
         }
     }
 
+    /// The real thread on which it runs.
+    pub fn real(&self) -> &'static Self {
+        self.host.get().thread()
+    }
+
     /// Whether what it waits for has happened.
     pub fn is_runnable(&self) -> bool {
         match self.wait.get() {
             Wait::Nothing => true,
             Wait::Descriptor { fd, events } => sys::is_ready(fd, events),
             Wait::Poll(fds) => sys::poll_now(fds) != Ok(0),
-            Wait::Signals(set) => (sys::sigpending() | self.pending.get()) & set != 0,
+            Wait::Signals(set) => {
+                let for_process = sys::sigpending() & !current().real().pending.get();
+                (for_process | self.real().pending.get()) & set != 0
+            }
             Wait::Child { id_type, id } => sys::child_has_exited(id_type, id),
             Wait::Exited | Wait::Futex { .. } | Wait::Time | Wait::Timer { .. } => false,
         }

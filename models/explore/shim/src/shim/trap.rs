@@ -9,7 +9,7 @@ use super::call::Call;
 use super::dispatch::{self, syscall};
 use super::linux::{ALL_SIGNALS, Context, SigInfo, SigSet};
 use super::table::{self, Policy};
-use super::{errno, stack, threads, trace};
+use super::{delivery, errno, stack, threads, trace};
 use crate::Refusal;
 
 pub fn init() {
@@ -32,6 +32,7 @@ pub fn init() {
 pub unsafe extern "C" fn trapped(_signal: c_int, _info: &SigInfo, context: &mut Context) {
     let me = threads::current();
     me.mask.set(context.mask);
+    delivery::forget_taken();
     let Context { rax, rdi, rsi, rdx, r10, r8, r9, rbp, rsp, .. } = *context;
     // SAFETY: the program was making this very call, and stays in it until this function returns.
     let call = unsafe {

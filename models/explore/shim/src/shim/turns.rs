@@ -124,7 +124,7 @@ pub fn exit() {
 
 /// Sleeps until `me` has the turn, and meanwhile runs the handlers that are put on top of it.
 pub fn await_turn(me: ThreadId) {
-    let has_turn = &me.thread().host.get().thread().has_turn;
+    let has_turn = &me.thread().real().has_turn;
     loop {
         while has_turn.swap(0, Ordering::Acquire) == 0 {
             sys::futex_wait(has_turn, 0, true);

@@ -57,16 +57,15 @@ pub fn tgkill(call: Call, pid: i32, tid: i32, signal: u32) -> Result {
         return kill(call);
     }
     // Of all that run on the real thread, the topmost gets the signal.
-    let target = threads::alive().find(|(_, thread)| {
-        thread.handler.get().is_none() && thread.host.get().thread().tid.get() == tid
-    });
+    let target = threads::alive()
+        .find(|(_, thread)| thread.handler.get().is_none() && thread.real().tid.get() == tid);
     if let Some((id, thread)) = target.filter(|_| SIGNALS.contains(&signal)) {
         if id != CURRENT.get() && thread.accepts(signal) {
             sys::raise(signal);
             delivery::deliver(sys::dequeue_signal(signal), id);
             return Ok(0);
         }
-        thread.pending.update(|pending| pending | sigmask(signal));
+        thread.real().pending.update(|pending| pending | sigmask(signal));
     }
     call.forward()
 }
@@ -94,10 +93,10 @@ pub fn sigtimedwait(
         let result = unsafe {
             syscall!(__NR_rt_sigtimedwait, set.address(), info.address(), &raw const now, size)
         };
+        delivery::forget_taken();
         if result != Err(Errno::EAGAIN) {
             return result;
         }
-        threads::current().pending.update(|pending| pending & !signals);
         match call.block(Wait::Signals(signals), deadline) {
             Woken::Event => {}
             Woken::Timeout => return result,
