@@ -27,6 +27,7 @@ topics! {
     short_transfers
     signal_for_a_thread
     signals
+    sigwait_in_main
     sockets
     threads
     time

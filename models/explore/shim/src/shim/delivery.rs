@@ -5,7 +5,7 @@ use super::linux::{self, ALL_BUT_SIGSYS, ALL_SIGNALS, SIGNALS, SigInfo, sigmask}
 use super::threads::{self, ThreadId, Wait};
 use super::{sys, trace};
 
-/// Gives each pending signal to a thread that accepts it. Like Linux, it prefers the main thread.
+/// Gives each pending signal to a thread that accepts or awaits it. Like Linux, it prefers `main`.
 pub fn deliver_pending() {
     forget_taken();
     let (pending, me) = (sys::sigpending(), threads::current());
@@ -14,10 +14,18 @@ pub fn deliver_pending() {
         let is_mine = me.real().pending.get() & sigmask(signal) != 0;
         let takers = threads::alive()
             .filter(|(_, thread)| !is_mine || thread.host == me.host)
-            .filter(|(_, thread)| thread.accepts(signal));
-        if let Some((taker, _)) = takers.min_by_key(|(_, thread)| thread.host.get()) {
-            me.real().pending.update(|pending| pending & !sigmask(signal));
-            deliver(sys::dequeue_signal(signal), taker);
+            .filter(|(_, thread)| thread.accepts(signal) || thread.awaits(signal));
+        let Some((id, taker)) = takers.min_by_key(|(_, thread)| thread.host.get()) else {
+            continue;
+        };
+        me.real().pending.update(|pending| pending & !sigmask(signal));
+        let info = sys::dequeue_signal(signal);
+        if taker.accepts(signal) {
+            deliver(info, id);
+        } else {
+            // Left with the kernel, it would go to the first thread that runs with it unblocked.
+            taker.signal.set(info);
+            taker.wake();
         }
     }
 }

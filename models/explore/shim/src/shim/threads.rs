@@ -81,7 +81,7 @@ pub struct Thread {
     pub handler: Cell<Option<ThreadId>>,
     /// The real thread on which it runs: itself, unless it is a handler.
     pub host: Cell<ThreadId>,
-    /// What a handler is to handle.
+    /// What a handler is to handle, or what a `sigwait` is to return.
     pub signal: Cell<SigInfo>,
     /// The thread that it is starting.
     pub creates: Cell<Option<ThreadId>>,
@@ -155,6 +155,13 @@ impl Thread {
         _ = sys::write(fd, &[1]);
         let next = self.deadline.get().saturating_add(interval);
         self.deadline.set(if interval == 0 { 0 } else { next });
+    }
+
+    /// Whether it is in a `sigwait` for this signal.
+    pub fn awaits(&self, signal: u32) -> bool {
+        let is_awaited =
+            matches!(self.wait.get(), Wait::Signals(set) if set & sigmask(signal) != 0);
+        is_awaited && self.handler.get().is_none()
     }
 
     pub fn accepts(&self, signal: u32) -> bool {

@@ -82,7 +82,7 @@ pub fn sigsuspend(call: Call, mask: In<SigSet>) -> Result {
 pub fn sigtimedwait(
     call: Call,
     set: In<SigSet>,
-    info: Out<siginfo>,
+    info: Out<SigInfo>,
     timeout: In<Timespec>,
     size: usize,
 ) -> Result {
@@ -97,7 +97,13 @@ pub fn sigtimedwait(
         if result != Err(Errno::EAGAIN) {
             return result;
         }
+        let given = &threads::current().signal;
+        given.set(SigInfo::EMPTY);
         match call.block(Wait::Signals(signals), deadline) {
+            Woken::Event if given.get().signal() != 0 => {
+                info.write(given.get());
+                return Ok(given.get().signal() as usize);
+            }
             Woken::Event => {}
             Woken::Timeout => return result,
             Woken::Signal { .. } => return Err(Errno::EINTR),
