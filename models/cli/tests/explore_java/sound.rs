@@ -8,11 +8,7 @@ use std::{fs, thread};
 
 use tempfile::TempDir;
 
-use crate::support::{Explored, command, compile, explore, java, tool};
-
-fn passes(class: &str, runs: &str) -> Explored {
-    explore(&["--runs", runs, "--jobs", "1"], &java(class, "-")).expect(0, &[])
-}
+use crate::support::{Explored, command, compile, explore, java, passes, tool};
 
 /// One token gives the same output twice, and another token gives other output. Each has `text`.
 fn the_token_decides_the_output(class: &str, text: &str) {
@@ -28,9 +24,8 @@ fn the_token_decides_the_output(class: &str, text: &str) {
 #[test]
 #[ignore = "needs a JDK"]
 fn waits_with_a_limit_take_the_programs_time() {
-    let options = ["--runs", "8", "--check", "grep -q waited"];
     let java = java("sound.Patient", "-");
-    explore(&options, &java).expect(0, &[]);
+    passes(8, &["--check", "grep -q waited"], &java);
     explore(&["--grace", "23s"], &java).expect(1, &["still running 23s later"]);
 }
 
@@ -44,14 +39,14 @@ fn a_long_loop_is_not_late() {
 #[ignore = "needs a JDK"]
 fn threads_that_spin_get_their_turns() {
     let java = java("sound.Spinning", "-");
-    Explored::by(command(&["--runs", "4", "--jobs", "1", "--allow", "exception"], &java))
+    Explored::by(command(&["--runs", "40", "--allow", "exception"], &java))
         .expect(0, &[]);
 }
 
 #[test]
 #[ignore = "needs a JDK"]
 fn executors_locks_and_random_numbers_repeat_themselves() {
-    assert_eq!(passes("sound.Crowd", "40").count("not_repeated"), 0);
+    assert_eq!(passes(40, &[], &java("sound.Crowd", "-")).count("not_repeated"), 0);
     the_token_decides_the_output("sound.Crowd", "consumed");
 }
 
@@ -64,7 +59,7 @@ fn the_token_and_not_the_hashes_decides_the_order_of_hooks() {
 #[test]
 #[ignore = "needs a JDK"]
 fn a_child_process_gets_real_time() {
-    passes("sound.Child", "3");
+    passes(8, &[], &java("sound.Child", "-"));
 }
 
 #[test]
@@ -116,7 +111,7 @@ fn every_signal_has_its_real_end() {
         (&["--signal", "QUIT", "--signal", "TERM"], "exit 143"),
     ];
     for (signals, end) in ends {
-        let explored = explore(&[signals, &["--runs", "3"]].concat(), &java).expect(0, &[]);
+        let explored = passes(8, signals, &java);
         let outcomes = explored.entry["outcomes"].as_array().unwrap();
         assert!(outcomes.iter().all(|outcome| outcome["end"] == end), "{}", explored.text);
     }

@@ -168,6 +168,16 @@ pub fn explore(options: &[&str], java: &[String]) -> Explored {
     Explored::by(command(&[&["--after", "Started"], options].concat(), java))
 }
 
+/// Asserts a pass in `runs` executions, or in more if the JDK has too many sites for so few.
+pub fn passes(runs: u64, options: &[&str], java: &[String]) -> Explored {
+    let search = |runs: u64| explore(&[options, &["--runs", &runs.to_string()]].concat(), java);
+    let mut explored = search(runs);
+    if explored.text.contains("ended too soon") {
+        explored = search(2 * explored.count("sites") + 4);
+    }
+    explored.expect(0, &[])
+}
+
 impl Bug {
     pub fn explore(&self, options: &[&str], java: &[String]) -> Explored {
         explore(&[self.options, options].concat(), java)

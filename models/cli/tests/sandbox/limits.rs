@@ -127,6 +127,7 @@ fn a_scratch_folder_has_all_that_is_named_and_says_what_it_lacks(machine: Machin
     let scene = Scene::new(machine);
     scene.write("here/conf/a", "").write("here/conf/b", "").write("here/config", "");
     scene.run("explore chores --runs 20 --copy conf --check 'test -e conf/b' -- reads conf/a", 0);
+    scene.run("explore chores --runs 20 --check '! mkdir ~/__pycache__ 2>&1'", 0);
     scene.run("explore chores -- reads-config", 3).says("Give `--copy config`");
     scene.run("explore chores --runs 20 --copy config -- reads-config", 0);
     scene

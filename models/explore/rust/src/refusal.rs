@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use curfew_search::End;
-use curfew_shim::MOST_THREADS;
+use curfew_shim::MAX_THREADS;
 
 use crate::calls;
 
@@ -13,7 +13,7 @@ pub(crate) enum Refusal {
     Call(u64),
     #[error("it calls `futex` with operation {0}")]
     FutexOperation(u64),
-    #[error("it starts more than {MOST_THREADS} threads")]
+    #[error("it starts more than {MAX_THREADS} threads")]
     TooManyThreads,
     #[error("it starts a thread by `clone`, not `pthread_create`")]
     ForeignThread,

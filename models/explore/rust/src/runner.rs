@@ -22,7 +22,7 @@ use crate::log::Log;
 use crate::outside::{self, Children, LOOK_EVERY, MAX_SILENCE};
 use crate::refusal::Refusal;
 use crate::symbols::Symbols;
-use crate::{calls, trace};
+use crate::trace;
 
 /// How long an idle program gives another process, in real time, before its own clock jumps.
 const WAIT_FOR_OTHERS: Duration = Duration::from_secs(1);
@@ -203,8 +203,6 @@ impl Runner<Interruption> for RustRunner<'_> {
             seed: seed.into(),
             wall_time: date,
             is_traced,
-            unseen_calls: calls::unseen(),
-            seen_calls: calls::seen(),
         };
         self.order_and_wait(if self.has_greeted { Order::Look } else { Order::Start(start) })
     }

@@ -202,7 +202,9 @@ impl<'a> Files<'a> {
             Confinement::None => true,
         };
         if is_allowed {
-            if caller.role == Role::Program {
+            // A folder's mode, or a file with no name inside it, leaves its contents as they were.
+            let keeps_contents = matches!(effect, Effect::Write | Effect::Change) && path.is_dir();
+            if caller.role == Role::Program && !keeps_contents {
                 self.times.note_write(path);
                 seen.written.insert(path.into());
             }
@@ -210,7 +212,7 @@ impl<'a> Files<'a> {
         }
         let is_in_place = exists && matches!(effect, Effect::Write | Effect::WriteOrCreate);
         let is_forbidden = access(if is_in_place { path } else { folder }, AccessFlags::W_OK);
-        if effect != Effect::Change && is_forbidden == Err(Errno::EACCES) {
+        if is_cache(path) || (effect != Effect::Change && is_forbidden == Err(Errno::EACCES)) {
             return Answer::Fail(Errno::EACCES);
         }
         seen.deny(Denial::Write(path.into()), Errno::EACCES)
@@ -256,6 +258,11 @@ impl<'a> Files<'a> {
         let top = |path| layout.layer_of(path).map(|(top, _)| top);
         top(one) != top(other) && layout.are_on_one_mount(one, other)
     }
+}
+
+/// Python and the JVM write these for any program, and do without them.
+fn is_cache(path: &Path) -> bool {
+    path.iter().any(|part| part == "__pycache__" || part.as_encoded_bytes().starts_with(b"hsperfdata_"))
 }
 
 fn is_of_the_kernel(path: &Path) -> bool {

@@ -61,6 +61,7 @@ fn main() -> io::Result<()> {
             fs::create_dir_all("snapshot/inner")?;
             fs::set_permissions("snapshot", Permissions::from_mode(0o555))?;
         }
+        ["opens-folder"] => fs::set_permissions(".", Permissions::from_mode(0o777))?,
         ["starts-child"] => mem::forget(Command::new("cat").stdin(Stdio::piped()).spawn()?),
         ["serves", address] => {
             let listener = TcpListener::bind(address)?;

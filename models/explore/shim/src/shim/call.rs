@@ -1,0 +1,117 @@
+//! A system call of the program's that has been trapped.
+
+use core::ptr;
+
+use linux_raw_sys::general::*;
+use linux_raw_sys::net::msghdr;
+
+use super::dispatch;
+use super::errno::Result;
+use super::pointers::Argument;
+
+#[derive(Clone, Copy)]
+pub struct Call {
+    number: u32,
+    arguments: [usize; 6],
+    /// Where the program made it.
+    pub site: u64,
+}
+
+impl Call {
+    /// # Safety
+    ///
+    /// It must be sound to make this system call for as long as the result is used.
+    pub unsafe fn new(number: u32, arguments: [usize; 6], site: u64) -> Self {
+        Self { number, arguments, site }
+    }
+
+    pub fn number(self) -> u32 {
+        self.number
+    }
+
+    /// Passes it to the kernel as it is.
+    pub fn forward(self) -> Result {
+        // SAFETY: the caller of `new` vouched for it.
+        unsafe { dispatch::raw(self.number, self.arguments) }
+    }
+
+    /// The same call on another descriptor. It must be one that reads, writes or accepts.
+    pub fn on(mut self, fd: i32) -> Self {
+        let files = [__NR_read, __NR_readv, __NR_write, __NR_writev, __NR_accept, __NR_accept4];
+        let sockets = [__NR_sendto, __NR_sendmsg, __NR_recvfrom, __NR_recvmsg];
+        assert!(files.contains(&self.number) || sockets.contains(&self.number));
+        self.arguments[0] = fd as usize;
+        self
+    }
+
+    /// The call that goes on after the first `done` bytes, up to the end of the buffer that the next
+    /// byte is in. There is none after the last byte, nor for a call that never has to be whole.
+    pub fn rest(self, mut done: usize) -> Option<Self> {
+        let [fd, data, third, ..] = self.arguments;
+        let (number, flags, (vectors, count)) = match self.number {
+            __NR_write | __NR_sendto | __NR_recvfrom => {
+                let mut rest = self;
+                (rest.arguments[1], rest.arguments[2]) = (data + done, third.checked_sub(done)?);
+                return (done < third).then_some(rest);
+            }
+            __NR_writev => (__NR_write, 0, (ptr::with_exposed_provenance::<iovec>(data), third)),
+            __NR_sendmsg | __NR_recvmsg => {
+                let header = ptr::with_exposed_provenance::<msghdr>(data);
+                // SAFETY: the caller of `new` vouched for the call's header.
+                let header = unsafe { header.read_unaligned() };
+                let number = if self.number == __NR_sendmsg { __NR_sendto } else { __NR_recvfrom };
+                (number, third, (header.msg_iov.cast_const().cast(), header.msg_iovlen))
+            }
+            _ => return None,
+        };
+        (0..count).find_map(|index| {
+            // SAFETY: the caller of `new` vouched for the call's list of buffers.
+            let iovec { iov_base, iov_len } = unsafe { vectors.add(index).read_unaligned() };
+            let (skip, length) = (done, iov_len as usize);
+            done = done.saturating_sub(length);
+            let arguments = || [fd, iov_base.addr() + skip, length - skip, flags, 0, 0];
+            (skip < length).then(|| Self { number, arguments: arguments(), ..self })
+        })
+    }
+}
+
+/// A function that takes a [`Call`] and then its first few arguments, whose types are `A`.
+pub trait Handler<A, R> {
+    /// # Safety
+    ///
+    /// `A` must be the types that Linux gives those arguments.
+    unsafe fn apply(self, call: Call) -> R;
+}
+
+macro_rules! handlers {
+    ($(($($type:ident),*))*) => {$(
+        impl<F: Fn(Call, $($type),*) -> R, R, $($type: Argument),*> Handler<($($type,)*), R> for F {
+            unsafe fn apply(self, call: Call) -> R {
+                let mut registers = call.arguments.into_iter();
+                let next = &mut || registers.next().expect("a call has six arguments");
+                // SAFETY: the program vouches for the addresses, and the caller for their types.
+                unsafe { self(call, $($type::take(next)),*) }
+            }
+        }
+    )*};
+}
+
+handlers!((A)(A, B)(A, B, C)(A, B, C, D)(A, B, C, D, E)(A, B, C, D, E, G));
+
+#[cfg(test)]
+#[test]
+fn the_rest_of_a_call_stays_inside_its_buffer() {
+    let buffer = |at, iov_len| iovec { iov_base: ptr::without_provenance_mut(at), iov_len };
+    let buffers = [buffer(100, 4), buffer(200, 0), buffer(300, 6)];
+    let list = buffers.as_ptr().expose_provenance();
+    let rest = |number, data, length, done| {
+        // SAFETY: the call is not made, and only the list is read.
+        let rest = unsafe { Call::new(number, [1, data, length, 0, 0, 0], 0) }.rest(done)?;
+        Some((rest.number, rest.arguments[1], rest.arguments[2]))
+    };
+    let left = |at, length| Some((__NR_write, at, length));
+    assert_eq!([4, 10].map(|done| rest(__NR_write, 100, 10, done)), [left(104, 6), None]);
+    let rests = [3, 4, 9, 10].map(|done| rest(__NR_writev, list, 3, done));
+    assert_eq!(rests, [left(103, 1), left(300, 6), left(305, 1), None]);
+    assert_eq!(rest(__NR_read, 100, 10, 4), None);
+}

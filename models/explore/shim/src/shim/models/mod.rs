@@ -1,0 +1,25 @@
+//! The models of system calls. Each public function that takes a `Call` is named after its call, and
+//! its other parameters are that call's first few.
+
+pub mod clock;
+pub mod close;
+pub mod futex;
+pub mod io;
+pub mod network;
+pub mod processes;
+pub mod pthreads;
+pub mod random;
+pub mod signals;
+pub mod timers;
+
+// What the models are written in.
+use linux_raw_sys::general::*;
+
+use super::call::Call;
+use super::errno::{Errno, Result};
+use super::global::{Variable, variable};
+use super::linux::{self, *};
+use super::pointers::{ExitWord, In, Out, OutArray};
+use super::sys;
+use super::threads::{self, CURRENT, StartRoutine, Thread, ThreadId, Wait};
+use super::turns::{self, Woken};
