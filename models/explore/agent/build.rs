@@ -21,7 +21,7 @@ fn main() -> io::Result<()> {
     let variable = |name| env::var(name).expect("Cargo sets this for build scripts");
     let (target, out) = (variable("TARGET"), PathBuf::from(variable("OUT_DIR")));
     let (manifest, library) = (out.join("Cargo.toml"), out.join("agent.so"));
-    if variable("CARGO_CFG_TARGET_OS") != "linux" {
+    if !(target.starts_with("x86_64") && variable("CARGO_CFG_TARGET_OS") == "linux") {
         return fs::write(library, []);
     }
     let quoted = variable("CARGO_MANIFEST_DIR").replace('\\', r"\\").replace('"', r#"\""#);

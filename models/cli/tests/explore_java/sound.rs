@@ -39,8 +39,7 @@ fn a_long_loop_is_not_late() {
 #[ignore = "needs a JDK"]
 fn threads_that_spin_get_their_turns() {
     let java = java("sound.Spinning", "-");
-    Explored::by(command(&["--runs", "40", "--allow", "exception"], &java))
-        .expect(0, &[]);
+    Explored::by(command(&["--runs", "40", "--allow", "exception"], &java)).expect(0, &[]);
 }
 
 #[test]

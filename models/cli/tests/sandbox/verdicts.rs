@@ -53,7 +53,10 @@ fn an_old_file_cannot_pass_for_a_new_one(machine: Machine) {
         let line = format!("explore chores --runs 200 --check '{check}' -- {chore}");
         scene.run(&line, 3).says(&format!("{file}, which is older than the execution"));
     }
-    scene.run("explore chores --runs 20 --check 'sh has-result.sh' --copy result -- opens-folder", 0);
+    scene.run(
+        "explore chores --runs 20 --check 'sh has-result.sh' --copy result -- opens-folder",
+        0,
+    );
     scene.run("explore chores --runs 20 --check 'sh saved.sh' -- writes ~/state", 0);
 }
 

@@ -199,11 +199,7 @@ impl<'a> RustRunner<'a> {
 impl Runner<Interruption> for RustRunner<'_> {
     fn look(&mut self) -> Flow<Point> {
         let Context { seed, date, is_traced, .. } = self.context;
-        let start = Start {
-            seed: seed.into(),
-            wall_time: date,
-            is_traced,
-        };
+        let start = Start { seed: seed.into(), wall_time: date, is_traced };
         self.order_and_wait(if self.has_greeted { Order::Look } else { Order::Start(start) })
     }
 

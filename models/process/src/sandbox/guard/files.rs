@@ -262,7 +262,8 @@ impl<'a> Files<'a> {
 
 /// Python and the JVM write these for any program, and do without them.
 fn is_cache(path: &Path) -> bool {
-    path.iter().any(|part| part == "__pycache__" || part.as_encoded_bytes().starts_with(b"hsperfdata_"))
+    path.iter()
+        .any(|part| part == "__pycache__" || part.as_encoded_bytes().starts_with(b"hsperfdata_"))
 }
 
 fn is_of_the_kernel(path: &Path) -> bool {
