@@ -51,7 +51,7 @@ fn test_case(command: &str, entry: &Entry, sections: &[Section]) -> TestCase {
     let mut lines: Vec<_> =
         std::iter::once(escape(&entry.detail).into_owned()).chain(evidence).collect();
     for Section { title, rows } in sections {
-        let rows = rows.iter().map(|(label, value)| format!("  {label}: {value}"));
+        let rows = rows.iter().map(|(label, value)| format!("  {label}  {value}"));
         lines.extend(
             std::iter::once(title.clone()).chain(rows).map(|line| escape(&line).into_owned()),
         );
