@@ -118,6 +118,8 @@ fn need(action: Action, gate: &Gate) -> Need {
         (Action::Leave, Place::Leaving(_)) => Need::Nothing,
         (_, Place::Leaving(_)) => Need::Approach,
         _ if gate_before(action).is_some_and(is_at) => Need::Turn,
+        // The execution may be of a dialect that has no sequence monitor.
+        (Action::ReachSlot, _) if is_at(StepGate::TakeMonitor) => Need::Approach,
         // Where the order of the joins cannot show, the execution may have had another.
         _ if is_at(StepGate::JoinHook) => Need::Approach,
         _ => Need::Nothing,

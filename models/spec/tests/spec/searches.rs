@@ -110,3 +110,24 @@ fn walks_repeat_and_reach_every_outcome_of_a_small_race() {
     let reached: BTreeSet<_> = walks().iter().map(|trace| trace.outcome()).collect();
     assert_eq!(reached, spec.outcomes(&Limits::default()).set);
 }
+
+#[test]
+fn an_execution_lists_the_steps_that_have_no_event() {
+    use curfew_spec::Action::*;
+
+    let spec = crate::spec("thread main; add h; exit 0; thread h", Dialect::Jdk17);
+    let (scenario, limits) = (spec.scenario(), Limits::default());
+    let outcome = spec.outcomes(&limits).set.pop_first().unwrap();
+    let (line, hook) = (outcome.lines()[0], scenario.threads().nth(1).unwrap());
+    let steps = spec.witness(&outcome, &limits).unwrap().steps;
+    let of_main = steps.iter().filter(|step| step.who == steps[0].who).map(|step| step.action);
+    let expected = [
+        &[Check, Claim, Effect(line), Write(line), Call, Enter, TakeMonitor, ReachSlot, ReachSlot]
+            [..],
+        &[TakeHooks, StartHook(hook), JoinHook, TakeHooks],
+        &[ReachSlot; 8],
+        &[FinishSlots, End],
+    ];
+    // Whether the hook is still alive when the join begins is the witness's choice.
+    assert_eq!(Vec::from_iter(of_main.filter(|&action| action != BeginJoin)), expected.concat());
+}
