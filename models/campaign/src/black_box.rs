@@ -14,7 +14,7 @@ use curfew_report::{Report, Source, Strength};
 use curfew_spec::{Dialect, Refusal, Scenario, Spec, Verdict};
 
 use crate::coverage::{Point, Reached};
-use crate::mix::mix;
+use crate::plan::mix;
 use crate::subject::{Examined, Failure, Replay, Runs, Subject, Symptom, Tally, limits};
 
 /// Walks of the spec that decide whether a scenario is kept.

@@ -14,8 +14,8 @@ use curfew_report::suite::{Error, Result};
 use curfew_spec::{Scenario, Spec};
 
 use crate::ledger::Ledger;
-use crate::mix::mix;
-use crate::plan::{Plan, Stored};
+use crate::pairs;
+use crate::plan::{Plan, Stored, mix};
 use crate::settings::Fuzzing;
 use crate::shrinker::Shrinker;
 use crate::subject::{Examined, Runs, Subject};
@@ -137,7 +137,7 @@ impl<'a> Director<'a> {
         if stop() {
             return Ok(None);
         }
-        let (scenario, runs) = match self.plan.pair_of(case) {
+        let (scenario, runs) = match pairs::of_case(self.plan, case) {
             Some(pair) => (pair, Runs::UntilSwept),
             None => (self.plan.scenario_of(case, parent.as_ref()), Runs::Exactly(self.plan.runs)),
         };

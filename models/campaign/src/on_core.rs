@@ -9,7 +9,7 @@ use curfew_report::{Report, Source, Strength};
 use curfew_spec::{Dialect, Outcome, Spec, Trace, Verdict};
 
 use crate::coverage::Reached;
-use crate::mix::mix;
+use crate::plan::mix;
 use crate::subject::{Examined, Failure, Replay, Runs, Subject, Symptom, Tally, limits};
 
 /// Up to this size, a scenario's outcomes are compared with the spec's.

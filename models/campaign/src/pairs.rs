@@ -7,7 +7,11 @@
 
 use curfew_spec::Scenario;
 
-use crate::mix::mix;
+use crate::plan::{Plan, mix};
+
+/// One case in so many is a pair, during the first round and afterwards. A pair takes as many runs as
+/// ten other cases.
+const SPACING: (u64, u64) = (4, 16);
 
 /// The state that a call works on. Shutdown works on all of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,14 +51,27 @@ fn all() -> Vec<Pair> {
     pairs
 }
 
+/// The scenario of a case that is a pair. Where that is another shard's, the case is a plain one.
+pub fn of_case(plan: &Plan, case: u64) -> Option<Scenario> {
+    let case = case.checked_sub(plan.starters.len() as u64).filter(|_| plan.has_pairs)?;
+    let (early, late) = SPACING;
+    let (earlier_pairs, case, spacing) = match case.checked_sub(early * count()) {
+        None => (0, case, early),
+        Some(case) => (count(), case, late),
+    };
+    let number = (case % spacing == spacing - 1).then_some(earlier_pairs + case / spacing)?;
+    let pair = scenario(plan.seed, number);
+    (plan.dialect.models(&pair).is_ok() && plan.shard.owns(&pair)).then_some(pair)
+}
+
 /// How many pairs a round has.
-pub fn count() -> u64 {
+fn count() -> u64 {
     all().len() as u64
 }
 
 /// A campaign's pair of this number, from 0. The first round has the plainest form of each, and later
 /// ones draw the way into shutdown, the slot, and whether the race is the registry's first use.
-pub fn scenario(seed: u64, number: u64) -> Scenario {
+fn scenario(seed: u64, number: u64) -> Scenario {
     let round = number / count();
     let mut order = Vec::from_iter(all().into_iter().enumerate());
     order.sort_by_key(|&(index, _)| mix((seed, round, index)));

@@ -3,14 +3,12 @@
 //! From case 257 on, half are variations on scenarios that reached something new.
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::str::FromStr;
 
 use curfew_spec::generate::{Settings, Size};
 use curfew_spec::{Dialect, Scenario};
 use serde::{Deserialize, Serialize};
-
-use crate::mix::mix;
-use crate::pairs;
 
 const MOST_SHARDS: u32 = 256;
 /// Small scenarios find most faults soonest; large ones reach the rest.
@@ -26,9 +24,13 @@ const SIZES: [Size; 8] = [
 ];
 /// After this many mutants that belong to other shards, a fresh scenario is tried instead.
 const MOST_MUTANTS: u32 = 4096;
-/// One case in so many is a pair, during the first round of them and afterwards. A pair takes as many
-/// runs as a dozen other cases.
-const PAIR_SPACING: (u64, u64) = (4, 16);
+
+/// A hash that is the same in every run of one build.
+pub fn mix(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
 
 /// One of several parts of all scenarios, counted from 1. It is parsed from text such as `2/8`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -97,7 +99,7 @@ pub struct Plan {
     pub shard: Shard,
     /// Runs of each scenario.
     pub runs: u32,
-    /// Whether some cases are [pairs](crate::pairs), which take as many runs as they need.
+    /// Whether some cases are pairs of calls that race, which take as many runs as they need.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_pairs: bool,
     /// The scenarios from `--corpus`, which are the first cases.
@@ -116,20 +118,7 @@ impl Plan {
         Some(choice as usize).filter(|&choice| choice < candidates)
     }
 
-    /// The scenario of a case that is a pair. Where that is another shard's, the case is a plain one.
-    pub fn pair_of(&self, case: u64) -> Option<Scenario> {
-        let case = case.checked_sub(self.starters.len() as u64).filter(|_| self.has_pairs)?;
-        let (early, late) = PAIR_SPACING;
-        let (earlier_pairs, case, spacing) = match case.checked_sub(early * pairs::count()) {
-            None => (0, case, early),
-            Some(case) => (pairs::count(), case, late),
-        };
-        let number = (case % spacing == spacing - 1).then_some(earlier_pairs + case / spacing)?;
-        let pair = pairs::scenario(self.seed, number);
-        (self.dialect.models(&pair).is_ok() && self.shard.owns(&pair)).then_some(pair)
-    }
-
-    /// The scenario of any other case.
+    /// The scenario of a case that is no pair.
     pub fn scenario_of(&self, case: u64, parent: Option<&Scenario>) -> Scenario {
         if let Some(starter) = self.starters.get(case as usize) {
             return starter.0.clone();

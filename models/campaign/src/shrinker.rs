@@ -13,8 +13,7 @@ use curfew_spec::{Dialect, Scenario, Spec};
 
 use crate::finding::Finding;
 use crate::ledger::Ledger;
-use crate::mix::mix;
-use crate::plan::Stored;
+use crate::plan::{Stored, mix};
 use crate::regression;
 use crate::settings::Fuzzing;
 use crate::subject::{Failure, Subject, Symptom};

@@ -12,8 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::finding::Finding;
-use crate::mix::mix;
-use crate::plan::{Plan, Stored};
+use crate::plan::{Plan, Stored, mix};
 use crate::subject::Tally;
 
 /// The format of `campaign.json` and of the findings' records. Adding a field does not change it.

@@ -56,7 +56,8 @@ fn compare(runs: u64, seeds: u64) {
 
         let (subject, starters) = (String::new(), Vec::new());
         let (dialect, shard) = (Dialect::Curfew, Shard::WHOLE);
-        let plan = Plan { subject, dialect, seed, shard, runs: runs as u32, starters };
+        let plan =
+            Plan { subject, dialect, seed, shard, runs: runs as u32, has_pairs: false, starters };
         for case in 0..CASES {
             let core = Core::new(&plan.scenario_of(case, None));
             let (runs, seconds) =
