@@ -6,9 +6,7 @@
 use crate::event::Who;
 use crate::ids::{Actor, ThreadId};
 use crate::line::Line;
-use crate::machine::{Pc, Thread};
-use crate::op::{Handled, Op};
-use crate::scenario::Scenario;
+use crate::op::Handled;
 
 /// One atomic step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,56 +70,4 @@ pub enum Action {
     ReleaseMonitor,
     /// It ended the process.
     End,
-}
-
-impl Step {
-    /// The step that took a thread from `before` to `after`. `hook` is the one that it chose, if it
-    /// was to start one.
-    pub(crate) fn between(
-        scenario: &Scenario,
-        before: &Thread,
-        after: &Thread,
-        hook: Option<ThreadId>,
-    ) -> Self {
-        let action = match before.pc {
-            Pc::Next | Pc::Checked | Pc::Join(_) | Pc::JoinTimed(_) => {
-                in_block(before.op(scenario).map(|(op, ..)| op), before, after)
-            }
-            Pc::Write(_) => Action::Write(before.line().expect("it was about to write")),
-            Pc::FindHandler(level) => Action::FindHandler(level),
-            Pc::Die => Action::Die,
-            Pc::WatchThreads | Pc::WatchDeadline => Action::Watch,
-            Pc::Enter => Action::Enter,
-            Pc::TakeMonitor => Action::TakeMonitor,
-            Pc::Slot(_) => Action::ReachSlot,
-            Pc::TakeHooks => Action::TakeHooks,
-            Pc::StartHook => Action::StartHook(hook.expect("a hook was left to start")),
-            Pc::JoinHook(hook) if after.pc == Pc::AwaitHook(hook) => Action::BeginJoin,
-            Pc::JoinHook(_) | Pc::AwaitHook(_) | Pc::HostHook(_) => Action::JoinHook,
-            Pc::TakeFiles => Action::TakeFiles,
-            Pc::DeleteFile => Action::DeleteFile,
-            Pc::AfterSlots => Action::FinishSlots,
-            Pc::TakeFinalizer => Action::TakeFinalizer,
-            Pc::AwaitFinalizers(_) => Action::JoinFinalizers,
-            Pc::ReleaseMonitor => Action::ReleaseMonitor,
-            Pc::End(_) | Pc::Kill(_) => Action::End,
-            Pc::Unstarted | Pc::Dead | Pc::Stalled => unreachable!("such a thread takes no step"),
-        };
-        Self { who: before.who, actor: before.actor, action }
-    }
-}
-
-fn in_block(op: Option<Op>, before: &Thread, after: &Thread) -> Action {
-    if let Some(line) = after.line() {
-        Action::Effect(line)
-    } else if matches!(after.pc, Pc::Join(_) | Pc::JoinTimed(_)) {
-        Action::BeginJoin
-    } else if after.pc == Pc::Checked {
-        let is_check = before.pc == Pc::Next && op.and_then(Op::refused_by).is_some();
-        if is_check { Action::Check } else { Action::Claim }
-    } else if matches!(op, Some(Op::Exit(_) | Op::ProcessExit(_) | Op::Halt(_))) {
-        Action::Call
-    } else {
-        Action::Leave
-    }
 }

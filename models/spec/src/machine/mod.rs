@@ -6,6 +6,7 @@
 
 mod blocks;
 mod entry;
+mod naming;
 mod ops;
 mod sequence;
 mod setup;
