@@ -23,6 +23,7 @@ jobs:
         command:
           - .ci/run
           - ci/aim
+          - ci/aim --fresh "$GITHUB_RUN_NUMBER"
           - ci/bench
           - ci/conform-jdks
           - ci/dialect-bounds
