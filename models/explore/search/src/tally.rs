@@ -14,6 +14,10 @@ use crate::floor::Floor;
 use crate::plan::SignalPoint;
 use crate::rules::Rules;
 
+/// A new schedule is drawn only while so many executions are left for each known site. One that lets
+/// the program reach its own end before the signal can more than double the sites.
+const RESERVE: u64 = 3;
+
 /// What a search has tried.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
@@ -81,10 +85,10 @@ impl<'a> Tally<'a> {
             && self.deadline().is_none_or(|deadline| Instant::now() < deadline)
     }
 
-    /// Whether the budget would still reach the floor if a schedule doubled the number of sites.
+    /// Whether the budget would still reach the floor if a schedule showed many new sites.
     pub(crate) fn has_room_for_schedule(&self) -> bool {
         let sites = self.coverage().floor.sites();
-        self.budget.has_room_for(sites, self.runs_begun.load(Ordering::SeqCst))
+        self.budget.has_room_for(sites * RESERVE, self.runs_begun.load(Ordering::SeqCst))
     }
 
     pub(crate) fn count_schedule(&self, points: &[SignalPoint]) {

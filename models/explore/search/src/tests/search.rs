@@ -52,6 +52,19 @@ fn a_sound_program_uses_its_whole_budget_and_ends_at_the_floor() {
 }
 
 #[test]
+fn a_schedule_that_shows_new_sites_does_not_come_too_late_for_them() {
+    // Only a schedule that runs the second thread first takes the long way, with twice the sites.
+    let long_way = [vec![If('a', 3), Await(STOP), Exit(0)], vec![Work; 8], vec![GoTo(1)]].concat();
+    let mut schedules_differed = false;
+    for runs in 6..80 {
+        let (_, coverage) = Fake::new(&[&long_way, &[Set('a'), Work]]).search(runs, 1);
+        assert!(coverage.has_reached_floor(), "{runs}: {coverage:?}");
+        schedules_differed |= coverage.floor.sites() > 10;
+    }
+    assert!(schedules_differed);
+}
+
+#[test]
 fn a_program_that_fails_by_itself_or_does_not_repeat_itself_has_no_verdict() {
     let doubt = |mut fake: Fake| fake.search(100, 1).0.unwrap().failure;
     assert_eq!(doubt(Fake::new(&[&[Exit(7)]])), Some(Failure::NoVerdict(Doubt::FailsByItself)));
