@@ -18,6 +18,8 @@ runners, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`.";
 pub(crate) struct Choice {
     pub confinement: Confinement,
     has_host_network: bool,
+    /// Why there are no namespaces, if Landlock stands in for them.
+    cause: String,
     /// How many executions run at once.
     pub jobs: usize,
 }
@@ -35,7 +37,8 @@ impl Choice {
         }
         settings.scratch.folder()?;
         tried(Confinement::Namespaces).or_else(|no_namespaces| {
-            tried(Confinement::Landlock).map_err(|no_landlock| {
+            let fallback = tried(Confinement::Landlock);
+            fallback.map(|choice| Self { cause: no_namespaces.to_string(), ..choice }).map_err(|no_landlock| {
                 let why = format!("this machine allows no sandbox\n{no_namespaces}\n{no_landlock}");
                 Error::new(why).help(format!(
                     "{TO_GET_NAMESPACES}\nWith `--no-sandbox`, every execution changes your real files \
@@ -55,14 +58,19 @@ impl Choice {
             }
             Confinement::Namespaces | Confinement::None => settings.jobs.unwrap_or(1),
         };
-        Self { confinement, has_host_network: settings.has_host_network, jobs }
+        Self {
+            confinement,
+            has_host_network: settings.has_host_network,
+            cause: String::new(),
+            jobs,
+        }
     }
 
     /// That of a sandbox whose folder has this name.
     pub fn policy(&self, settings: &Settings, name: &str) -> Result<Policy> {
         let folder = settings.scratch.folder()?;
         let folder = folder.canonicalize().map_err(Error::io("find", &folder))?.join(name);
-        let Self { confinement, has_host_network, jobs } = *self;
+        let Self { confinement, has_host_network, jobs, .. } = *self;
         Ok(Policy { confinement, has_host_network, folder, jobs })
     }
 
@@ -107,16 +115,15 @@ impl Choice {
 
 impl fmt::Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match (self.confinement, self.has_host_network) {
-            (Confinement::Namespaces, false) => "copy-on-write files and a network of its own",
-            (Confinement::Namespaces, true) => "copy-on-write files, and the machine's network",
-            (Confinement::Landlock, false) => {
-                "a scratch folder under Landlock, as namespaces are forbidden"
-            }
-            (Confinement::Landlock, true) => {
-                "a scratch folder under Landlock, and the machine's network"
-            }
-            (Confinement::None, _) => "none",
+        match self.confinement {
+            Confinement::Namespaces => f.write_str("copy-on-write files")?,
+            Confinement::Landlock => write!(f, "a scratch folder under Landlock ({})", self.cause)?,
+            Confinement::None => return f.write_str("none"),
+        }
+        f.write_str(match (self.has_host_network, self.confinement) {
+            (true, _) => " and the machine's network",
+            (false, Confinement::Namespaces) => " and a network of its own",
+            (false, _) => "",
         })
     }
 }
