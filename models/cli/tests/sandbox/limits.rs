@@ -18,7 +18,7 @@ pub fn trials() -> Vec<Trial> {
             only_the_hosts_network_reaches_other_processes,
             java_sees_the_real_date,
         ],
-        WITH_NAMESPACES => [renames_work_as_on_the_machine, files_of_other_users_work_as_on_the_machine],
+        WITH_NAMESPACES => [no_execution_sees_what_another_has_left, renames_work_as_on_the_machine, files_of_other_users_work_as_on_the_machine],
         [Machine::Restricted] => [a_scratch_folder_has_all_that_is_named_and_says_what_it_lacks],
     }
 }
@@ -56,6 +56,19 @@ fn nothing_piles_up_or_collides(machine: Machine) {
     }
     scene.run(&serves, 0);
     assert_eq!(fs::read_dir(scene.at("tmp")).unwrap().count(), 0);
+}
+
+/// Only some executions leave anything, so the others share their namespaces.
+fn no_execution_sees_what_another_has_left(machine: Machine) {
+    let scene = Scene::new(machine);
+    let is_fresh = "test $$ = 5 && test ! -e /dev/shm/left && test $(wc -l </proc/sysvipc/shm) = 1";
+    for litter in ["touch /dev/shm/left", "ipcmk -M 1"] {
+        let check = format!("{is_fresh} && {{ test \"$CURFEW_END\" = \"exit 0\" || {litter}; }}");
+        let line = format!(
+            "exec $CURFEW explore --manifest-path $TOOLS/Cargo.toml --bin chores --runs 60 --check '{check}'"
+        );
+        scene.run(&line, 0).says("end exit 0").says("end killed SIGTERM");
+    }
 }
 
 fn only_the_hosts_network_reaches_other_processes(machine: Machine) {

@@ -193,7 +193,7 @@ impl Executor for Job<'_> {
             let instance = self.sandbox.begin(Duration::from_secs(self.date), plan.deadline)?;
             let (mut execution, result);
             (execution, result, plan) = self.attempt(&instance, plan);
-            let mut observed = instance.finish()?;
+            let mut observed = self.sandbox.finish(instance)?;
             if observed.is_out_of_time || !self.sandbox.adapt(&mut observed)? {
                 self.was_ready |= execution.record.is_ready;
                 self.judge(&mut execution, result, &observed)?;

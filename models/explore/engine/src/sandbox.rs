@@ -28,9 +28,9 @@ impl Choice {
     pub fn make(settings: &Settings) -> Result<Self> {
         let choice = |confinement| Self::with(confinement, settings);
         let tried = |confinement| {
-            let sandbox =
+            let mut sandbox =
                 Sandbox::open(&choice(confinement).policy(settings, "trial")?, &settings.scratch)?;
-            sandbox.begin(Duration::ZERO, None)?.finish().map(|_| choice(confinement))
+            sandbox.begin(Duration::ZERO, None).map(|_| choice(confinement))
         };
         if !settings.is_sandboxed {
             return Ok(choice(Confinement::None));

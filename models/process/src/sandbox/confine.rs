@@ -14,6 +14,7 @@ use super::guard::Listener;
 use super::layout::HARMLESS_DEVICES;
 use super::protocol::{Confinement, Role, Setup};
 
+const CAP_NET_ADMIN: libc::c_ulong = 12;
 const CAP_SYS_ADMIN: libc::c_ulong = 21;
 
 pub(super) struct Rules {
@@ -31,9 +32,11 @@ impl Rules {
     pub fn restrict_this_thread(&self) -> io::Result<Listener> {
         match self.confinement {
             Confinement::Namespaces => {
-                // Root could otherwise take the mounts away.
-                // SAFETY: it passes no address.
-                Errno::result(unsafe { libc::prctl(libc::PR_CAPBSET_DROP, CAP_SYS_ADMIN) })?;
+                // Root could otherwise change the mounts and the network unseen.
+                for right in [CAP_NET_ADMIN, CAP_SYS_ADMIN] {
+                    // SAFETY: it passes no address.
+                    Errno::result(unsafe { libc::prctl(libc::PR_CAPBSET_DROP, right) })?;
+                }
             }
             Confinement::Landlock => self.allow_only_the_folder().map_err(io::Error::other)?,
             Confinement::None => nix::sys::prctl::set_no_new_privs()?,

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::mpsc;
@@ -27,6 +28,8 @@ use super::mounts::Stage;
 use super::protocol::{Begin, Launch, Request, Role, Setup};
 use crate::proc;
 
+const LAST_PID: &str = "/proc/sys/kernel/ns_last_pid";
+
 struct Init<'a> {
     setup: &'a Setup,
     guard: Guard<'a>,
@@ -36,6 +39,8 @@ struct Init<'a> {
     running: HashMap<Pid, File>,
     deaths: SignalFd,
     deadline: Option<Instant>,
+    /// Decides the next process id in a namespace of init's own.
+    last_pid: Option<File>,
 }
 
 pub(super) fn run(setup: &Setup, stage: Option<&Stage>, begin: &Begin, channel: Channel) -> ! {
@@ -65,11 +70,21 @@ impl<'a> Init<'a> {
             SignalFd::with_flags(&child_ends, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
         // The guard takes its look at the machine before that is hidden.
         let mut guard = Guard::new(setup, begin.date)?;
+        // A write to it counts for the namespace of the writer.
+        let last_pid = stage.and_then(|_| File::options().write(true).open(LAST_PID).ok());
         if let Some(stage) = stage {
             guard.watch_space(stage.enter(setup)?);
         }
-        let deadline = begin.limit.and_then(|limit| Instant::now().checked_add(limit));
-        Ok(Self { setup, guard, listeners: Vec::new(), running: HashMap::new(), deaths, deadline })
+        let deadline = begin.deadline();
+        Ok(Self {
+            setup,
+            guard,
+            listeners: Vec::new(),
+            running: HashMap::new(),
+            deaths,
+            deadline,
+            last_pid,
+        })
     }
 
     fn serve(&mut self, channel: &Channel) -> io::Result<()> {
@@ -102,7 +117,15 @@ impl<'a> Init<'a> {
                 }
                 Request::Finish => {
                     self.kill_all();
-                    return channel.answer(Ok(self.guard.finish()));
+                    // Making namespaces costs more than a small program's whole execution.
+                    let is_reusable = self.guard.has_seen_no_trace() && self.restart_pids();
+                    channel.answer(Ok((self.guard.finish(), is_reusable)))?;
+                    if !is_reusable {
+                        return Ok(());
+                    }
+                    let begin: Begin = channel.receive()?.message;
+                    self.deadline = begin.deadline();
+                    channel.answer(self.guard.restart(begin.date))?;
                 }
             }
             // A process may have ended while its launcher was the one to be told.
@@ -189,6 +212,12 @@ impl<'a> Init<'a> {
             kill(process, Signal::try_from(signal)?)?;
         }
         Ok(())
+    }
+
+    /// A program may print its id, so every execution has to get the same. Says whether it will.
+    fn restart_pids(&self) -> bool {
+        let is_alone = proc::threads(Pid::this()).count() == 1;
+        is_alone && self.last_pid.as_ref().is_some_and(|file| file.write_at(b"1", 0).is_ok())
     }
 
     /// Reaps one child, and then any others that have ended. Says whether there are children left.

@@ -114,9 +114,10 @@ impl Instance {
         self.tell(&Request::KillAll)
     }
 
-    /// Ends it, and gives what happened in it.
-    pub fn finish(self) -> Result<Observed> {
-        Ok(self.channel.ask(&Request::Finish, &[])?.message)
+    /// The channel comes back if init can serve another execution.
+    pub(super) fn finish(self) -> Result<(Observed, Option<Channel>)> {
+        let (observed, is_reusable): (_, bool) = self.channel.ask(&Request::Finish, &[])?.message;
+        Ok((observed, is_reusable.then_some(self.channel)))
     }
 
     fn tell(&self, request: &Request) -> Result<()> {

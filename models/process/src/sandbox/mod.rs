@@ -6,8 +6,9 @@
 //!   for each execution.
 //! - The **keeper** is the same executable run again, since only a process with one thread can enter
 //!   a user namespace. It builds a read-only view of the files once, and forks an init on request.
-//! - **Init** lives for one execution. It makes parts of that view copy-on-write, starts the
-//!   processes, and kills them all when the controller hangs up, for whatever reason.
+//! - **Init** makes parts of that view copy-on-write, starts the
+//!   processes, and kills them all when the controller hangs up, for whatever reason. It serves the
+//!   next execution too only if this one has touched no file and no address.
 //!
 //! The kernel does the confining, by namespaces or else by Landlock. Init's **guard** also sees each
 //! system call that names a file or an address. Without it, a limit of the sandbox would reach the
@@ -69,6 +70,8 @@ pub struct Sandbox {
 
 #[derive(Debug)]
 struct Keeper {
+    /// Leads to an init whose last execution has left no trace.
+    spare: Option<Channel>,
     channel: Channel,
     _process: OwnedChild,
 }
@@ -96,12 +99,23 @@ impl Sandbox {
 
     /// An instance in which nothing has happened yet. Its processes are killed at `deadline`.
     /// `date` is what the program's own clock shows at first, as the time since 1970.
-    pub fn begin(&self, date: Duration, deadline: Option<Instant>) -> Result<Instance> {
+    pub fn begin(&mut self, date: Duration, deadline: Option<Instant>) -> Result<Instance> {
         let limit = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        if let Some(spare) = self.keeper.spare.take() {
+            spare.send(&Begin { date, limit }, &[]).map_err(lost)?;
+            return Instance::new(spare, &self.setup);
+        }
         let (ours, theirs) = Channel::pair().map_err(Error::new)?;
         self.keeper.channel.send(&Begin { date, limit }, &[theirs.as_fd()]).map_err(lost)?;
         drop(theirs);
         Instance::new(ours, &self.setup)
+    }
+
+    /// Ends an instance, and gives what happened in it.
+    pub fn finish(&mut self, instance: Instance) -> Result<Observed> {
+        let (observed, spare) = instance.finish()?;
+        self.keeper.spare = spare;
+        Ok(observed)
     }
 
     /// Makes room for what an execution has tried, and says whether it has to be run again for that.
@@ -138,13 +152,14 @@ impl Keeper {
             map_ids(process.pid())?;
         }
         channel.ask::<()>(&(), &[])?;
-        Ok(Self { channel, _process: process })
+        Ok(Self { spare: None, channel, _process: process })
     }
 }
 
 impl Drop for Keeper {
     /// A keeper that ends by itself has reaped its inits, so none is left as a zombie.
     fn drop(&mut self) {
+        self.spare = None;
         self.channel.hang_up();
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::ffi::OsString;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -84,11 +84,18 @@ pub(super) struct Setup {
     pub layout: Layout,
 }
 
-/// Has the keeper fork an init, which answers on the socket that comes with this.
+/// Has the keeper fork an init, which answers on the socket that comes with this. An init that
+/// can be used again takes it directly.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Begin {
     pub date: Duration,
     pub limit: Option<Duration>,
+}
+
+impl Begin {
+    pub fn deadline(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.limit?)
+    }
 }
 
 /// A message to init.

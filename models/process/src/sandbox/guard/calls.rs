@@ -25,7 +25,7 @@ pub(super) enum Call {
         process: i32,
         signal: i32,
     },
-    /// It would leave something on the machine. The words can follow "it".
+    /// It would leave something on the machine, but for namespaces. The words can follow "it".
     Unconfined(&'static str),
     /// It would get round the guard, and programs do without it on an older kernel.
     Unavailable,
@@ -221,11 +221,11 @@ pub(super) const TABLE: &[Row] = {
         (libc::SYS_sendmmsg, Confined, |a| Call::Network(NetworkCall::ReachWith { header: a[1] })),
         (libc::SYS_io_uring_setup, Confined, |_| Call::Unavailable),
         (libc::SYS_kill, Landlocked, |a| Call::Kill { process: a[0] as i32, signal: a[1] as i32 }),
-        (libc::SYS_shmget, Landlocked, |_| SHARES),
-        (libc::SYS_semget, Landlocked, |_| SHARES),
-        (libc::SYS_msgget, Landlocked, |_| SHARES),
-        (libc::SYS_mq_open, Landlocked, |_| SHARES),
-        (libc::SYS_mq_unlink, Landlocked, |_| SHARES),
+        (libc::SYS_shmget, Confined, |_| SHARES),
+        (libc::SYS_semget, Confined, |_| SHARES),
+        (libc::SYS_msgget, Confined, |_| SHARES),
+        (libc::SYS_mq_open, Confined, |_| SHARES),
+        (libc::SYS_mq_unlink, Confined, |_| SHARES),
     ]
 };
 

@@ -104,8 +104,7 @@ impl Role {
 }
 
 fn filter(confinement: Confinement, watches_reading: bool) -> Vec<sock_filter> {
-    // Only Landlock has gaps that the guard must close for every architecture.
-    let other = if confinement == Confinement::Landlock { NOTIFY } else { ALLOW };
+    let other = if confinement == Confinement::None { ALLOW } else { NOTIFY };
     let mut program = vec![load(ARCHITECTURE), jump(BPF_JEQ, AUDIT_ARCH_X86_64, 1, 0), other];
     program.extend([load(NUMBER), jump(BPF_JGE, X32, 0, 1), other]);
     for &(number, when, _) in TABLE {

@@ -43,12 +43,21 @@ pub(super) struct Guard<'a> {
     network: Network<'a>,
     /// The folder that takes the execution's changes.
     changes: Option<File>,
+    /// Whether a call has been made that may outlast its process, and is no write to a file.
+    has_seen_trace: bool,
 }
 
 impl<'a> Guard<'a> {
     pub fn new(setup: &'a Setup, date: Duration) -> io::Result<Self> {
         let (files, network) = (Files::new(setup, date)?, Network::new(setup));
-        Ok(Self { setup, observed: Observed::default(), files, network, changes: None })
+        Ok(Self {
+            setup,
+            observed: Observed::default(),
+            files,
+            network,
+            changes: None,
+            has_seen_trace: false,
+        })
     }
 
     pub fn watch_space(&mut self, changes: File) {
@@ -91,7 +100,11 @@ impl<'a> Guard<'a> {
                 self.observed.deny(Denial::Other("hides its system calls".into()), Errno::EPERM)
             }
             // The kernel finds the same fault in the arguments.
-            Err(_) => Answer::Continue,
+            Err(error) => {
+                // What could not be read may still have had an effect.
+                self.has_seen_trace |= error != Errno::ENOENT && error != Errno::EFAULT;
+                Answer::Continue
+            }
         };
         listener.send(id, answer);
     }
@@ -100,7 +113,14 @@ impl<'a> Guard<'a> {
         let observed = &mut self.observed;
         match call {
             Call::File(call) => self.files.decide(caller, call, observed),
-            Call::Network(call) => self.network.decide(caller, call, &mut self.files, observed),
+            Call::Network(call) => {
+                self.has_seen_trace = true;
+                self.network.decide(caller, call, &mut self.files, observed)
+            }
+            Call::Unconfined(_) if self.setup.confinement == Confinement::Namespaces => {
+                self.has_seen_trace = true;
+                Ok(Answer::Continue)
+            }
             Call::Kill { process, signal } if signal != 0 && is_stranger(process) => {
                 let words = format!("signals process {process}, which is not its own");
                 Ok(observed.deny(Denial::Other(words), Errno::EPERM))
@@ -109,6 +129,19 @@ impl<'a> Guard<'a> {
             Call::Unconfined(words) => Ok(observed.deny(Denial::Other(words.into()), Errno::EPERM)),
             Call::Unavailable => Ok(Answer::Fail(Errno::ENOSYS)),
         }
+    }
+
+    /// Whether the namespaces are as they were, once every process is gone.
+    pub fn has_seen_no_trace(&self) -> bool {
+        !self.has_seen_trace && self.observed.wanted.is_empty() && self.observed.written.is_empty()
+    }
+
+    /// Forgets the last execution, which has left no trace.
+    pub fn restart(&mut self, date: Duration) -> io::Result<()> {
+        self.files = Files::new(self.setup, date)?;
+        self.network.is_signalled = false;
+        self.network.controllers_ports.clear();
+        Ok(())
     }
 
     pub fn finish(&mut self) -> Observed {
