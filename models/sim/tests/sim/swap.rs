@@ -159,8 +159,12 @@ with_both_imports! {
         use std::panic::{RefUnwindSafe, UnwindSafe};
         fn is_shared<T: Send + Sync + Unpin>() {}
         fn survives_panics<T: UnwindSafe + RefUnwindSafe>() {}
-        type Locks = (Mutex<u8>, RwLock<u8>, Condvar, Barrier, Once, OnceLock<u8>, LazyLock<u8>);
+        type Locks = (Mutex<u8>, RwLock<u8>, Condvar, Once, OnceLock<u8>, LazyLock<u8>);
         type Handles = (Arc<u8>, Weak<u8>, mpsc::Sender<u8>, mpsc::SyncSender<u8>, thread::Thread);
+        is_shared::<Barrier>();
+        // On macOS, std's own lacks this.
+        #[cfg(target_os = "linux")]
+        survives_panics::<Barrier>();
         is_shared::<(Locks, Handles, thread::JoinHandle<u8>, Arc<std::marker::PhantomPinned>)>();
         survives_panics::<(Locks, Handles, mpsc::Receiver<u8>, atomic::AtomicPtr<u8>)>();
     }
