@@ -9,7 +9,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-const RUNS: u32 = 5000;
+const RUNS: u32 = 3000;
 const CHORES: [(&str, &[&str]); 3] = [
     ("waits", &[]),
     ("writes a file", &["writes", "file"]),

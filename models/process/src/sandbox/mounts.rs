@@ -220,6 +220,8 @@ fn start_loopback() -> io::Result<()> {
     let request = libc::ifreq { ifr_name: name, ifr_ifru: flags };
     // SAFETY: this request only reads an `ifreq`.
     Errno::result(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) })?;
+    // To take down a network with closed connections in it, Linux scans all of the machine's.
+    fs::write("proc/sys/net/ipv4/tcp_max_tw_buckets", "0")?;
     // The machine may let anybody have a low port, as Docker does.
     fs::write("proc/sys/net/ipv4/ip_unprivileged_port_start", "0")
 }

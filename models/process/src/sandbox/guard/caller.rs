@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{IoSlice, IoSliceMut};
+use std::io::{self, IoSlice, IoSliceMut};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use nix::errno::Errno;
 use nix::fcntl::readlink;
-use nix::libc::{AT_FDCWD, PATH_MAX};
+use nix::libc::{self, AT_FDCWD, PATH_MAX};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv, process_vm_writev};
 use nix::unistd::Pid;
 
@@ -42,6 +43,22 @@ impl Caller {
     pub fn write(self, address: u64, bytes: &[u8]) -> nix::Result<()> {
         let remote = [RemoteIoVec { base: address as usize, len: bytes.len() }];
         process_vm_writev(self.thread, &[IoSlice::new(bytes)], &remote).map(drop)
+    }
+
+    /// A copy of one of its descriptors. A container may forbid that.
+    pub fn descriptor(self, number: i32) -> io::Result<OwnedFd> {
+        let status = fs::read_to_string(proc::folder(self.thread).join("status"))?;
+        let process =
+            status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
+        let own = |result: libc::c_long| -> io::Result<OwnedFd> {
+            // SAFETY: each of the calls below gives a new descriptor, or fails.
+            Ok(unsafe { OwnedFd::from_raw_fd(Errno::result(result)? as i32) })
+        };
+        // SAFETY: neither call takes an address.
+        unsafe {
+            let handle = own(libc::syscall(libc::SYS_pidfd_open, process.unwrap_or(0), 0))?;
+            own(libc::syscall(libc::SYS_pidfd_getfd, handle.as_raw_fd(), number, 0))
+        }
     }
 
     /// The absolute path of a target. It is `ENOENT` for what has none, such as a pipe.

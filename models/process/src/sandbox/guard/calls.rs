@@ -73,7 +73,9 @@ pub(super) enum NetworkCall {
         address: u64,
         length: u64,
     },
-    Listen,
+    Listen {
+        socket: i32,
+    },
     /// A connection, or a datagram with an address.
     Reach {
         address: u64,
@@ -214,7 +216,7 @@ pub(super) const TABLE: &[Row] = {
         (SYS_REMOVEXATTRAT, Always, |a| change(flagged(a[0], a[1], a[2]))),
         (SYS_FILE_SETATTR, Always, |a| change(flagged(a[0], a[1], a[4]))),
         (libc::SYS_bind, Always, |a| Call::Network(NetworkCall::Bind { address: a[1], length: a[2] })),
-        (libc::SYS_listen, Always, |_| Call::Network(NetworkCall::Listen)),
+        (libc::SYS_listen, Always, |a| Call::Network(NetworkCall::Listen { socket: a[0] as i32 })),
         (libc::SYS_connect, Always, |a| reach(a[1], a[2])),
         (libc::SYS_sendto, Given(5), |a| reach(a[4], a[5])),
         (libc::SYS_sendmsg, Confined, |a| Call::Network(NetworkCall::ReachWith { header: a[1] })),

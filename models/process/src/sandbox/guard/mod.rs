@@ -43,7 +43,7 @@ pub(super) struct Guard<'a> {
     network: Network<'a>,
     /// The folder that takes the execution's changes.
     changes: Option<File>,
-    /// Whether a call has been made that may outlast its process, and is no write to a file.
+    /// Whether a call has been made that may outlast its process, and names no file and no address.
     has_seen_trace: bool,
 }
 
@@ -113,10 +113,7 @@ impl<'a> Guard<'a> {
         let observed = &mut self.observed;
         match call {
             Call::File(call) => self.files.decide(caller, call, observed),
-            Call::Network(call) => {
-                self.has_seen_trace = true;
-                self.network.decide(caller, call, &mut self.files, observed)
-            }
+            Call::Network(call) => self.network.decide(caller, call, &mut self.files, observed),
             Call::Unconfined(_) if self.setup.confinement == Confinement::Namespaces => {
                 self.has_seen_trace = true;
                 Ok(Answer::Continue)
@@ -133,7 +130,10 @@ impl<'a> Guard<'a> {
 
     /// Whether the namespaces are as they were, once every process is gone.
     pub fn has_seen_no_trace(&self) -> bool {
-        !self.has_seen_trace && self.observed.wanted.is_empty() && self.observed.written.is_empty()
+        !self.has_seen_trace
+            && !self.network.is_used
+            && self.observed.wanted.is_empty()
+            && self.observed.written.is_empty()
     }
 
     /// Forgets the last execution, which has left no trace.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Seek};
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr, TcpListener};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
@@ -48,6 +48,8 @@ pub(super) struct Network<'a> {
     /// A program may call itself to wake a thread in `accept`, which is no client.
     pub is_signalled: bool,
     pub has_called_out: bool,
+    /// Whether anything has been bound, or has called an Internet address other than the controller's.
+    pub is_used: bool,
     /// The machine's tables of sockets. They stay the machine's in another namespace.
     host_tables: Vec<File>,
     own_ports: HashSet<u16>,
@@ -61,6 +63,7 @@ impl<'a> Network<'a> {
             controllers_ports: Vec::new(),
             is_signalled: false,
             has_called_out: false,
+            is_used: false,
             host_tables: sockets::tables(Path::new("/proc/self")).collect(),
             own_ports: HashSet::new(),
             own_names: BTreeSet::new(),
@@ -75,11 +78,18 @@ impl<'a> Network<'a> {
         seen: &mut Observed,
     ) -> nix::Result<Answer> {
         let (address, length) = match call {
-            NetworkCall::Listen => {
+            NetworkCall::Listen { socket } => {
+                self.is_used = true;
+                // The kernel's tables have the port too, but take milliseconds to read.
+                let address =
+                    caller.descriptor(socket).and_then(|it| TcpListener::from(it).local_addr());
+                self.own_ports
+                    .extend(address.ok().map(|address| address.port()).filter(|&port| port != 0));
                 seen.has_listened |= caller.role == Role::Program;
                 return Ok(Answer::Continue);
             }
             NetworkCall::Bind { address, length } => {
+                self.is_used = true;
                 return Ok(match read_address(caller, address, length, false)? {
                     Address::Path(path) => files.apply(caller, &path, Effect::Create, seen),
                     address => self.bind(address, seen),
@@ -105,6 +115,7 @@ impl<'a> Network<'a> {
             Address::Abstract(name) => self.own_names.contains(name),
             Address::Kernel | Address::OtherFamily(_) => false,
         };
+        self.is_used |= matches!(address, Address::Internet(_));
         if !is_own {
             return Ok(self.reach_out(address, seen));
         }
