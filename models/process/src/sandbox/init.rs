@@ -1,4 +1,4 @@
-//! The first process of an execution. It starts the others, has the guard answer their system calls,
+//! The first process of an instance. It starts the others, has the guard answer their system calls,
 //! and outlives them all.
 
 use std::collections::HashMap;
