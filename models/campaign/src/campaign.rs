@@ -11,7 +11,7 @@ use crate::black_box::BlackBox;
 use crate::coordinator::Coordinator;
 use crate::ledger::Ledger;
 use crate::on_core::OnCore;
-use crate::plan::{Plan, Shard, Stored};
+use crate::plan::{Plan, Shard, Stored, is_in};
 use crate::settings::Fuzzing;
 use crate::store::{Folder, Standing};
 
@@ -86,7 +86,7 @@ fn plan(settings: &Fuzzing, target: Option<&Target>, old: Option<&Plan>) -> Plan
     let dialect = settings.dialect.or(old.map(|plan| plan.dialect)).unwrap_or(own_dialect);
     let shard = settings.shard.or(old.map(|plan| plan.shard)).unwrap_or(Shard::WHOLE);
     let usable = settings.starters.iter().filter(|case| dialect.models(&case.scenario).is_ok());
-    let starters = usable.map(|case| case.scenario.normalised()).filter(|s| shard.owns(s));
+    let starters = usable.map(|case| case.scenario.normalised()).filter(|s| is_in(shard, s));
     Plan {
         subject: target.map_or(OnCore::NAME, Target::name).into(),
         dialect,

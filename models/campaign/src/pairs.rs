@@ -61,7 +61,7 @@ pub fn of_case(plan: &Plan, case: u64) -> Option<Scenario> {
     };
     let number = (case % spacing == spacing - 1).then_some(earlier_pairs + case / spacing)?;
     let pair = scenario(plan.seed, number);
-    (plan.dialect.models(&pair).is_ok() && plan.shard.owns(&pair)).then_some(pair)
+    (plan.dialect.models(&pair).is_ok() && crate::plan::is_in(plan.shard, &pair)).then_some(pair)
 }
 
 /// How many pairs a round has.

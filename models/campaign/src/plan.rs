@@ -2,15 +2,13 @@
 //!
 //! From case 257 on, half are variations on scenarios that reached something new.
 
-use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::str::FromStr;
 
+pub use curfew_schedule::Shard;
 use curfew_spec::generate::{Settings, Size};
 use curfew_spec::{Dialect, Scenario};
 use serde::{Deserialize, Serialize};
 
-const MAX_SHARDS: u32 = 256;
 /// Small scenarios find most faults soonest; large ones reach the rest.
 const SIZES: [Size; 8] = [
     Size::Tiny,
@@ -32,60 +30,9 @@ pub fn mix(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// One of several parts of all scenarios, counted from 1. It is parsed from text such as `2/8`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Shard {
-    pub(crate) index: u32,
-    pub(crate) count: u32,
-}
-
-impl Shard {
-    pub(crate) const WHOLE: Self = Self { index: 1, count: 1 };
-
-    /// Each scenario belongs to exactly one shard, whatever the seed.
-    pub(crate) fn owns(self, scenario: &Scenario) -> bool {
-        self.count == 1
-            || mix(scenario.to_string()) % u64::from(self.count) + 1 == u64::from(self.index)
-    }
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let numbers =
-            text.split_once('/').and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
-        match numbers.ok_or("write it as I/N, such as 2/8")? {
-            (_, count) if !(1..=MAX_SHARDS).contains(&count) => {
-                Err(format!("N must be 1 to {MAX_SHARDS}"))
-            }
-            (index, count) if index > count => Err(format!("there is no shard {index} of {count}")),
-            // So that a matrix that counts from 0 covers every shard too.
-            (0, count) => Ok(Self { index: count, count }),
-            (index, count) => Ok(Self { index, count }),
-        }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
-impl TryFrom<String> for Shard {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Shard> for String {
-    fn from(shard: Shard) -> Self {
-        shard.to_string()
-    }
+/// Each scenario belongs to exactly one shard, whatever the seed.
+pub(crate) fn is_in(shard: Shard, scenario: &Scenario) -> bool {
+    shard == Shard::WHOLE || shard.owns(mix(scenario.to_string()))
 }
 
 /// Everything that decides a campaign's cases.
@@ -132,7 +79,7 @@ impl Plan {
             }
             None => settings.scenario(mix((seed, attempt))),
         });
-        attempts.find(|scenario| self.shard.owns(scenario)).expect("attempts do not run out")
+        attempts.find(|scenario| is_in(self.shard, scenario)).expect("attempts do not run out")
     }
 }
 

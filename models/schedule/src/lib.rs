@@ -8,6 +8,7 @@ mod delays;
 mod dfs;
 mod pct;
 mod replay;
+mod shard;
 mod token;
 
 pub use chooser::{Chooser, Diverged};
@@ -15,4 +16,5 @@ pub use delays::Delays;
 pub use dfs::Dfs;
 pub use pct::Pct;
 pub use replay::Replay;
+pub use shard::Shard;
 pub use token::{Format, LoomRun, Token, TokenError};

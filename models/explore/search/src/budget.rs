@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use curfew_schedule::Shard;
+
 const USUAL_TIME: Duration = Duration::from_secs(60);
 const MAX_TIME_TO_FLOOR: Duration = Duration::from_secs(30 * 60);
 /// A failure that is found at the last moment gets this long to be shrunk and run again.
@@ -14,6 +16,8 @@ const MAX_OVERTIME: Duration = Duration::from_secs(30);
 pub struct Budget {
     /// When the search began.
     pub started: Instant,
+    /// The part of the sites that it has to try.
+    pub shard: Shard,
     time: Option<Duration>,
     pub(crate) runs: Option<u64>,
 }
@@ -21,7 +25,7 @@ pub struct Budget {
 impl Budget {
     /// With neither, a search lasts a minute or until it has reached the floor.
     pub fn new(time: Option<Duration>, runs: Option<u64>) -> Self {
-        Self { started: Instant::now(), time, runs }
+        Self { started: Instant::now(), shard: Shard::WHOLE, time, runs }
     }
 
     fn is_default(&self) -> bool {

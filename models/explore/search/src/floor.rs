@@ -12,6 +12,8 @@ pub struct Floor {
     sites: FxHashMap<Site, bool>,
     /// How many have had the signal.
     pub tried: u64,
+    /// How many were seen once, and did not come again when the signal was aimed at them.
+    pub missed: u64,
 }
 
 impl Floor {
@@ -31,6 +33,6 @@ impl Floor {
 
     /// How many have not had the signal.
     pub fn left(&self) -> u64 {
-        self.sites() - self.tried
+        self.sites() - self.tried - self.missed
     }
 }

@@ -28,6 +28,7 @@ mod tests;
 mod token;
 
 pub use budget::Budget;
+pub use curfew_schedule::Shard;
 pub use drive::drive;
 pub use executor::{Execution, Executor};
 pub use failure::{Doubt, End, Failure, Violation};

@@ -37,6 +37,8 @@ pub struct Coverage {
     pub points_tried: u64,
     /// When the latest first signal was sent, in the program's own time.
     pub latest_signal: Duration,
+    /// How far the longest look ahead has followed the program, in its own time.
+    pub looked_ahead: Duration,
     /// Executions that strayed from their plan.
     pub strays: u64,
     /// How many executions had each end and each failure.
