@@ -1,4 +1,4 @@
-//! The kernel's tables of Internet sockets.
+//! The kernel's tables of sockets.
 
 use std::fs::File;
 use std::path::Path;
@@ -53,8 +53,25 @@ pub fn servers(table: &str, port: u16) -> impl Iterator<Item = Socket> {
     table.lines().filter_map(Socket::parse).filter(move |s| s.port == port && s.peer == 0)
 }
 
+/// The inodes of the Unix sockets in a table that have this abstract name, and no peer.
+pub fn named(table: &str, name: &[u8]) -> impl Iterator<Item = u64> {
+    const UNCONNECTED: &str = "01";
+    // The table shows each null byte as an `@`.
+    let ending = format!(" @{}", String::from_utf8_lossy(name).replace('\0', "@"));
+    table.lines().filter_map(move |row| {
+        match row.strip_suffix(&ending)?.split_whitespace().collect::<Vec<_>>()[..] {
+            [_, _, _, _, _, UNCONNECTED, inode] => inode.parse().ok(),
+            _ => None,
+        }
+    })
+}
+
+/// The inode of the socket that a descriptor's link in `/proc` names, if it is one.
+pub fn inode(link: &Path) -> Option<u64> {
+    link.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
+}
+
 /// The inodes of the sockets that a process has open.
 pub fn of(process: Pid) -> impl Iterator<Item = u64> {
-    proc::open_files(process)
-        .filter_map(|file| file.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok())
+    proc::open_files(process).filter_map(|link| inode(&link))
 }

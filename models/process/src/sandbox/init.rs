@@ -7,8 +7,6 @@ use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::FileExt;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -18,12 +16,13 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
-use nix::unistd::{Pid, dup2_raw, dup2_stdin, setsid};
+use nix::unistd::{Pid, dup2_stdin, setsid};
 
 use super::channel::{Channel, Received, retry};
 use super::confine::Rules;
 use super::failed;
 use super::guard::{Guard, Listener};
+use super::launch::Launcher;
 use super::mounts::Stage;
 use super::protocol::{Begin, Launch, Request, Role, Setup};
 use crate::proc;
@@ -100,12 +99,17 @@ impl<'a> Init<'a> {
                 },
                 Request::Listen => {
                     let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-                    self.guard.note_controllers_port(socket.local_addr()?.port());
+                    self.guard.note_controllers_socket(&socket)?;
                     channel.send(&Ok::<_, ()>(()), &[socket.as_fd()])?;
                 }
                 Request::Signal { process, signal } => {
                     channel.answer(self.signal(Pid::from_raw(process), signal))?;
                 }
+                Request::NoteSignal => {
+                    self.guard.note_signal();
+                    channel.answer(Ok(()))?;
+                }
+                Request::CountListeners(role) => channel.answer(Ok(self.guard.listeners(role)))?,
                 Request::SetTime(time) => {
                     self.guard.set_time(time);
                     channel.answer(Ok(()))?;
@@ -174,7 +178,8 @@ impl<'a> Init<'a> {
     fn spawn(&mut self, launch: Launch, mut descriptors: Vec<OwnedFd>) -> io::Result<Pid> {
         let status_pipe = descriptors.remove(0);
         let (role, name) = (launch.role, launch.program.to_string_lossy().into_owned());
-        let (mut command, _inherited) = command(launch, descriptors)?;
+        let is_traced = launch.tracing.is_some();
+        let launcher = Launcher::new(launch, descriptors)?;
         let rules = Rules::new(self.setup, role);
         let (send_listener, listener) = mpsc::channel();
         let (send_child, child) = mpsc::channel();
@@ -185,10 +190,10 @@ impl<'a> Init<'a> {
             let listener = listener.and_then(|()| rules.restrict_this_thread());
             let is_confined = listener.is_ok();
             _ = send_listener.send(listener);
+            let mut done = Some(done);
             if is_confined {
-                _ = send_child.send(command.spawn().map(|child| child.id()));
+                _ = send_child.send(launcher.start(&mut done));
             }
-            drop((command, done));
         })?;
         self.listeners.push(listener.recv().map_err(io::Error::other)??);
         // The child must not be reaped before its id is known.
@@ -197,10 +202,9 @@ impl<'a> Init<'a> {
         while retry(|| poll(&mut ready, PollTimeout::NONE)).map(|_| ready[0].any())? != Some(true) {
             self.guard.answer(&self.listeners[self.listeners.len() - 1]);
         }
-        let id = child.recv().map_err(io::Error::other)?.map_err(failed(format!("run {name}")))?;
-        let pid = Pid::from_raw(id.cast_signed());
+        let pid = child.recv().map_err(io::Error::other)?.map_err(failed(format!("run {name}")))?;
         self.running.insert(pid, status_pipe.into());
-        if role == Role::Program {
+        if role == Role::Program && !is_traced {
             self.guard.note_program(pid);
         }
         Ok(pid)
@@ -247,22 +251,4 @@ impl<'a> Init<'a> {
             self.reap(0);
         }
     }
-}
-
-/// The command, and the descriptors that it inherits for as long as they are open here.
-fn command(launch: Launch, descriptors: Vec<OwnedFd>) -> io::Result<(Command, Vec<OwnedFd>)> {
-    let mut command = Command::new(launch.program);
-    command.args(launch.arguments).envs(launch.variables).current_dir(&*launch.folder);
-    command.process_group(0);
-    let mut inherited = Vec::new();
-    for (number, descriptor) in launch.descriptors.into_iter().zip(descriptors) {
-        match number {
-            0 => _ = command.stdin(descriptor),
-            1 => _ = command.stdout(descriptor),
-            2 => _ = command.stderr(descriptor),
-            // SAFETY: init has few descriptors, and callers give numbers far above them.
-            _ => inherited.push(unsafe { dup2_raw(descriptor, number) }?),
-        }
-    }
-    Ok((command, inherited))
 }

@@ -1,9 +1,10 @@
 //! The controller's side of one execution.
 
 use std::fs::File;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, PipeReader, Read, Write};
 use std::net::TcpListener;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -18,7 +19,7 @@ use nix::unistd::Pid;
 
 use super::channel::{Channel, retry};
 use super::observed::Observed;
-use super::protocol::{Confinement, Launch, Request, Role, Setup};
+use super::protocol::{Confinement, Launch, Request, Role, Setup, Tracing};
 use crate::{FairClock, proc};
 
 /// The files, the network and the processes of one execution. Dropping it ends them all.
@@ -41,6 +42,10 @@ pub struct Process {
     status: Option<ExitStatus>,
 }
 
+/// Where a process waits for its tracer.
+#[derive(Debug)]
+pub struct Gate(UnixStream);
+
 impl Instance {
     pub(super) fn new(channel: Channel, setup: &Setup) -> Result<Self> {
         let init = channel.await_answer::<()>()?.process.expect("this end learns process ids");
@@ -61,6 +66,33 @@ impl Instance {
         command: &Command,
         descriptors: &[(RawFd, BorrowedFd)],
     ) -> Result<Process> {
+        self.start(role, command, descriptors, None)
+    }
+
+    /// As [`spawn`](Self::spawn), but the process waits at the gate before it runs `command`.
+    pub fn spawn_for_tracing(
+        &self,
+        role: Role,
+        command: &Command,
+        descriptors: &[(RawFd, BorrowedFd)],
+        tracing: Tracing,
+    ) -> Result<(Process, Gate)> {
+        if tracing.is_first_process && self.confinement != Confinement::Namespaces {
+            return Err(Error::new("only the full sandbox can make a program process 1"));
+        }
+        let (ours, theirs) = UnixStream::pair().map_err(Error::new)?;
+        let process = self.start(role, command, descriptors, Some((tracing, theirs.as_fd())))?;
+        Ok((process, Gate(ours)))
+    }
+
+    fn start(
+        &self,
+        role: Role,
+        command: &Command,
+        descriptors: &[(RawFd, BorrowedFd)],
+        tracing: Option<(Tracing, BorrowedFd)>,
+    ) -> Result<Process> {
+        let (tracing, gate) = tracing.unzip();
         let variables = command.get_envs().filter_map(|(k, v)| Some((k.into(), v?.into())));
         let launch = Launch {
             role,
@@ -69,10 +101,12 @@ impl Instance {
             variables: variables.collect(),
             folder: command.get_current_dir().unwrap_or(Path::new("/")).into(),
             descriptors: descriptors.iter().map(|(number, _)| *number).collect(),
+            tracing,
         };
         let (end, writer) = io::pipe().map_err(Error::new)?;
         let attached = std::iter::once(writer.as_fd()).chain(descriptors.iter().map(|(_, fd)| *fd));
-        let started = self.channel.ask(&Request::Spawn(launch), &attached.collect::<Vec<_>>())?;
+        let attached: Vec<_> = attached.chain(gate).collect();
+        let started = self.channel.ask(&Request::Spawn(launch), &attached)?;
         let named = started.process.filter(|_| self.confinement == Confinement::Namespaces);
         let pid = named.unwrap_or(Pid::from_raw(started.message));
         Ok(Process { pid, inner_pid: started.message, end, status: None })
@@ -89,7 +123,18 @@ impl Instance {
         self.tell(&Request::Signal { process: process.inner_pid, signal: signal as i32 })
     }
 
-    /// Says how much of the program's own time has passed. The times of its files follow that.
+    /// Says that the caller has signalled the program. Whoever connects from now on is no client.
+    pub fn note_signal(&self) -> Result<()> {
+        self.tell(&Request::NoteSignal)
+    }
+
+    /// How often the processes of a role have begun to listen.
+    pub fn listeners(&self, role: Role) -> Result<usize> {
+        Ok(self.channel.ask(&Request::CountListeners(role), &[])?.message)
+    }
+
+    /// Says how much of the program's own time has passed or, if it is traced, how far every clock is
+    /// ahead of the real one. The times of files follow that.
     pub fn set_time(&self, time: Duration) -> Result<()> {
         self.tell(&Request::SetTime(time))
     }
@@ -122,6 +167,18 @@ impl Instance {
 
     fn tell(&self, request: &Request) -> Result<()> {
         self.channel.ask::<()>(request, &[]).map(drop)
+    }
+}
+
+impl Gate {
+    /// Lets the process run its command.
+    pub fn open(&self) -> Result<()> {
+        (&self.0).write_all(&[0]).map_err(|error| self.failure().map_or(super::lost(error), Error::new))
+    }
+
+    /// Why it could not. It waits until the process has run its command or has ended.
+    pub fn failure(&self) -> Option<String> {
+        io::read_to_string(&self.0).ok().filter(|text| !text.is_empty())
     }
 }
 

@@ -16,10 +16,12 @@
 
 mod channel;
 mod confine;
+mod filter;
 mod guard;
 mod init;
 mod instance;
 mod keeper;
+mod launch;
 mod layout;
 mod mounts;
 mod observed;
@@ -37,12 +39,12 @@ use curfew_report::suite::{Error, Result};
 use nix::unistd::{Pid, getegid, geteuid};
 
 use self::channel::Channel;
-pub use self::instance::{Instance, Process, memory_file};
+pub use self::instance::{Gate, Instance, Process, memory_file};
 pub use self::keeper::serve_if_keeper;
 use self::layout::Layout;
 pub use self::observed::{Denial, Observed};
 use self::protocol::{Begin, Setup};
-pub use self::protocol::{Confinement, Name, Role};
+pub use self::protocol::{Confinement, Name, Role, TracedCall, Tracing};
 use crate::{OwnedChild, Scratch};
 
 /// What a sandbox lets through.

@@ -101,17 +101,26 @@ impl Stage {
             }
         }
         chdir(ROOT)?;
-        mount(Some("proc"), "proc", Some("proc"), MsFlags::empty(), NONE)
-            .map_err(failed("mount /proc"))?;
-        if !setup.has_host_network {
-            start_loopback().map_err(failed("start the loopback network"))?;
-        }
-        // Root may write to the machine's settings from any namespace.
-        bind_read_only("proc/sys".as_ref(), "proc/sys".as_ref())?;
+        mount_proc_and("proc".as_ref(), || {
+            let started = if setup.has_host_network { Ok(()) } else { start_loopback() };
+            started.map_err(failed("start the loopback network"))
+        })?;
         mount(Some("."), "/", NONE, MsFlags::MS_MOVE, NONE).map_err(failed("change the root"))?;
         chroot(".")?;
         Ok(changes)
     }
+}
+
+/// Shows the processes of the caller's PID namespace.
+pub(super) fn mount_proc(at: &Path) -> io::Result<()> {
+    mount_proc_and(at, || Ok(()))
+}
+
+fn mount_proc_and(at: &Path, change_settings: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    mount(Some("proc"), at, Some("proc"), MsFlags::empty(), NONE).map_err(failed("mount /proc"))?;
+    change_settings()?;
+    // Root may write to the machine's settings from any namespace.
+    bind_read_only(&at.join("sys"), &at.join("sys"))
 }
 
 fn inside(folder: &str, path: &Path) -> PathBuf {

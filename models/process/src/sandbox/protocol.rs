@@ -22,12 +22,34 @@ pub enum Confinement {
 }
 
 /// What a process in the sandbox is there for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
     /// It is under test, and runs on a clock of its own.
     Program,
+    /// It calls the program.
+    Client,
+    /// The program needs it, as it may a database.
+    Service,
     /// It judges what the program has left.
     Check,
+}
+
+/// How a process is prepared for its tracer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tracing {
+    /// The calls at which it and its descendants stop.
+    pub stops: Vec<TracedCall>,
+    /// Whether it is process 1 of a namespace, as in a container.
+    pub is_first_process: bool,
+}
+
+/// A system call that stops for the tracer.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TracedCall {
+    /// Its number.
+    pub number: u32,
+    /// Whether it stops only if its first argument is 0, 1 or 2.
+    pub only_on_standard_streams: bool,
 }
 
 /// A path that can be sent even if it is not UTF-8.
@@ -101,14 +123,17 @@ impl Begin {
 /// A message to init.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Request {
-    /// It comes with a pipe for the status, and then a descriptor for each number.
+    /// It comes with a pipe for the status, and then a descriptor for each number. A traced process
+    /// also gets the socket at which it waits for its tracer.
     Spawn(Launch),
     Listen,
     Signal {
         process: i32,
         signal: i32,
     },
+    NoteSignal,
     SetTime(Duration),
+    CountListeners(Role),
     HasCalledOut,
     KillAll,
     Finish,
@@ -122,4 +147,5 @@ pub(super) struct Launch {
     pub variables: Vec<(OsString, OsString)>,
     pub folder: Name,
     pub descriptors: Vec<i32>,
+    pub tracing: Option<Tracing>,
 }

@@ -70,6 +70,7 @@ pub(super) enum FileCall {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum NetworkCall {
     Bind {
+        socket: i32,
         address: u64,
         length: u64,
     },
@@ -215,7 +216,7 @@ pub(super) const TABLE: &[Row] = {
         (libc::SYS_fremovexattr, Always, |a| change(descriptor(a[0]))),
         (SYS_REMOVEXATTRAT, Always, |a| change(flagged(a[0], a[1], a[2]))),
         (SYS_FILE_SETATTR, Always, |a| change(flagged(a[0], a[1], a[4]))),
-        (libc::SYS_bind, Always, |a| Call::Network(NetworkCall::Bind { address: a[1], length: a[2] })),
+        (libc::SYS_bind, Always, |a| Call::Network(NetworkCall::Bind { socket: a[0] as i32, address: a[1], length: a[2] })),
         (libc::SYS_listen, Always, |a| Call::Network(NetworkCall::Listen { socket: a[0] as i32 })),
         (libc::SYS_connect, Always, |a| reach(a[1], a[2])),
         (libc::SYS_sendto, Given(5), |a| reach(a[4], a[5])),

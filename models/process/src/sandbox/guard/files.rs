@@ -72,7 +72,7 @@ impl<'a> Files<'a> {
             }
             FileCall::Stat { target, buffer, mask } => {
                 let is_watched = caller.role.is_watched_reading(self.setup.confinement);
-                if !is_watched && seen.written.is_empty() {
+                if !is_watched && (seen.written.is_empty() || self.times.is_real()) {
                     return Ok(Answer::Continue);
                 }
                 let path = caller.resolve(target)?;
@@ -204,7 +204,7 @@ impl<'a> Files<'a> {
         if is_allowed {
             // A folder's mode, or a file with no name inside it, leaves its contents as they were.
             let keeps_contents = matches!(effect, Effect::Write | Effect::Change) && path.is_dir();
-            if caller.role == Role::Program && !keeps_contents {
+            if caller.role != Role::Check && !keeps_contents {
                 self.times.note_write(path);
                 seen.written.insert(path.into());
             }

@@ -10,17 +10,14 @@ use nix::unistd::Pid;
 use super::caller::Caller;
 use super::calls::{Call, TABLE, When};
 use crate::sandbox::failed;
+use crate::sandbox::filter::{
+    self, ALLOW, ARCHITECTURE, ARGUMENTS, AUDIT_ARCH_X86_64, NUMBER, instruction, jump, load,
+};
 use crate::sandbox::protocol::{Confinement, Role};
 
-const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
 /// The calls of the x32 ABI have this added to their numbers.
 const X32: u32 = 0x4000_0000;
 const SYNC_WAKE_UP: libc::c_ulong = 1;
-// Offsets in `seccomp_data`.
-const NUMBER: u32 = 0;
-const ARCHITECTURE: u32 = 4;
-const ARGUMENTS: u32 = 16;
-const ALLOW: sock_filter = instruction(libc::BPF_RET, libc::SECCOMP_RET_ALLOW);
 const NOTIFY: sock_filter = instruction(libc::BPF_RET, libc::SECCOMP_RET_USER_NOTIF);
 
 pub(in crate::sandbox) struct Listener {
@@ -41,18 +38,11 @@ impl Listener {
     /// Filters this thread, and whatever it starts.
     pub fn install(confinement: Confinement, role: Role) -> io::Result<Self> {
         let mut program = filter(confinement, role.is_watched_reading(confinement));
-        let program = libc::sock_fprog { len: program.len() as u16, filter: program.as_mut_ptr() };
-        let install = |more: libc::c_ulong| {
-            // Older kernels would otherwise switch speculation off, and slow the program down.
-            let flags =
-                libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-            let (call, mode) = (libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER);
-            // SAFETY: the kernel only reads the program, which outlives the call.
-            Errno::result(unsafe { libc::syscall(call, mode, flags | more, &program) })
-        };
+        let mut install =
+            |more| filter::install(&mut program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | more);
         // From Linux 5.19, no signal can restart a call that the guard has begun to make.
         let number = install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0));
-        let number = number.map_err(failed("watch system calls with seccomp"))? as i32;
+        let number = number.map_err(failed("watch system calls with seccomp"))?;
         // SAFETY: the call has just opened the descriptor. The request, which is only for speed and
         // fails before Linux 6.6, takes no address.
         let descriptor = unsafe {
@@ -123,17 +113,4 @@ fn filter(confinement: Confinement, watches_reading: bool) -> Vec<sock_filter> {
     }
     program.push(ALLOW);
     program
-}
-
-const fn instruction(code: u32, k: u32) -> sock_filter {
-    sock_filter { code: code as u16, jt: 0, jf: 0, k }
-}
-
-const fn load(offset: u32) -> sock_filter {
-    instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset)
-}
-
-/// Skips `jt` instructions if the test holds, and `jf` if not.
-const fn jump(test: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
-    sock_filter { jt, jf, ..instruction(libc::BPF_JMP | test, k) }
 }

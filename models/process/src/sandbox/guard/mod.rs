@@ -12,10 +12,12 @@ mod files;
 mod listener;
 mod network;
 mod rename;
+mod servers;
 mod times;
 
 use std::fs::File;
 use std::io;
+use std::net::TcpListener;
 use std::time::Duration;
 
 use nix::errno::Errno;
@@ -30,7 +32,7 @@ use self::listener::Answer;
 pub(super) use self::listener::Listener;
 use self::network::Network;
 use super::observed::{Denial, Observed};
-use super::protocol::{Confinement, Setup};
+use super::protocol::{Confinement, Role, Setup};
 use crate::proc;
 
 /// A program that tries again and again gives no more to tell.
@@ -68,8 +70,12 @@ impl<'a> Guard<'a> {
         self.files.times.program = Some(program);
     }
 
-    pub fn note_controllers_port(&mut self, port: u16) {
-        self.network.controllers_ports.push(port);
+    pub fn note_controllers_socket(&mut self, socket: &TcpListener) -> io::Result<()> {
+        self.network.note_controllers_socket(socket)
+    }
+
+    pub fn listeners(&self, role: Role) -> usize {
+        self.network.listeners.get(&role).copied().unwrap_or(0)
     }
 
     pub fn note_signal(&mut self) {

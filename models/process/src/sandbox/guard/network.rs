@@ -1,9 +1,8 @@
 //! Decides the calls that name an address, and notes whether the program has a client.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
-use std::fs::File;
-use std::io::{self, Seek};
+use std::io;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr, TcpListener};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
@@ -11,12 +10,13 @@ use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 use nix::libc::{self, AT_FDCWD};
-use nix::unistd::Pid;
+use nix::sys::stat::fstat;
 
 use super::caller::Caller;
 use super::calls::NetworkCall;
 use super::files::{Effect, Files};
 use super::listener::Answer;
+use super::servers::Servers;
 use crate::sandbox::layout::Layer;
 use crate::sandbox::observed::{Denial, Observed};
 use crate::sandbox::protocol::{Confinement, Role, Setup};
@@ -33,6 +33,7 @@ const OPTIONAL_SERVICES: [&str; 6] = [
     "/var/lib/sss/pipes",
 ];
 
+#[derive(PartialEq, Eq, Hash)]
 enum Address {
     Internet(SocketAddr),
     Path(PathBuf),
@@ -50,10 +51,13 @@ pub(super) struct Network<'a> {
     pub has_called_out: bool,
     /// Whether anything has been bound, or has called an Internet address other than the controller's.
     pub is_used: bool,
-    /// The machine's tables of sockets. They stay the machine's in another namespace.
-    host_tables: Vec<File>,
-    own_ports: HashSet<u16>,
-    own_names: BTreeSet<Vec<u8>>,
+    /// How often each role has begun to listen.
+    pub listeners: HashMap<Role, usize>,
+    servers: Servers,
+    /// The paths of the Unix sockets that the execution has made.
+    own_paths: HashSet<PathBuf>,
+    /// Whoever calls one of these is no client of the program's.
+    of_services: HashSet<Address>,
 }
 
 impl<'a> Network<'a> {
@@ -64,10 +68,17 @@ impl<'a> Network<'a> {
             is_signalled: false,
             has_called_out: false,
             is_used: false,
-            host_tables: sockets::tables(Path::new("/proc/self")).collect(),
-            own_ports: HashSet::new(),
-            own_names: BTreeSet::new(),
+            listeners: HashMap::new(),
+            servers: Servers::new(is_private(setup)),
+            own_paths: HashSet::new(),
+            of_services: HashSet::new(),
         }
+    }
+
+    pub fn note_controllers_socket(&mut self, socket: &TcpListener) -> io::Result<()> {
+        self.controllers_ports.push(socket.local_addr()?.port());
+        self.servers.note(Some(fstat(socket)?.st_ino), None);
+        Ok(())
     }
 
     pub fn decide(
@@ -80,20 +91,27 @@ impl<'a> Network<'a> {
         let (address, length) = match call {
             NetworkCall::Listen { socket } => {
                 self.is_used = true;
-                // The kernel's tables have the port too, but take milliseconds to read.
                 let address =
                     caller.descriptor(socket).and_then(|it| TcpListener::from(it).local_addr());
-                self.own_ports
-                    .extend(address.ok().map(|address| address.port()).filter(|&port| port != 0));
+                self.note_server(caller, socket, address.ok().map(Address::Internet));
+                *self.listeners.entry(caller.role).or_default() += 1;
                 seen.has_listened |= caller.role == Role::Program;
                 return Ok(Answer::Continue);
             }
-            NetworkCall::Bind { address, length } => {
+            NetworkCall::Bind { socket, address, length } => {
                 self.is_used = true;
-                return Ok(match read_address(caller, address, length, false)? {
-                    Address::Path(path) => files.apply(caller, &path, Effect::Create, seen),
-                    address => self.bind(address, seen),
-                });
+                let address = read_address(caller, address, length, false)?;
+                let answer = match &address {
+                    Address::Path(path) => files.apply(caller, path, Effect::Create, seen),
+                    Address::Internet(at) if self.is_unavailable(at) => {
+                        seen.deny(Denial::Listening(at.to_string()), Errno::EADDRINUSE)
+                    }
+                    _ => Answer::Continue,
+                };
+                if answer == Answer::Continue {
+                    self.note_server(caller, socket, Some(address));
+                }
+                return Ok(answer);
             }
             NetworkCall::Reach { address, length } => (address, length),
             NetworkCall::ReachWith { header } => {
@@ -103,43 +121,51 @@ impl<'a> Network<'a> {
         let address = read_address(caller, address, length, true)?;
         let is_own = match &address {
             Address::Internet(to)
-                if self.controllers_ports.contains(&to.port()) && is_local(to) =>
+                if self.controllers_ports.contains(&to.port())
+                    && is_local(to)
+                    && (is_private(self.setup) || !self.servers.is_a_strangers(to.port())) =>
             {
                 return Ok(Answer::Continue);
             }
-            Address::Internet(to) => is_local(to) && self.is_own(to.port()),
+            Address::Internet(to) => is_local(to) && self.servers.is_own_port(to.port()),
             Address::Path(path) => {
                 path.metadata().is_ok_and(|socket| !files.times.is_old(&socket))
-                    && path.ancestors().any(|part| seen.written.contains(part))
+                    && (self.own_paths.contains(path)
+                        || path.ancestors().any(|part| seen.written.contains(part)))
             }
-            Address::Abstract(name) => self.own_names.contains(name),
+            Address::Abstract(name) => self.servers.is_own_name(name),
             Address::Kernel | Address::OtherFamily(_) => false,
         };
         self.is_used |= matches!(address, Address::Internet(_));
         if !is_own {
             return Ok(self.reach_out(address, seen));
         }
-        seen.has_client |= seen.has_listened && !self.is_signalled && caller.role == Role::Program;
+        seen.has_client |= seen.has_listened
+            && !self.is_signalled
+            && matches!(caller.role, Role::Program | Role::Client)
+            && !self.of_services.contains(&address.without_host());
         Ok(Answer::Continue)
     }
 
-    fn bind(&mut self, address: Address, seen: &mut Observed) -> Answer {
-        match address {
-            Address::Abstract(name) => _ = self.own_names.insert(name),
-            Address::Internet(at) => {
-                let is_unavailable = if self.is_private() {
-                    !is_local(&at) && !at.ip().is_multicast()
-                } else {
-                    at.port() != 0 && self.is_on_the_machine(at.port()) && !self.is_own(at.port())
-                };
-                if is_unavailable {
-                    return seen.deny(Denial::Listening(at.to_string()), Errno::EADDRINUSE);
-                }
-                self.own_ports.extend(Some(at.port()).filter(|&port| port != 0));
-            }
-            _ => {}
+    fn is_unavailable(&self, at: &SocketAddr) -> bool {
+        if is_private(self.setup) {
+            !is_local(at) && !at.ip().is_multicast()
+        } else {
+            at.port() != 0 && self.servers.is_a_strangers(at.port())
         }
-        Answer::Continue
+    }
+
+    fn note_server(&mut self, caller: Caller, socket: i32, address: Option<Address>) {
+        let link = proc::folder(caller.thread).join(format!("fd/{socket}")).read_link();
+        let port = if let Some(Address::Internet(at)) = address { Some(at.port()) } else { None };
+        self.servers.note(link.ok().and_then(|link| sockets::inode(&link)), port);
+        // Binding fails where there is a file already, which may be a stranger's socket.
+        if let Some(Address::Path(path)) = &address
+            && path.symlink_metadata().is_err()
+        {
+            self.own_paths.insert(path.clone());
+        }
+        self.of_services.extend(address.filter(|_| caller.role == Role::Service).map(Address::without_host));
     }
 
     /// Where nobody listens on the machine either, the call fails just as it would there.
@@ -152,7 +178,7 @@ impl<'a> Network<'a> {
             Address::Kernel => return Answer::Continue,
             // The C library connects to port 0 to sort the addresses of a name, and sends nothing.
             Address::Internet(to) if to.port() == 0 => return Answer::Continue,
-            Address::Internet(to) if is_local(&to) && !self.is_on_the_machine(to.port()) => {
+            Address::Internet(to) if is_local(&to) && !self.servers.is_a_strangers(to.port()) => {
                 return Answer::Continue;
             }
             Address::Path(path) if self.setup.has_host_network => {
@@ -176,31 +202,20 @@ impl<'a> Network<'a> {
         };
         seen.deny(Denial::Connection(name), Errno::ECONNREFUSED)
     }
+}
 
-    fn is_private(&self) -> bool {
-        self.setup.confinement == Confinement::Namespaces && !self.setup.has_host_network
-    }
-
-    fn is_on_the_machine(&mut self, port: u16) -> bool {
-        let text = |mut table: &File| table.rewind().and_then(|()| io::read_to_string(table));
-        self.host_tables
-            .iter()
-            .flat_map(text)
-            .any(|table| sockets::servers(&table, port).next().is_some())
-    }
-
-    /// Whether a process of the execution's listens there. The kernel may have chosen the port.
-    fn is_own(&mut self, port: u16) -> bool {
-        if self.own_ports.contains(&port) {
-            return true;
+impl Address {
+    /// A server at the wildcard is called at a loopback address.
+    fn without_host(self) -> Self {
+        match self {
+            Self::Internet(at) => Self::Internet((Ipv6Addr::UNSPECIFIED, at.port()).into()),
+            other => other,
         }
-        let own: HashSet<_> = proc::family(Pid::this()).into_iter().flat_map(sockets::of).collect();
-        let mut tables = sockets::tables(Path::new("/proc/self")).flat_map(io::read_to_string);
-        let is_own =
-            tables.any(|table| sockets::servers(&table, port).any(|s| own.contains(&s.inode)));
-        self.own_ports.extend(is_own.then_some(port));
-        is_own
     }
+}
+
+fn is_private(setup: &Setup) -> bool {
+    setup.confinement == Confinement::Namespaces && !setup.has_host_network
 }
 
 fn is_local(address: &SocketAddr) -> bool {

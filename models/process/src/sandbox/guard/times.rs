@@ -4,6 +4,8 @@
 //! sleep would look an hour old. Each time that the kernel stamps during the execution is therefore
 //! replaced by what the program's clock showed then. The files themselves keep their real times, which
 //! is right for children and for the check, whose clocks are real.
+//!
+//! Traced processes all share one clock instead, which runs as the real one does but is ahead of it.
 
 use std::collections::{HashMap, VecDeque};
 use std::ffi::CString;
@@ -43,11 +45,12 @@ const STAT: Fields = Fields { words: 18, inode: 1, size: 6, times: [9, 11, 13], 
 const STATX: Fields = Fields { words: 32, inode: 4, size: 5, times: [8, 14, 12], birth: Some(10) };
 
 pub(super) struct Times {
-    /// The one process that has a clock of its own.
+    /// The one process that has a clock of its own, unless all are traced.
     pub program: Option<Pid>,
     started: Stamp,
     first_date: Duration,
-    date: Duration,
+    /// The time that has passed on that clock, or by which the shared one is ahead.
+    time: Duration,
     /// By inode, size and real time. The size tells writes apart within one tick of the kernel's.
     own_times: HashMap<(i64, i64, Stamp), Duration>,
     /// The latest to change comes first.
@@ -60,7 +63,7 @@ impl Times {
             program: None,
             started: read_clock(ClockId::CLOCK_REALTIME_COARSE)?,
             first_date: date,
-            date,
+            time: Duration::ZERO,
             own_times: HashMap::new(),
             recent: VecDeque::new(),
         })
@@ -69,6 +72,11 @@ impl Times {
     /// Whether it was last written before the execution.
     pub fn is_old(&self, file: &Metadata) -> bool {
         (file.mtime(), file.mtime_nsec()) < self.started
+    }
+
+    /// Whether every process is on the real clock.
+    pub fn is_real(&self) -> bool {
+        self.program.is_none() && self.time.is_zero()
     }
 
     pub fn note_write(&mut self, path: &Path) {
@@ -95,7 +103,7 @@ impl Times {
                 self.note_recent(path);
             }
         }
-        self.date = self.first_date.saturating_add(time);
+        self.time = time;
     }
 
     /// Answers `stat`, or `statx` if there is a mask.
@@ -110,7 +118,7 @@ impl Times {
         let Ok(mut words) = stat(path, mask) else { return Ok(Answer::Continue) };
         let is_its_thread =
             |program| proc::folder(program).join(format!("task/{}", caller.thread)).exists();
-        if !self.translate(&mut words, fields) || !self.program.is_some_and(is_its_thread) {
+        if !self.translate(&mut words, fields) || !self.program.is_none_or(is_its_thread) {
             return Ok(Answer::Continue);
         }
         let bytes: Vec<_> =
@@ -128,7 +136,9 @@ impl Times {
         {
             let real = (words[at], words[at + 1]);
             if (self.started..=now).contains(&real) {
-                let own = *self.own_times.entry((inode, size, real)).or_insert(self.date);
+                let stamp = Duration::new(real.0.cast_unsigned(), real.1 as u32);
+                let date = self.program.map_or(stamp, |_| self.first_date).saturating_add(self.time);
+                let own = *self.own_times.entry((inode, size, real)).or_insert(date);
                 (words[at], words[at + 1]) =
                     (own.as_secs().cast_signed(), own.subsec_nanos().into());
                 has_changed = true;
