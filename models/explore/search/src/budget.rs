@@ -6,6 +6,12 @@ use curfew_schedule::Shard;
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
 const MAX_TIME_TO_FLOOR: Duration = Duration::from_secs(30 * 60);
+/// A level that another follows stops at its floor once it has had this long, or this share of `--time`.
+const TIME_OF_A_FIRST_LEVEL: Duration = Duration::from_secs(10);
+const SHARE_OF_A_FIRST_LEVEL: u32 = 4;
+/// How many system calls a look ahead may follow for each run and each second of the budget.
+const STEPS_FOR_A_RUN: u64 = 200;
+const STEPS_FOR_A_SECOND: f64 = 4000.0;
 /// A failure that is found at the last moment gets this long to be shrunk and run again.
 const OVERTIME: Duration = Duration::from_secs(5);
 /// Slow executions may stretch the overtime to this, unless the user has set a time.
@@ -18,6 +24,8 @@ pub struct Budget {
     pub started: Instant,
     /// The part of the sites that it has to try.
     pub shard: Shard,
+    /// Whether another level follows, which needs some of the time.
+    pub is_shared: bool,
     time: Option<Duration>,
     pub(crate) runs: Option<u64>,
 }
@@ -25,7 +33,7 @@ pub struct Budget {
 impl Budget {
     /// With neither, a search lasts a minute or until it has reached the floor.
     pub fn new(time: Option<Duration>, runs: Option<u64>) -> Self {
-        Self { started: Instant::now(), shard: Shard::WHOLE, time, runs }
+        Self { started: Instant::now(), shard: Shard::WHOLE, is_shared: false, time, runs }
     }
 
     fn is_default(&self) -> bool {
@@ -34,14 +42,23 @@ impl Budget {
 
     pub(crate) fn deadline(&self, has_reached_floor: bool) -> Option<Instant> {
         let default = if has_reached_floor { USUAL_TIME } else { MAX_TIME_TO_FLOOR };
-        self.started.checked_add(self.time.or(self.is_default().then_some(default))?)
+        let time = self.time.or(self.is_default().then_some(default))?;
+        let share = (time / SHARE_OF_A_FIRST_LEVEL).min(TIME_OF_A_FIRST_LEVEL);
+        self.started.checked_add(if self.is_shared && has_reached_floor { share } else { time })
+    }
+
+    /// How many system calls the level `processes` can afford to follow in one execution.
+    pub(crate) fn steps_to_look_ahead(&self) -> u64 {
+        let by_time = self.time.map(|time| (time.as_secs_f64() * STEPS_FOR_A_SECOND) as u64);
+        let by_runs = self.runs.map(|runs| runs.saturating_mul(STEPS_FOR_A_RUN));
+        by_time.into_iter().chain(by_runs).min().unwrap_or(u64::MAX)
     }
 
     /// By when a failure has to be explained, whose execution `took` so long.
     pub(crate) fn deadline_to_explain(&self, took: Duration) -> Option<Instant> {
         let overtime =
             if self.is_default() { (took * 4).clamp(OVERTIME, MAX_OVERTIME) } else { OVERTIME };
-        Some(self.deadline(true)?.max(Instant::now() + overtime))
+        Some(Self { is_shared: false, ..*self }.deadline(true)?.max(Instant::now() + overtime))
     }
 
     /// How long `more` executions take at the pace of those that are `done`.

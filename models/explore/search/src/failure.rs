@@ -75,6 +75,8 @@ pub enum Violation {
     Deadlock,
     /// It outlives the grace period.
     Late,
+    /// A process of its own outlives it by the grace period.
+    Orphan,
     /// It dies by a signal that its own fault has raised.
     Crash,
     /// After the signal, it ends with a status that says that it has failed.

@@ -6,6 +6,8 @@
 //!   what comes next.
 //! - [`search`] draws a [`Plan`] for each execution, and hands it to an [`Executor`].
 //! - [`explain`] shrinks a failure, and runs it again.
+//!
+//! Those are for the level `threads`. The level `processes` has no scheduler, and its search is [`sweep`].
 
 mod budget;
 mod drive;
@@ -22,6 +24,7 @@ mod scheduler;
 mod search;
 mod shrink;
 mod strategy;
+pub mod sweep;
 mod tally;
 #[cfg(test)]
 mod tests;

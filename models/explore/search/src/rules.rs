@@ -29,6 +29,8 @@ pub struct Rules {
     pub stall: Duration,
     /// Whether a panic or an uncaught exception is no violation.
     pub allows_panics: bool,
+    /// Whether a process that outlives the program is no violation.
+    pub allows_orphans: bool,
     /// Statuses with which the program may end, besides 0 and those that stand for the signals.
     pub allowed_statuses: Vec<i32>,
 }
@@ -41,6 +43,7 @@ impl Default for Rules {
             grace: Duration::from_secs(30),
             stall: Duration::from_secs(1),
             allows_panics: false,
+            allows_orphans: false,
             allowed_statuses: Vec::new(),
         }
     }

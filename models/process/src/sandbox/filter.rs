@@ -3,7 +3,7 @@
 use nix::errno::Errno;
 use nix::libc::{self, BPF_JEQ, BPF_JGT, sock_filter};
 
-use super::protocol::TracedCall;
+use super::protocol::{Condition, TracedCall};
 
 pub(super) const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
 // Offsets in `seccomp_data`.
@@ -18,10 +18,15 @@ pub(super) fn for_tracer(stops: &[TracedCall]) -> Vec<sock_filter> {
     let mut program =
         vec![load(ARCHITECTURE), jump(BPF_JEQ, AUDIT_ARCH_X86_64, 1, 0), ALLOW, load(NUMBER)];
     for stop in stops {
-        let body = if stop.only_on_standard_streams {
-            vec![load(ARGUMENTS), jump(BPF_JGT, libc::STDERR_FILENO as u32, 1, 0), TRACE, ALLOW]
-        } else {
-            vec![TRACE]
+        let body = match stop.condition {
+            Condition::Always => vec![TRACE],
+            Condition::OnStandardStream => {
+                vec![load(ARGUMENTS), jump(BPF_JGT, libc::STDERR_FILENO as u32, 1, 0), TRACE, ALLOW]
+            }
+            Condition::Given(position) => {
+                let [low, high] = [0, 4].map(|half| load(ARGUMENTS + 8 * position + half));
+                vec![low, jump(BPF_JEQ, 0, 0, 2), high, jump(BPF_JEQ, 0, 1, 0), TRACE, ALLOW]
+            }
         };
         program.push(jump(BPF_JEQ, stop.number, 0, body.len() as u8));
         program.extend(body);

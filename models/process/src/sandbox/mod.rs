@@ -39,12 +39,13 @@ use curfew_report::suite::{Error, Result};
 use nix::unistd::{Pid, getegid, geteuid};
 
 use self::channel::Channel;
+pub use self::guard::descriptor_of;
 pub use self::instance::{Gate, Instance, Process, memory_file};
 pub use self::keeper::serve_if_keeper;
 use self::layout::Layout;
 pub use self::observed::{Denial, Observed};
 use self::protocol::{Begin, Setup};
-pub use self::protocol::{Confinement, Name, Role, TracedCall, Tracing};
+pub use self::protocol::{Condition, Confinement, Name, Role, TracedCall, Tracing};
 use crate::{OwnedChild, Scratch};
 
 /// What a sandbox lets through.

@@ -48,8 +48,19 @@ pub struct Tracing {
 pub struct TracedCall {
     /// Its number.
     pub number: u32,
-    /// Whether it stops only if its first argument is 0, 1 or 2.
-    pub only_on_standard_streams: bool,
+    /// When it stops.
+    pub condition: Condition,
+}
+
+/// What a call's arguments have to be for it to stop.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Condition {
+    /// Anything.
+    Always,
+    /// The first is 0, 1 or 2.
+    OnStandardStream,
+    /// The one at this position is not 0.
+    Given(u32),
 }
 
 /// A path that can be sent even if it is not UTF-8.

@@ -45,20 +45,11 @@ impl Caller {
         process_vm_writev(self.thread, &[IoSlice::new(bytes)], &remote).map(drop)
     }
 
-    /// A copy of one of its descriptors. A container may forbid that.
     pub fn descriptor(self, number: i32) -> io::Result<OwnedFd> {
         let status = fs::read_to_string(proc::folder(self.thread).join("status"))?;
         let process =
             status.lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok());
-        let own = |result: libc::c_long| -> io::Result<OwnedFd> {
-            // SAFETY: each of the calls below gives a new descriptor, or fails.
-            Ok(unsafe { OwnedFd::from_raw_fd(Errno::result(result)? as i32) })
-        };
-        // SAFETY: neither call takes an address.
-        unsafe {
-            let handle = own(libc::syscall(libc::SYS_pidfd_open, process.unwrap_or(0), 0))?;
-            own(libc::syscall(libc::SYS_pidfd_getfd, handle.as_raw_fd(), number, 0))
-        }
+        descriptor_of(Pid::from_raw(process.unwrap_or(0)), number)
     }
 
     /// The absolute path of a target. It is `ENOENT` for what has none, such as a pipe.
@@ -90,6 +81,19 @@ impl Caller {
         let path = follow(start, path, follows_link, &own)?;
         let is_deleted = path.as_os_str().as_bytes().ends_with(b" (deleted)") && !path.exists();
         if path.is_absolute() && !is_deleted { Ok(path) } else { Err(Errno::ENOENT) }
+    }
+}
+
+/// A copy of a descriptor of another process. A container may forbid that.
+pub fn descriptor_of(process: Pid, number: i32) -> io::Result<OwnedFd> {
+    let own = |result: libc::c_long| -> io::Result<OwnedFd> {
+        // SAFETY: each of the calls below gives a new descriptor, or fails.
+        Ok(unsafe { OwnedFd::from_raw_fd(Errno::result(result)? as i32) })
+    };
+    // SAFETY: neither call takes an address.
+    unsafe {
+        let handle = own(libc::syscall(libc::SYS_pidfd_open, process.as_raw(), 0))?;
+        own(libc::syscall(libc::SYS_pidfd_getfd, handle.as_raw_fd(), number, 0))
     }
 }
 

@@ -26,6 +26,7 @@ use nix::sys::statvfs::fstatvfs;
 use nix::unistd::Pid;
 
 use self::caller::Caller;
+pub use self::caller::descriptor_of;
 use self::calls::Call;
 use self::files::Files;
 use self::listener::Answer;

@@ -1,0 +1,238 @@
+//! Runs the agenda, and makes a failure into one that can be reported.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use curfew_report::suite::Result;
+
+use super::agenda::{Agenda, Task};
+use super::course::{Course, Input};
+use super::plan::{Executor, Horizon, Plan, Purpose, Run};
+use crate::failure::{Doubt, End, Failure, Violation};
+use crate::plan::Stop;
+use crate::tally::Tally;
+
+/// A failure is run again this often, or for this long but at least `TRIES` times.
+const REPEATS: u32 = 20;
+const TIME_TO_REPEAT: Duration = Duration::from_secs(10);
+const TRIES: u32 = 3;
+/// How long to look for a point at which a failure comes every time.
+const TIME_TO_IMPROVE: Duration = Duration::from_secs(20);
+
+/// The search that all jobs share.
+pub struct Sweep<'a> {
+    tally: &'a Tally<'a>,
+    state: Mutex<State<'a>>,
+    changed: Condvar,
+}
+
+struct State<'a> {
+    agenda: Agenda<'a>,
+    /// A job has left, and may have left a task of the floor undone.
+    is_over: bool,
+    unusable: Vec<Input>,
+}
+
+/// The execution that ends a search, or one that was replayed.
+#[derive(Clone, Debug)]
+pub struct Found<D> {
+    /// The execution.
+    pub run: Run<D>,
+    /// How often its course had the same failure again.
+    pub repeats: Repeats,
+}
+
+/// A count of executions of one course.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Repeats {
+    /// Those that failed in the same way.
+    pub failed: u32,
+    /// All of them.
+    pub runs: u32,
+}
+
+impl Repeats {
+    fn is_perfect(self) -> bool {
+        self.failed == self.runs
+    }
+
+    fn is_better_than(self, other: Self) -> bool {
+        self.runs >= TRIES && self.failed * other.runs > other.failed * self.runs
+    }
+}
+
+impl<'a> Sweep<'a> {
+    /// With no `only_input`, a program that cares is tried with each kind.
+    pub fn new(tally: &'a Tally, seed: u64, only_input: Option<Input>) -> Self {
+        let agenda = Agenda::new(tally, seed, only_input);
+        let state = Mutex::new(State { agenda, is_over: false, unusable: Vec::new() });
+        Self { tally, state, changed: Condvar::new() }
+    }
+
+    /// The kinds of input with which the program did not get to work.
+    pub fn unusable_inputs(&self) -> Vec<Input> {
+        self.state().unusable.clone()
+    }
+
+    /// One job's share. Gives the failure that has ended the search, if this job was the first to find one.
+    pub fn search<X: Executor>(&self, executor: &mut X) -> Result<Option<Run<X::Details>>> {
+        let found = self.work(executor);
+        self.leave();
+        Ok(found?.filter(|_| self.tally.end()))
+    }
+
+    /// Says that a job does no more, so that no other waits for it.
+    pub fn leave(&self) {
+        self.state().is_over = true;
+        self.changed.notify_all();
+    }
+
+    fn work<X: Executor>(&self, executor: &mut X) -> Result<Option<Run<X::Details>>> {
+        let mut first_doubt = None;
+        while let Some(task) = self.take_task() {
+            if !self.tally.take_run() {
+                return Ok(None);
+            }
+            let mut run = executor.execute(&Plan { deadline: self.tally.deadline(), ..task.plan.clone() })?;
+            if run.notes.stop == Some(Stop::Abandoned) {
+                return Ok(cut_short(run));
+            }
+            let is_unusable = task.plan.purpose == Purpose::Survey && self.doubt_survey(&task.plan, &mut run);
+            let is_another_to_come = is_unusable && run.notes.asks_for_input;
+            if run.execution.failure.is_some() && !is_another_to_come {
+                self.tally.count(&run.execution);
+                self.state().agenda.finish(task, &run.notes, !is_unusable, run.execution.took);
+                return Ok(Some(run));
+            }
+            if !is_unusable {
+                self.tally.count(&run.execution);
+            }
+            let mut state = self.state();
+            state.unusable.extend(is_unusable.then_some(task.plan.course.surroundings.input));
+            state.agenda.finish(task, &run.notes, !is_unusable, run.execution.took);
+            self.changed.notify_all();
+            if is_unusable {
+                first_doubt.get_or_insert(run);
+            }
+        }
+        Ok(first_doubt.filter(|_| self.tally.coverage().schedules == 0))
+    }
+
+    fn take_task(&self) -> Option<Task> {
+        let mut state = self.state();
+        loop {
+            if state.is_over {
+                return None;
+            }
+            match state.agenda.next() {
+                None if state.agenda.in_hand > 0 => {}
+                task => return task,
+            }
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+
+    /// Says whether the program never got to work, which may be the fault of its kind of input.
+    fn doubt_survey<D>(&self, plan: &Plan, run: &mut Run<D>) -> bool {
+        let execution = &mut run.execution;
+        let is_failing = |status| status != 0 && !self.tally.rules.allowed_statuses.contains(&status);
+        let is_unsignalled = run.notes.signals_sent == 0 && plan.horizon == Horizon::NEAR;
+        let is_first = plan.course.surroundings.input == Input::Empty;
+        match (execution.end, execution.failure) {
+            (End::Exit(status), None | Some(Failure::Violation(Violation::Check)))
+                if is_unsignalled && is_failing(status) =>
+            {
+                execution.failure = Some(Failure::NoVerdict(Doubt::FailsByItself));
+                true
+            }
+            // A check that fails only because the output went to a terminal says nothing of the signal.
+            (_, Some(Failure::Violation(Violation::Check))) => is_unsignalled && !is_first,
+            (_, failure) => failure == Some(Failure::NoVerdict(Doubt::NeverReady)),
+        }
+    }
+
+    /// The failure that comes most often of those like `run`, with its trace. One that never comes
+    /// again is no verdict.
+    pub fn explain<X: Executor>(&self, executor: &mut X, run: Run<X::Details>) -> Result<Found<X::Details>> {
+        let Some(violation) = run.execution.violation() else {
+            return Ok(Found { run, repeats: Repeats::default() });
+        };
+        self.tally.progress.say("running a failure again");
+        let deadline = self.tally.budget.deadline_to_explain(run.execution.took);
+        let mut best = repeat(executor, run, deadline)?;
+        let enough = Instant::now() + TIME_TO_IMPROVE.max(best.run.execution.took * REPEATS);
+        let has_time = |took| Instant::now() + took * 2 * TRIES < deadline.unwrap_or(enough).min(enough);
+        self.state().agenda.in_hand = 0;
+        while !best.repeats.is_perfect() && has_time(best.run.execution.took) {
+            let Some(task) = self.state().agenda.next() else { break };
+            let run = executor.execute(&Plan { deadline, ..task.plan.clone() })?;
+            let is_usable = matches!(run.execution.failure, None | Some(Failure::Violation(_)));
+            self.state().agenda.finish(task, &run.notes, is_usable, run.execution.took);
+            if run.execution.violation() == Some(violation) {
+                let other = repeat(executor, run, deadline)?;
+                best = if other.repeats.is_better_than(best.repeats) { other } else { best };
+            }
+        }
+        if best.repeats.failed == 0 && best.repeats.runs > 0 {
+            best.run.execution = best.run.execution.doubted(Doubt::NotConfirmed(violation));
+            return Ok(best);
+        }
+        for _ in 0..TRIES {
+            let traced = executor.execute(&Plan::following(&best.run.notes.course, Purpose::Trace, deadline))?;
+            if traced.execution.failure == best.run.execution.failure {
+                best.run.execution = traced.execution;
+                break;
+            }
+        }
+        Ok(best)
+    }
+
+    /// Runs the execution of a token, with its trace.
+    pub fn replay<X: Executor>(&self, executor: &mut X, course: &Course) -> Result<Found<X::Details>> {
+        let plan = Plan::following(course, Purpose::Trace, self.tally.deadline());
+        let is_missed = |run: &Run<_>| {
+            run.execution.failure.is_none() && run.notes.moves_made < course.moves.len()
+        };
+        let mut run = executor.execute(&plan)?;
+        for _ in 1..TRIES {
+            if is_missed(&run) && run.notes.stop.is_none() {
+                run = executor.execute(&plan)?;
+            }
+        }
+        if run.notes.stop == Some(Stop::Abandoned) {
+            run.execution = run.execution.doubted(Doubt::CutShort);
+        } else if is_missed(&run) {
+            run.execution = run.execution.doubted(Doubt::TokenDoesNotFit);
+        }
+        run.notes.course = course.clone();
+        self.tally.count(&run.execution);
+        Ok(Found { run, repeats: Repeats::default() })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State<'a>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A shutdown that has been at it for long may be a hang that the grace period would have shown.
+fn cut_short<D>(mut run: Run<D>) -> Option<Run<D>> {
+    run.notes.is_overdue.then(|| {
+        run.execution = run.execution.doubted(Doubt::CutShort);
+        run
+    })
+}
+
+fn repeat<X: Executor>(executor: &mut X, run: Run<X::Details>, deadline: Option<Instant>) -> Result<Found<X::Details>> {
+    let (started, mut repeats) = (Instant::now(), Repeats::default());
+    // The trace and the source line need an execution each.
+    let has_room = || deadline.is_none_or(|end| Instant::now() + run.execution.took * TRIES < end);
+    while repeats.runs < REPEATS && has_room() && (repeats.runs < TRIES || started.elapsed() < TIME_TO_REPEAT) {
+        let again = executor.execute(&Plan::following(&run.notes.course, Purpose::Try, deadline))?;
+        if again.notes.stop == Some(Stop::Abandoned) {
+            break;
+        }
+        repeats.runs += 1;
+        repeats.failed += u32::from(again.execution.failure == run.execution.failure);
+    }
+    Ok(Found { run, repeats })
+}
