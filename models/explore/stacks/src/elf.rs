@@ -59,8 +59,14 @@ impl Elf {
     /// From the innermost on: one address has several if calls are inlined.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let Some(loader) = &self.loader else { return Vec::new() };
-        let symbol = loader.find_symbol(address);
-        let symbol = symbol.map(|name| addr2line::demangle_auto(name.into(), None));
+        // The demangler would take C's `w` for the type `wchar_t`.
+        let symbol = loader.find_symbol(address).map(|name| {
+            if name.starts_with('_') {
+                addr2line::demangle_auto(name.into(), None)
+            } else {
+                name.into()
+            }
+        });
         let mut frames = Vec::new();
         let mut found = loader.find_frames(address).ok();
         while let Some(frame) = found.as_mut().and_then(|found| found.next().ok()?) {

@@ -160,7 +160,15 @@ impl<'a> Go<'a> {
 
     /// `moduledata.gofunc`, which moves as releases add fields before it.
     fn function_data(&self) -> u64 {
-        self.module[if self.is_old { 38 } else { 40 }]
+        // Since 1.27, the address of the types is followed by a length and not by their end.
+        let is_new = self.module[38] < self.module[37];
+        self.module[if self.is_old {
+            38
+        } else if is_new {
+            43
+        } else {
+            40
+        }]
     }
 
     /// What a table has for an address, unless it is negative. A table is a list of pairs: the change

@@ -27,7 +27,9 @@ pub(crate) fn frame(map: &str, address: u64) -> Option<Frame> {
         (offset < hex(fields.next()?)?).then(|| fields.next())?
     })?;
     // As in `JS:~save /app/server.js:3:14`, where the mark stands for the compiler.
-    let entry = entry.split_once(':')?.1.trim_start_matches(['~', '^', '+', '*', '\'']);
+    let entry = entry.split_once(':')?.1;
+    let entry = entry.strip_prefix("o+").or(entry.strip_prefix("o*")).unwrap_or(entry);
+    let entry = entry.trim_start_matches(['~', '^', '+', '*', '\'']);
     let (name, place) = entry.split_at(entry.find(" file:///").or_else(|| entry.find(" /"))?);
     let is_number = |part: &&str| part.parse::<usize>().is_ok();
     let numbers: Vec<_> = place.rsplit(':').take(2).take_while(is_number).collect();
@@ -54,7 +56,7 @@ fn decode_url(path: &str) -> String {
 mod tests {
     #[test]
     fn the_last_entry_for_an_address_names_its_function() {
-        let map = "100 10 JS:~old /app/a.js:1:1\n100 10 JS:*'get size /my app/a.js:3:14\n\
+        let map = "100 10 JS:~old /app/a.js:1:1\n100 10 JS:o*'get size /my app/a.js:3:14\n\
             0x200 10 JS:^ file:///my%20app/b.mjs:7:2\n300 10 LazyCompile:~save /app/c.js:9\n\
             400 10 JS:~writeSync node:fs:441:22\n500 10 Builtin:JSEntry\n600 1";
         let at = |address| {

@@ -59,8 +59,8 @@ impl Here {
 /// Whether a function without a file is, by its name, part of libc or of Rust's or C++'s library.
 pub(crate) fn is_standard(function: &str) -> bool {
     let name = function.trim_start_matches(['<', '&']);
-    ["_", "std::", "core::", "alloc::"].iter().any(|start| name.starts_with(start))
-        || ["", "start_thread", "clone", "clone3"].contains(&name)
+    name.is_empty()
+        || ["_", "std::", "core::", "alloc::"].iter().any(|start| name.starts_with(start))
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ use crate::own::Here;
 use crate::process::Process;
 use crate::{Frame, java, python};
 
-/// Plain `--perf-basic-prof` would also leave a log in the current folder, and `NODE_OPTIONS` may not
-/// have the options that prevent that.
+/// Plain `--perf-basic-prof` always leaves a log in the current folder. Newer releases do so with this
+/// form too, and `NODE_OPTIONS` may not have the options that prevent it.
 const NODE_OPTIONS: &str = "--perf-basic-prof-only-functions --interpreted-frames-native-stack";
 
 /// A runtime whose frames the native stack does not show.
@@ -48,7 +48,7 @@ impl Runtime {
     }
 
     /// What an execution's environment needs for [`own_frame`](crate::Symbols::own_frame) or a dump.
-    /// With these, Node writes `/tmp/perf-PID.map` as it compiles.
+    /// With these, Node writes `/tmp/perf-PID.map` as it compiles, and may write `isolate-*-v8.log`.
     pub fn variables(self) -> Vec<(&'static str, OsString)> {
         match self {
             Self::Python => vec![("PYTHONFAULTHANDLER", "1".into())],

@@ -31,9 +31,10 @@ impl Symbols {
         let go = self.go(&process);
         let stack = self.walk(&process, go.as_ref(), registers);
         let runtime = Runtime::running_in(&process);
+        let is_native = runtime.is_none() && go.is_none();
         let scripts = (runtime == Some(Runtime::Node)).then(|| node::map(&process)).flatten();
         let (mut own, mut named) = (Vec::new(), Vec::new());
-        for (depth, &address) in stack.iter().enumerate() {
+        for address in stack {
             if let Some(go) = go.as_ref().filter(|go| go.contains(address)) {
                 own.extend(go.own_frames(address).into_iter().filter_map(|frame| here.own(frame)));
             } else if let Some(frame) = scripts.as_ref().and_then(|map| node::frame(map, address)) {
@@ -44,23 +45,17 @@ impl Symbols {
                 for frame in elf.frames(linked) {
                     if frame.file.is_some() {
                         // A runtime and the system's libraries may have lines too.
-                        let may_be_own = runtime.is_none() && (is_main || !here.is_library(object));
+                        let may_be_own = is_native && (is_main || !here.is_library(object));
                         own.extend(here.own(frame).filter(|frame| may_be_own || here.has(frame)));
-                    } else if is_main && depth > 0 && !is_standard(&frame.function) {
-                        // At depth 0 is the stub of the system call.
+                    } else if is_main {
                         named.push(frame);
                     }
                 }
             }
         }
         // Code that the compiler has made up or merged has a file but no line.
-        own.sort_by_key(|frame| frame.line.is_none() && runtime.is_none());
-        here.prefer(own).or_else(|| {
-            // Cargo names an executable after its crate, which tells that from the dependencies.
-            let krate = process.executable.file_name()?.to_str()?.replace('-', "_") + "::";
-            let is_other = |f: &Frame| !f.function.trim_start_matches('<').starts_with(&krate);
-            named.into_iter().min_by_key(is_other).filter(|_| runtime.is_none() && go.is_none())
-        })
+        own.sort_by_key(|frame| frame.line.is_none());
+        here.prefer(own).or_else(|| own_function(named, &process).filter(|_| is_native))
     }
 
     /// An address within each call, from the innermost on.
@@ -103,4 +98,17 @@ impl Symbols {
         let elf = self.files.entry(key).or_insert_with(|| Elf::load(&path)).as_ref()?;
         Some((elf, elf.address(mapping, address)?))
     }
+}
+
+/// The likeliest to be the user's, of the executable's frames that have no file.
+fn own_function(frames: Vec<Frame>, process: &Process) -> Option<Frame> {
+    let is_static =
+        process.code.iter().all(|it| it.path == process.executable || it.path.is_relative());
+    // Nothing tells the plain names in a static program from libc's.
+    let may_be_own =
+        |name: &str| !is_standard(name) && (!is_static || name == "main" || name.contains("::"));
+    // Cargo names an executable after its crate, which tells that from the dependencies.
+    let krate = process.executable.file_name()?.to_str()?.replace('-', "_") + "::";
+    let frames = frames.into_iter().filter(|frame| may_be_own(&frame.function));
+    frames.min_by_key(|frame| !frame.function.trim_start_matches('<').starts_with(&krate))
 }

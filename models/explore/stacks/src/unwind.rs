@@ -55,7 +55,7 @@ pub(crate) struct Tables {
     pub bases: BaseAddresses,
     pub eh_frame: Vec<u8>,
     pub eh_frame_hdr: Vec<u8>,
-    /// musl has only this.
+    /// Code that was built with lines but without unwinding has only this.
     pub debug_frame: Vec<u8>,
 }
 
@@ -86,14 +86,10 @@ impl Tables {
         let mut context = UnwindContext::new();
         let row =
             entry.unwind_info_for_address(section, &self.bases, &mut context, address).ok()?;
-        // What a signal interrupted did not make its handler's calls.
-        if entry.is_signal_trampoline() {
+        // Other rules are those of a thread's start, of `vfork`, and of the return from a signal handler,
+        // whose calls were not made by what it interrupted.
+        if row.register(X86_64::RA) != Some(RegisterRule::Offset(-8)) {
             return Some(Rule::Outermost);
-        }
-        match row.register(X86_64::RA) {
-            Some(RegisterRule::Offset(-8)) => {}
-            None | Some(RegisterRule::Undefined) => return Some(Rule::Outermost),
-            Some(_) => return None,
         }
         // Compilers use other rules where they realign the stack, and then keep a frame pointer.
         let CfaRule::RegisterAndOffset { register, offset: size } = *row.cfa() else { return None };

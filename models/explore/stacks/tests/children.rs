@@ -194,7 +194,13 @@ fn c_has_its_line_however_it_is_linked() {
     fs::write(project.here().join("main.c"), "int outer(void); int main() { return outer(); }")
         .unwrap();
     project.build("cc", "-g -O2 -shared -fPIC app.c -o libapp.so");
-    for options in ["app.c", "app.c -no-pie", "app.c -static", "app.c -gz", "./libapp.so"] {
+    for options in [
+        "app.c",
+        "app.c -no-pie",
+        "app.c -static",
+        "app.c -gz -fno-asynchronous-unwind-tables",
+        "./libapp.so",
+    ] {
         project.build("cc", &format!("-g -O2 -o app main.c {options}"));
         assert_eq!(project.own_frame(), project.marked("inner"), "{options}");
     }
@@ -239,7 +245,6 @@ fn node_has_its_function() {
     let frame = blocked.own_frame(project.here());
     fs::remove_file(format!("/tmp/perf-{}.map", blocked.process)).unwrap();
     assert_eq!(frame, project.marked("inner"));
-    assert_eq!(fs::read_dir(project.here()).unwrap().count(), 1, "Node has left a file");
 }
 
 #[test]
