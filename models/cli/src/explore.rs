@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use curfew_explore::{Program, Settings};
 use curfew_explore_java::Java;
-use curfew_explore_rust::{CargoTarget, RustProgram};
+use curfew_explore_rust::{CargoTarget, Kind, RustProgram};
 use curfew_report::suite::{Error, Result, Status};
 use curfew_search::{Readiness, Signal, Token};
 
@@ -86,7 +86,7 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("rust").args(["bin", "example"])))]
+#[command(group(clap::ArgGroup::new("rust").args(["bin", "example", "test"])))]
 struct CargoFlags {
     /// The binary of a Cargo project to explore
     #[arg(long, value_name = "NAME")]
@@ -94,6 +94,9 @@ struct CargoFlags {
     /// The example to explore
     #[arg(long, value_name = "NAME")]
     example: Option<String>,
+    /// The integration test to explore
+    #[arg(long, value_name = "NAME")]
+    test: Option<String>,
     /// The package that has it
     #[arg(short, long, value_name = "NAME", requires = "rust")]
     package: Option<String>,
@@ -120,8 +123,10 @@ struct CargoFlags {
 impl CargoFlags {
     fn target(&self) -> Option<CargoTarget> {
         let mut target = CargoTarget::default();
-        target.name = self.bin.clone().or(self.example.clone())?;
-        target.is_example = self.example.is_some();
+        let names =
+            [(Kind::Bin, &self.bin), (Kind::Example, &self.example), (Kind::Test, &self.test)];
+        (target.kind, target.name) =
+            names.into_iter().find_map(|(kind, name)| Some((kind, name.clone()?)))?;
         target.package.clone_from(&self.package);
         target.manifest_path.clone_from(&self.manifest_path);
         target.flags.extend(self.features.iter().map(|list| format!("--features={list}")));

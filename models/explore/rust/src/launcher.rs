@@ -1,9 +1,9 @@
 //! What all executions of one Cargo target share, and how each starts.
 
 use std::cell::OnceCell;
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -16,10 +16,11 @@ use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::sys::personality::{self, Persona};
 use nix::unistd::Pid;
 
-use crate::build::{Built, CargoTarget};
+use crate::build::Built;
 use crate::runner::{RustRunner, Shared};
+use crate::target::CargoTarget;
 
-/// A binary or an example of a Cargo project.
+/// A binary, an example or a test of a Cargo project.
 #[derive(Debug)]
 pub struct RustProgram {
     built: Built,
@@ -32,7 +33,7 @@ impl RustProgram {
     /// Has Cargo build it. Cargo's own messages go to standard error.
     pub fn build(target: &CargoTarget, arguments: &[OsString], scratch: &Scratch) -> Result<Self> {
         Ok(Self {
-            built: target.build(scratch)?,
+            built: Built::new(target, scratch)?,
             arguments: arguments.to_vec(),
             has_forked: false.into(),
         })
@@ -53,8 +54,14 @@ impl Program for RustProgram {
     }
 
     fn launcher(&self, workplace: &Workplace) -> Result<Box<dyn Launcher + '_>> {
-        let mut command = workplace.place(Command::new(&self.built.executable));
-        command.args(&self.arguments).env(OsStr::from_bytes(VARIABLE.to_bytes()), "");
+        let mut command = workplace.place(self.built.launch.command(&self.arguments));
+        // A program that is confined to a scratch folder has to stay in that.
+        if let Some(folder) = &self.built.launch.folder
+            && env::current_dir().is_ok_and(|current| current == workplace.folder)
+        {
+            command.current_dir(folder).env("PWD", folder);
+        }
+        command.env(OsStr::from_bytes(VARIABLE.to_bytes()), "");
         // Printing a panic's stack takes very many steps.
         command.env("RUST_BACKTRACE", "0");
         let learnt = memory_file()?;

@@ -5,6 +5,7 @@
 
 mod build;
 mod calls;
+mod cargo;
 mod launcher;
 mod link;
 mod log;
@@ -12,7 +13,8 @@ mod outside;
 mod refusal;
 mod runner;
 mod symbols;
+mod target;
 mod trace;
 
-pub use build::CargoTarget;
 pub use launcher::RustProgram;
+pub use target::{CargoTarget, Kind};

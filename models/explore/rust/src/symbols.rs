@@ -47,7 +47,7 @@ pub(crate) struct Symbols {
 
 impl Symbols {
     pub fn load(built: &Built) -> Self {
-        let loader = Loader::new(&built.executable).ok();
+        let loader = Loader::new(&built.launch.executable).ok();
         Self { loader, built: built.clone(), frames: RefCell::default(), files: RefCell::default() }
     }
 

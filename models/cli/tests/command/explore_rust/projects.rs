@@ -92,6 +92,21 @@ fn an_old_file_cannot_pass_the_check_of_a_program_that_never_writes_it() {
 }
 
 #[test]
+fn a_test_starts_in_its_package_with_cargos_variables() {
+    let test = r#"#[test] fn sees() {
+        assert_eq!(std::env::var("APP_MODE").unwrap(), "two words");
+        assert!(std::fs::exists("tests/orders.rs").unwrap());
+        println!("saw it all");
+    }"#;
+    let folder = project("fn main() {}")
+        .with("tests/orders.rs", test)
+        .with(".cargo/config.toml", "env.APP_MODE = 'two words'");
+    let line = "unset CARGO_TARGET_DIR; cd src; curfew explore --test orders --signal none \
+                --runs 200 --check 'grep -q \"saw it all\"' -- --nocapture";
+    folder.run(line, 0);
+}
+
+#[test]
 fn a_compile_error_is_cargos_own_message() {
     project("fn main() { missing() }").run(&explore(""), 2).says("error[E0425]");
 }
@@ -99,7 +114,8 @@ fn a_compile_error_is_cargos_own_message() {
 #[test]
 fn a_stale_lock_file_is_not_rewritten() {
     let folder = project("fn main() {}").with("Cargo.lock", "version = 4\n");
-    folder.run(&explore(""), 2).says("--locked");
+    let run = folder.run(&explore(""), 2);
+    assert!(!run.says("cargo update --workspace").stderr.contains("--locked"));
     assert_eq!(folder.read("Cargo.lock"), "version = 4\n");
 }
 
