@@ -85,6 +85,22 @@ impl Children<'_> {
         }
     }
 
+    /// Returns once they have all ended, as the check has to see what they leave. Call it when the
+    /// program has ended.
+    pub fn await_end(&self) -> Result<(), Refusal> {
+        let (mut clock, mut looks_in_vain) = (self.sandbox.clock(), 0);
+        loop {
+            self.await_rest()?;
+            // A sleeper may end during one look, and wake another that was seen waiting for it.
+            looks_in_vain = if self.sleeper().is_some() { 0 } else { looks_in_vain + 1 };
+            let Some(orphan) = self.all().next() else { return Ok(()) };
+            if looks_in_vain > 2 || clock.advance() > MAX_SILENCE {
+                return Err(Refusal::Orphan(proc::name(orphan)));
+            }
+            thread::sleep(LOOK_EVERY * 4);
+        }
+    }
+
     /// The name of one that may go on by itself.
     pub fn sleeper(&self) -> Option<String> {
         let may_go_on = |child: &Pid| states(*child).iter().any(|state| !state.waits_for_others());

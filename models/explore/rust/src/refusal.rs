@@ -35,6 +35,8 @@ pub(crate) enum Refusal {
     Computes(Duration),
     #[error("its child process `{0}` stays busy")]
     BusyChild(String),
+    #[error("its child process `{0}` outlives it, and does not end")]
+    Orphan(String),
     #[error("it runs a copy of itself as another process, by `fork`")]
     Forks,
     #[error("it waits while another process, `{0}`, runs")]

@@ -147,6 +147,7 @@ impl<'a> RustRunner<'a> {
         let mut silence = None;
         while !self.process.await_input(self.link.socket.as_fd(), LOOK_AT_SILENCE_EVERY)? {
             if let Some(end) = self.process.wait_for(Duration::ZERO)?.map(End::from) {
+                self.children().iter().try_for_each(Children::await_end)?;
                 self.context.output.read_from(&self.output)?;
                 return Err(if self.has_greeted {
                     Interruption::Ended(end)

@@ -32,6 +32,17 @@ fn waiting_for_a_child_is_not_called_a_hang() {
 }
 
 #[test]
+fn a_child_that_outlives_the_program_finishes_before_the_check() {
+    odd("--after ready --check 'test -s saved'", "leaves 'cat; sleep 0.01; date >saved'", 0);
+}
+
+#[test]
+fn a_child_that_never_ends_gives_no_verdict() {
+    odd("--after ready --check false", "leaves 'mkfifo pipe; exec cat 0<>pipe'", 3)
+        .says("its child process `cat` outlives it");
+}
+
+#[test]
 fn a_program_that_does_not_repeat_itself_is_refused() {
     let folder = Folder::new();
     let memory = folder.0.path().join("memory");

@@ -51,8 +51,8 @@ impl Call {
 
     /// Takes the step of a fork, which the thread makes once its trap has returned.
     pub fn step_to_fork(self) {
-        self.step(|| ());
-        HAS_FORKED.set(true);
+        // The runner hears of children within the step, as the program may die before its next call.
+        self.step(|| HAS_FORKED.set(true));
         HAS_JUST_FORKED.set(true);
     }
 

@@ -1,10 +1,10 @@
 //! Does what its argument names: something that cannot be controlled, or that is no program's fault.
 
 use std::io::Write;
-use std::process::{self, Command};
+use std::process::{self, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
-use std::{env, fs, hint, thread};
+use std::{env, fs, hint, mem, thread};
 
 static COUNT: AtomicU32 = AtomicU32::new(0);
 
@@ -22,6 +22,11 @@ fn main() {
             fs::read("fifo").unwrap();
         }
         ["child"] => drop(Command::new("sleep").arg("987").status()),
+        ["leaves", script] => {
+            let child = Command::new("sh").args(["-c", script]).stdin(Stdio::piped()).spawn();
+            // The child's input ends only with this process.
+            mem::forget(child.unwrap());
+        }
         ["remembers", path] => {
             let mut file = fs::File::options().append(true).create(true).open(path).unwrap();
             file.write_all(b"x").unwrap();
