@@ -2,14 +2,21 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use curfew_explore::{Program, Settings};
+use curfew_explore::{
+    Level, Program, Recipients, Replay, Settings, explore_processes, explore_threads, join_levels,
+    skip_threads,
+};
 use curfew_explore_java::Java;
+use curfew_explore_processes::Commands;
 use curfew_explore_rust::{CargoTarget, Kind, RustProgram};
-use curfew_report::suite::{Error, Result, Status};
-use curfew_search::{Readiness, Signal, Token};
+use curfew_report::suite::{Error, Result, Status, Suite, shell};
+use curfew_search::sweep::Input;
+use curfew_search::{Readiness, Shard, Signal};
 
 use crate::flags::Formats;
 use crate::signals;
@@ -17,6 +24,7 @@ use crate::watchdog::{Watchdog, Work};
 
 const AFTER_HELP: &str = "\
 Examples:
+  curfew explore --with redis-server --client ./order.sh --check ./all-stored.sh -- ./start.sh
   curfew explore --bin server --after listening --check ./nothing-lost.sh
   curfew explore --example worker --signal INT --signal INT -- --port 8080
   curfew explore --after Started -- java -jar app.jar
@@ -24,7 +32,7 @@ Examples:
 Executions run in a sandbox, so nothing that they write lasts. A pass is a sample of schedules, not a
 proof. Status 3 means that there is no verdict, and the report says why.";
 
-/// Find out whether a signal at the wrong moment hangs a Rust or Java program, or loses its data
+/// Find out whether a signal at the wrong moment hangs a program or loses its data
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
@@ -36,9 +44,27 @@ pub struct Args {
     /// Send no signal until the program has printed a line that contains TEXT
     #[arg(long, value_name = "TEXT", value_parser = one_line, allow_hyphen_values = true)]
     after: Option<String>,
-    /// Send no signal until all the threads of a Rust program have waited at once
-    #[arg(long, requires = "rust", conflicts_with = "after")]
+    /// Send no signal until all the program's threads have waited at once
+    #[arg(long, conflicts_with = "after")]
     after_idle: bool,
+    /// Run COMMAND once the program is ready; may be repeated, and several run at once
+    #[arg(long, value_name = "COMMAND", value_parser = some_command)]
+    client: Vec<String>,
+    /// Start COMMAND first, such as a database, and keep it running for the check; may be repeated
+    #[arg(long, value_name = "COMMAND", value_parser = some_command)]
+    with: Vec<String>,
+    /// Only `processes` or only `threads` [default: the first, then the second for Rust and Java]
+    #[arg(long, value_name = "LEVEL", value_parser = level)]
+    level: Option<Level>,
+    /// `process` or `group` [default: the group for INT, QUIT and HUP, and else the process]
+    #[arg(long, value_name = "WHOM", value_parser = recipients)]
+    to: Option<Recipients>,
+    /// Make the program process 1, as in a container
+    #[arg(long)]
+    pid1: bool,
+    /// `open`, `empty` or `terminal` [default: each, if the program cares]
+    #[arg(long, value_name = "KIND", value_parser = Input::from_str)]
+    stdin: Option<Input>,
     /// Run COMMAND after each execution, with its files, its output as input and CURFEW_END set
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
@@ -48,7 +74,7 @@ pub struct Args {
     /// Threads that could move are held up for less than this while timers run out
     #[arg(long, value_name = "T", default_value = "1s", value_parser = duration)]
     stall: Duration,
-    /// `panic` (or `exception`), `idle`, `offline`, or an exit status; may be repeated
+    /// `panic` (or `exception`), `idle`, `offline`, `orphans`, or an exit status; may be repeated
     #[arg(long, value_name = "WHAT", value_parser = allowed)]
     allow: Vec<Allowed>,
     /// Start each execution with PATH, though the check could take it for output; may be repeated
@@ -66,20 +92,23 @@ pub struct Args {
     /// How long to search, not counting the build [default: 1m, or up to 30m to try every site]
     #[arg(long, value_name = "T", value_parser = duration)]
     time: Option<Duration>,
-    /// The most executions to search
+    /// The most executions to search at each level
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     runs: Option<u64>,
     /// The seed of the schedules
     #[arg(long, value_name = "S", default_value_t = 1)]
     seed: u64,
+    /// Make only part I of N of the search, so that N machines can share it
+    #[arg(long, value_name = "I/N", value_parser = Shard::from_str)]
+    shard: Option<Shard>,
     /// Executions at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
     /// Run exactly the execution of this token, with the options that found it
-    #[arg(long, value_name = "TOKEN", value_parser = Token::from_str)]
-    replay: Option<Token>,
-    /// The arguments of a Rust program, or a whole `java` command
-    #[arg(last = true, value_name = "ARGS")]
+    #[arg(long, value_name = "TOKEN", value_parser = Replay::from_str)]
+    replay: Option<Replay>,
+    /// The command to explore, or the arguments of a Cargo target
+    #[arg(last = true, value_name = "COMMAND")]
     arguments: Vec<OsString>,
     #[command(flatten)]
     formats: Formats,
@@ -147,6 +176,7 @@ enum Allowed {
     Panic,
     Idle,
     Offline,
+    Orphans,
     Status(u8),
 }
 
@@ -170,12 +200,30 @@ fn allowed(text: &str) -> std::result::Result<Allowed, &'static str> {
     match text.to_ascii_lowercase().trim_end_matches('s') {
         "panic" | "exception" => Ok(Allowed::Panic),
         "idle" => Ok(Allowed::Idle),
+        "orphan" => Ok(Allowed::Orphans),
         "offline" => Ok(Allowed::Offline),
         _ => text
             .parse()
             .map(Allowed::Status)
-            .or(Err("give panic, exception, idle, offline, or a status to 255")),
+            .or(Err("give panic, exception, idle, offline, orphans, or a status to 255")),
     }
+}
+
+fn level(text: &str) -> std::result::Result<Level, &'static str> {
+    let is_named = |level: &Level| level.to_string().eq_ignore_ascii_case(text.trim());
+    [Level::Processes, Level::Threads].into_iter().find(is_named).ok_or("give processes or threads")
+}
+
+fn recipients(text: &str) -> std::result::Result<Recipients, &'static str> {
+    match &*text.trim().to_ascii_lowercase() {
+        "process" => Ok(Recipients::Process),
+        "group" => Ok(Recipients::Group),
+        _ => Err("give process or group"),
+    }
+}
+
+fn some_command(text: &str) -> std::result::Result<String, &'static str> {
+    (!text.trim().is_empty()).then(|| text.to_owned()).ok_or("the command is empty")
 }
 
 fn one_line(text: &str) -> std::result::Result<String, &'static str> {
@@ -191,32 +239,101 @@ fn duration(text: &str) -> std::result::Result<Duration, String> {
 
 pub fn run(args: &'static Args) -> Result<Status> {
     let mut settings = args.settings()?;
-    let program = args.program(&settings)?;
+    let (first, has_second) = args.levels(&settings)?;
+    signals::report_after_a_signal();
+    if first == Level::Threads {
+        return args.formats.emit(&args.at_threads(settings)?);
+    }
+    let processes = args.at_processes(Settings::clone(&settings), has_second)?;
+    if !has_second {
+        return args.formats.emit(&processes);
+    }
+    let spent = Duration::from_secs_f64(processes.entries[0].seconds);
+    settings.time = settings.time.map(|time| time.saturating_sub(spent));
+    settings.first_report = Arc::default();
+    let suite = match settings.option_of_processes() {
+        Some(option) => skip_threads(processes, &format!("it does not take `{option}`")),
+        None if processes.status() == Status::Violation => {
+            skip_threads(processes, "the other level has found a failure")
+        }
+        None if signals::caught() => skip_threads(processes, "curfew was interrupted"),
+        None => join_levels(processes, args.at_threads(settings)),
+    };
+    args.formats.emit(&suite)
+}
+
+/// Runs one level under the watchdog.
+fn watched(
+    mut settings: Settings,
+    explore: impl FnOnce(&Settings) -> Result<Suite> + Send + 'static,
+) -> Result<Suite> {
     let mut watchdog = Watchdog::new("Exploring");
     settings.progress = watchdog.progress.clone();
     let first_report = settings.first_report.clone();
-    signals::report_after_a_signal();
-    match watchdog.run(move || curfew_explore::explore(&*program, &settings))? {
-        Work::Done(suite) => args.formats.emit(&suite),
-        Work::Abandoned(why) => {
-            args.formats.emit(first_report.get().ok_or_else(|| Error::new(why))?)
-        }
+    match watchdog.run(move || explore(&settings))? {
+        Work::Done(suite) => Ok(suite),
+        Work::Abandoned(why) => first_report.get().cloned().ok_or_else(|| Error::new(why)),
     }
 }
 
 impl Args {
-    fn program(&self, settings: &Settings) -> Result<Box<dyn Program + Send>> {
-        if let Some(target) = self.cargo.target() {
-            if !self.switch_in.is_empty() {
-                return Err(Error::new("`--switch-in` is only for Java programs"));
+    /// The level that comes first, and whether `threads` follows it.
+    fn levels(&self, settings: &Settings) -> Result<(Level, bool)> {
+        let (is_rust, is_java) = (self.cargo.target().is_some(), Java::is_command(&self.arguments));
+        if !is_rust && self.arguments.is_empty() {
+            return Err(Error::new("there is no program to explore")
+                .help("give `--` and a command, or `--bin NAME` in a Cargo project"));
+        }
+        if !self.switch_in.is_empty() && (is_rust || !is_java) {
+            return Err(Error::new("`--switch-in` is only for Java programs"));
+        }
+        let of_token = self.replay.as_ref().map(Replay::level);
+        if let Some((level, other)) =
+            self.level.zip(of_token).filter(|(level, other)| level != other)
+        {
+            return Err(Error::new(format!(
+                "the token is of the level `{other}`, and not of `{level}`"
+            )));
+        }
+        match (self.level.or(of_token), settings.option_of_processes()) {
+            (Some(Level::Threads), _) if !is_rust && !is_java => {
+                Err(Error::new("the level `threads` takes only a Cargo target or a `java` command"))
             }
-            return Ok(Box::new(RustProgram::build(&target, &self.arguments, &settings.scratch)?));
+            (Some(Level::Threads), Some(option)) => {
+                Err(Error::new(format!("the level `threads` does not take `{option}`")))
+            }
+            (Some(level), _) => Ok((level, false)),
+            (None, _) => Ok((Level::Processes, is_rust || is_java)),
         }
-        if Java::is_command(&self.arguments) {
-            return Ok(Box::new(Java::new(&self.arguments, &self.switch_in, settings)?));
-        }
-        Err(Error::new("there is no program to explore")
-            .help("give `--bin NAME` in a Cargo project, or `-- java` and its arguments"))
+    }
+
+    fn at_processes(&self, mut settings: Settings, has_second: bool) -> Result<Suite> {
+        settings.is_budget_shared = has_second && settings.option_of_processes().is_none();
+        let (name, command) = if let Some(target) = self.cargo.target() {
+            (target.name.clone(), target.command(&self.arguments, &settings.scratch)?)
+        } else {
+            let mut command = Command::new(&self.arguments[0]);
+            command.args(&self.arguments[1..]);
+            (shell::command(&self.arguments), command)
+        };
+        watched(settings, move |settings| {
+            explore_processes(&Commands::new(name, command, settings), settings)
+        })
+    }
+
+    fn at_threads(&self, settings: Settings) -> Result<Suite> {
+        let program: Box<dyn Program + Send> = match self.cargo.target() {
+            Some(target) => {
+                Box::new(RustProgram::build(&target, &self.arguments, &settings.scratch)?)
+            }
+            None if self.after_idle => {
+                return Err(Error::new(
+                    "for Java, the level `threads` does not take `--after-idle`",
+                ));
+            }
+            None => Box::new(Java::new(&self.arguments, &self.switch_in, &settings)?),
+        };
+        watched(settings, move |settings| explore_threads(&*program, settings))
     }
 
     fn settings(&self) -> Result<Settings> {
@@ -228,6 +345,12 @@ impl Args {
         let otherwise = if self.after_idle { Readiness::Idle } else { Readiness::AtOnce };
         settings.rules.readiness = self.after.clone().map_or(otherwise, Readiness::Printed);
         settings.check.clone_from(&self.check);
+        settings.clients.clone_from(&self.client);
+        settings.services.clone_from(&self.with);
+        settings.recipients = self.to;
+        settings.is_first_process = self.pid1;
+        settings.input = self.stdin;
+        settings.shard = self.shard.unwrap_or(Shard::WHOLE);
         settings.rules.grace = self.grace;
         settings.rules.stall = self.stall;
         for allowed in &self.allow {
@@ -235,6 +358,7 @@ impl Args {
                 Allowed::Panic => settings.rules.allows_panics = true,
                 Allowed::Idle => settings.allows_idle = true,
                 Allowed::Offline => settings.allows_offline = true,
+                Allowed::Orphans => settings.rules.allows_orphans = true,
                 Allowed::Status(status) => settings.rules.allowed_statuses.push((*status).into()),
             }
         }
@@ -254,8 +378,10 @@ impl Args {
 
 /// The user's own command, without what only a search needs, and split before its `--`.
 fn replay_command(words: impl Iterator<Item = OsString>) -> (Vec<OsString>, Vec<OsString>) {
-    const OF_A_SEARCH: [&str; 8] =
-        ["--time", "--runs", "--seed", "--jobs", "-j", "--replay", "--junit", "--html"];
+    const OF_A_SEARCH: [&str; 10] = [
+        "--level", "--shard", "--time", "--runs", "--seed", "--jobs", "-j", "--replay", "--junit",
+        "--html",
+    ];
     let mut words = words.skip(1).peekable();
     let mut kept = vec![OsString::from("curfew")];
     while let Some(word) = words.next_if(|word| word != "--") {

@@ -15,6 +15,9 @@ use crate::text::{BOLD, PLAIN, Page, escape};
 pub struct Report {
     /// One sentence, with no full stop, that says what happened.
     pub verdict: String,
+    /// The few facts that matter most. Each may have several lines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub summary: Vec<String>,
     /// The rule at stake.
     pub rule: Option<Rule>,
     /// The scenario, with the line at fault.
@@ -143,6 +146,9 @@ impl std::fmt::Display for Report {
 fn render(report: &Report, coloured: bool) -> String {
     let mut page = Page::new(coloured);
     page.paragraph("", &report.headline(), BOLD);
+    for (index, line) in report.summary.iter().flat_map(|fact| fact.lines().enumerate()) {
+        page.paragraph(if index == 0 { "  " } else { "    " }, line, PLAIN);
+    }
     if let Some(rule) = report.rule.as_ref().filter(|rule| !rule.text.is_empty()) {
         page.paragraph("  rule: ", &rule.text, PLAIN);
     }

@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{Seek, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::os::unix::fs::FileExt;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_process::sandbox::{Instance, Role, memory_file};
+use curfew_process::sandbox::memory_file;
 use curfew_report::suite::{Error, Result};
 use curfew_search::End;
 
@@ -72,19 +72,30 @@ pub(crate) fn refuse_if_empty(check: &str) -> Result<()> {
     Ok(())
 }
 
+/// Runs a command with these streams, and gives its status unless it takes longer than this.
+pub(crate) trait RunCheck:
+    FnOnce(&Command, &[(RawFd, BorrowedFd)], Duration) -> Result<Option<ExitStatus>>
+{
+}
+
+impl<F: FnOnce(&Command, &[(RawFd, BorrowedFd)], Duration) -> Result<Option<ExitStatus>>> RunCheck
+    for F
+{
+}
+
 pub(crate) fn run(
     check: &str,
     at: &Workplace,
-    sandbox: &Instance,
     end: End,
     printed: &Output,
+    run: impl RunCheck,
 ) -> Result<Checked> {
     let (mut input, output, errors) = (memory_file()?, memory_file()?, memory_file()?);
     input.write_all(printed.bytes()).and_then(|()| input.rewind()).map_err(Error::new)?;
     let mut command = at.place(Command::new("sh"));
     command.args(["-c", check]).env("CURFEW_END", end.to_string());
     let streams = [(0, input.as_fd()), (1, output.as_fd()), (2, errors.as_fd())];
-    let Some(status) = sandbox.spawn(Role::Check, &command, &streams)?.wait_for(TIME_LIMIT)? else {
+    let Some(status) = run(&command, &streams, TIME_LIMIT)? else {
         return Err(Error::new(format!("the check `{check}` did not end within {TIME_LIMIT:?}")));
     };
     let complaint = start_of(&errors)?;

@@ -2,15 +2,32 @@
 
 use curfew_report::suite::shell;
 use curfew_report::{Hang, Report};
+use curfew_search::sweep::{Course, Input, Repeats, Surroundings};
 use curfew_search::{Doubt, Execution, Failure, Readiness, Rules, Stop, Violation};
 
 use crate::exploration::Exploration;
 use crate::job::{Details, Limit};
 use crate::narrator;
 use crate::program::Panic;
-use crate::words::{label, last_lines, signal_names, time};
+use crate::words::{count, label, last_lines, signal_names, time};
 
-pub(crate) fn report(execution: &Execution<Details>, exploration: &Exploration) -> Report {
+/// The failure that has ended a search, or the execution that was replayed.
+pub(crate) struct Finding {
+    pub token: String,
+    pub execution: Execution<Details>,
+    /// These two are only for the level `processes`.
+    pub repeats: Repeats,
+    pub course: Option<Course>,
+}
+
+impl Finding {
+    pub fn new(token: String, execution: Execution<Details>) -> Self {
+        Self { token, execution, repeats: Repeats::default(), course: None }
+    }
+}
+
+pub(crate) fn report(finding: &Finding, exploration: &Exploration) -> Report {
+    let Finding { token, execution, repeats, course } = finding;
     let (Execution { end, record, failure, details, .. }, settings) =
         (execution, exploration.settings);
     let trace = &details.transcript.trace;
@@ -23,7 +40,11 @@ pub(crate) fn report(execution: &Execution<Details>, exploration: &Exploration) 
     let (waits, notes) = (trace.waits.iter().map(narrator::wait), &mut report.notes);
     match execution.violation() {
         Some(_) if !details.is_traced => {
-            notes.push("The search ended before this could be run again. The replay shows its steps.".into());
+            notes.push("Its steps could not be recorded during the search. The replay shows them.".into());
+        }
+        Some(Violation::Orphan) => {
+            report.summary.extend(waits.map(|wait| wait.to_string()));
+            notes.push("If it is meant to stay, give `--allow orphans`.".into());
         }
         Some(Violation::Deadlock) => report.hang = Some(Hang::deadlock(waits)),
         Some(Violation::Late) => report.hang = Some(Hang::late(settings.rules.grace, waits)),
@@ -38,6 +59,10 @@ pub(crate) fn report(execution: &Execution<Details>, exploration: &Exploration) 
             format!("Give `--copy {}`. {}", shell::command([path]), exploration.sandbox.advice())
         }
     }));
+    notes.extend(
+        details.refusal.as_ref().filter(|_| details.limit.is_none()).and_then(|why| why.advice()),
+    );
+    notes.extend(course.as_ref().and_then(|course| unusual(course.surroundings)));
     notes.extend_from_slice(&trace.notes);
     if !record.stalled.is_zero() {
         notes.push(format!(
@@ -47,13 +72,36 @@ pub(crate) fn report(execution: &Execution<Details>, exploration: &Exploration) 
         ));
     }
     notes.extend(last_lines("The program", &details.output.text()));
-    notes.extend(details.rejection().and_then(|check| last_lines("The check", &check.output)));
+    if repeats.runs > 0 {
+        notes.push(format!(
+            "Run again, it failed in this way {} of {}.",
+            count(repeats.failed.into(), "time"),
+            repeats.runs
+        ));
+    }
+    let summary = &mut report.summary;
+    summary.extend(details.rejection().and_then(|check| last_lines("The check", &check.output)));
+    summary.extend(narrator::signal_moment(trace).into_iter().chain(trace.summary.iter().cloned()));
     if !matches!(failure, Some(Failure::NoVerdict(_))) {
         let (before, after) = settings.replay_command.clone();
-        let flag = ["--replay".into(), record.token.to_string().into()];
+        let flag = ["--replay".into(), token.into()];
         report.replay = Some(shell::command(before.into_iter().chain(flag).chain(after)));
     }
     report
+}
+
+fn unusual(Surroundings { input, processors }: Surroundings) -> Option<String> {
+    let input = match input {
+        Input::Empty => None,
+        Input::Open => Some("a standard input that stays open".into()),
+        Input::Terminal => Some("a terminal".into()),
+    };
+    let is_usual = processors == Surroundings::default().processors;
+    let all: Vec<_> = input
+        .into_iter()
+        .chain((!is_usual).then(|| count(processors.into(), "processor")))
+        .collect();
+    (!all.is_empty()).then(|| format!("The program has {} here.", all.join(" and ")))
 }
 
 fn verdict(execution: &Execution<Details>, rules: &Rules) -> String {
@@ -68,6 +116,12 @@ fn verdict(execution: &Execution<Details>, rules: &Rules) -> String {
         Some(Violation::Deadlock) => "the program never ends".into(),
         Some(Violation::Late) => {
             format!("the program is still running {} later", time(rules.grace))
+        }
+        Some(Violation::Orphan) => {
+            format!(
+                "the program ends with `{end}`, and a process of its own is still alive {} later",
+                time(rules.grace)
+            )
         }
         Some(Violation::Crash) => format!("the program crashes: {end}"),
         Some(Violation::Status) => format!("the program fails with `{end}`"),
@@ -103,8 +157,7 @@ fn no_verdict(
             )
         }
         (Doubt::Uncontrolled | Doubt::Sandbox, ..) => {
-            let why = details.refusal.as_ref().map(ToString::to_string).unwrap_or_default();
-            format!("The program could not be controlled: {why}")
+            details.refusal.as_ref().map(|why| why.verdict()).unwrap_or_default()
         }
         (Doubt::NeverReady, _, Readiness::Printed(text)) => {
             let instead = match record.stop {

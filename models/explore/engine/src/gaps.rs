@@ -1,11 +1,15 @@
 //! What a search has left out, and when that is so much that finding nothing is no pass.
 
 use curfew_report::Report;
-use curfew_search::Coverage;
+use curfew_search::{Coverage, Shard};
 
 use crate::exploration::Exploration;
 use crate::inputs::advice_on_old_file;
+use crate::settings::Level;
 use crate::words::{count, last_lines};
+
+/// Free threads come to some sites only by chance. A pass allows one such site in so many.
+const MAX_MISSED_ONE_IN: u64 = 4;
 
 /// Each says what to do next.
 pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage) -> Vec<Report> {
@@ -21,11 +25,21 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
             add(verdict, vec![advice]);
         }
         if around.is_idle_server() && !settings.allows_idle {
-            let advice = "Have a thread or a child of the program call it. To explore only how it stops \
-                          while idle, give `--allow idle`.";
+            let (verdict, advice) = if settings.clients.is_empty() {
+                (
+                    "The program listened and had no client, so no request was at stake",
+                    "Give `--client` a command that calls it. To explore only how it stops while idle, \
+                     give `--allow idle`.",
+                )
+            } else {
+                (
+                    "The client never connected to the program, so no request was at stake",
+                    "See that it calls the program's address and port, with no proxy.",
+                )
+            };
             add(
-                "The program listened and had no client, so no request was at stake".into(),
-                vec![advice.into()],
+                verdict.into(),
+                around.last_output.iter().cloned().chain([advice.into()]).collect(),
             );
         }
     }
@@ -74,6 +88,16 @@ fn too_little(exploration: &Exploration, coverage: &Coverage) -> Option<(String,
                 "A pass needs the signal at each site, which takes {runs} runs or more. {MORE}"
             ),
         ))
+    } else if floor.missed * MAX_MISSED_ONE_IN > floor.sites() {
+        let verdict = format!(
+            "The program does not repeat itself: {} of its {} sites did not come again",
+            floor.missed,
+            floor.sites()
+        );
+        Some((
+            verdict,
+            "Give it the same work in each execution, or give a later `--after`.".into(),
+        ))
     } else if coverage.signalled == 0 && !signals.is_empty() {
         ended_first("the signal")
     } else if coverage.fully_signalled == 0 {
@@ -89,10 +113,30 @@ pub(crate) fn not_covered(
     coverage: &Coverage,
 ) -> Vec<(&'static str, String)> {
     let (settings, around) = (exploration.settings, exploration.surroundings());
-    let mut rows =
-        vec![("other schedules", "the search is a sample of the orders of the threads".into())];
+    let orders = match exploration.level {
+        Level::Processes => {
+            "threads ran freely, so a race with no system call in it shows only by chance"
+        }
+        Level::Threads => "the search is a sample of the orders of the threads",
+    };
+    let mut rows = vec![("other schedules", orders.into())];
     if settings.replay.is_none() && coverage.floor.left() > 0 {
         rows.push(("sites", format!("{} had no signal", coverage.floor.left())));
+    }
+    if coverage.floor.missed > 0 {
+        rows.push((
+            "rare sites",
+            format!(
+                "{} came once, and not again when the signal was aimed there",
+                coverage.floor.missed
+            ),
+        ));
+    }
+    if settings.shard != Shard::WHOLE {
+        rows.push((
+            "other shards",
+            format!("this is shard {}, and the others have the other sites", settings.shard),
+        ));
     }
     if settings.check.is_none() {
         rows.push(("lost data", "only a --check command can see it".into()));
@@ -104,6 +148,5 @@ pub(crate) fn not_covered(
         let addresses = Vec::from_iter(around.refused_calls.iter().cloned()).join(", ");
         rows.push(("other services", format!("its calls to {addresses} were refused")));
     }
-    rows.extend(exploration.program.not_covered());
     rows
 }

@@ -18,7 +18,7 @@ const SCRIPT_ENDINGS: [&str; 12] =
 
 #[derive(Debug)]
 pub(crate) struct Inputs {
-    /// The paths that `--copy` or the program's arguments name, as they were given.
+    /// The paths that `--copy`, the program's arguments, the clients or the services name, as they were given.
     given: Vec<PathBuf>,
     /// The relative paths of the other scripts that the check names.
     pub scripts: Vec<PathBuf>,
@@ -32,7 +32,10 @@ pub(crate) struct Inputs {
 impl Inputs {
     pub fn find(settings: &Settings, arguments: &[OsString]) -> Result<Self> {
         let here = env::current_dir().map_err(Error::io("find", Path::new(".")))?;
+        let commands = settings.clients.iter().chain(&settings.services);
+        let of_commands: Vec<_> = commands.flat_map(|line| shlex::split(line)).flatten().collect();
         let words = arguments.iter().filter_map(|argument| argument.to_str());
+        let words = words.chain(of_commands.iter().map(String::as_str));
         let mut given = existing_paths(words.flat_map(|word| whole_and_parts(word, "=")), &here);
         for path in &settings.copies {
             path.symlink_metadata().map_err(Error::io("copy", path))?;

@@ -14,22 +14,43 @@ pub(crate) fn interleaving(trace: &Trace) -> Option<Interleaving> {
     (!steps.is_empty()).then(|| Interleaving::new(steps))
 }
 
-/// The line at which the first signal arrived, or at which control was lost.
-pub(crate) fn source(trace: &Trace) -> Option<Source> {
-    let arrival = |event: &Event| {
+/// Where the first signal arrived, and the words for that moment.
+fn arrival(trace: &Trace) -> Option<(Option<Location>, String)> {
+    trace.events.iter().find_map(|event| {
         let Action::Signal(signal, moment) = &event.action else { return None };
+        let quoted = |action: &Action| match action {
+            Action::SystemCall(..) => words(action),
+            _ => format!("`{}`", words(action)),
+        };
         let when = match moment {
             Moment::Here => "here".into(),
-            Moment::Before(action) => format!("just before `{}`", words(action)),
-            Moment::After(action) => format!("in or just after `{}`", words(action)),
+            Moment::Before(action) => format!("just before {}", quoted(action)),
+            Moment::After(action) => format!("in or just after {}", quoted(action)),
+            Moment::In(action) => format!("in {}", quoted(action)),
+            Moment::Past(action) => format!("just after {}", quoted(action)),
         };
         Some((
             event.at.clone(),
             format!("{} arrives with {} {when}", signal_name(*signal), event.thread),
         ))
-    };
+    })
+}
+
+/// The same as a sentence.
+pub(crate) fn signal_moment(trace: &Trace) -> Option<String> {
+    let (at, words) = arrival(trace)?;
+    Some(match (words.strip_suffix(" here"), at) {
+        (Some(words), Some(at)) => format!("{words} at {}.", at.name),
+        (Some(words), None) => format!("{words} at work."),
+        (None, Some(at)) => format!("{words}, at {}.", at.name),
+        (None, None) => format!("{words}."),
+    })
+}
+
+/// The line at which the first signal arrived, or at which control was lost.
+pub(crate) fn source(trace: &Trace) -> Option<Source> {
     let last_step = trace.last_step.clone().map(|at| (Some(at), "its last step is here".into()));
-    let (at, label) = last_step.or_else(|| trace.events.iter().find_map(arrival))?;
+    let (at, label) = last_step.or_else(|| arrival(trace))?;
     let (file, number) = at?.source?;
     let start: usize = file.text.split_inclusive('\n').take(number - 1).map(str::len).sum();
     let line = file.text.lines().nth(number - 1)?;
@@ -53,6 +74,7 @@ pub(crate) fn wait(Wait { thread, obstacle, holder, at }: &Wait) -> curfew_repor
         Obstacle::Monitor(object) => format!("the monitor of {object}"),
         Obstacle::Notification(object) => format!("a notification on {object}"),
         Obstacle::Return(call) => format!("`{call}` to return"),
+        Obstacle::SystemCall(call, object) => format!("{} to return", system_call(call, object)),
         Obstacle::Work(library) => format!("work, inside {library}"),
     };
     let mut wait = curfew_report::Wait::new(thread, waits_for);
@@ -87,6 +109,8 @@ fn words(action: &Action) -> String {
         Action::InLibrary(library) => format!("inside {library}"),
         Action::Atomic => "an atomic operation".into(),
         Action::Calls(method) => format!("calls {method}"),
+        Action::SystemCall(call, object) => system_call(call, object),
+        Action::Does(words) => words.clone(),
         Action::Reads(field) => format!("reads {field}"),
         Action::Writes(field) => format!("writes {field}"),
         Action::Computes => "computes".into(),
@@ -108,6 +132,10 @@ fn words(action: &Action) -> String {
         Action::Halts(status) => format!("halts the JVM with {status}"),
         Action::EndsJvm => "ends the JVM".into(),
     }
+}
+
+fn system_call(name: &str, object: &Option<String>) -> String {
+    object.as_ref().map_or_else(|| format!("`{name}`"), |object| format!("`{name}` on {object}"))
 }
 
 fn cut(steps: Vec<Step>) -> Vec<Step> {

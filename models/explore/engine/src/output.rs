@@ -22,10 +22,15 @@ pub struct Output {
 #[error("it prints more than {} MiB", MAX_BYTES >> 20)]
 struct Flood;
 
-impl Refusal for Flood {}
+impl Refusal for Flood {
+    fn advice(&self) -> Option<String> {
+        Some("Have it print less, or send its output to a file.".into())
+    }
+}
 
 impl Output {
-    pub(crate) fn new(readiness: &Readiness) -> Self {
+    /// Nothing yet.
+    pub fn new(readiness: &Readiness) -> Self {
         let awaited =
             if let Readiness::Printed(text) = readiness { Some(text.clone()) } else { None };
         Self { bytes: Vec::new(), awaited }
@@ -48,6 +53,11 @@ impl Output {
         };
         self.awaited.take_if(has_come);
         Ok(self.bytes.len() > before)
+    }
+
+    /// Whether so much has come that a search had better not wait for more.
+    pub fn is_half_full(&self) -> bool {
+        self.bytes.len() > MAX_BYTES / 2
     }
 
     /// Whether the signal waits for no text, or has seen it.

@@ -1,4 +1,4 @@
-//! What a kind of program has to provide.
+//! What a kind of program has to provide for the level `threads`, and what both levels share.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -119,9 +119,32 @@ pub enum Interruption {
     Failed(Error),
 }
 
-/// Something that a program does and its runner cannot control. Its words end the sentence "The program
-/// could not be controlled: ...".
-pub trait Refusal: std::error::Error + Send + Sync + 'static {}
+impl Interruption {
+    /// How the execution has ended, if it has been refused or is over.
+    pub(crate) fn end(self, refusal: &mut Option<Arc<dyn Refusal>>) -> Result<End> {
+        match self {
+            Self::Ended(end) => Ok(end),
+            Self::Refused(why) => {
+                *refusal = Some(why);
+                Ok(End::Uncontrolled)
+            }
+            Self::Failed(error) => Err(error),
+        }
+    }
+}
+
+/// Something that a program does and its runner cannot control.
+pub trait Refusal: std::error::Error + Send + Sync + 'static {
+    /// The report's first sentence.
+    fn verdict(&self) -> String {
+        format!("The program could not be controlled: {self}")
+    }
+
+    /// What the user can do about it.
+    fn advice(&self) -> Option<String> {
+        None
+    }
+}
 
 /// A panic in the code that curfew puts into a program.
 #[derive(Debug, thiserror::Error)]

@@ -1,39 +1,37 @@
-//! An exploration as the shared report.
+//! The exploration of one level as the shared report.
 
 use curfew_process::sandbox::Confinement;
 use curfew_report::suite::{Entry, Flaw, Grade, OutcomeRow, Section, Suite, shell};
 use curfew_report::{Evidence, Outcome, Strength};
-use curfew_search::{Coverage, Execution, Failure, Readiness, Rules, Tally};
+use curfew_search::sweep::Repeats;
+use curfew_search::{Coverage, Failure, Readiness, Rules};
 use serde::Serialize;
 
-use crate::exploration::Exploration;
-use crate::job::Details;
-use crate::settings::Settings;
+use crate::exploration::{Exploration, Remarks};
+use crate::finding::Finding;
+use crate::settings::Level;
 use crate::words::{count, label, signal_names, time};
 use crate::{finding, gaps};
 
-/// `found` is the failure that ended the search, or the execution that was replayed.
-pub(crate) fn suite(
-    exploration: &Exploration,
-    tally: &Tally,
-    found: Option<&Execution<Details>>,
-) -> Suite {
-    let &Exploration { program, settings, .. } = exploration;
+pub(crate) fn suite(exploration: &Exploration, found: Option<&Finding>, remarks: Remarks) -> Suite {
+    let Exploration { level, name, settings, tally, .. } = exploration;
     let coverage = tally.coverage().clone();
-    let evidence = evidence(settings, &coverage);
-    let mut entry = Entry::new(program.name(), signal_names(&settings.rules.signals), Grade::Pass);
+    let evidence = evidence(exploration, &coverage);
+    let mut entry = Entry::new(name, level.to_string(), Grade::Pass);
     entry.seconds = tally.budget.started.elapsed().as_secs_f64();
     entry.outcomes = endings(&coverage);
     entry.detail = evidence.to_string();
-    let token = found.map(|execution| execution.record.token.to_string());
-    entry.fields.add(EntryFields { coverage: (&coverage).into(), token });
-    if let Some(execution) = found {
-        entry.grade = match execution.failure {
+    let token = found.map(|finding| finding.token.clone());
+    let repeats = found.map(|finding| finding.repeats).filter(|repeats| repeats.runs > 0);
+    let repeats = repeats.map(|Repeats { failed, runs }| RepeatFields { failed, runs });
+    entry.fields.add(EntryFields { coverage: (&coverage).into(), token, repeats });
+    if let Some(found) = found {
+        entry.grade = match found.execution.failure {
             None => Grade::Pass,
             Some(Failure::Violation(_)) => Grade::Fail,
             Some(Failure::NoVerdict(_)) => Grade::Inconclusive,
         };
-        entry.reports.push(finding::report(execution, exploration));
+        entry.reports.push(finding::report(found, exploration));
     }
     if entry.grade == Grade::Pass {
         let gaps = gaps::reasons_for_no_pass(exploration, &coverage);
@@ -42,12 +40,13 @@ pub(crate) fn suite(
     }
     entry.evidence.push(evidence);
 
-    let mut suite = Suite::new("explore", subject(&program.name(), &settings.rules), []);
+    let mut suite = Suite::new("explore", subject(name, &settings.rules), []);
     suite.entries.push(entry);
     suite.sections.push(covered(exploration, &coverage));
-    let not_covered = gaps::not_covered(exploration, &coverage);
+    let not_covered =
+        gaps::not_covered(exploration, &coverage).into_iter().chain(remarks.not_covered);
     suite.sections.push(Section::new("Not covered", not_covered));
-    suite.sections.extend(program.sections());
+    suite.sections.extend(remarks.sections);
     suite
 }
 
@@ -62,13 +61,20 @@ fn subject(name: &str, rules: &Rules) -> String {
     }
 }
 
-fn evidence(settings: &Settings, coverage: &Coverage) -> Evidence {
-    let schedules = count(coverage.schedules, "schedule");
-    let method = if settings.replay.is_some() {
-        "a replay".into()
-    } else {
-        let what = if settings.rules.signals.is_empty() { "a pause" } else { "the signal" };
-        format!("{what} at {} of {schedules}", count(coverage.points_tried, "point"))
+fn evidence(exploration: &Exploration, coverage: &Coverage) -> Evidence {
+    let settings = exploration.settings;
+    let what = if settings.rules.signals.is_empty() { "a pause" } else { "the signal" };
+    let method = match exploration.level {
+        _ if settings.replay.is_some() => "a replay".into(),
+        Level::Processes => format!(
+            "{what} at {} of {}",
+            coverage.floor.tried,
+            count(coverage.floor.sites(), "site")
+        ),
+        Level::Threads => {
+            let schedules = count(coverage.schedules, "schedule");
+            format!("{what} at {} of {schedules}", count(coverage.points_tried, "point"))
+        }
     };
     Evidence::new(Strength::sampled(coverage.executions), method)
 }
@@ -92,17 +98,57 @@ fn endings(coverage: &Coverage) -> Vec<OutcomeRow> {
     rows
 }
 
+fn looked_for(Exploration { level, settings, .. }: &Exploration) -> String {
+    let rules = &settings.rules;
+    let mut faults = vec![
+        format!("a shutdown that takes over {}", time(rules.grace)),
+        "a crash".into(),
+        "a failing status".into(),
+    ];
+    faults.extend((!rules.allows_panics).then(|| "a panic or an uncaught exception".into()));
+    faults.extend(
+        (*level == Level::Processes && !rules.allows_orphans)
+            .then(|| "a process left behind".into()),
+    );
+    faults.extend(settings.check.as_ref().map(|check| format!("a failure of `{check}`")));
+    faults.join(", ")
+}
+
 fn covered(exploration: &Exploration, coverage: &Coverage) -> Section {
     let Exploration { settings, inputs, sandbox, .. } = exploration;
-    let mut rows = vec![("executions", coverage.executions.to_string())];
+    let mut rows = vec![
+        ("looked for", looked_for(exploration)),
+        ("executions", coverage.executions.to_string()),
+    ];
     if settings.replay.is_none() && !settings.rules.signals.is_empty() {
-        let Coverage { schedules, whole_schedules, points, points_tried, .. } = coverage;
+        let Coverage { schedules, whole_schedules, points, points_tried, floor, .. } = coverage;
         rows.push((
-            "schedules",
-            format!("{schedules}, {whole_schedules} with the signal at every point"),
+            "sites",
+            format!("the signal came at {} of the {} that were seen", floor.tried, floor.sites()),
         ));
-        rows.push(("signal points", format!("{points_tried} of their {points}")));
-        rows.push(("sites", format!("{} of {}", coverage.floor.tried, coverage.floor.sites())));
+        if exploration.level == Level::Threads {
+            rows.push((
+                "schedules",
+                format!(
+                    "{schedules}; in {whole_schedules} of them, the signal came at every point"
+                ),
+            ));
+        }
+        let whose = if exploration.level == Level::Threads {
+            "those schedules have"
+        } else {
+            "the first execution had"
+        };
+        rows.push((
+            "points",
+            format!("the signal came at {points_tried} of the {points} that {whose}"),
+        ));
+    }
+    if settings.replay.is_none() && !coverage.looked_ahead.is_zero() {
+        rows.push((
+            "looked ahead",
+            format!("{} into the program's own time", time(coverage.looked_ahead)),
+        ));
     }
     if settings.replay.is_none() && coverage.signalled > 0 {
         rows.push((
@@ -126,6 +172,14 @@ struct EntryFields {
     coverage: CoverageFields,
     #[serde(skip_serializing_if = "Option::is_none")]
     token: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repeats: Option<RepeatFields>,
+}
+
+#[derive(Serialize)]
+struct RepeatFields {
+    failed: u32,
+    runs: u32,
 }
 
 #[derive(Serialize)]
@@ -138,6 +192,8 @@ struct CoverageFields {
     points_tried: u64,
     sites: u64,
     sites_tried: u64,
+    sites_missed: u64,
+    seconds_ahead: f64,
     not_repeated: u64,
     seconds_to_failure: Option<f64>,
 }
@@ -162,6 +218,8 @@ impl From<&Coverage> for CoverageFields {
             points_tried,
             sites: coverage.floor.sites(),
             sites_tried: coverage.floor.tried,
+            sites_missed: coverage.floor.missed,
+            seconds_ahead: coverage.looked_ahead.as_secs_f64(),
             not_repeated: coverage.strays,
             seconds_to_failure: coverage.time_to_failure.map(|time| time.as_secs_f64()),
         }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use curfew_process::sandbox::{Denial, Name, Observed};
 
-use crate::check::Checked;
+use crate::job::Details;
+use crate::words::last_lines;
 
 /// A program may make up any number of addresses.
 const MAX_CALLS: usize = 8;
@@ -25,12 +26,18 @@ pub(crate) struct Surroundings {
     pub has_passed_quietly: bool,
     /// What it wrote there the first time that it passed otherwise.
     pub complaint: Option<String>,
+    /// A note with the end of the first output, for as long as no client has come.
+    pub last_output: Option<String>,
 }
 
 impl Surroundings {
-    pub fn add(&mut self, observed: &Observed, checked: Option<&Checked>) {
+    pub fn add(&mut self, observed: &Observed, details: &Details) {
+        let checked = details.checked.as_ref();
         self.has_listened |= observed.has_listened;
         self.has_client |= observed.has_client;
+        if self.is_idle_server() && self.last_output.is_none() {
+            self.last_output = last_lines("One execution", &details.output.text());
+        }
         for denial in &observed.denials {
             if let (Denial::Connection(address), ..MAX_CALLS) = (denial, self.refused_calls.len()) {
                 self.refused_calls.insert(address.clone());

@@ -18,6 +18,20 @@ pub struct Trace {
     pub rule: Option<Rule>,
     /// Anything else that explains it, such as stack traces.
     pub notes: Vec<String>,
+    /// What the report says first, such as which request was in flight.
+    pub summary: Vec<String>,
+    /// Whether another execution could find the line at which the first signal arrived.
+    pub needs_locating: bool,
+}
+
+impl Trace {
+    pub(crate) fn locate_signal(&mut self, at: Option<Location>) {
+        let signal =
+            self.events.iter_mut().find(|event| matches!(event.action, Action::Signal(..)));
+        if let Some(signal) = signal.filter(|_| at.is_some()) {
+            signal.at = at;
+        }
+    }
 }
 
 /// A line of the user's.
@@ -54,6 +68,10 @@ pub enum Action {
     InLibrary(String),
     Atomic,
     Calls(String),
+    /// A system call, and what it is made on.
+    SystemCall(String, Option<String>),
+    /// Words that follow the name of a process.
+    Does(String),
     Reads(String),
     Writes(String),
     Computes,
@@ -85,6 +103,10 @@ pub enum Moment {
     Before(Box<Action>),
     /// It is doing this, or has just done it.
     After(Box<Action>),
+    /// It waits in this call, or is in the midst of it.
+    In(Box<Action>),
+    /// It has finished this.
+    Past(Box<Action>),
 }
 
 /// A thread that is left at the end.
@@ -118,4 +140,6 @@ pub enum Obstacle {
     Notification(String),
     Return(String),
     Work(String),
+    /// A system call, and what it is made on.
+    SystemCall(String, Option<String>),
 }

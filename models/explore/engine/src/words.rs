@@ -46,6 +46,7 @@ pub(crate) fn label(violation: Violation) -> &'static str {
     match violation {
         Violation::Deadlock => "deadlock",
         Violation::Late => "outlives the grace period",
+        Violation::Orphan => "leaves a process behind",
         Violation::Crash => "crash",
         Violation::Status => "failing status",
         Violation::Panic => "panic or exception",

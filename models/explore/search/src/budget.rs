@@ -55,7 +55,7 @@ impl Budget {
     }
 
     /// By when a failure has to be explained, whose execution `took` so long.
-    pub(crate) fn deadline_to_explain(&self, took: Duration) -> Option<Instant> {
+    pub fn deadline_to_explain(&self, took: Duration) -> Option<Instant> {
         let overtime =
             if self.is_default() { (took * 4).clamp(OVERTIME, MAX_OVERTIME) } else { OVERTIME };
         Some(Self { is_shared: false, ..*self }.deadline(true)?.max(Instant::now() + overtime))

@@ -39,7 +39,8 @@ pub(super) fn for_tracer(stops: &[TracedCall]) -> Vec<sock_filter> {
 pub(super) fn install(program: &mut [sock_filter], flags: libc::c_ulong) -> nix::Result<i32> {
     let program = libc::sock_fprog { len: program.len() as u16, filter: program.as_mut_ptr() };
     // Older kernels would otherwise switch speculation off, and slow the program down.
-    let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW);
+    let (mode, flags) =
+        (libc::SECCOMP_SET_MODE_FILTER, flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW);
     // SAFETY: the kernel only reads the program, which outlives the call.
     let result = unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &program) };
     Errno::result(result as i32)

@@ -173,7 +173,9 @@ impl Instance {
 impl Gate {
     /// Lets the process run its command.
     pub fn open(&self) -> Result<()> {
-        (&self.0).write_all(&[0]).map_err(|error| self.failure().map_or(super::lost(error), Error::new))
+        (&self.0)
+            .write_all(&[0])
+            .map_err(|error| self.failure().map_or(super::lost(error), Error::new))
     }
 
     /// Why it could not. It waits until the process has run its command or has ended.

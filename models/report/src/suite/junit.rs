@@ -18,8 +18,9 @@ pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
     let subject = suite.subject.replacen(target, &without_flags(target), 1);
     let mut tests = TestSuite::new(format!("{name}: {}", escape(&subject)));
     let counted = suite.entries.iter().filter(|entry| !entry.sums_up);
-    // Most viewers show only a test's own output, so a lone test gets the suite's sections.
-    let sections = if suite.entries.len() == 1 { &suite.sections[..] } else { &[] };
+    // Most viewers show only a test's own output, so the tests of a lone subject get the suite's sections.
+    let is_lone = suite.entries.iter().all(|entry| entry.name == suite.entries[0].name);
+    let sections = if is_lone { &suite.sections[..] } else { &[] };
     tests.add_test_cases(counted.map(|entry| test_case(&suite.command, entry, sections)));
     if suite.status() == Status::BadInput {
         let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);

@@ -57,7 +57,8 @@ pub(super) struct Agenda<'a> {
 
 impl<'a> Agenda<'a> {
     pub fn new(tally: &'a Tally, seed: u64, only_input: Option<Input>) -> Self {
-        let steps = tally.budget.steps_to_look_ahead().clamp(Horizon::NEAR.steps, Horizon::FAR.steps);
+        let steps =
+            tally.budget.steps_to_look_ahead().clamp(Horizon::NEAR.steps, Horizon::FAR.steps);
         let mut agenda = Self {
             tally,
             random: Rng::with_seed(seed ^ (u64::from(tally.budget.shard.index) << 48)),
@@ -101,7 +102,11 @@ impl<'a> Agenda<'a> {
         }
         let Some(&first) = task.plan.course.moves.first() else { return };
         let is_hit = notes.moves_made > 0;
-        if is_hit && first.action == Action::Signal && !notes.was_quiet && task.plan.course.moves.len() == 1 {
+        if is_hit
+            && first.action == Action::Signal
+            && !notes.was_quiet
+            && task.plan.course.moves.len() == 1
+        {
             let mut again = task;
             again.plan.course.moves[0].action = Action::SignalWhenQuiet;
             let queue = if again.sighting.is_some() { &mut self.floor } else { &mut self.rest };
@@ -117,7 +122,8 @@ impl<'a> Agenda<'a> {
         } else if task.tries + 1 < TRIES {
             let mut again = Task { tries: task.tries + 1, ..task };
             let is_exact = again.tries.is_multiple_of(2);
-            again.plan.course.moves[0].at = if is_exact { sighting.first_visit() } else { sighting.coarse };
+            again.plan.course.moves[0].at =
+                if is_exact { sighting.first_visit() } else { sighting.coarse };
             self.floor.push_back(again);
         } else {
             coverage.floor.missed += 1;
@@ -146,8 +152,14 @@ impl<'a> Agenda<'a> {
     fn take_survey(&mut self, plan: &Plan, notes: &Notes, is_usable: bool) {
         let (surroundings, is_first) = (plan.course.surroundings, self.maps.is_empty());
         if is_usable {
-            let (before, after) = (self.of_this_shard(&notes.before), self.of_this_shard(&notes.after));
-            self.add(Map { course: notes.course.clone(), before, after, is_far: plan.horizon != Horizon::NEAR });
+            let (before, after) =
+                (self.of_this_shard(&notes.before), self.of_this_shard(&notes.after));
+            self.add(Map {
+                course: notes.course.clone(),
+                before,
+                after,
+                is_far: plan.horizon != Horizon::NEAR,
+            });
         }
         if is_usable && is_first && notes.has_met_horizon {
             self.survey(surroundings, self.far);
@@ -176,7 +188,8 @@ impl<'a> Agenda<'a> {
     }
 
     fn add(&mut self, mut map: Map) {
-        let mut new: Vec<_> = map.before.iter().copied().filter(|it| self.known.insert(it.site)).collect();
+        let mut new: Vec<_> =
+            map.before.iter().copied().filter(|it| self.known.insert(it.site)).collect();
         new.dedup_by_key(|sighting| sighting.moment);
         self.random.shuffle(&mut new);
         new.sort_by_key(|sighting| !sighting.has_effect);
@@ -189,7 +202,8 @@ impl<'a> Agenda<'a> {
             self.sweep(&map, &new);
         }
         map.after.dedup_by_key(|sighting| sighting.moment);
-        let action = if self.tally.rules.signals.len() > 1 { Action::Signal } else { Action::Pause };
+        let action =
+            if self.tally.rules.signals.len() > 1 { Action::Signal } else { Action::Pause };
         for sighting in map.after.iter().filter(|it| self.known_after.insert(it.site)) {
             let mut task = Task::new(map.course.clone(), Horizon::NEAR);
             task.plan.course.moves.push(Move { at: sighting.first_visit(), action });
@@ -213,11 +227,14 @@ impl<'a> Agenda<'a> {
     }
 
     fn aim(&self, map: &Map, sighting: Sighting, number: u64) -> Task {
-        let action = if self.tally.rules.signals.is_empty() { Action::Pause } else { Action::Signal };
+        let action =
+            if self.tally.rules.signals.is_empty() { Action::Pause } else { Action::Signal };
         let moves = vec![Move { at: Visit { site: sighting.site, number }, action }];
         let horizon = match (map.is_far, number) {
             (false, _) => Horizon::NEAR,
-            (true, 0) => Horizon { time: sighting.time * 2 + Horizon::NEAR.time, steps: self.far.steps * 2 },
+            (true, 0) => {
+                Horizon { time: sighting.time * 2 + Horizon::NEAR.time, steps: self.far.steps * 2 }
+            }
             (true, _) => self.far,
         };
         Task::new(Course { surroundings: map.course.surroundings, moves }, horizon)
@@ -225,7 +242,8 @@ impl<'a> Agenda<'a> {
 
     /// Any visit of any site, and perhaps a thread that is slow or a further signal during the shutdown.
     fn draw(&mut self) -> Task {
-        let has_time = self.time_on_late_ones * SHARE_OF_LATE_ONES < self.tally.budget.started.elapsed();
+        let has_time =
+            self.time_on_late_ones * SHARE_OF_LATE_ONES < self.tally.budget.started.elapsed();
         let maps: Vec<_> = self.maps.iter().filter(|map| has_time || !map.is_far).collect();
         let map = maps[self.random.usize(..maps.len())];
         let Some(&sighting) = self.random.choice(&map.before) else {
@@ -241,7 +259,9 @@ impl<'a> Agenda<'a> {
         for action in std::iter::repeat_n(Action::Signal, signals.saturating_sub(1)).chain(pauses) {
             // Work that was under way goes on during the shutdown, at the sites that it had before.
             let sightings = if self.random.bool() { &map.after } else { &map.before };
-            moves.extend(self.random.choice(sightings).map(|it| Move { at: it.first_visit(), action }));
+            moves.extend(
+                self.random.choice(sightings).map(|it| Move { at: it.first_visit(), action }),
+            );
         }
         task
     }

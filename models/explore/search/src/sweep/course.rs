@@ -9,7 +9,8 @@ use std::str::FromStr;
 
 use crate::ids::Site;
 
-const INPUTS: [(Input, char); 3] = [(Input::Empty, 'e'), (Input::Open, 'o'), (Input::Terminal, 't')];
+const INPUTS: [(Input, char); 3] =
+    [(Input::Empty, 'e'), (Input::Open, 'o'), (Input::Terminal, 't')];
 const ACTIONS: [(Action, char); 3] =
     [(Action::Signal, 's'), (Action::SignalWhenQuiet, 'q'), (Action::Pause, 'p')];
 
@@ -93,7 +94,11 @@ impl FromStr for Input {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let is_named = |input: &Self| input.to_string().eq_ignore_ascii_case(text.trim());
-        INPUTS.map(|(input, _)| input).into_iter().find(is_named).ok_or("give open, empty or terminal")
+        INPUTS
+            .map(|(input, _)| input)
+            .into_iter()
+            .find(is_named)
+            .ok_or("give open, empty or terminal")
     }
 }
 

@@ -78,6 +78,19 @@ impl Horizon {
     pub const FAR: Self = Self { time: Duration::from_secs(24 * 60 * 60), steps: 200_000 };
 }
 
+impl Visit {
+    /// Stands in a token for a signal that came at the horizon.
+    pub fn at_horizon(horizon: Horizon) -> Self {
+        Self { site: Site(0), number: if horizon == Horizon::NEAR { 0 } else { horizon.steps } }
+    }
+
+    /// The horizon, if it stands for one.
+    pub fn horizon(self) -> Option<Horizon> {
+        let far = Horizon { steps: self.number, ..Horizon::FAR };
+        (self.site == Site(0)).then_some(if self.number == 0 { Horizon::NEAR } else { far })
+    }
+}
+
 /// A site, as one execution has seen it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sighting {

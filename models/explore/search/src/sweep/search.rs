@@ -93,11 +93,13 @@ impl<'a> Sweep<'a> {
             if !self.tally.take_run() {
                 return Ok(None);
             }
-            let mut run = executor.execute(&Plan { deadline: self.tally.deadline(), ..task.plan.clone() })?;
+            let mut run =
+                executor.execute(&Plan { deadline: self.tally.deadline(), ..task.plan.clone() })?;
             if run.notes.stop == Some(Stop::Abandoned) {
                 return Ok(cut_short(run));
             }
-            let is_unusable = task.plan.purpose == Purpose::Survey && self.doubt_survey(&task.plan, &mut run);
+            let is_unusable =
+                task.plan.purpose == Purpose::Survey && self.doubt_survey(&task.plan, &mut run);
             let is_another_to_come = is_unusable && run.notes.asks_for_input;
             if run.execution.failure.is_some() && !is_another_to_come {
                 self.tally.count(&run.execution);
@@ -135,7 +137,8 @@ impl<'a> Sweep<'a> {
     /// Says whether the program never got to work, which may be the fault of its kind of input.
     fn doubt_survey<D>(&self, plan: &Plan, run: &mut Run<D>) -> bool {
         let execution = &mut run.execution;
-        let is_failing = |status| status != 0 && !self.tally.rules.allowed_statuses.contains(&status);
+        let is_failing =
+            |status| status != 0 && !self.tally.rules.allowed_statuses.contains(&status);
         let is_unsignalled = run.notes.signals_sent == 0 && plan.horizon == Horizon::NEAR;
         let is_first = plan.course.surroundings.input == Input::Empty;
         match (execution.end, execution.failure) {
@@ -153,7 +156,11 @@ impl<'a> Sweep<'a> {
 
     /// The failure that comes most often of those like `run`, with its trace. One that never comes
     /// again is no verdict.
-    pub fn explain<X: Executor>(&self, executor: &mut X, run: Run<X::Details>) -> Result<Found<X::Details>> {
+    pub fn explain<X: Executor>(
+        &self,
+        executor: &mut X,
+        run: Run<X::Details>,
+    ) -> Result<Found<X::Details>> {
         let Some(violation) = run.execution.violation() else {
             return Ok(Found { run, repeats: Repeats::default() });
         };
@@ -161,7 +168,8 @@ impl<'a> Sweep<'a> {
         let deadline = self.tally.budget.deadline_to_explain(run.execution.took);
         let mut best = repeat(executor, run, deadline)?;
         let enough = Instant::now() + TIME_TO_IMPROVE.max(best.run.execution.took * REPEATS);
-        let has_time = |took| Instant::now() + took * 2 * TRIES < deadline.unwrap_or(enough).min(enough);
+        let has_time =
+            |took| Instant::now() + took * 2 * TRIES < deadline.unwrap_or(enough).min(enough);
         self.state().agenda.in_hand = 0;
         while !best.repeats.is_perfect() && has_time(best.run.execution.took) {
             let Some(task) = self.state().agenda.next() else { break };
@@ -178,7 +186,11 @@ impl<'a> Sweep<'a> {
             return Ok(best);
         }
         for _ in 0..TRIES {
-            let traced = executor.execute(&Plan::following(&best.run.notes.course, Purpose::Trace, deadline))?;
+            let traced = executor.execute(&Plan::following(
+                &best.run.notes.course,
+                Purpose::Trace,
+                deadline,
+            ))?;
             if traced.execution.failure == best.run.execution.failure {
                 best.run.execution = traced.execution;
                 break;
@@ -188,7 +200,11 @@ impl<'a> Sweep<'a> {
     }
 
     /// Runs the execution of a token, with its trace.
-    pub fn replay<X: Executor>(&self, executor: &mut X, course: &Course) -> Result<Found<X::Details>> {
+    pub fn replay<X: Executor>(
+        &self,
+        executor: &mut X,
+        course: &Course,
+    ) -> Result<Found<X::Details>> {
         let plan = Plan::following(course, Purpose::Trace, self.tally.deadline());
         let is_missed = |run: &Run<_>| {
             run.execution.failure.is_none() && run.notes.moves_made < course.moves.len()
@@ -222,12 +238,20 @@ fn cut_short<D>(mut run: Run<D>) -> Option<Run<D>> {
     })
 }
 
-fn repeat<X: Executor>(executor: &mut X, run: Run<X::Details>, deadline: Option<Instant>) -> Result<Found<X::Details>> {
+fn repeat<X: Executor>(
+    executor: &mut X,
+    run: Run<X::Details>,
+    deadline: Option<Instant>,
+) -> Result<Found<X::Details>> {
     let (started, mut repeats) = (Instant::now(), Repeats::default());
     // The trace and the source line need an execution each.
     let has_room = || deadline.is_none_or(|end| Instant::now() + run.execution.took * TRIES < end);
-    while repeats.runs < REPEATS && has_room() && (repeats.runs < TRIES || started.elapsed() < TIME_TO_REPEAT) {
-        let again = executor.execute(&Plan::following(&run.notes.course, Purpose::Try, deadline))?;
+    while repeats.runs < REPEATS
+        && has_room()
+        && (repeats.runs < TRIES || started.elapsed() < TIME_TO_REPEAT)
+    {
+        let again =
+            executor.execute(&Plan::following(&run.notes.course, Purpose::Try, deadline))?;
         if again.notes.stop == Some(Stop::Abandoned) {
             break;
         }

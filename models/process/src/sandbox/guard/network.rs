@@ -165,7 +165,8 @@ impl<'a> Network<'a> {
         {
             self.own_paths.insert(path.clone());
         }
-        self.of_services.extend(address.filter(|_| caller.role == Role::Service).map(Address::without_host));
+        self.of_services
+            .extend(address.filter(|_| caller.role == Role::Service).map(Address::without_host));
     }
 
     /// Where nobody listens on the machine either, the call fails just as it would there.

@@ -137,7 +137,8 @@ impl Times {
             let real = (words[at], words[at + 1]);
             if (self.started..=now).contains(&real) {
                 let stamp = Duration::new(real.0.cast_unsigned(), real.1 as u32);
-                let date = self.program.map_or(stamp, |_| self.first_date).saturating_add(self.time);
+                let date =
+                    self.program.map_or(stamp, |_| self.first_date).saturating_add(self.time);
                 let own = *self.own_times.entry((inode, size, real)).or_insert(date);
                 (words[at], words[at + 1]) =
                     (own.as_secs().cast_signed(), own.subsec_nanos().into());

@@ -1,0 +1,36 @@
+//! One report for both levels. The level `threads` can add a failure, and cannot take a verdict away.
+
+use curfew_report::suite::{Entry, Grade, Result, Suite};
+
+use crate::settings::Level;
+
+/// The report of the level `processes`, with the reason why the other was not explored.
+pub fn skip_threads(mut processes: Suite, why: &str) -> Suite {
+    let mut entry =
+        Entry::new(&processes.entries[0].name, Level::Threads.to_string(), Grade::Skipped);
+    entry.detail = why.into();
+    processes.entries.push(entry);
+    processes
+}
+
+/// The reports of both. An error at the second level is a reason to skip that.
+pub fn join_levels(mut processes: Suite, threads: Result<Suite>) -> Suite {
+    let mut threads = match threads {
+        Ok(threads) => threads,
+        Err(error) => return skip_threads(processes, &error.to_string().replace('\n', " ")),
+    };
+    let mut entry = threads.entries.remove(0);
+    if entry.grade == Grade::Inconclusive {
+        let why = entry.reports.first().map_or(&entry.detail, |report| &report.verdict);
+        return skip_threads(processes, &format!("{why} (`--level threads` says more)"));
+    }
+    for (level, sections) in
+        [(Level::Processes, &mut processes.sections), (Level::Threads, &mut threads.sections)]
+    {
+        sections.iter_mut().for_each(|section| section.title += &format!(" [{level}]"));
+    }
+    entry.name.clone_from(&processes.entries[0].name);
+    processes.entries.push(entry);
+    processes.sections.append(&mut threads.sections);
+    processes
+}

@@ -1,0 +1,117 @@
+//! The level `processes`: threads run freely, and one is held at a system call.
+
+use std::thread;
+use std::time::Instant;
+
+use curfew_process::sandbox::Instance;
+use curfew_process::share_one_processor;
+use curfew_report::suite::{Error, Result, Suite};
+use curfew_search::sweep::{Executor, Found, Plan, Purpose, Repeats, Run, Sweep};
+use curfew_search::{End, Execution, Failure, Violation};
+
+use crate::exploration::{Exploration, Remarks, join};
+use crate::finding::Finding;
+use crate::job::{self, Details, Job};
+use crate::program::Interruption;
+use crate::report;
+use crate::settings::{Level, Replay, Settings};
+use crate::supervisor::{Account, Supervisor};
+
+/// Searches for an execution of the supervisor's command that fails, or replays one.
+pub fn explore_processes(supervisor: &dyn Supervisor, settings: &Settings) -> Result<Suite> {
+    let exploration =
+        &Exploration::new(Level::Processes, supervisor.name(), &supervisor.arguments(), settings)?;
+    let sweep = Sweep::new(&exploration.tally, settings.seed, settings.input);
+    let suite = |found: Option<Found<Details>>| {
+        let unusable = sweep.unusable_inputs().into_iter().map(|input| {
+            ("input", format!("with `--stdin {input}`, the program did not get to work"))
+        });
+        let not_covered = unusable.chain(supervisor.not_covered()).collect();
+        let finding = found.map(|Found { run, repeats }| Finding {
+            repeats,
+            course: Some(run.notes.course.clone()),
+            ..Finding::new(run.notes.course.to_string(), run.execution)
+        });
+        report::suite(exploration, finding.as_ref(), Remarks { not_covered, sections: Vec::new() })
+    };
+    let work = |number| {
+        let settle = |_: &_| {
+            share_one_processor(number)
+                .map_err(|error| Error::new(format!("cannot choose a processor: {error}")))
+        };
+        let mut job = ProcessesJob { supervisor, job: Job::open(exploration, number, settle)?.0 };
+        let mut found = if let Some(Replay::Processes(course)) = &settings.replay {
+            sweep.replay(&mut job, course)?
+        } else {
+            let Some(run) = sweep.search(&mut job)? else { return Ok(None) };
+            settings.first_report.get_or_init(|| {
+                suite(Some(Found { run: run.clone(), repeats: Repeats::default() }))
+            });
+            sweep.explain(&mut job, run)?
+        };
+        job.locate(&mut found.run)?;
+        Ok(Some(found))
+    };
+    Ok(suite(exploration.in_jobs(|number| work(number).inspect_err(|_| sweep.leave()))?))
+}
+
+struct ProcessesJob<'a> {
+    supervisor: &'a dyn Supervisor,
+    job: Job<'a>,
+}
+
+impl ProcessesJob<'_> {
+    /// Runs the program, and then the check unless the program has failed without it.
+    fn attempt(&self, instance: &Instance, plan: &Plan) -> Result<(Run<Details>, Result<()>)> {
+        let (started, rules) = (Instant::now(), &self.job.settings().rules);
+        let mut tree = self.supervisor.supervise(instance, &self.job.workplace, plan)?;
+        let mut refusal = None;
+        let ended = tree.run().or_else(|interruption| interruption.end(&mut refusal));
+        let Account { output, transcript, notes, has_orphans } = tree.account();
+        let (end, record) = (*ended.as_ref().unwrap_or(&End::Stopped), notes.record());
+        let failure = Failure::of(end, transcript.panic.is_some(), &record, rules, false)
+            .or(has_orphans.then_some(Failure::Violation(Violation::Orphan)));
+        let is_traced = plan.purpose == Purpose::Trace;
+        let details = Details { output, transcript, refusal, is_traced, ..Details::default() };
+        let mut execution = Execution { end, record, failure, took: started.elapsed(), details };
+        let result = ended.and_then(|_| {
+            self.job.check(&mut execution, |command, streams, limit| {
+                tree.check(command, streams, limit).map_err(|interruption| match interruption {
+                    Interruption::Failed(error) => error,
+                    Interruption::Refused(why) => Error::new(format!("during the check: {why}")),
+                    Interruption::Ended(_) => Error::new("the time ran out during the check"),
+                })
+            })
+        });
+        Ok((Run { execution: Execution { took: started.elapsed(), ..execution }, notes }, result))
+    }
+
+    /// Some runtimes show a stack only if they are asked in a way that spoils the execution.
+    fn locate(&mut self, run: &mut Run<Details>) -> Result<()> {
+        let trace = &mut run.execution.details.transcript.trace;
+        if trace.needs_locating {
+            let deadline = self.job.deadline_to_explain(run.execution.took);
+            let located =
+                self.execute(&Plan::following(&run.notes.course, Purpose::Locate, deadline))?;
+            trace.locate_signal(located.execution.details.transcript.trace.last_step);
+        }
+        Ok(())
+    }
+}
+
+impl Executor for ProcessesJob<'_> {
+    type Details = Details;
+
+    fn execute(&mut self, plan: &Plan) -> Result<Run<Details>> {
+        loop {
+            let instance = self.job.begin(job::date(), plan.deadline)?;
+            // A tracer must wait for no child of the job's, and takes what it traces with it as it ends.
+            let attempt = || self.attempt(&instance, plan);
+            let (mut run, result) = thread::scope(|scope| join(scope.spawn(attempt)))?;
+            if self.job.finish(instance, &mut run.execution, result)? {
+                run.notes.stop = run.execution.record.stop;
+                return Ok(run);
+            }
+        }
+    }
+}

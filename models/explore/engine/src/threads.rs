@@ -1,0 +1,130 @@
+//! The level `threads`: a scheduler lets one thread move at a time.
+
+use std::time::Instant;
+
+use curfew_process::sandbox::{Instance, Role};
+use curfew_report::suite::{Result, Suite};
+use curfew_search::{End, Execution, Executor, Failure, Plan, Scheduler, drive};
+
+use crate::exploration::{Exploration, Remarks};
+use crate::finding::Finding;
+use crate::job::{self, Details, Job};
+use crate::output::Output;
+use crate::program::{Context, Launcher, Program};
+use crate::report;
+use crate::settings::{Level, Replay, Settings};
+
+/// Searches for an execution of `program` that fails, or replays one.
+pub fn explore_threads(program: &dyn Program, settings: &Settings) -> Result<Suite> {
+    let exploration =
+        &Exploration::new(Level::Threads, program.name(), &program.arguments(), settings)?;
+    let suite = |found: Option<Execution<Details>>| {
+        let remarks = Remarks { not_covered: program.not_covered(), sections: program.sections() };
+        let finding =
+            found.map(|execution| Finding::new(execution.record.token.to_string(), execution));
+        report::suite(exploration, finding.as_ref(), remarks)
+    };
+    let found = exploration.in_jobs(|number| {
+        let (tally, mut job) =
+            (&exploration.tally, ThreadsJob::open(program, exploration, number)?);
+        if let Some(Replay::Threads(token)) = &settings.replay {
+            // A token is made only after an execution that was ready, or else it reports that none was.
+            job.was_ready = !token.is_default();
+            return curfew_search::replay(&mut job, token, tally).map(Some);
+        }
+        let Some(found) = curfew_search::search(&mut job, tally, settings.seed, number)? else {
+            return Ok(None);
+        };
+        settings.first_report.get_or_init(|| suite(Some(found.clone())));
+        // The sandbox has named the cause, and running into it once more would tell nothing.
+        if found.details.limit.is_some() {
+            return Ok(Some(found));
+        }
+        curfew_search::explain(&mut job, found, tally).map(Some)
+    })?;
+    Ok(suite(found))
+}
+
+struct ThreadsJob<'a> {
+    program: &'a dyn Program,
+    launcher: Box<dyn Launcher + 'a>,
+    job: Job<'a>,
+    /// In seconds since 1970.
+    date: u64,
+    was_ready: bool,
+}
+
+impl<'a> ThreadsJob<'a> {
+    fn open(program: &'a dyn Program, exploration: &'a Exploration, number: usize) -> Result<Self> {
+        let (job, launcher) =
+            Job::open(exploration, number, |workplace| program.launcher(workplace))?;
+        Ok(Self { program, launcher, job, date: job::date(), was_ready: false })
+    }
+
+    /// Runs the program, and then the check unless the program has failed without it.
+    fn attempt<'p>(
+        &self,
+        instance: &Instance,
+        plan: Plan<'p>,
+    ) -> (Execution<Details>, Result<()>, Plan<'p>) {
+        let (started, rules, seed) = (Instant::now(), &self.job.settings().rules, plan.token.seed);
+        let output = Output::new(&rules.readiness);
+        let mut details = Details { output, is_traced: plan.is_traced, ..Details::default() };
+        let mut scheduler = Scheduler::new(rules, self.program.step_time(), plan);
+        let ended = self.run(instance, seed, &mut scheduler, &mut details);
+        let (record, plan) = scheduler.finish();
+        let end = *ended.as_ref().unwrap_or(&End::Stopped);
+        let was_ready = self.was_ready || details.output.has_awaited_text();
+        let failure =
+            Failure::of(end, details.transcript.panic.is_some(), &record, rules, was_ready);
+        let mut execution = Execution { end, record, failure, took: started.elapsed(), details };
+        let result = ended.and_then(|_| {
+            self.job.check(&mut execution, |command, streams, limit| {
+                instance.spawn(Role::Check, command, streams)?.wait_for(limit)
+            })
+        });
+        (Execution { took: started.elapsed(), ..execution }, result, plan)
+    }
+
+    fn run(
+        &self,
+        sandbox: &Instance,
+        seed: u32,
+        scheduler: &mut Scheduler,
+        details: &mut Details,
+    ) -> Result<End> {
+        let Details { output, transcript, refusal, is_traced, .. } = details;
+        let context = Context { sandbox, output, seed, date: self.date, is_traced: *is_traced };
+        let mut running = match self.launcher.launch(context) {
+            Ok(running) => running,
+            Err(interruption) => return interruption.end(refusal),
+        };
+        let stopped = drive(&mut [&mut *running], scheduler)
+            .and_then(|()| running.stop(scheduler.has_found_hang()));
+        let end =
+            stopped.map_or_else(|interruption| interruption.end(refusal), |()| Ok(End::Stopped))?;
+        *transcript = running.finish(end)?;
+        Ok(end)
+    }
+}
+
+impl Executor for ThreadsJob<'_> {
+    type Details = Details;
+
+    fn execute(&mut self, mut plan: Plan) -> Result<Execution<Details>> {
+        loop {
+            let instance = self.job.begin(self.date, plan.deadline)?;
+            let (mut execution, result);
+            (execution, result, plan) = self.attempt(&instance, plan);
+            if self.job.finish(instance, &mut execution, result)? {
+                self.was_ready |= execution.record.is_ready;
+                return Ok(execution);
+            }
+        }
+    }
+
+    /// The executions of one schedule share their date, as a program's steps may depend on it.
+    fn begin_schedule(&mut self) {
+        self.date = job::date();
+    }
+}

@@ -1,0 +1,511 @@
+//! The phases of one execution: the services, the program with its clients, its orphans, and the check.
+
+use std::fs;
+use std::os::fd::{BorrowedFd, RawFd};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use curfew_explore::{Account, Flow, Interruption, Supervised, Transcript, Workplace};
+use curfew_process::proc;
+use curfew_process::sandbox::{Instance, Role};
+use curfew_report::suite::Result;
+use curfew_search::sweep::{Action, Horizon, Plan, Purpose, Visit};
+use curfew_search::{End, Readiness, Stop};
+use curfew_stacks::Runtime;
+use nix::unistd::getsid;
+
+use crate::Commands;
+use crate::clients::{self, Clients};
+use crate::lines::Lines;
+use crate::refusal::Refused;
+use crate::stage::{Happening, Stage};
+use crate::steering::{PROGRAM, Steering};
+use crate::tree::Party;
+
+const CHECK: Party = Party { role: Role::Check, number: 0 };
+/// How long a program or a service may take to get ready, in all and in processor time.
+const TIME_TO_START: Duration = Duration::from_secs(5 * 60);
+const WORK_TO_START: Duration = Duration::from_secs(2 * 60);
+const STEPS_TO_START: u64 = 200_000;
+/// A script that starts a service may wait for it, and then go on to fill it.
+const TIME_TO_SETTLE: Duration = Duration::from_millis(1100);
+/// A program may print that it is ready just before it is.
+const WORK_BEFORE_CLIENTS: Duration = Duration::from_millis(200);
+/// How long clients may go on after the program, to print what they have got.
+const TIME_FOR_CLIENTS: Duration = Duration::from_secs(2);
+/// The horizon while a client waits for its answer, or the program has never yet been idle.
+const WHILE_AT_WORK: Horizon = Horizon { time: Duration::from_secs(10), steps: 20_000 };
+const WORK_AT_LEAST: Duration = Duration::from_secs(1);
+const WORK_FOR_A_STEP: Duration = Duration::from_micros(20);
+/// The files of an execution are kept in memory.
+const MAX_BYTES_WRITTEN: u64 = 256 << 20;
+const TIME_BETWEEN_SIGNALS: Duration = Duration::from_millis(1500);
+/// A shutdown that has computed for so long when the search ends may be a hang.
+const SUSPICIOUS: Duration = Duration::from_secs(1);
+
+/// How far the program has come.
+#[derive(Clone, Copy, Debug, Default)]
+struct Progress {
+    time: Duration,
+    /// The real time that it has cost.
+    work: Duration,
+    steps: u64,
+}
+
+pub(crate) struct Execution<'a> {
+    commands: &'a Commands<'a>,
+    sandbox: &'a Instance,
+    workplace: &'a Workplace,
+    plan: &'a Plan,
+    stage: Stage<'a>,
+    steering: Steering<'a>,
+    started: Instant,
+    steps: u64,
+    /// When the horizon's count began: at the start, when it got ready, or when a client was last at work.
+    calm_since: Progress,
+    client_acts: u64,
+    has_been_idle: bool,
+    has_orphans: bool,
+}
+
+impl<'a> Execution<'a> {
+    pub fn new(
+        commands: &'a Commands,
+        sandbox: &'a Instance,
+        workplace: &'a Workplace,
+        plan: &'a Plan,
+    ) -> Result<Self> {
+        Ok(Self {
+            commands,
+            sandbox,
+            workplace,
+            plan,
+            stage: Stage::new(sandbox, commands.settings, plan, &workplace.folder)?,
+            steering: Steering::new(sandbox, plan, Lines::new(&workplace.folder)),
+            started: Instant::now(),
+            steps: 0,
+            calm_since: Progress::default(),
+            client_acts: 0,
+            has_been_idle: false,
+            has_orphans: false,
+        })
+    }
+
+    fn phases(&mut self) -> Flow<End> {
+        (0..self.commands.settings.services.len())
+            .try_for_each(|number| self.start_service(number))?;
+        self.stage.start(PROGRAM, &self.program())?;
+        self.calm_since = self.progress();
+        let stop = self.follow_program()?;
+        self.steering.notes.stop = stop;
+        let Some(status) = self.stage.status(PROGRAM) else {
+            return self.tell_waits().map(|()| End::Stopped);
+        };
+        let (end, notes) = (End::from(status), &mut self.steering.notes);
+        if notes.signals_sent == 0 {
+            notes.signal_time = self.stage.tree.own_time(Role::Program);
+        }
+        self.await_orphans()?;
+        if !self.steering.notes.is_ready && self.waits_for_listener() && !self.has_orphans {
+            return Err(Refused::NeverListens(format!("ended with `{end}`")).into());
+        }
+        self.run_for(TIME_FOR_CLIENTS, Role::Client, |stage| {
+            !stage.clients.are_alive(&stage.tree)
+        })?;
+        while self.stage.tree.kill(&[Role::Program, Role::Client]) {
+            self.stage.next()?;
+        }
+        self.stage.drain().map(|_| end)
+    }
+
+    fn shell(&self, line: &str) -> Command {
+        let mut command = self.workplace.place(Command::new("sh"));
+        command.args(["-c", line]);
+        command
+    }
+
+    fn program(&self) -> Command {
+        let given = &self.commands.program;
+        let mut command = self.workplace.place(Command::new(given.get_program()));
+        command
+            .args(given.get_args())
+            .envs(given.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        if let Some(folder) = given.get_current_dir() {
+            command.current_dir(folder).env("PWD", folder);
+        }
+        let runtimes: &[_] = match self.plan.purpose {
+            Purpose::Try | Purpose::Survey => &[],
+            // Node would leave its files among the user's.
+            Purpose::Locate if self.commands.settings.is_sandboxed => {
+                &[Runtime::Python, Runtime::Node]
+            }
+            Purpose::Trace | Purpose::Locate => &[Runtime::Python],
+        };
+        command.envs(runtimes.iter().flat_map(|runtime| runtime.variables()));
+        command
+    }
+
+    /// Runs the tree until `is_done`, and says whether that came within `limit` of a role's own time.
+    fn run_for(
+        &mut self,
+        limit: Duration,
+        role: Role,
+        is_done: impl Fn(&Stage) -> bool,
+    ) -> Flow<bool> {
+        let end = self.stage.tree.own_time(role) + limit;
+        while !is_done(&self.stage) {
+            let is_quiet = matches!(self.stage.next()?, Happening::Quiet);
+            let left = end.saturating_sub(self.stage.tree.own_time(role));
+            if left.is_zero() || (is_quiet && !self.stage.tree.skip(left)?) {
+                return Ok(is_done(&self.stage));
+            }
+        }
+        Ok(true)
+    }
+
+    fn start_service(&mut self, number: usize) -> Flow<()> {
+        let (party, line) =
+            (Party { role: Role::Service, number }, &self.commands.settings.services[number]);
+        let (listeners, tree) = (self.sandbox.listeners(Role::Service)?, &self.stage.tree);
+        let (end, end_of_work) = (
+            tree.own_time(Role::Service) + TIME_TO_START,
+            tree.work(Role::Service) + WORK_TO_START,
+        );
+        self.stage.start(party, &self.shell(line))?;
+        let (mut listens, mut changed) = (false, self.stage.tree.waited());
+        loop {
+            let happening = self.stage.next()?;
+            let tree = &mut self.stage.tree;
+            let mut left = end.saturating_sub(tree.own_time(Role::Service));
+            match happening {
+                Happening::Changed(_) => changed = tree.waited(),
+                Happening::Quiet => {
+                    listens = listens || self.sandbox.listeners(Role::Service)? > listeners;
+                    let limit = if listens {
+                        (changed + TIME_TO_SETTLE).saturating_sub(tree.waited())
+                    } else {
+                        left
+                    };
+                    if !tree.skip(limit.min(left))? {
+                        left = Duration::ZERO;
+                    }
+                }
+                _ => {}
+            }
+            if left.is_zero() && listens {
+                return Ok(());
+            }
+            if left.is_zero() || tree.work(Role::Service) > end_of_work {
+                let output = self.stage.streams.end_of_services();
+                return Err(Refused::ServiceNotReady { command: line.clone(), output }.into());
+            }
+        }
+    }
+
+    fn waits_for_listener(&self) -> bool {
+        let settings = self.commands.settings;
+        !settings.clients.is_empty() && settings.rules.readiness == Readiness::AtOnce
+    }
+
+    fn progress(&self) -> Progress {
+        let tree = &self.stage.tree;
+        let work = tree.work(Role::Program) + tree.real_waits();
+        Progress { time: tree.own_time(Role::Program), work, steps: self.steps }
+    }
+
+    fn since_calm(&self) -> Progress {
+        let (now, then) = (self.progress(), self.calm_since);
+        Progress {
+            time: now.time - then.time,
+            work: now.work.saturating_sub(then.work),
+            steps: now.steps - then.steps,
+        }
+    }
+
+    /// Until its first process has ended, or the execution has to be stopped.
+    fn follow_program(&mut self) -> Flow<Option<Stop>> {
+        while self.stage.status(PROGRAM).is_none() || self.steering.is_holding() {
+            let happening = self.stage.next()?;
+            let is_quiet = matches!(happening, Happening::Quiet);
+            if !self.steering.notes.is_ready && self.is_ready(&happening)? {
+                self.steering.begin(&mut self.stage);
+                self.calm_since = self.progress();
+                // The threads that wait have been woken, to be watched.
+                if is_quiet {
+                    continue;
+                }
+            }
+            if self.steer(happening)? || (self.start_clients(is_quiet)? && is_quiet) {
+                continue;
+            }
+            let stop = if self.steering.is_holding() {
+                self.steering.keep_holds(&mut self.stage, is_quiet).map(|()| None)
+            } else if self.stage.status(PROGRAM).is_some() {
+                Ok(None)
+            } else if !self.steering.notes.is_ready {
+                self.await_readiness(is_quiet)
+            } else if self.steering.notes.signals_sent == 0 {
+                self.await_horizon(is_quiet)
+            } else {
+                self.await_end(is_quiet)
+            };
+            if let Some(stop) = stop? {
+                return Ok(Some(stop));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_ready(&self, happening: &Happening) -> Flow<bool> {
+        let is_quiet = matches!(happening, Happening::Quiet);
+        Ok(match self.commands.settings.rules.readiness {
+            Readiness::Printed(_) => self.stage.streams.output.has_awaited_text(),
+            Readiness::Idle => is_quiet,
+            Readiness::AtOnce if self.waits_for_listener() => {
+                is_quiet && self.sandbox.listeners(Role::Program)? > 0
+            }
+            Readiness::AtOnce => matches!(happening, Happening::Changed(PROGRAM)),
+        })
+    }
+
+    /// Says whether a signal has come while all was quiet, which it then no longer is.
+    fn steer(&mut self, happening: Happening) -> Flow<bool> {
+        let Self { stage, steering, .. } = self;
+        match happening {
+            Happening::Entering(tracee) => {
+                self.steps += 1;
+                steering.enter(stage, tracee)?;
+            }
+            Happening::Leaving(tracee, deed, result) => {
+                steering.leave(stage, tracee, deed, result)?
+            }
+            Happening::Handled(tracee) => steering.handled(stage, tracee),
+            Happening::Quiet => return steering.rest(stage),
+            Happening::Changed(_) | Happening::Busy => {}
+        }
+        Ok(false)
+    }
+
+    /// Says whether it has started any.
+    fn start_clients(&mut self, is_quiet: bool) -> Flow<bool> {
+        let (notes, lines) = (&self.steering.notes, &self.commands.settings.clients);
+        let is_due = notes.is_ready
+            && notes.signals_sent == 0
+            && (is_quiet || self.since_calm().work > WORK_BEFORE_CLIENTS);
+        if lines.is_empty() || self.stage.clients.started.is_some() || !is_due {
+            return Ok(false);
+        }
+        self.stage.clients.started = Some(self.stage.tree.own_time(Role::Client));
+        for (number, line) in lines.iter().enumerate() {
+            self.stage.start(Party { role: Role::Client, number }, &self.shell(line))?;
+        }
+        Ok(true)
+    }
+
+    fn await_readiness(&mut self, is_quiet: bool) -> Flow<Option<Stop>> {
+        let since = self.since_calm();
+        let is_endless = since.work > WORK_TO_START
+            || since.steps > STEPS_TO_START
+            || since.time >= TIME_TO_START;
+        let stop = if is_endless {
+            Stop::Endless
+        } else if is_quiet && !self.stage.tree.skip(TIME_TO_START - since.time)? {
+            Stop::Deadlock
+        } else {
+            return Ok(None);
+        };
+        if self.waits_for_listener() {
+            let instead = if stop == Stop::Deadlock { "went idle" } else { "went on and on" };
+            return Err(Refused::NeverListens(instead.into()).into());
+        }
+        Ok(Some(stop))
+    }
+
+    /// Lets the program run on, until it has come to the horizon or to rest, and then signals it.
+    fn await_horizon(&mut self, is_quiet: bool) -> Flow<Option<Stop>> {
+        let (clients, tree) = (&self.stage.clients, &self.stage.tree);
+        let is_client_asleep = is_quiet && clients.are_alive(tree) && clients.is_any_asleep(tree);
+        let client_acts = clients.acts + (tree.work(Role::Client).as_millis() / 500) as u64;
+        if is_client_asleep || client_acts != self.client_acts || (is_quiet && !self.has_been_idle)
+        {
+            clients.refuse_if_endless(tree)?;
+            (self.calm_since, self.client_acts) = (self.progress(), client_acts);
+        }
+        self.has_been_idle |= is_quiet;
+        let (horizon, since) = (self.horizon(), self.since_calm());
+        let work =
+            WORK_AT_LEAST + WORK_FOR_A_STEP * u32::try_from(horizon.steps).unwrap_or(u32::MAX);
+        let work = if self.has_been_idle { work } else { work.max(WHILE_AT_WORK.time) };
+        // A survey must leave time for the search.
+        let is_slow = |deadline: Instant| {
+            self.plan.purpose == Purpose::Survey
+                && self.started.elapsed() * 2 > deadline - Instant::now()
+        };
+        let is_full = self.stage.streams.output.is_half_full()
+            || self.stage.bytes_written > MAX_BYTES_WRITTEN;
+        let is_beyond = since.time >= horizon.time
+            || since.steps > horizon.steps
+            || since.work > work
+            || is_full;
+        if !(is_beyond || (since.work > WORK_AT_LEAST && self.plan.deadline.is_some_and(is_slow))) {
+            let age = self.stage.clients.age(&self.stage.tree);
+            let limit = if is_client_asleep {
+                clients::MAX_TIME.saturating_sub(age)
+            } else {
+                horizon.time - since.time
+            };
+            if !is_quiet || self.stage.tree.skip(limit)? {
+                return Ok(None);
+            }
+            if is_client_asleep {
+                return Err(Clients::too_slow().into());
+            }
+        }
+        let has_more = !is_quiet || self.stage.tree.next_timer(&[Role::Program]).is_some();
+        self.steering.notes.has_met_horizon = has_more;
+        if self.commands.settings.rules.signals.is_empty() {
+            return Ok(Some(if has_more { Stop::Endless } else { Stop::Deadlock }));
+        }
+        self.note_shared_mappings();
+        let planned = self.steering.next_move().map(|it| it.at).filter(|at| at.horizon().is_some());
+        let at = planned.unwrap_or(Visit::at_horizon(self.plan.horizon));
+        self.steering.signal_now(&mut self.stage, Some(at)).map(|()| None)
+    }
+
+    fn horizon(&self) -> Horizon {
+        let planned =
+            self.steering.next_move().and_then(|it| it.at.horizon()).unwrap_or(self.plan.horizon);
+        if self.commands.settings.rules.signals.is_empty() {
+            Horizon::FAR
+        } else if self.has_been_idle && !self.stage.clients.are_alive(&self.stage.tree) {
+            planned
+        } else {
+            Horizon {
+                time: planned.time.max(WHILE_AT_WORK.time),
+                steps: planned.steps.max(WHILE_AT_WORK.steps),
+            }
+        }
+    }
+
+    fn note_shared_mappings(&self) {
+        let processes =
+            self.stage.tree.of(Role::Program).filter(|_| self.plan.purpose == Purpose::Survey);
+        for (id, _) in processes {
+            let maps = fs::read_to_string(proc::folder(id).join("maps")).unwrap_or_default();
+            let mut files = maps
+                .lines()
+                .filter(|row| row.contains(" rw-s "))
+                .filter_map(|row| Some(&row[row.find('/')?..]));
+            let is_data = |file: &&str| {
+                !file.ends_with("(deleted)")
+                    && !file.starts_with("/dev")
+                    && !file.contains("/hsperfdata_")
+            };
+            if let Some(file) = files.find(is_data) {
+                self.commands.leave_out(
+                    "mapped files",
+                    format!("writes to {file} through memory have no points"),
+                );
+            }
+        }
+    }
+
+    /// Sends the further signals, and waits out the grace period after the last.
+    fn await_end(&mut self, is_quiet: bool) -> Flow<Option<Stop>> {
+        let (rules, tree) = (&self.commands.settings.rules, &mut self.stage.tree);
+        let spent = tree.own_time(Role::Program).saturating_sub(self.steering.grace_from);
+        if self.steering.notes.signals_sent < rules.signals.len() {
+            let is_aimed = self.steering.next_move().is_some_and(|it| it.action != Action::Pause);
+            let left = TIME_BETWEEN_SIGNALS.saturating_sub(spent);
+            if left.is_zero() || (is_quiet && !(is_aimed && tree.skip(left)?)) {
+                self.steering.signal_now(&mut self.stage, None)?;
+            }
+            return Ok(None);
+        }
+        if spent > rules.grace {
+            return Ok(Some(Stop::Late));
+        }
+        if is_quiet && !tree.skip(rules.grace - spent)? {
+            let can_move =
+                tree.next_timer(&[Role::Program, Role::Service]).is_some() || tree.has_called_out();
+            return Ok(Some(if can_move { Stop::Late } else { Stop::Deadlock }));
+        }
+        Ok(None)
+    }
+
+    fn await_orphans(&mut self) -> Flow<()> {
+        let rules = &self.commands.settings.rules;
+        if self.run_for(rules.grace, Role::Program, |stage| {
+            stage.tree.of(Role::Program).next().is_none()
+        })? {
+            return Ok(());
+        }
+        let has_own_session = |id| getsid(Some(id)) != Ok(self.sandbox.init());
+        let listens = self.sandbox.listeners(Role::Program)? > 0;
+        let daemon =
+            self.stage.tree.of(Role::Program).find(|(id, _)| listens || has_own_session(*id));
+        if let Some((_, daemon)) =
+            daemon.filter(|_| self.steering.notes.signals_sent == 0 && !rules.allows_orphans)
+        {
+            return Err(Refused::Daemon(daemon.name.clone()).into());
+        }
+        self.has_orphans = !rules.allows_orphans;
+        if self.has_orphans { self.tell_waits() } else { Ok(()) }
+    }
+
+    fn tell_waits(&mut self) -> Flow<()> {
+        self.stage.drain()?;
+        if self.plan.purpose == Purpose::Trace {
+            let steps = self.stage.story.as_ref().map(|story| story.length());
+            let waits = self.steering.lines.waits(&mut self.stage)?;
+            if let Some((story, steps)) = self.stage.story.as_mut().zip(steps) {
+                story.trace.waits = waits;
+                story.truncate(steps);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Supervised for Execution<'_> {
+    fn run(&mut self) -> Flow<End> {
+        let ended = self.phases();
+        if let Err(Interruption::Ended(_)) = ended {
+            let (tree, notes) = (&self.stage.tree, &mut self.steering.notes);
+            notes.stop = Some(Stop::Abandoned);
+            notes.is_overdue = notes.signals_sent > 0
+                && self.stage.status(PROGRAM).is_none()
+                && tree.work(Role::Program) > self.steering.work_at_signal + SUSPICIOUS;
+        }
+        ended
+    }
+
+    fn account(&mut self) -> Account {
+        self.steering.finish();
+        if self.steering.has_spared_interpreter {
+            let why = "an interpreter got the signal inside each wait, and never just before one";
+            self.commands.leave_out("interpreters", why.into());
+        }
+        let mut notes = std::mem::take(&mut self.steering.notes);
+        notes.asks_for_input = self.stage.asks_for_input;
+        notes.asks_for_processors = self.stage.tree.has_counted_processors();
+        let trace = self.stage.story.take().map(|story| story.finish()).unwrap_or_default();
+        let transcript = Transcript { panic: self.stage.panic.take(), trace };
+        let output = std::mem::take(&mut self.stage.streams.output);
+        Account { output, transcript, notes, has_orphans: self.has_orphans }
+    }
+
+    fn check(
+        &mut self,
+        command: &Command,
+        streams: &[(RawFd, BorrowedFd)],
+        limit: Duration,
+    ) -> Flow<Option<ExitStatus>> {
+        self.stage.tree.stop_watching(Role::Service);
+        self.stage.tree.date_files()?;
+        let id = self.stage.tree.start(CHECK, command, streams, false)?;
+        self.stage.roots.insert(CHECK, (id, None));
+        self.run_for(limit, Role::Check, |stage| stage.status(CHECK).is_some())?;
+        Ok(self.stage.status(CHECK))
+    }
+}

@@ -1,0 +1,166 @@
+//! Finds the user's line at which a thread stands, and says who waits in which call.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use curfew_explore::trace::{Location, Obstacle, Wait};
+use curfew_explore::{Flow, Output};
+use curfew_process::proc::{self, BlockedCall};
+use curfew_process::sandbox::Role;
+use curfew_report::Source;
+use curfew_stacks::{Frame, Registers, Runtime, Symbols};
+use nix::libc;
+use nix::unistd::Pid;
+use rustc_hash::FxHashMap;
+
+use crate::deeds::name_of;
+use crate::stage::{Happening, Stage};
+use crate::tree::Tracee;
+
+const TIME_TO_DUMP: Duration = Duration::from_secs(5);
+/// The JVM prints this after its last thread.
+const END_OF_DUMP: &str = "JNI global ref";
+const MAX_THREADS_TOLD: usize = 200;
+
+pub(crate) struct Lines<'a> {
+    here: &'a Path,
+    symbols: Symbols,
+    dumps: FxHashMap<Pid, String>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(here: &'a Path) -> Self {
+        Self { here, symbols: Symbols::default(), dumps: FxHashMap::default() }
+    }
+
+    /// By its native stack, which leaves the execution as it is.
+    pub fn look(
+        &mut self,
+        stage: &Stage,
+        tracee: Tracee,
+        call: Option<(u64, u64)>,
+    ) -> Option<Location> {
+        let (ip, sp) =
+            call.or_else(|| stage.deeds.get(&tracee).map(|deed| (deed.call.ip, deed.call.sp)))?;
+        let registers = Registers { ip, sp, bp: stage.frames.get(&tracee).copied().unwrap_or(0) };
+        let frame = self.symbols.own_frame(tracee.0, registers, self.here)?;
+        Some(self.location(frame))
+    }
+
+    /// By asking its runtime, after which the execution is of no more use.
+    pub fn ask(&mut self, stage: &mut Stage, tracee: Tracee) -> Flow<Option<Location>> {
+        let Some(standing) = tracee.standing() else { return Ok(None) };
+        let (process, runtime) = (standing.process, Runtime::of(standing.process));
+        let Some((runtime, signal)) = runtime.and_then(|it| Some((it, it.dump_signal()?))) else {
+            return Ok(None);
+        };
+        if !self.dumps.contains_key(&process) && standing.catches(signal as i32) {
+            stage.drain()?;
+            let printed = std::mem::replace(&mut stage.streams.output, Output::default());
+            if runtime == Runtime::Python {
+                stage.tree.rewind(tracee);
+                tracee.signal(process, signal as i32);
+                stage.tree.release(tracee);
+            } else {
+                stage.tree.signal(process, signal);
+            }
+            let awaited = await_dump(stage, process);
+            self.dumps.insert(
+                process,
+                std::mem::replace(&mut stage.streams.output, printed).text().into(),
+            );
+            awaited?;
+        }
+        let frame = self
+            .dumps
+            .get(&process)
+            .and_then(|dump| runtime.own_frame_in(dump, standing.own_id, self.here));
+        Ok(frame.map(|frame| self.location(frame)))
+    }
+
+    /// The program's threads. Those of a process that wait alike, at no line of the user's, are told once.
+    pub fn waits(&mut self, stage: &mut Stage) -> Flow<Vec<Wait>> {
+        let threads = stage
+            .tree
+            .threads_of(Role::Program)
+            .map(|(tracee, thread)| (tracee, thread.process, thread.name()));
+        let mut all = Vec::new();
+        for (tracee, id, name) in threads.take(MAX_THREADS_TOLD).collect::<Vec<_>>() {
+            let process = &stage.tree.processes[&id];
+            let lane =
+                stage.story.as_mut().map(|story| story.lane(id, process)).unwrap_or_default();
+            let is_named = name != process.name;
+            all.push((
+                tracee,
+                id,
+                lane,
+                is_named.then_some(name),
+                obstacle(stage, tracee),
+                self.look(stage, tracee, None),
+            ));
+        }
+        let mut waits: Vec<(Wait, String, usize)> = Vec::new();
+        for (tracee, id, lane, name, obstacle, at) in all {
+            // Python shows only the thread that it is asked in, and then ends.
+            let can_ask = tracee.0 == id || Runtime::of(id) == Some(Runtime::Jvm);
+            let at = if at.is_none() && can_ask { self.ask(stage, tracee)? } else { at };
+            let is_alike = |(wait, its_lane, _): &&mut (Wait, String, usize)| {
+                *its_lane == lane && wait.obstacle == obstacle && wait.at.is_none() && at.is_none()
+            };
+            if let Some((wait, _, count)) = waits.iter_mut().find(is_alike) {
+                *count += 1;
+                wait.thread = format!("each of {count} threads of {lane}");
+                continue;
+            }
+            let thread = name.map_or(lane.clone(), |name| format!("{lane} ({name})"));
+            waits.push((Wait { thread, obstacle, holder: None, at }, lane, 1));
+        }
+        waits.sort_by_key(|(wait, ..)| wait.at.is_none());
+        Ok(waits.into_iter().map(|(wait, ..)| wait).collect())
+    }
+
+    fn location(&self, Frame { function, file, line }: Frame) -> Location {
+        let path = file
+            .as_ref()
+            .map(|file| file.strip_prefix(self.here).unwrap_or(file).to_string_lossy());
+        let name = match (&path, line) {
+            (Some(path), Some(line)) => format!("{path}:{line}"),
+            (Some(path), None) => format!("`{function}` in {path}"),
+            (None, _) => format!("`{function}`"),
+        };
+        let text = file.as_ref().and_then(|file| fs::read_to_string(file).ok());
+        let source = path.zip(text).map(|(path, text)| Arc::new(Source::new(path, text)));
+        Location { name, source: source.zip(line.filter(|&line| line > 0)) }
+    }
+}
+
+fn await_dump(stage: &mut Stage, process: Pid) -> Flow<()> {
+    let end = stage.tree.own_time(Role::Program) + TIME_TO_DUMP;
+    while stage.tree.processes.contains_key(&process) && stage.tree.own_time(Role::Program) < end {
+        // Time would move the other threads on.
+        if matches!(stage.next()?, Happening::Quiet)
+            || stage.streams.output.text().contains(END_OF_DUMP)
+        {
+            break;
+        }
+    }
+    stage.drain().map(drop)
+}
+
+fn obstacle(stage: &Stage, tracee: Tracee) -> Obstacle {
+    let Some(call) = BlockedCall::of(&proc::folder(tracee.0)) else { return Obstacle::Computation };
+    let deed = stage.deeds.get(&tracee);
+    match deed.map_or(call.number as libc::c_long, |deed| deed.call.number) {
+        libc::SYS_wait4 | libc::SYS_waitid => {
+            Obstacle::SystemCall("wait".into(), Some("a child process".into()))
+        }
+        libc::SYS_futex => {
+            Obstacle::SystemCall("futex".into(), Some("a lock or another thread".into()))
+        }
+        number => {
+            Obstacle::SystemCall(name_of(number).into(), deed.and_then(|deed| deed.object.words()))
+        }
+    }
+}
