@@ -45,6 +45,7 @@ enum On {
 }
 
 #[rustfmt::skip]
+#[allow(non_upper_case_globals, reason = "they are the C library's names")]
 fn classify(call: &Call, signals: &[Signal]) -> Option<(Class, On)> {
     use libc::*;
     let a = call.arguments;
@@ -144,22 +145,24 @@ impl Deed {
         }
     }
 
+    /// The address and the size of its first buffer.
+    fn buffer(&self, tracee: Tracee) -> Option<[u64; 2]> {
+        let [_, address, size, ..] = self.call.arguments;
+        match self.call.number {
+            libc::SYS_write | libc::SYS_pwrite64 | libc::SYS_sendto | libc::SYS_read | libc::SYS_recvfrom => Some([address, size]),
+            libc::SYS_writev | libc::SYS_readv => tracee.words(address),
+            libc::SYS_sendmsg | libc::SYS_recvmsg => tracee.words(tracee.words::<3>(address)?[2]),
+            _ => None,
+        }
+    }
+
+    pub fn length(&self, tracee: Tracee) -> i64 {
+        self.buffer(tracee).map_or(0, |[_, size]| size.cast_signed())
+    }
+
     /// The start of the `length` bytes that it sends or has received.
     pub fn data(&self, tracee: Tracee, length: usize) -> Option<Vec<u8>> {
-        let buffer = self.call.arguments[1];
-        let first_of =
-            |vector| tracee.words(vector).map(|[address, size]| (address, size as usize));
-        let (address, size) = match self.call.number {
-            libc::SYS_write
-            | libc::SYS_pwrite64
-            | libc::SYS_sendto
-            | libc::SYS_read
-            | libc::SYS_recvfrom => (buffer, length),
-            libc::SYS_writev | libc::SYS_readv => first_of(buffer)?,
-            libc::SYS_sendmsg | libc::SYS_recvmsg => first_of(tracee.words::<3>(buffer)?[2])?,
-            _ => return None,
-        };
-        Some(tracee.read(address, size.min(length)))
+        self.buffer(tracee).map(|[address, size]| tracee.read(address, length.min(size as usize)))
     }
 
     /// The same in quotes: its first line, if that says enough.

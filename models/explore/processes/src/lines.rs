@@ -85,7 +85,7 @@ impl<'a> Lines<'a> {
         let threads = stage
             .tree
             .threads_of(Role::Program)
-            .map(|(tracee, thread)| (tracee, thread.process, thread.name()));
+            .map(|(tracee, thread)| (tracee, thread.process, thread.name().to_owned()));
         let mut all = Vec::new();
         for (tracee, id, name) in threads.take(MAX_THREADS_TOLD).collect::<Vec<_>>() {
             let process = &stage.tree.processes[&id];

@@ -62,9 +62,8 @@ impl Object {
         let name = &self.name;
         Some(match self.kind {
             Kind::Nothing | Kind::Internal => return None,
-            Kind::File | Kind::Signal => name.clone(),
+            Kind::File | Kind::Signal | Kind::Output => name.clone(),
             Kind::Input => "standard input".into(),
-            Kind::Output => "standard output".into(),
             Kind::Pipe => "a pipe".into(),
             Kind::Listener => format!("the listener {name}").trim_end().into(),
             Kind::Accepted => "a client's connection".into(),
@@ -100,11 +99,12 @@ impl Objects {
             return self.sockets.entry(inode).or_insert(socket).clone();
         }
         let is_input = Some(&link) == self.input.as_ref();
+        let output = || Object::new(Kind::Output, if descriptor == 2 { "standard error" } else { "standard output" });
         match link {
             _ if is_input && descriptor == 0 => Kind::Input.into(),
-            _ if Some(&link) == self.output.as_ref() => Kind::Output.into(),
+            _ if Some(&link) == self.output.as_ref() => output(),
             // A terminal takes the output too.
-            _ if is_input && link.starts_with("/dev/pts") => Kind::Output.into(),
+            _ if is_input && link.starts_with("/dev/pts") => output(),
             _ if link.as_os_str().as_bytes().starts_with(b"pipe:") => Kind::Pipe.into(),
             _ => self.file(&link),
         }

@@ -11,7 +11,7 @@ use curfew_search::End;
 use curfew_search::sweep::{Plan, Purpose};
 use nix::libc;
 use nix::unistd::Pid;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::Path;
 
 use crate::clients::Clients;
@@ -53,6 +53,8 @@ pub(crate) struct Stage<'a> {
     pub bytes_written: u64,
     /// The first process of each command, with its status once it has ended.
     pub roots: FxHashMap<Party, (Pid, Option<ExitStatus>)>,
+    /// The threads whose calls the story has already.
+    told: FxHashSet<Tracee>,
     objects: Objects,
     deadline: Option<Instant>,
 }
@@ -76,6 +78,7 @@ impl<'a> Stage<'a> {
             deeds: FxHashMap::default(),
             story: matches!(plan.purpose, Purpose::Trace | Purpose::Locate).then(Story::default),
             frames: FxHashMap::default(),
+            told: FxHashSet::default(),
             panic: None,
             asks_for_input: false,
             bytes_written: 0,
@@ -162,6 +165,7 @@ impl<'a> Stage<'a> {
         if self.story.is_some() {
             self.frames.extend(tracee.registers().map(|registers| (tracee, registers.rbp)));
         }
+        self.told.remove(&tracee);
         self.deeds.insert(tracee, deed);
         Ok((role == Role::Program).then_some(Happening::Entering(tracee)))
     }
@@ -179,7 +183,16 @@ impl<'a> Stage<'a> {
         let deed = self.deeds.remove(&tracee).filter(|deed| deed.call.number == call.number);
         let Some(deed) = deed else { return Ok(None) };
         if let Some(story) = self.story.as_mut().filter(|_| deed.has_succeeded(result)) {
-            story.deed(id, process, tracee, &deed, result);
+            // What has arrived may have a sender that the tracer has not yet seen return.
+            for (&sender, sent) in self.deeds.iter().filter(|_| deed.class == Class::Receive) {
+                let Some(thread) = self.tree.threads.get(&sender) else { continue };
+                if sent.class == Class::Send && sent.object.is_socket() && !thread.is_held() && self.told.insert(sender) {
+                    story.deed(thread.process, self.tree.process_of(sender), sender, sent, sent.length(sender));
+                }
+            }
+            if !self.told.contains(&tracee) {
+                story.deed(id, process, tracee, &deed, result);
+            }
         }
         if !is_of_program {
             return Ok(None);

@@ -200,7 +200,7 @@ impl<'a> Steering<'a> {
             let (process, name) = (stage.tree.process_of(tracee), thread.name());
             let depth = thread.stack.and_then(|top| top.checked_sub(deed.call.sp));
             let depth = depth.filter(|&depth| depth < MAX_DEPTH && process.name != "java");
-            let names = Names::of_wait(process, deed, &name, thread.has_time_limit(), depth);
+            let names = Names::of_wait(process, deed, name, thread.has_time_limit(), depth);
             if self.is_aimed_at(stage, names) {
                 let deed = deed.clone();
                 return self

@@ -94,6 +94,7 @@ impl Story {
         let object = deed.object.words().unwrap_or_default();
         let action = match (deed.class, deed.object.kind) {
             (Class::Receive, Kind::Listener) => Action::Does("accepts a connection".into()),
+            (Class::Receive, _) if result == 0 && process.party.role != Role::Program => return,
             (Class::Receive, _) if result == 0 => {
                 Action::Does(format!("reads the end of {object}"))
             }

@@ -10,8 +10,8 @@ const MAX_TIME_TO_FLOOR: Duration = Duration::from_secs(30 * 60);
 const TIME_OF_A_FIRST_LEVEL: Duration = Duration::from_secs(10);
 const SHARE_OF_A_FIRST_LEVEL: u32 = 4;
 /// How many system calls a look ahead may follow for each run and each second of the budget.
-const STEPS_FOR_A_RUN: u64 = 200;
-const STEPS_FOR_A_SECOND: f64 = 4000.0;
+const STEPS_FOR_A_RUN: u64 = 100;
+const STEPS_FOR_A_SECOND: f64 = 2000.0;
 /// A failure that is found at the last moment gets this long to be shrunk and run again.
 const OVERTIME: Duration = Duration::from_secs(5);
 /// Slow executions may stretch the overtime to this, unless the user has set a time.
@@ -45,6 +45,11 @@ impl Budget {
         let time = self.time.or(self.is_default().then_some(default))?;
         let share = (time / SHARE_OF_A_FIRST_LEVEL).min(TIME_OF_A_FIRST_LEVEL);
         self.started.checked_add(if self.is_shared && has_reached_floor { share } else { time })
+    }
+
+    pub(crate) fn is_half_used(&self, done: u64) -> bool {
+        let is_late = |deadline: Instant| self.started.elapsed() * 2 > deadline - self.started;
+        self.runs.is_some_and(|runs| done * 2 > runs) || self.deadline(true).is_some_and(is_late)
     }
 
     /// How many system calls the level `processes` can afford to follow in one execution.

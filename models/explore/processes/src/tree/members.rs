@@ -1,14 +1,14 @@
 //! What the tracer knows of each process and thread.
 
-use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::cell::OnceCell;
+use std::fs;
 use std::time::Duration;
 
-use curfew_process::proc::{self, Stat, State};
+use curfew_process::proc::Stat;
 use curfew_process::sandbox::Role;
 use nix::unistd::Pid;
 
+use super::probe::Probe;
 use super::timeouts::Timeout;
 use super::timers::Timers;
 use super::tracee::{Call, Tracee};
@@ -76,8 +76,10 @@ pub(crate) struct Thread {
     pub(super) stands_in_for: Option<i32>,
     /// Its processor time when that was last read.
     pub(super) worked: Duration,
-    folder: PathBuf,
-    stat: Option<File>,
+    /// Whether it has been seen asleep in its call, which it cannot leave without a stop.
+    pub(super) is_settled: bool,
+    pub(super) probe: Probe,
+    name: OnceCell<String>,
 }
 
 impl Process {
@@ -118,8 +120,9 @@ impl Thread {
             is_interrupted: false,
             stands_in_for: None,
             worked: Duration::ZERO,
-            folder: proc::folder(process).join(format!("task/{id}")),
-            stat: None,
+            is_settled: false,
+            name: OnceCell::new(),
+            probe: Probe::new(process, id),
         }
     }
 
@@ -127,35 +130,41 @@ impl Thread {
         self.timeout.is_some()
     }
 
-    pub fn name(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.folder.join("comm")).unwrap_or_default())
-            .trim()
-            .into()
+    /// A thread names itself before it first waits, so the name is read only once.
+    pub fn name(&self) -> &str {
+        let read = || fs::read(self.probe.folder.join("comm")).unwrap_or_default();
+        self.name.get_or_init(|| String::from_utf8_lossy(&read()).trim().into())
     }
 
-    /// With `keeps_file`, the next look is faster and takes a descriptor.
-    pub(super) fn state(&mut self, keeps_file: bool) -> State {
-        let file = self.stat.take().or_else(|| File::open(self.folder.join("stat")).ok());
-        let state = file.as_ref().map_or(State::Running, state_in);
-        self.stat = file.filter(|_| keeps_file);
-        state
+    pub fn is_held(&self) -> bool {
+        self.stance == Stance::Held
+    }
+
+    pub(super) fn can_move(&mut self) -> bool {
+        if matches!(self.stance, Stance::Stopped | Stance::Held) {
+            return false;
+        }
+        match self.probe.state() {
+            Some(b'Z' | b'X') => false,
+            Some(b'S') if self.is_settled => false,
+            Some(b'S') => {
+                let is_asleep = self.probe.has_left_run_queue();
+                self.is_settled = is_asleep && self.call.is_some();
+                !is_asleep
+            }
+            // Such a wait usually ends by itself, as one for the disk does.
+            Some(b'D' | b'T' | b't') => self.stance != Stance::Suspended,
+            _ => true,
+        }
     }
 
     /// The processor time that it has had since the last call of this.
     pub(super) fn take_work(&mut self) -> Duration {
-        let text = fs::read_to_string(self.folder.join("schedstat")).unwrap_or_default();
+        let text = fs::read_to_string(self.probe.folder.join("schedstat")).unwrap_or_default();
         let exact =
             text.split(' ').next().and_then(|nanos| nanos.parse().ok()).map(Duration::from_nanos);
         let worked =
-            exact.or_else(|| Some(Stat::of(&self.folder)?.cpu_time)).unwrap_or(self.worked);
+            exact.or_else(|| Some(Stat::of(&self.probe.folder)?.cpu_time)).unwrap_or(self.worked);
         worked.saturating_sub(std::mem::replace(&mut self.worked, worked))
     }
-}
-
-/// That of the thread whose `stat` file this is.
-pub(super) fn state_in(file: &File) -> State {
-    let mut bytes = [0; 64];
-    let length = file.read_at(&mut bytes, 0).unwrap_or(0);
-    Stat::parse(&String::from_utf8_lossy(&bytes[..length]))
-        .map_or(State::Running, |stat| stat.state)
 }

@@ -10,6 +10,7 @@
 mod adjust;
 mod clock;
 mod members;
+mod probe;
 #[allow(unsafe_code)]
 mod ticker;
 mod time;
@@ -22,13 +23,12 @@ mod tracee;
 mod vdso;
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::process::{Command, ExitStatus};
 
 use curfew_explore::Flow;
-use curfew_process::proc::{self, State};
+use curfew_process::proc;
 use curfew_process::sandbox::{Gate, Instance, Role, Tracing};
 use curfew_report::suite::Error;
 use nix::errno::Errno;
@@ -40,6 +40,7 @@ use nix::unistd::Pid;
 use self::adjust::Adjustments;
 pub(crate) use self::members::{Party, Process, Thread};
 use self::members::{Stance, Substitute};
+use self::probe::Probe;
 use self::ticker::Ticker;
 use self::time::Time;
 use self::timeouts::Timeout;
@@ -51,7 +52,7 @@ use crate::refusal::Refused;
 pub(crate) const MAX_PROCESSES: usize = 500;
 pub(crate) const MAX_THREADS: usize = 5000;
 /// Descriptors are scarce, and each job has a tree.
-const MAX_OPEN_FILES: usize = 96;
+const MAX_PROBES_KEPT_OPEN: usize = 64;
 /// The length of the instruction `syscall`.
 const INSTRUCTION: u64 = 2;
 
@@ -78,8 +79,8 @@ pub(crate) struct Tree<'a> {
     time: Time,
     adjustments: Adjustments,
     ticker: Ticker,
-    /// Init's `stat` file. While it answers a call, the caller looks asleep.
-    init: File,
+    /// While init answers a call, the caller looks asleep.
+    init: Probe,
     /// The thread of the last event.
     current: Option<Tracee>,
     /// Whether the last thread to go on has gone into a wait.
@@ -102,9 +103,7 @@ impl<'a> Tree<'a> {
             time: Time::new(),
             adjustments: Adjustments::new(processors),
             ticker: Ticker::start()?,
-            init: File::open(
-                proc::folder(sandbox.init()).join(format!("task/{}/stat", sandbox.init())),
-            )?,
+            init: Probe::new(sandbox.init(), sandbox.init()),
             current: None,
             may_be_quiet: false,
             runner: None,
@@ -273,10 +272,13 @@ impl<'a> Tree<'a> {
             let usage = getrusage(UsageWho::RUSAGE_THREAD).expect("the argument is valid");
             usage.voluntary_context_switches() + usage.involuntary_context_switches()
         };
-        let keeps_files = self.threads.len() <= MAX_OPEN_FILES;
-        let runs = |thread: &mut Thread| match thread.stance {
-            Stance::Free => !matches!(thread.state(keeps_files), State::Sleeping | State::Ended),
-            Stance::Stopped | Stance::Held | Stance::Suspended => false,
+        let is_crowded = self.threads.len() > MAX_PROBES_KEPT_OPEN;
+        let runs = |thread: &mut Thread| {
+            let can_move = thread.can_move();
+            if is_crowded {
+                thread.probe.close();
+            }
+            can_move
         };
         let before = switches();
         if self.runner.and_then(|runner| self.threads.get_mut(&runner)).is_some_and(runs) {
@@ -286,7 +288,7 @@ impl<'a> Tree<'a> {
         let mut others = self.threads.iter_mut().filter(|(id, _)| Some(**id) != asleep);
         self.runner = others.find_map(|(id, thread)| runs(thread).then_some(*id));
         self.runner.is_none()
-            && members::state_in(&self.init) == State::Sleeping
+            && self.init.state() == Some(b'S') && self.init.has_left_run_queue()
             && switches() == before
     }
 
@@ -294,7 +296,7 @@ impl<'a> Tree<'a> {
         let Some(thread) = self.threads.get_mut(&tracee) else { return };
         let process = &self.processes[&thread.process];
         let is_watched = process.has_socket_limits || self.watched.contains(&process.party.role);
-        thread.stance = Stance::Free;
+        (thread.stance, thread.is_settled) = (Stance::Free, false);
         tracee.resume(thread.call.is_some() || (is_watched && process.has_begun), signal);
         self.runner = Some(tracee);
         self.may_be_quiet = thread.timeout.is_some();

@@ -43,6 +43,8 @@ pub(super) struct Agenda<'a> {
     only_input: Option<Input>,
     far: Horizon,
     floor: VecDeque<Task>,
+    /// The survey that looks far ahead. It is dear, so it waits while the budget allows.
+    look_ahead: Option<Task>,
     rest: VecDeque<Task>,
     /// How many tasks of the floor are being run.
     pub in_hand: usize,
@@ -58,13 +60,14 @@ pub(super) struct Agenda<'a> {
 impl<'a> Agenda<'a> {
     pub fn new(tally: &'a Tally, seed: u64, only_input: Option<Input>) -> Self {
         let steps =
-            tally.budget.steps_to_look_ahead().clamp(Horizon::NEAR.steps, Horizon::FAR.steps);
+            tally.budget.steps_to_look_ahead().clamp(Horizon::NEAR.steps + 1, Horizon::FAR.steps);
         let mut agenda = Self {
             tally,
             random: Rng::with_seed(seed ^ (u64::from(tally.budget.shard.index) << 48)),
             only_input,
             far: Horizon { steps, ..Horizon::FAR },
             floor: VecDeque::new(),
+            look_ahead: None,
             rest: VecDeque::new(),
             in_hand: 0,
             surveys: Vec::new(),
@@ -81,11 +84,13 @@ impl<'a> Agenda<'a> {
 
     /// There is none while the floor may still grow, or if no survey has worked.
     pub fn next(&mut self) -> Option<Task> {
-        if let Some(task) = self.floor.pop_front() {
+        let executions = self.tally.coverage().executions;
+        let has_room = !self.rest.is_empty() && !self.tally.budget.is_half_used(executions);
+        if let Some(task) = self.floor.pop_front().or_else(|| self.look_ahead.take_if(|_| !has_room)) {
             self.in_hand += 1;
             return Some(task);
         }
-        if self.in_hand > 0 || self.maps.is_empty() {
+        if (self.in_hand > 0 && !has_room) || self.maps.is_empty() {
             return None;
         }
         self.rest.pop_front().or_else(|| Some(self.draw()))
@@ -146,7 +151,8 @@ impl<'a> Agenda<'a> {
         self.surveys.push((surroundings, horizon));
         let course = Course { surroundings, moves: Vec::new() };
         let plan = Plan { course, horizon, purpose: Purpose::Survey, deadline: None };
-        self.floor.push_back(Task { plan, sighting: None, tries: 0 });
+        let task = Task { plan, sighting: None, tries: 0 };
+        if horizon == Horizon::NEAR { self.floor.push_back(task) } else { self.look_ahead = Some(task) }
     }
 
     fn take_survey(&mut self, plan: &Plan, notes: &Notes, is_usable: bool) {
@@ -207,7 +213,7 @@ impl<'a> Agenda<'a> {
         for sighting in map.after.iter().filter(|it| self.known_after.insert(it.site)) {
             let mut task = Task::new(map.course.clone(), Horizon::NEAR);
             task.plan.course.moves.push(Move { at: sighting.first_visit(), action });
-            self.rest.push_front(task);
+            if action == Action::Signal { self.rest.push_front(task) } else { self.rest.push_back(task) }
         }
         self.maps.push(map);
     }
@@ -219,8 +225,12 @@ impl<'a> Agenda<'a> {
             let visits = (0..sighting.visits).map(|number| Visit { site: sighting.site, number });
             self.points.extend(visits.map(|visit| (visit, false)));
         }
+        // After the last, nothing more may come to wake a thread.
+        for sighting in sightings.iter().filter(|sighting| sighting.visits > 1) {
+            self.rest.push_back(self.aim(map, *sighting, sighting.visits - 1));
+        }
         for number in 1..SWEPT_VISITS {
-            for &sighting in sightings.iter().filter(|sighting| number < sighting.visits) {
+            for &sighting in sightings.iter().filter(|sighting| number + 1 < sighting.visits) {
                 self.rest.push_back(self.aim(map, sighting, number));
             }
         }

@@ -75,7 +75,7 @@ impl Horizon {
     /// Far enough for the timers that finish what a request has begun.
     pub const NEAR: Self = Self { time: Duration::from_millis(1500), steps: 1000 };
     /// No search looks further.
-    pub const FAR: Self = Self { time: Duration::from_secs(24 * 60 * 60), steps: 200_000 };
+    pub const FAR: Self = Self { time: Duration::from_secs(24 * 60 * 60), steps: 120_000 };
 }
 
 impl Visit {
