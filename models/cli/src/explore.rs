@@ -1,7 +1,7 @@
 //! `curfew explore`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -262,6 +262,26 @@ pub fn run(args: &'static Args) -> Result<Status> {
     args.formats.emit(&suite)
 }
 
+/// A command with no folders in it and, for Java, no options.
+fn short_name(words: &[OsString]) -> String {
+    const MAX_WORDS: usize = 4;
+    let is_java = Java::is_command(words);
+    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+    let follows_class_path = |at: usize| {
+        ["-cp", "-classpath", "--class-path"].iter().any(|flag| at > 0 && words[at - 1] == *flag)
+    };
+    let kept = words
+        .iter()
+        .enumerate()
+        .filter(|&(at, word)| !(is_java && (is_option(word) || follows_class_path(at))));
+    let names: Vec<_> = kept
+        .map(|(_, word)| {
+            Path::new(word).file_name().filter(|_| Path::new(word).exists()).unwrap_or(word)
+        })
+        .collect();
+    shell::command(names.iter().take(MAX_WORDS)) + if names.len() > MAX_WORDS { " …" } else { "" }
+}
+
 /// Runs one level under the watchdog.
 fn watched(
     mut settings: Settings,
@@ -314,7 +334,7 @@ impl Args {
         } else {
             let mut command = Command::new(&self.arguments[0]);
             command.args(&self.arguments[1..]);
-            (shell::command(&self.arguments), command)
+            (short_name(&self.arguments), command)
         };
         watched(settings, move |settings| {
             explore_processes(&Commands::new(name, command, settings), settings)

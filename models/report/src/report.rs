@@ -152,11 +152,14 @@ fn render(report: &Report, coloured: bool) -> String {
     if let Some(rule) = report.rule.as_ref().filter(|rule| !rule.text.is_empty()) {
         page.paragraph("  rule: ", &rule.text, PLAIN);
     }
+    // A report that answers first has who waits for whom before the long parts.
+    let is_hang_first = !report.summary.is_empty();
+    report.hang.iter().filter(|_| is_hang_first).for_each(|part| part.write(&mut page));
     report.source.iter().for_each(|part| part.write(&mut page));
     report.comparison.iter().for_each(|part| part.write(&mut page));
     report.unexplained.iter().for_each(|part| part.write(&mut page));
     report.interleaving.iter().for_each(|part| part.write(&mut page));
-    report.hang.iter().for_each(|part| part.write(&mut page));
+    report.hang.iter().filter(|_| !is_hang_first).for_each(|part| part.write(&mut page));
     if !report.notes.is_empty() || report.evidence.is_some() || report.replay.is_some() {
         page.line("");
     }

@@ -74,7 +74,9 @@ pub(crate) fn wait(Wait { thread, obstacle, holder, at }: &Wait) -> curfew_repor
         Obstacle::Monitor(object) => format!("the monitor of {object}"),
         Obstacle::Notification(object) => format!("a notification on {object}"),
         Obstacle::Return(call) => format!("`{call}` to return"),
-        Obstacle::SystemCall(call, object) => format!("{} to return", system_call(call, object)),
+        Obstacle::SystemCall(what, call, object) => {
+            format!("{what}, in {}", system_call(call, object))
+        }
         Obstacle::Work(library) => format!("work, inside {library}"),
     };
     let mut wait = curfew_report::Wait::new(thread, waits_for);

@@ -140,6 +140,6 @@ pub enum Obstacle {
     Notification(String),
     Return(String),
     Work(String),
-    /// A system call, and what it is made on.
-    SystemCall(String, Option<String>),
+    /// What would end a system call, the call, and what it is made on.
+    SystemCall(&'static str, String, Option<String>),
 }

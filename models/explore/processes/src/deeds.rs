@@ -149,7 +149,11 @@ impl Deed {
     fn buffer(&self, tracee: Tracee) -> Option<[u64; 2]> {
         let [_, address, size, ..] = self.call.arguments;
         match self.call.number {
-            libc::SYS_write | libc::SYS_pwrite64 | libc::SYS_sendto | libc::SYS_read | libc::SYS_recvfrom => Some([address, size]),
+            libc::SYS_write
+            | libc::SYS_pwrite64
+            | libc::SYS_sendto
+            | libc::SYS_read
+            | libc::SYS_recvfrom => Some([address, size]),
             libc::SYS_writev | libc::SYS_readv => tracee.words(address),
             libc::SYS_sendmsg | libc::SYS_recvmsg => tracee.words(tracee.words::<3>(address)?[2]),
             _ => None,

@@ -64,6 +64,8 @@ pub(crate) struct Execution<'a> {
     /// When the horizon's count began: at the start, when it got ready, or when a client was last at work.
     calm_since: Progress,
     client_acts: u64,
+    /// The clients' processor time when all was last quiet.
+    client_work: Duration,
     has_been_idle: bool,
     has_orphans: bool,
 }
@@ -86,6 +88,7 @@ impl<'a> Execution<'a> {
             steps: 0,
             calm_since: Progress::default(),
             client_acts: 0,
+            client_work: Duration::ZERO,
             has_been_idle: false,
             has_orphans: false,
         })
@@ -325,8 +328,15 @@ impl<'a> Execution<'a> {
     fn await_horizon(&mut self, is_quiet: bool) -> Flow<Option<Stop>> {
         let (clients, tree) = (&self.stage.clients, &self.stage.tree);
         let is_client_asleep = is_quiet && clients.are_alive(tree) && clients.is_any_asleep(tree);
-        let client_acts = clients.acts + (tree.work(Role::Client).as_millis() / 500) as u64;
-        if is_client_asleep || client_acts != self.client_acts || (is_quiet && !self.has_been_idle)
+        if is_quiet {
+            self.client_work = tree.work(Role::Client);
+        }
+        let (client_acts, is_client_busy) =
+            (clients.acts, tree.work(Role::Client) > self.client_work + WORK_BEFORE_CLIENTS);
+        if is_client_asleep
+            || is_client_busy
+            || client_acts != self.client_acts
+            || (is_quiet && !self.has_been_idle)
         {
             clients.refuse_if_endless(tree)?;
             (self.calm_since, self.client_acts) = (self.progress(), client_acts);
@@ -361,7 +371,8 @@ impl<'a> Execution<'a> {
                 return Err(Clients::too_slow().into());
             }
         }
-        let has_more = !is_quiet || self.stage.tree.next_timer(&[Role::Program]).is_some();
+        let has_more =
+            !is_quiet || self.stage.tree.next_timer(&[Role::Program, Role::Service]).is_some();
         self.steering.notes.has_met_horizon = has_more;
         if self.commands.settings.rules.signals.is_empty() {
             return Ok(Some(if has_more { Stop::Endless } else { Stop::Deadlock }));

@@ -15,7 +15,8 @@ use nix::libc;
 use nix::unistd::Pid;
 use rustc_hash::FxHashMap;
 
-use crate::deeds::name_of;
+use crate::deeds::{Class, name_of};
+use crate::objects::Kind;
 use crate::stage::{Happening, Stage};
 use crate::tree::Tracee;
 
@@ -152,15 +153,17 @@ fn await_dump(stage: &mut Stage, process: Pid) -> Flow<()> {
 fn obstacle(stage: &Stage, tracee: Tracee) -> Obstacle {
     let Some(call) = BlockedCall::of(&proc::folder(tracee.0)) else { return Obstacle::Computation };
     let deed = stage.deeds.get(&tracee);
-    match deed.map_or(call.number as libc::c_long, |deed| deed.call.number) {
-        libc::SYS_wait4 | libc::SYS_waitid => {
-            Obstacle::SystemCall("wait".into(), Some("a child process".into()))
-        }
-        libc::SYS_futex => {
-            Obstacle::SystemCall("futex".into(), Some("a lock or another thread".into()))
-        }
-        number => {
-            Obstacle::SystemCall(name_of(number).into(), deed.and_then(|deed| deed.object.words()))
-        }
-    }
+    let number = deed.map_or(call.number as libc::c_long, |deed| deed.call.number);
+    let what = match (number, deed.map(|deed| (deed.class, deed.object.kind))) {
+        (libc::SYS_wait4 | libc::SYS_waitid, _) => "a child process",
+        (libc::SYS_nanosleep | libc::SYS_clock_nanosleep, _) => "a sleep to end",
+        (libc::SYS_futex | libc::SYS_futex_waitv, _) => "a lock or another thread",
+        (_, Some((Class::Sleep, _))) => "a signal",
+        (_, Some((Class::Poll, _))) => "an event",
+        (_, Some((Class::Receive, Kind::Listener))) => "a connection",
+        (_, Some((Class::Receive, _))) => "input",
+        (_, Some((Class::Send, _))) => "a reader",
+        _ => "the call to return",
+    };
+    Obstacle::SystemCall(what, name_of(number).into(), deed.and_then(|deed| deed.object.words()))
 }

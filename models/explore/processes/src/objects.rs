@@ -99,7 +99,12 @@ impl Objects {
             return self.sockets.entry(inode).or_insert(socket).clone();
         }
         let is_input = Some(&link) == self.input.as_ref();
-        let output = || Object::new(Kind::Output, if descriptor == 2 { "standard error" } else { "standard output" });
+        let output = || {
+            Object::new(
+                Kind::Output,
+                if descriptor == 2 { "standard error" } else { "standard output" },
+            )
+        };
         match link {
             _ if is_input && descriptor == 0 => Kind::Input.into(),
             _ if Some(&link) == self.output.as_ref() => output(),

@@ -186,8 +186,18 @@ impl<'a> Stage<'a> {
             // What has arrived may have a sender that the tracer has not yet seen return.
             for (&sender, sent) in self.deeds.iter().filter(|_| deed.class == Class::Receive) {
                 let Some(thread) = self.tree.threads.get(&sender) else { continue };
-                if sent.class == Class::Send && sent.object.is_socket() && !thread.is_held() && self.told.insert(sender) {
-                    story.deed(thread.process, self.tree.process_of(sender), sender, sent, sent.length(sender));
+                if sent.class == Class::Send
+                    && sent.object.is_socket()
+                    && !thread.is_held()
+                    && self.told.insert(sender)
+                {
+                    story.deed(
+                        thread.process,
+                        self.tree.process_of(sender),
+                        sender,
+                        sent,
+                        sent.length(sender),
+                    );
                 }
             }
             if !self.told.contains(&tracee) {

@@ -137,10 +137,12 @@ impl Story {
         });
         if !std::mem::replace(&mut self.has_signal, true) {
             self.events.drain(..self.events.len().saturating_sub(MAX_STEPS / 2));
-            let in_flight = |(lane, data): &_| {
-                format!("In flight: {lane} has sent {data}, and has no answer yet.")
+            let in_flight = |(lane, data): &(String, String)| {
+                format!("In flight: {} has sent {data}, and has no answer yet.", subject(lane))
             };
-            let answered = |(lane, data): &_| format!("By then, {lane} had its answer to {data}.");
+            let answered = |(lane, data): &(String, String)| {
+                format!("By then, {} had its answer to {data}.", subject(lane))
+            };
             let last = self.last_answered.iter().filter(|_| self.requests.is_empty()).map(answered);
             self.trace.summary =
                 self.requests.values().map(in_flight).chain(last).take(4).collect();
@@ -169,4 +171,8 @@ fn is_routine(deed: &Deed) -> bool {
     matches!(deed.call.number, libc::SYS_clone | libc::SYS_clone3 | libc::SYS_execve)
         || (deed.call.number == libc::SYS_close
             && !matches!(deed.object.kind, Kind::Listener | Kind::Accepted | Kind::Connection))
+}
+
+fn subject(lane: &str) -> String {
+    if lane.contains(' ') { lane.into() } else { format!("the {lane}") }
 }

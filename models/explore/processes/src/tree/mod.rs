@@ -288,7 +288,8 @@ impl<'a> Tree<'a> {
         let mut others = self.threads.iter_mut().filter(|(id, _)| Some(**id) != asleep);
         self.runner = others.find_map(|(id, thread)| runs(thread).then_some(*id));
         self.runner.is_none()
-            && self.init.state() == Some(b'S') && self.init.has_left_run_queue()
+            && self.init.state() == Some(b'S')
+            && self.init.has_left_run_queue()
             && switches() == before
     }
 

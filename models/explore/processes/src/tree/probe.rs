@@ -39,7 +39,8 @@ impl Probe {
     }
 
     fn read(&mut self, position: usize, name: &str) -> Option<[u8; 64]> {
-        let file = self.files[position].take().or_else(|| File::open(self.folder.join(name)).ok())?;
+        let file =
+            self.files[position].take().or_else(|| File::open(self.folder.join(name)).ok())?;
         let mut bytes = [0; 64];
         self.files[position].insert(file).read_at(&mut bytes, 0).ok().map(|_| bytes)
     }

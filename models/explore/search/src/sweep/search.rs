@@ -176,6 +176,9 @@ impl<'a> Sweep<'a> {
             let run = executor.execute(&Plan { deadline, ..task.plan.clone() })?;
             let is_usable = matches!(run.execution.failure, None | Some(Failure::Violation(_)));
             self.state().agenda.finish(task, &run.notes, is_usable, run.execution.took);
+            if is_usable {
+                self.tally.count(&run.execution);
+            }
             if run.execution.violation() == Some(violation) {
                 let other = repeat(executor, run, deadline)?;
                 best = if other.repeats.is_better_than(best.repeats) { other } else { best };

@@ -179,7 +179,7 @@ impl<'a> Network<'a> {
             Address::Kernel => return Answer::Continue,
             // The C library connects to port 0 to sort the addresses of a name, and sends nothing.
             Address::Internet(to) if to.port() == 0 => return Answer::Continue,
-            Address::Internet(to) if is_local(&to) && !self.servers.is_a_strangers(to.port()) => {
+            Address::Internet(to) if is_local(&to) && self.servers.is_vacant(to.port()) => {
                 return Answer::Continue;
             }
             Address::Path(path) if self.setup.has_host_network => {

@@ -21,17 +21,34 @@ pub(super) struct Servers {
     inodes: HashSet<u64>,
     /// Their ports. The kernel's tables have them too, but take milliseconds to read.
     ports: HashSet<u16>,
+    /// On a private network, the ports at which nobody waited, here or on the machine. A program may
+    /// try one again and again, and a stale answer can do no harm there.
+    vacant: HashSet<u16>,
 }
 
 impl Servers {
     pub fn new(is_private: bool) -> Self {
         let host_tables = sockets::tables(Path::new("/proc/self")).collect();
-        Self { is_private, host_tables, inodes: HashSet::new(), ports: HashSet::new() }
+        Self {
+            is_private,
+            host_tables,
+            inodes: HashSet::new(),
+            ports: HashSet::new(),
+            vacant: HashSet::new(),
+        }
     }
 
     pub fn note(&mut self, inode: Option<u64>, port: Option<u16>) {
+        self.vacant.clear();
         self.inodes.extend(inode);
         self.ports.extend(port.filter(|&port| port != 0));
+    }
+
+    /// Whether nobody waits at a port that is not the execution's own, so that a call just fails.
+    pub fn is_vacant(&mut self, port: u16) -> bool {
+        let is_vacant = self.vacant.contains(&port) || !self.is_a_strangers(port);
+        self.vacant.extend((is_vacant && self.is_private).then_some(port));
+        is_vacant
     }
 
     /// Whether a process outside the execution waits at that port of the machine's.
@@ -43,8 +60,8 @@ impl Servers {
 
     /// Whether the execution waits at that port, and nobody else can be reached there.
     pub fn is_own_port(&self, port: u16) -> bool {
-        if self.is_private && self.ports.contains(&port) {
-            return true;
+        if self.is_private && (self.ports.contains(&port) || self.vacant.contains(&port)) {
+            return self.ports.contains(&port);
         }
         let tables: String =
             sockets::tables(Path::new("/proc/self")).flat_map(io::read_to_string).collect();
