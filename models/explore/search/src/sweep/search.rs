@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use curfew_report::suite::Result;
 
 use super::agenda::{Agenda, Task};
-use super::course::{Course, Input};
+use super::course::{Course, Input, Visit};
 use super::plan::{Executor, Horizon, Plan, Purpose, Run};
 use crate::failure::{Doubt, End, Failure, Violation};
 use crate::plan::Stop;
@@ -166,6 +166,7 @@ impl<'a> Sweep<'a> {
         };
         self.tally.progress.say("running a failure again");
         let deadline = self.tally.budget.deadline_to_explain(run.execution.took);
+        let run = sooner(executor, run, deadline)?;
         let mut best = repeat(executor, run, deadline)?;
         let enough = Instant::now() + TIME_TO_IMPROVE.max(best.run.execution.took * REPEATS);
         let has_time =
@@ -239,6 +240,21 @@ fn cut_short<D>(mut run: Run<D>) -> Option<Run<D>> {
         run.execution = run.execution.doubted(Doubt::CutShort);
         run
     })
+}
+
+/// A failure at the far horizon may come much earlier too, and is then far quicker to repeat.
+fn sooner<X: Executor>(executor: &mut X, run: Run<X::Details>, deadline: Option<Instant>) -> Result<Run<X::Details>> {
+    let horizon = run.notes.course.moves.first().and_then(|first| first.at.horizon());
+    let Some(far) = horizon.filter(|horizon| *horizon != Horizon::NEAR) else { return Ok(run) };
+    for steps in [64, 16, 4].map(|part| far.steps / part).into_iter().filter(|&steps| steps > Horizon::NEAR.steps) {
+        let mut course = run.notes.course.clone();
+        course.moves[0].at = Visit::at_horizon(Horizon { steps, ..far });
+        let earlier = executor.execute(&Plan::following(&course, Purpose::Try, deadline))?;
+        if earlier.execution.failure == run.execution.failure {
+            return Ok(earlier);
+        }
+    }
+    Ok(run)
 }
 
 fn repeat<X: Executor>(
