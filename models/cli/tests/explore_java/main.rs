@@ -5,6 +5,8 @@ mod bugs;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod input;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod launcher;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod sound;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod support;

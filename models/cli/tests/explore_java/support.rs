@@ -95,6 +95,19 @@ pub fn tool(name: &str) -> PathBuf {
     PathBuf::from(env::var_os("JAVA_HOME").expect("JAVA_HOME names a JDK")).join("bin").join(name)
 }
 
+/// The JDK's feature version, such as 17.
+pub fn version() -> u32 {
+    let output = Command::new(tool("java")).arg("-version").output().unwrap();
+    let text = String::from_utf8_lossy(&output.stderr);
+    let number = text.split('"').nth(1).unwrap().trim_start_matches("1.");
+    number.split(['.', '-']).next().unwrap().parse().unwrap()
+}
+
+pub fn source(class: &str) -> PathBuf {
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/java");
+    sources.join(class.replace('.', "/") + ".java")
+}
+
 /// Compiles a program, and gives its class path.
 pub fn compile(class: &str) -> String {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -105,19 +118,23 @@ pub fn compile(class: &str) -> String {
     let classes = FOLDER.join(std::thread::current().name().unwrap_or("main").replace(':', "_"));
     fs::create_dir_all(&classes).unwrap();
     let class_path = env::join_paths([classes.clone()].into_iter().chain(jars(class))).unwrap();
-    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/java");
     let mut javac = Command::new(tool("javac"));
     // The other two warnings are about the jars.
     javac.args(["-Xlint:all,-path,-classfile", "-Werror", "-proc:none", "-cp"]).arg(&class_path);
-    javac.arg("-d").arg(classes).arg(sources.join(class.replace('.', "/") + ".java"));
+    javac.arg("-d").arg(classes).arg(source(class));
     assert!(javac.status().unwrap().success());
     class_path.into_string().unwrap()
 }
 
+/// The words of a `java` command.
+pub fn java_with(words: &[&str]) -> Vec<String> {
+    let java = tool("java").display().to_string();
+    [&[&*java], words].concat().into_iter().map(String::from).collect()
+}
+
 /// The words that run a program.
 pub fn java(class: &str, argument: &str) -> Vec<String> {
-    let java = tool("java").display().to_string();
-    vec![java, "-cp".into(), compile(class), class.into(), argument.into()]
+    java_with(&["-cp", &compile(class), class, argument])
 }
 
 pub fn command(options: &[&str], java: &[String]) -> Command {

@@ -2,14 +2,14 @@
 //! The other end is `curfew-agent`.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::sync::Arc;
 use std::time::Duration;
 
 use curfew_agent::LIBRARY;
 use curfew_jdwp::{Error, Field, Frame, Location, Method, Object, Result, Thread, Value, Vm};
-use nix::sys::memfd::{MFdFlags, memfd_create};
+
+use crate::memory_file;
 
 const NAME: &str = "curfew-agent";
 /// The limit that the agent's own polls have.
@@ -22,10 +22,7 @@ pub struct Agent(File);
 impl Agent {
     /// One serves any number of JVMs.
     pub fn new() -> Result<Self> {
-        let mut file =
-            File::from(memfd_create(NAME, MFdFlags::MFD_CLOEXEC).map_err(std::io::Error::from)?);
-        file.write_all(LIBRARY)?;
-        Ok(Self(file))
+        Ok(Self(memory_file::create(NAME, LIBRARY)?))
     }
 
     /// The flags that load it from the JVM's own `descriptor`. They go before the
@@ -33,7 +30,7 @@ impl Agent {
     /// seconds since 1970.
     pub fn flags(descriptor: RawFd, seed: u32, date: u64) -> [String; 6] {
         [
-            format!("-agentpath:/proc/self/fd/{descriptor}={seed},{date}"),
+            format!("-agentpath:{}={seed},{date}", memory_file::path(descriptor)),
             "-XX:+UnlockDiagnosticVMOptions".into(),
             // Compiled code would read the real clock without calling the native method.
             "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis".into(),

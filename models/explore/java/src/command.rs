@@ -3,12 +3,17 @@
 //! Code is only read, so its paths become absolute, and are not copied for each execution. That also
 //! keeps `lib/*` and a manifest's `Class-Path` working.
 
+use std::env;
 use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::path::{self, Path};
 use std::process::Command;
-use std::{env, fs};
 
 use curfew_report::suite::{Error, Result};
+
+use crate::words::Words;
+use crate::{argument_file, memory_file};
 
 const CLASS_PATH: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 const MODULE_PATH: [&str; 3] = ["-p", "--module-path", "--upgrade-module-path"];
@@ -34,8 +39,9 @@ const WITH_VALUE: [&str; 9] = [
     "--describe-module",
 ];
 const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+const FILE_DESCRIPTOR: RawFd = 251;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub(crate) struct JavaCommand {
     /// The main class, the module or the jar, as the user gave it.
     pub name: String,
@@ -46,6 +52,9 @@ pub(crate) struct JavaCommand {
     arguments: Vec<String>,
     /// What holds unless an option gives a class path.
     class_path: String,
+    /// All the words, if some came from a file. They may be too long for a command line, where the
+    /// launcher would also expand them a second time.
+    file: Option<File>,
 }
 
 impl JavaCommand {
@@ -58,13 +67,13 @@ impl JavaCommand {
             let not_text = || Error::new(format!("the argument {word:?} is not UTF-8"));
             word.to_str().map(str::to_owned).ok_or_else(not_text)
         };
-        // The next word is the last, so that a file of arguments can put its own in front.
-        let mut rest = words.iter().rev().map(text).collect::<Result<Vec<_>>>()?;
-        let launcher = rest.pop().unwrap_or_default();
+        let mut words = words.iter().map(text);
+        let launcher = words.next().transpose()?.unwrap_or_default();
+        let mut rest = Words::new(words.collect::<Result<_>>()?);
         let mut options = Vec::new();
         let (name, main) = loop {
-            let word = rest.pop().ok_or_else(no_main_class)?;
-            let mut value = || rest.pop().ok_or_else(no_main_class);
+            let word = rest.next()?.ok_or_else(no_main_class)?;
+            let mut value = || rest.next()?.ok_or_else(no_main_class);
             if word == "-jar" {
                 let jar = value()?;
                 break (jar.clone(), vec![word, absolute(&jar)?]);
@@ -77,8 +86,6 @@ impl JavaCommand {
                 options.extend([word, all_absolute(&value()?)?]);
             } else if WITH_VALUE.contains(&&*word) {
                 options.extend([word, value()?]);
-            } else if let Some(file) = word.strip_prefix('@') {
-                rest.extend(read_arguments(Path::new(file))?.into_iter().rev());
             } else if word.starts_with('-') {
                 options.push(with_absolute_paths(word)?);
             } else if word.ends_with(".java") {
@@ -87,12 +94,18 @@ impl JavaCommand {
                 break (word.clone(), vec![word]);
             }
         };
+        let (needs_file, arguments) = (rest.has_expanded, rest.rest());
+        let write = || {
+            let text = argument_file::join(options.iter().chain(&main).chain(&arguments));
+            memory_file::create("arguments", text.as_bytes()).map_err(Error::new)
+        };
         Ok(Self {
+            file: needs_file.then(write).transpose()?,
             name,
             launcher: if launcher.contains('/') { absolute(&launcher)? } else { launcher }.into(),
             options,
             main,
-            arguments: rest.into_iter().rev().collect(),
+            arguments,
             class_path: all_absolute(&env::var("CLASSPATH").unwrap_or_default())?,
         })
     }
@@ -110,8 +123,16 @@ impl JavaCommand {
             // It has no threads of its own to be waited for.
             command.arg("-XX:+UseSerialGC");
         }
-        command.args(&self.options).args(&self.main).args(&self.arguments);
+        match self.file {
+            Some(_) => command.arg(format!("@{}", memory_file::path(FILE_DESCRIPTOR))),
+            None => command.args(&self.options).args(&self.main).args(&self.arguments),
+        };
         command
+    }
+
+    /// What the command needs to have open, and by which number.
+    pub fn descriptor(&self) -> Option<(RawFd, BorrowedFd<'_>)> {
+        Some((FILE_DESCRIPTOR, self.file.as_ref()?.as_fd()))
     }
 
     /// The same JVM with `flags` alone, and no program.
@@ -157,18 +178,10 @@ fn with_absolute_paths(option: String) -> Result<String> {
     Ok(option)
 }
 
-fn read_arguments(file: &Path) -> Result<Vec<String>> {
-    let text = fs::read_to_string(file).map_err(Error::io("read", file))?;
-    let words = shlex::split(&text.trim_start_matches('\u{feff}').replace('\r', ""));
-    let words = words.ok_or_else(|| Error::io("read", file)("a quotation has no end"))?;
-    if words.iter().any(|word| word.starts_with('@')) {
-        return Err(Error::io("read", file)("it names another file of arguments"));
-    }
-    Ok(words)
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn parse(line: &str) -> Result<JavaCommand> {
@@ -201,6 +214,20 @@ mod tests {
         let command = parse(&format!("java @{} one", file.path().display())).unwrap();
         assert_eq!(command.options, ["-cp", &here("my lib")]);
         assert_eq!((command.name, command.arguments), ("Main".into(), vec!["one".into()]));
+    }
+
+    #[test]
+    fn only_a_word_of_the_command_before_the_main_class_names_a_file() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, b"# caf\xe9\n@lib").unwrap();
+        let command =
+            parse(&format!("java -cp @{} -p @@a Main @b", file.path().display())).unwrap();
+        assert_eq!(command.options, ["-cp", &here("@lib"), "-p", &here("@a")]);
+        assert_eq!(command.arguments, ["@b"]);
+        assert_eq!(parse("java --disable-@files @a").unwrap().name, "@a");
+        fs::write(&file, b"Main caf\xe9").unwrap();
+        let refused = parse(&format!("java @{}", file.path().display())).unwrap_err();
+        assert!(refused.to_string().contains("not UTF-8"));
     }
 
     #[test]

@@ -118,8 +118,9 @@ fn connect(
     flags.extend(FLAGS.map(str::to_owned));
     let (pipe, writer) = io::pipe().map_err(Error::new)?;
     fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).map_err(Error::new)?;
-    let descriptors =
-        [(1, writer.as_fd()), (2, writer.as_fd()), (AGENT_DESCRIPTOR, java.agent.as_fd())];
+    let mut descriptors =
+        vec![(1, writer.as_fd()), (2, writer.as_fd()), (AGENT_DESCRIPTOR, java.agent.as_fd())];
+    descriptors.extend(java.command.descriptor());
     let mut process =
         sandbox.spawn(Role::Program, &workplace.place(command(&flags)), &descriptors)?;
 

@@ -15,6 +15,7 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+mod argument_file;
 mod breakpoints;
 mod clock;
 mod command;
@@ -22,6 +23,7 @@ mod hang;
 mod jdk;
 mod jvm;
 mod launcher;
+mod memory_file;
 mod outside;
 mod places;
 mod refusal;
@@ -34,5 +36,6 @@ mod step;
 mod threads;
 mod tracer;
 mod tracker;
+mod words;
 
 pub use setup::Java;
