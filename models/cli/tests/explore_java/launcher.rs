@@ -1,11 +1,10 @@
 //! A `java` command means what it means to the JDK's launcher.
 
 use std::fs;
-use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Explored, command, compile, java_with, version};
+use crate::support::{agrees_with_a_plain_run, compile, java_with, version};
 
 #[test]
 #[ignore = "needs a JDK"]
@@ -15,17 +14,7 @@ fn argument_files_are_read_as_the_launcher_reads_them() {
     }
     let (classes, folder) = (compile("sound.Arguments"), TempDir::new().unwrap());
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
-    let agree = |words: &[&str]| {
-        let java = java_with(words);
-        let real = Command::new(&java[0]).args(words).current_dir(&folder).output().unwrap();
-        assert!(real.status.success(), "{real:?}");
-        let line = String::from_utf8(real.stdout).unwrap();
-        let check = format!("grep -qxF '{}'", line.trim_end());
-        let mut command =
-            command(&["--signal", "none", "--replay", "x1-0", "--check", &check], &java);
-        command.current_dir(&folder);
-        Explored::by(command).expect(0, &[]);
-    };
+    let agree = |words: &[&str]| agrees_with_a_plain_run(&java_with(words), folder.path());
     let (head, tail) = classes.split_at(classes.len() / 2);
     // The kernel takes no argument of this length.
     write("path", &format!("\"{head}\\\n    {tail}\"{}", ":/missing".repeat(15_000)));

@@ -8,7 +8,9 @@ use std::{fs, thread};
 
 use tempfile::TempDir;
 
-use crate::support::{Explored, command, compile, explore, java, passes, tool};
+use crate::support::{
+    Explored, agrees_with_a_plain_run, command, compile, explore, java, passes, tool,
+};
 
 /// One token gives the same output twice, and another token gives other output. Each has `text`.
 fn the_token_decides_the_output(class: &str, text: &str) {
@@ -27,6 +29,12 @@ fn waits_with_a_limit_take_the_programs_time() {
     let java = java("sound.Patient", "-");
     passes(8, &["--check", "grep -q waited"], &java);
     explore(&["--grace", "23s"], &java).expect(1, &["still running 23s later"]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_waiting_thread_has_its_real_state() {
+    agrees_with_a_plain_run(&java("sound.States", "-"), TempDir::new().unwrap().path());
 }
 
 #[test]

@@ -185,6 +185,17 @@ pub fn explore(options: &[&str], java: &[String]) -> Explored {
     Explored::by(command(&[&["--after", "Started"], options].concat(), java))
 }
 
+/// Asserts that a program which ends by itself prints the same one line with curfew as without.
+pub fn agrees_with_a_plain_run(java: &[String], folder: &Path) {
+    let real = Command::new(&java[0]).args(&java[1..]).current_dir(folder).output().unwrap();
+    let line = String::from_utf8_lossy(&real.stdout);
+    assert!(real.status.success() && line.lines().count() == 1, "{real:?}");
+    let check = format!("grep -qxF '{}'", line.trim_end());
+    let mut command = command(&["--signal", "none", "--replay", "x1-0", "--check", &check], java);
+    command.current_dir(folder);
+    Explored::by(command).expect(0, &[]);
+}
+
 /// Asserts a pass in `runs` executions, or in more if the JDK has too many sites for so few.
 pub fn passes(runs: u64, options: &[&str], java: &[String]) -> Explored {
     let search = |runs: u64| explore(&[options, &["--runs", &runs.to_string()]].concat(), java);

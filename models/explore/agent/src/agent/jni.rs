@@ -22,6 +22,15 @@ pub struct Method(jmethodID);
 #[derive(Clone, Copy)]
 pub struct Field(Object, jfieldID);
 
+/// A field that each object of a class has.
+#[derive(Clone, Copy)]
+pub struct InstanceField(jfieldID);
+
+// SAFETY: the id of a field works in every thread.
+unsafe impl Send for InstanceField {}
+// SAFETY: the id of a field works in every thread.
+unsafe impl Sync for InstanceField {}
+
 /// The calling thread's JNI environment.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -50,6 +59,24 @@ impl Jni {
 
     pub fn static_field(self, class: Object, (name, descriptor): (&CStr, &CStr)) -> Field {
         Field(class, call!(self, GetStaticFieldID(class.0, name.as_ptr(), descriptor.as_ptr())))
+    }
+
+    /// It is missing if this JDK has no such class or field.
+    pub fn instance_field(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<InstanceField> {
+        let class = call!(self, FindClass(class.as_ptr()));
+        let find = || call!(self, GetFieldID(class, name.as_ptr(), kind.as_ptr()));
+        let field = (!class.is_null()).then(find);
+        if self.catch().is_some() { None } else { field.map(InstanceField) }
+    }
+
+    /// The reference in a field of `object`, unless it is null.
+    pub fn object_in(self, object: Object, field: InstanceField) -> Option<Object> {
+        Some(Object(call!(self, GetObjectField(object.0, field.0))))
+            .filter(|&it| it != Object::NULL)
+    }
+
+    pub fn set_int_in(self, object: Object, field: InstanceField, value: i32) {
+        call!(self, SetIntField(object.0, field.0, value));
     }
 
     /// Calls a static method that takes a `long` and an object, and returns nothing.

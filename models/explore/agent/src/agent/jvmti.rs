@@ -13,10 +13,21 @@ const VERSION_1_1: jint = 0x3001_0100;
 const ENABLE: jint = 1;
 const EVENT_VM_INIT: jint = 50;
 const EVENT_NATIVE_METHOD_BIND: jint = 67;
-const THREAD_STATE_INTERRUPTED: jint = 0x20_0000;
 /// The positions of two bits in `jvmtiCapabilities`.
 const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
 const CAN_GENERATE_EARLY_VMSTART: u32 = 41;
+
+/// The bits of a thread's state.
+pub mod state {
+    pub const ALIVE: i32 = 0x1;
+    pub const RUNNABLE: i32 = 0x4;
+    pub const INDEFINITELY: i32 = 0x10;
+    pub const WITH_TIMEOUT: i32 = 0x20;
+    pub const SLEEPING: i32 = 0x40;
+    pub const WAITING: i32 = 0x80;
+    pub const PARKED: i32 = 0x200;
+    pub const INTERRUPTED: i32 = 0x20_0000;
+}
 
 /// The JVM's code for a failure.
 pub struct Error(pub jint);
@@ -121,7 +132,7 @@ impl Jvmti {
         let mut state = 0;
         // SAFETY: it only writes the number.
         let result = unsafe { self.GetThreadState(Object::NULL, &mut state) };
-        result.is_ok() && state & THREAD_STATE_INTERRUPTED != 0
+        result.is_ok() && state & state::INTERRUPTED != 0
     }
 
     /// Such as `Ljava/lang/Object;wait(J)V`. It fails at the very start of the JVM.
@@ -165,8 +176,19 @@ fn the_numbers_are_those_of_the_jdks_header() {
         format!("JVMTI_ENABLE = {ENABLE},"),
         format!("JVMTI_EVENT_VM_INIT = {EVENT_VM_INIT},"),
         format!("JVMTI_EVENT_NATIVE_METHOD_BIND = {EVENT_NATIVE_METHOD_BIND},"),
-        format!("JVMTI_THREAD_STATE_INTERRUPTED = {THREAD_STATE_INTERRUPTED:#x},"),
     ] {
         assert!(header.contains(&line), "{line}");
+    }
+    for (name, bit) in [
+        ("ALIVE", state::ALIVE),
+        ("RUNNABLE", state::RUNNABLE),
+        ("WAITING_INDEFINITELY", state::INDEFINITELY),
+        ("WAITING_WITH_TIMEOUT", state::WITH_TIMEOUT),
+        ("SLEEPING", state::SLEEPING),
+        ("WAITING", state::WAITING),
+        ("PARKED", state::PARKED),
+        ("INTERRUPTED", state::INTERRUPTED),
+    ] {
+        assert!(header.contains(&format!("JVMTI_THREAD_STATE_{name} = {bit:#06x},")), "{name}");
     }
 }

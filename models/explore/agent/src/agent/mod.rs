@@ -9,6 +9,7 @@ mod jni;
 mod jvmti;
 mod natives;
 mod setup;
+mod status;
 
 use std::ffi::{CStr, c_char, c_void};
 
@@ -36,6 +37,7 @@ unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *m
 }
 
 extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {
+    status::find_fields(jni);
     class::define(jni);
 }
 

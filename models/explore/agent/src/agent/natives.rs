@@ -8,6 +8,7 @@ use std::{mem, ptr};
 use super::class::{CLASS, Report};
 use super::jni::{Jni, Object};
 use super::setup::{JVMTI, OPTIONS};
+use super::status::{self, Status};
 
 const MILLI: i64 = 1_000_000;
 const SECOND: i64 = 1_000_000_000;
@@ -18,6 +19,8 @@ const NO_LIMIT: i64 = -1;
 const TICK: i64 = 1_000;
 /// A poll with a limit looks this often whether the limit is over. The debugger knows the number.
 const POLL_MILLIS: i64 = 7;
+/// No execution lasts so long in real time.
+const YEAR_MILLIS: i64 = 365 * 24 * 60 * 60 * 1000;
 
 type Sleep = extern "C" fn(Jni, Object, i64);
 type Park = extern "C" fn(Jni, Object, u8, i64);
@@ -107,7 +110,8 @@ extern "C" fn sleep(jni: Jni, class: Object, time: i64) {
     real(jni, class, 0);
     if !jni.is_throwing() {
         let unit = if JVMTI.wait().java_version() >= 21 { 1 } else { MILLI };
-        clock.report(jni, Report::Sleeps, time.saturating_mul(unit), Object::NULL);
+        let report = || clock.report(jni, Report::Sleeps, time.saturating_mul(unit), Object::NULL);
+        status::show(jni, Status::Sleeping, report);
         real(jni, class, 0);
     }
 }
@@ -116,7 +120,8 @@ extern "C" fn park(jni: Jni, this: Object, is_date: u8, time: i64) {
     let Some(clock) = CLASS.get() else { return PARK.wait()(jni, this, is_date, time) };
     let now = || current_time_millis(jni, Object::NULL);
     let nanos = if JVMTI.wait().is_interrupted() { 0 } else { park_limit(is_date != 0, time, now) };
-    clock.report(jni, Report::Parks, nanos, Object::NULL);
+    let status = if time == 0 { Status::Parked } else { Status::ParkedWithLimit };
+    status::show(jni, status, || clock.report(jni, Report::Parks, nanos, Object::NULL));
 }
 
 /// How long `Unsafe.park` waits. Its `time` is a date in milliseconds, or else nanoseconds from now.
@@ -150,7 +155,7 @@ extern "C" fn start(jni: Jni, thread: Object) {
     START.wait()(jni, thread);
 }
 
-/// Only a real wait gives up the monitor. It has no limit, and the debugger ends it by an interrupt.
+/// Only a real wait gives up the monitor. The debugger ends it by an interrupt.
 extern "C" fn wait(jni: Jni, monitor: Object, millis: i64) {
     let real = WAIT.wait();
     let Some(clock) = CLASS.get().filter(|_| millis >= 0) else {
@@ -158,7 +163,8 @@ extern "C" fn wait(jni: Jni, monitor: Object, millis: i64) {
     };
     let nanos = if millis == 0 { NO_LIMIT } else { millis.saturating_mul(MILLI) };
     clock.report(jni, Report::Waits, nanos, monitor);
-    real(jni, monitor, 0);
+    // The limit is never reached, and only makes the thread `TIMED_WAITING`.
+    real(jni, monitor, if millis == 0 { 0 } else { YEAR_MILLIS });
     let thrown = jni.catch();
     if clock.take_time_out(jni) {
         // If it was notified too, the debugger's interrupt is still pending.
