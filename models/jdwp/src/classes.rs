@@ -12,6 +12,8 @@ use crate::wire::{Command, Data};
 
 const PREPARED: i32 = 2;
 const ARRAY: u8 = 3;
+/// The method of a call that began before an agent replaced its code.
+const OBSOLETE: MethodId = MethodId(0);
 
 /// A location in the source's terms. It is shown as in a stack trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -150,6 +152,8 @@ impl Vm {
             line = before.max().map(|(_, line)| line);
         }
         let class = self.class_name(location.class)?.to_owned();
-        Ok(Place { class, method: self.method(location)?.name, file, line })
+        let is_obsolete = location.method == OBSOLETE;
+        let method = if is_obsolete { "<replaced>".into() } else { self.method(location)?.name };
+        Ok(Place { class, method, file, line })
     }
 }

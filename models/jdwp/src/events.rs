@@ -103,6 +103,16 @@ impl Vm {
         Ok(())
     }
 
+    /// Takes in that an agent has replaced the code of a class, and so removed its gates.
+    pub fn forget_code(&mut self, class: ClassId) -> Result<()> {
+        self.methods.remove(&class);
+        let gates = self.gates.extract_if(|at, _| at.class == class);
+        let commands: Vec<_> = gates.map(|(_, request)| cancel(BREAKPOINT, request)).collect();
+        // The debug agent sets no breakpoint where it has a request. It drops each of these, though it
+        // may complain that the breakpoint is gone.
+        self.wire.call_all(&commands).map(drop)
+    }
+
     /// Asks for [`Cause::Loaded`] for a class. The name may begin or end with `*`.
     pub fn report_loading_of(&mut self, pattern: &str) -> Result<()> {
         let command = request(CLASS_PREPARE, HOLD_THREAD, 1).byte(CLASS_MATCH).text(pattern);

@@ -1,6 +1,8 @@
 //! `curfew explore -- java`. The ignored tests need the JDK in `JAVA_HOME`, and `ci/explore-java` runs them.
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod agents;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod bugs;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod input;

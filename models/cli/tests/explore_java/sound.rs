@@ -9,7 +9,7 @@ use std::{fs, thread};
 use tempfile::TempDir;
 
 use crate::support::{
-    Explored, agrees_with_a_plain_run, command, compile, explore, java, passes, tool,
+    Explored, agrees_with_a_plain_run, command, compile, explore, java, passes, run_tool, tool,
 };
 
 /// One token gives the same output twice, and another token gives other output. Each has `text`.
@@ -126,29 +126,9 @@ fn every_signal_has_its_real_end() {
 
 #[test]
 #[ignore = "needs a JDK"]
-fn the_flight_recorder_does_not_keep_the_jvm_from_resting() {
-    let mut java = java("bugs.Slow", "fixed");
-    java.insert(1, "-XX:StartFlightRecording".into());
-    if Command::new(&java[0]).args([&java[1], "-version"]).output().unwrap().status.success() {
-        // It rewrites classes of the JDK, and curfew then loses its breakpoints in them.
-        explore(&["--replay", "x1-0"], &java).expect(3, &["could not be controlled", "Started"]);
-    }
-}
-
-#[test]
-#[ignore = "needs a JDK"]
 fn a_jar_finds_what_its_manifest_names() {
     let folder = TempDir::new().unwrap();
-    let jar = |arguments: &[&str]| {
-        assert!(
-            Command::new(tool("jar"))
-                .args(arguments)
-                .current_dir(&folder)
-                .status()
-                .unwrap()
-                .success()
-        );
-    };
+    let jar = |arguments: &[&str]| run_tool("jar", arguments, folder.path());
     fs::write(folder.path().join("manifest"), "Main-Class: bugs.Shop\nClass-Path: shop.jar\n")
         .unwrap();
     jar(&["cf", "shop.jar", "-C", &compile("bugs.Shop"), "bugs"]);

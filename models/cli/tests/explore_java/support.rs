@@ -126,6 +126,13 @@ pub fn compile(class: &str) -> String {
     class_path.into_string().unwrap()
 }
 
+/// Runs one of the JDK's tools in `folder`.
+pub fn run_tool(name: &str, arguments: &[&str], folder: &Path) {
+    assert!(
+        Command::new(tool(name)).args(arguments).current_dir(folder).status().unwrap().success()
+    );
+}
+
 /// The words of a `java` command.
 pub fn java_with(words: &[&str]) -> Vec<String> {
     let java = tool("java").display().to_string();

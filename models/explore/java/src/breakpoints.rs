@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use curfew_jdwp::{Class, Instruction, Location, Member, Method, Op, Result, Vm};
+use curfew_jdwp::{Class, ClassId, Instruction, Location, Member, Method, Op, Result, Vm};
 
 use crate::scope::{self, Depth, Scope};
 
@@ -74,6 +74,14 @@ impl Breakpoints {
         vm.set_gates(new.iter().map(|(at, _)| *at))?;
         self.breakpoints.extend(new.into_iter().map(|(at, op)| (at, Breakpoint { op, visits: 0 })));
         Ok(())
+    }
+
+    /// Drops what it knows of the instructions of a class.
+    pub fn forget(&mut self, class: ClassId) {
+        self.breakpoints.retain(|at, _| at.class != class);
+        for waiting in self.undecided.values_mut() {
+            waiting.retain(|instruction| instruction.at.class != class);
+        }
     }
 
     pub fn get(&self, at: Location) -> Option<&Breakpoint> {

@@ -74,6 +74,8 @@ pub enum Wait {
     Interrupts(Thread),
     /// It starts this thread.
     Starts(Thread),
+    /// It has replaced the code of the class that this object stands for.
+    Redefined(Object),
 }
 
 /// The time of a JVM that has loaded the [`Agent`].
@@ -123,6 +125,7 @@ impl Clock {
             "polled" => Some(Wait::Polled),
             "unparks" => subject(vm)?.thread().map(Wait::Unparks),
             "starts" => subject(vm)?.thread().map(Wait::Starts),
+            "redefined" => subject(vm)?.object().map(Wait::Redefined),
             _ => subject(vm)?.thread().map(Wait::Interrupts),
         })
     }

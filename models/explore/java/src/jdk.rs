@@ -61,7 +61,11 @@ const EVENTS: [(MethodName, Where, JdkEvent); 14] = [
 ];
 
 #[derive(Default)]
-pub(crate) struct JdkBreakpoints(HashMap<Location, JdkEvent>);
+pub(crate) struct JdkBreakpoints {
+    events: HashMap<Location, JdkEvent>,
+    /// The kinds that are no longer wanted.
+    cleared: Vec<JdkEvent>,
+}
 
 impl JdkBreakpoints {
     /// Sets the breakpoints of the classes that are loaded, and asks to be told of the others.
@@ -81,9 +85,10 @@ impl JdkBreakpoints {
 
     /// Sets the breakpoints of a class that has been loaded, if it has any.
     pub fn add(&mut self, vm: &mut Vm, class: &Class) -> Result<()> {
-        for ((_, name), place, event) in
-            EVENTS.into_iter().filter(|((of, _), ..)| *of == class.name)
-        {
+        for ((of, name), place, event) in EVENTS {
+            if of != class.name || self.cleared.contains(&event) {
+                continue;
+            }
             let locations = find(vm, class, name, place)?;
             if locations.is_empty() {
                 // Without it an exit or an exception could go unseen.
@@ -93,18 +98,24 @@ impl JdkBreakpoints {
                 )));
             }
             vm.set_gates(locations.iter().copied())?;
-            self.0.extend(locations.into_iter().map(|at| (at, event)));
+            self.events.extend(locations.into_iter().map(|at| (at, event)));
         }
         Ok(())
     }
 
+    /// Drops what it knows of the instructions of a class.
+    pub fn forget(&mut self, class: ClassId) {
+        self.events.retain(|at, _| at.class != class);
+    }
+
     pub fn get(&self, at: Location) -> Option<JdkEvent> {
-        self.0.get(&at).copied()
+        self.events.get(&at).copied()
     }
 
     /// Takes away the breakpoints of one kind.
     pub fn clear(&mut self, vm: &mut Vm, kind: JdkEvent) -> Result<()> {
-        let mut breakpoints = self.0.iter().filter(|(_, event)| **event == kind);
+        self.cleared.push(kind);
+        let mut breakpoints = self.events.iter().filter(|(_, event)| **event == kind);
         breakpoints.try_for_each(|(at, _)| vm.clear_gate(*at))
     }
 }

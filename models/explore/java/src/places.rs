@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use curfew_explore::trace;
-use curfew_jdwp::{Location, Place, Result, Vm};
+use curfew_jdwp::{ClassId, Location, Place, Result, Vm};
 use curfew_report::Source;
 
 use crate::scope;
@@ -33,6 +33,11 @@ impl Places {
             }
         }
         Ok(stack.iter().map(|at| self.places[at].clone()).collect())
+    }
+
+    /// Drops the places in a class.
+    pub fn forget(&mut self, class: ClassId) {
+        self.places.retain(|at, _| at.class != class);
     }
 
     /// It is called `Shop.java:12`, or by its method if the class was compiled without lines.

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use curfew_jdwp::{Cause, Error, Event, Frame, Location, Next, Object, Place, Thread, Value};
+use curfew_jdwp::{
+    Cause, Class, Error, Event, Frame, Location, Next, Object, Place, Thread, Value,
+};
 
 use crate::breakpoints::Breakpoints;
 use crate::clock::{Clock, Wait};
@@ -172,10 +174,7 @@ impl<'a> Tracker<'a> {
             self.jvm.vm.release(thread)?;
         }
         if let Cause::Loaded(class) = cause {
-            self.jdk.add(&mut self.jvm.vm, &class)?;
-            if let Some(scope) = self.scope.filter(|_| self.has_started_up) {
-                self.breakpoints.add(&mut self.jvm.vm, scope, &[class])?;
-            }
+            self.note_class(class)?;
             return self.let_go(thread);
         }
         let Some(number) = self.threads.number(thread) else {
@@ -203,6 +202,25 @@ impl<'a> Tracker<'a> {
             _ => self.let_go(thread)?,
         }
         Ok(())
+    }
+
+    fn note_class(&mut self, class: Class) -> Result {
+        self.jdk.add(&mut self.jvm.vm, &class)?;
+        if let Some(scope) = self.scope.filter(|_| self.has_started_up) {
+            self.breakpoints.add(&mut self.jvm.vm, scope, &[class])?;
+        }
+        Ok(())
+    }
+
+    /// The class has lost its breakpoints, and its instructions may have moved.
+    fn note_redefinition(&mut self, class: Object) -> Result {
+        let id = self.jvm.vm.class_behind(class)?;
+        self.jvm.vm.forget_code(id)?;
+        self.jdk.forget(id);
+        self.breakpoints.forget(id);
+        self.places.forget(id);
+        let name = self.jvm.vm.class_name(id)?.to_owned();
+        self.note_class(Class { id, name })
     }
 
     /// Releases a thread after a report that is no point.
@@ -253,7 +271,7 @@ impl<'a> Tracker<'a> {
         Ok((wait, locations(&frames[1..])))
     }
 
-    /// What one thread does to another.
+    /// What one thread does to the others.
     fn note_effect(&mut self, wait: Wait) -> Result {
         match wait {
             Wait::Unparks(other) => match self.threads.find(other) {
@@ -265,6 +283,7 @@ impl<'a> Tracker<'a> {
                     other.interrupt();
                 }
             }
+            Wait::Redefined(class) => self.note_redefinition(class)?,
             Wait::Starts(other) => {
                 let name = self.jvm.vm.thread_name(other)?;
                 if !COLLECTORS.contains(&&*name) {
@@ -296,7 +315,7 @@ impl<'a> Tracker<'a> {
             Wait::Waits(limit, monitor) => (State::Waiting(monitor), limit),
             Wait::Polls(limit) => (State::Polling, limit),
             Wait::Polled => (State::Ready, None),
-            Wait::Unparks(_) | Wait::Interrupts(_) | Wait::Starts(_) => {
+            Wait::Unparks(_) | Wait::Interrupts(_) | Wait::Starts(_) | Wait::Redefined(_) => {
                 self.note_effect(wait)?;
                 return self.pass(number, stack);
             }

@@ -26,11 +26,21 @@ pub enum Report {
     Unparks,
     Interrupts,
     Starts,
+    Redefined,
 }
 
 /// The method of each [`Report`], in the same order.
-const METHODS: [&CStr; 8] =
-    [c"sleeps", c"parks", c"waits", c"polls", c"polled", c"unparks", c"interrupts", c"starts"];
+const METHODS: [&CStr; 9] = [
+    c"sleeps",
+    c"parks",
+    c"waits",
+    c"polls",
+    c"polled",
+    c"unparks",
+    c"interrupts",
+    c"starts",
+    c"redefined",
+];
 const DESCRIPTOR: &CStr = c"(JLjava/lang/Object;)V";
 const SKIPPED: (&CStr, &CStr) = (c"skipped", c"J");
 const TIMED_OUT: (&CStr, &CStr) = (c"timedOut", c"Ljava/lang/Object;");
@@ -69,6 +79,10 @@ impl Class {
         if let Some(exception) = thrown {
             jni.throw(exception);
         }
+    }
+
+    pub fn is(&self, jni: Jni, class: Object) -> bool {
+        jni.is_same(self.class, class)
     }
 
     pub fn skipped(&self, jni: Jni) -> i64 {

@@ -3,7 +3,9 @@
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use jni_sys::{JNIEnv, jfieldID, jmethodID, jobject, jsize, jvalue};
+use jni_sys::{
+    JNI_OK, JNI_VERSION_1_2, JNIEnv, JavaVM, jfieldID, jmethodID, jobject, jsize, jvalue,
+};
 
 /// A reference to a Java object.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +37,26 @@ unsafe impl Sync for InstanceField {}
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Jni(*mut JNIEnv);
+
+/// The JVM of this process.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Jvm(pub(super) *mut JavaVM);
+
+// SAFETY: it works in every thread.
+unsafe impl Send for Jvm {}
+// SAFETY: it works in every thread.
+unsafe impl Sync for Jvm {}
+
+impl Jvm {
+    /// The calling thread's environment, if it is a Java thread.
+    pub fn jni(self) -> Option<Jni> {
+        let mut env = null_mut();
+        // SAFETY: the handle is the JVM's own, and the call only writes the pointer.
+        let code = unsafe { (**self.0).GetEnv?(self.0, &mut env, JNI_VERSION_1_2) };
+        (code == JNI_OK).then_some(Jni(env.cast()))
+    }
+}
 
 /// Calls a function of the environment's table.
 macro_rules! call {

@@ -17,6 +17,10 @@ const EVENT_NATIVE_METHOD_BIND: jint = 67;
 const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
 const CAN_GENERATE_EARLY_VMSTART: u32 = 41;
 
+/// The numbers of two functions that only other agents call.
+pub const REDEFINE_CLASSES: usize = 87;
+pub const RETRANSFORM_CLASSES: usize = 152;
+
 /// The bits of a thread's state.
 pub mod state {
     pub const ALIVE: i32 = 0x1;
@@ -113,6 +117,12 @@ impl Jvmti {
         }
     }
 
+    /// Where the function with this number is kept. HotSpot has one table for all environments.
+    pub fn slot(self, number: usize) -> *mut usize {
+        // SAFETY: an environment begins with the address of its table.
+        unsafe { *self.0 }.wrapping_add(number - 1).cast_mut().cast()
+    }
+
     /// The JDK's feature version, but 1 for JDK 8.
     pub fn java_version(self) -> jint {
         let mut version = 0;
@@ -164,7 +174,9 @@ fn the_numbers_are_those_of_the_jdks_header() {
         body.split(';').collect::<Vec<_>>()
     };
     let table = members("typedef struct jvmtiInterface_1_ {");
-    for (number, name) in FUNCTIONS {
+    let replaced =
+        [(REDEFINE_CLASSES, "RedefineClasses"), (RETRANSFORM_CLASSES, "RetransformClasses")];
+    for (number, name) in FUNCTIONS.iter().chain(&replaced) {
         assert!(table[number - 1].contains(&format!("*{name})")), "{name}");
     }
     // The first member's name is what finds the structure.

@@ -8,15 +8,16 @@ mod class;
 mod jni;
 mod jvmti;
 mod natives;
+mod redefinition;
 mod setup;
 mod status;
 
 use std::ffi::{CStr, c_char, c_void};
 
-use jni::{Jni, Method, Object};
+use jni::{Jni, Jvm, Method, Object};
 use jni_sys::{JNI_ERR, JNI_OK, JavaVM, jint};
 use jvmti::Jvmti;
-use setup::{JVMTI, OPTIONS, Options};
+use setup::{JVM, JVMTI, OPTIONS, Options};
 
 /// The JVM calls this as it starts, and stops if it fails.
 ///
@@ -33,7 +34,9 @@ unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *m
         return JNI_ERR;
     };
     OPTIONS.get_or_init(|| options);
-    JVMTI.get_or_init(|| jvmti).listen(on_init, on_bind).map_or_else(|error| error.0, |()| JNI_OK)
+    JVM.get_or_init(|| Jvm(vm));
+    let listening = JVMTI.get_or_init(|| jvmti).listen(on_init, on_bind);
+    listening.and_then(|()| redefinition::watch(jvmti)).map_or_else(|error| error.0, |()| JNI_OK)
 }
 
 extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {

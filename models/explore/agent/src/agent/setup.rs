@@ -3,8 +3,10 @@
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
+use super::jni::Jvm;
 use super::jvmti::Jvmti;
 
+pub static JVM: OnceLock<Jvm> = OnceLock::new();
 pub static JVMTI: OnceLock<Jvmti> = OnceLock::new();
 pub static OPTIONS: OnceLock<Options> = OnceLock::new();
 
