@@ -12,6 +12,8 @@ mod launcher;
 mod sound;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod support;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod surroundings;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 #[test]

@@ -20,7 +20,8 @@ fn the_token_decides_the_output(class: &str, text: &str) {
         replayed.entry["reports"][0]["notes"].clone()
     };
     assert_eq!(output("x1-1"), output("x1-1"));
-    assert_ne!(output("x1-1"), output("x1-2"));
+    // Both have one processor, so the note on that is the same.
+    assert_ne!(output("x1-1"), output("x1-4"));
 }
 
 #[test]

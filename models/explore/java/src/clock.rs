@@ -27,10 +27,11 @@ impl Agent {
 
     /// The flags that load it from the JVM's own `descriptor`. They go before the
     /// [`Listener`](curfew_jdwp::Listener)'s. The seed varies `new Random()`. The clock starts at `date`, in
-    /// seconds since 1970.
-    pub fn flags(descriptor: RawFd, seed: u32, date: u64) -> [String; 6] {
+    /// seconds since 1970. The program sees so many `processors`, or else as many as the JVM does.
+    pub fn flags(descriptor: RawFd, seed: u32, date: u64, processors: Option<u16>) -> [String; 6] {
+        let (path, processors) = (memory_file::path(descriptor), processors.unwrap_or(0));
         [
-            format!("-agentpath:{}={seed},{date}", memory_file::path(descriptor)),
+            format!("-agentpath:{path}={seed},{date},{processors}"),
             "-XX:+UnlockDiagnosticVMOptions".into(),
             // Compiled code would read the real clock without calling the native method.
             "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis".into(),
@@ -84,6 +85,8 @@ pub struct Clock {
     breakpoints: Arc<[Method]>,
     skipped: Field,
     timed_out: Field,
+    /// How many the program sees.
+    pub processors: i64,
 }
 
 impl Clock {
@@ -94,7 +97,13 @@ impl Clock {
         let (breakpoints, fields) = (vm.methods(class)?, vm.fields(class)?);
         let field = |name| fields.iter().find(|f| f.name == name).cloned().ok_or_else(missing);
         vm.set_gates(breakpoints.iter().map(Method::entry))?;
-        Ok(Self { breakpoints, skipped: field("skipped")?, timed_out: field("timedOut")? })
+        let processors = vm.static_field(&field("processors")?)?.number().ok_or_else(missing)?;
+        Ok(Self {
+            breakpoints,
+            skipped: field("skipped")?,
+            timed_out: field("timedOut")?,
+            processors,
+        })
     }
 
     /// Whether this is one of the clock's breakpoints.

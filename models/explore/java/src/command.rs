@@ -3,12 +3,12 @@
 //! Code is only read, so its paths become absolute, and are not copied for each execution. That also
 //! keeps `lib/*` and a manifest's `Class-Path` working.
 
-use std::env;
 use std::ffi::OsString;
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::path::{self, Path};
 use std::process::Command;
+use std::{env, fs};
 
 use curfew_report::suite::{Error, Result};
 
@@ -47,6 +47,8 @@ pub(crate) struct JavaCommand {
     pub name: String,
     launcher: OsString,
     options: Vec<String>,
+    /// With those that the JVM finds elsewhere.
+    all_options: Vec<String>,
     /// The words that name the main class.
     main: Vec<String>,
     arguments: Vec<String>,
@@ -103,6 +105,7 @@ impl JavaCommand {
             file: needs_file.then(write).transpose()?,
             name,
             launcher: if launcher.contains('/') { absolute(&launcher)? } else { launcher }.into(),
+            all_options: with_implied(&options),
             options,
             main,
             arguments,
@@ -142,12 +145,31 @@ impl JavaCommand {
         command
     }
 
-    fn picks_a_collector(&self) -> bool {
-        let variables = OPTION_VARIABLES.map(|name| env::var(name).unwrap_or_default());
-        let words = variables.iter().flat_map(|options| options.split_whitespace());
-        let mut options = words.chain(self.options.iter().map(String::as_str));
-        options.any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"))
+    pub fn sets_processors(&self) -> bool {
+        // -1 is the default, which leaves it to the machine.
+        let mut counts =
+            self.all_options.iter().filter_map(|o| o.strip_prefix("-XX:ActiveProcessorCount="));
+        counts.next_back().is_some_and(|count| count != "-1")
     }
+
+    fn picks_a_collector(&self) -> bool {
+        self.all_options
+            .iter()
+            .any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"))
+    }
+}
+
+/// The command's options with those of the environment and of the files that they name. Later ones win.
+fn with_implied(options: &[String]) -> Vec<String> {
+    let variable = |name| argument_file::split(&env::var(name).unwrap_or_default());
+    let [tool, launcher, last] = OPTION_VARIABLES.map(variable);
+    let expand = |option: String| {
+        let file = option.strip_prefix("-XX:VMOptionsFile=").or(option.strip_prefix('@'));
+        // The JVM has its own complaint about a file that cannot be read.
+        let text = file.and_then(|file| fs::read_to_string(file).ok());
+        text.map_or(vec![option], |text| argument_file::split(&text))
+    };
+    [tool, launcher, options.to_vec(), last].into_iter().flatten().flat_map(expand).collect()
 }
 
 fn no_main_class() -> Error {
@@ -180,8 +202,6 @@ fn with_absolute_paths(option: String) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use super::*;
 
     fn parse(line: &str) -> Result<JavaCommand> {
@@ -228,6 +248,17 @@ mod tests {
         fs::write(&file, b"Main caf\xe9").unwrap();
         let refused = parse(&format!("java @{}", file.path().display())).unwrap_err();
         assert!(refused.to_string().contains("not UTF-8"));
+    }
+
+    #[test]
+    fn the_last_count_of_processors_holds_wherever_it_is_given() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "-XX:ActiveProcessorCount=3").unwrap();
+        let in_file = format!("-XX:VMOptionsFile={}", file.path().display());
+        let sets = |words: &str| parse(&format!("java {words}")).unwrap().sets_processors();
+        assert!(sets(&format!("{in_file} Main")));
+        assert!(!sets(&format!("{in_file} -XX:ActiveProcessorCount=-1 Main")));
+        assert!(!sets("Main -XX:ActiveProcessorCount=3"));
     }
 
     #[test]

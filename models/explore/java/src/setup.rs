@@ -51,6 +51,11 @@ impl Java {
         })
     }
 
+    /// How many processors the program sees with this seed, unless that is left to the JVM.
+    pub(crate) fn processors(&self, seed: u32) -> Option<u16> {
+        (seed != 0 && !self.command.sets_processors()).then(|| [8, 1, 2][seed as usize % 3])
+    }
+
     /// A mistyped package would leave its code unexplored, and so pass.
     pub(crate) fn refuse_unseen_packages(&self, loaded: &[String]) -> Result<()> {
         let mut unseen = self.unseen_packages.lock().unwrap_or_else(PoisonError::into_inner);

@@ -117,6 +117,10 @@ impl Tracer {
             rule = is_too_late.then_some(Rule::ClosedRegistry);
             self.trace.notes.extend(top_of_stack_trace(&tracker.jvm.context.output.text()));
         }
+        self.trace.notes.push(match tracker.clock.processors {
+            1 => "The program saw 1 processor.".into(),
+            count => format!("The program saw {count} processors."),
+        });
         let cite = |rule: Rule| {
             curfew_report::Rule::new(rule.id(), rule.authority().to_string(), rule.text())
         };

@@ -5,6 +5,7 @@
 //! class Clock {
 //!     static long skipped;     // the nanoseconds that the debugger has let pass
 //!     static Object timedOut;  // the thread whose limit the debugger has just declared over
+//!     static long processors;  // how many the program sees
 //!     static void sleeps(long nanos, Object subject) {}  // and so on, for each `Report`
 //! }
 //! ```
@@ -13,6 +14,7 @@ use std::ffi::CStr;
 use std::sync::OnceLock;
 
 use super::jni::{Field, Jni, Method, Object};
+use super::processors;
 use super::setup::JVMTI;
 
 /// What a thread tells the debugger. The debugger's `Wait` says what each means.
@@ -44,6 +46,7 @@ const METHODS: [&CStr; 9] = [
 const DESCRIPTOR: &CStr = c"(JLjava/lang/Object;)V";
 const SKIPPED: (&CStr, &CStr) = (c"skipped", c"J");
 const TIMED_OUT: (&CStr, &CStr) = (c"timedOut", c"Ljava/lang/Object;");
+const PROCESSORS: (&CStr, &CStr) = (c"processors", c"J");
 
 pub struct Class {
     class: Object,
@@ -62,6 +65,7 @@ pub static CLASS: OnceLock<Class> = OnceLock::new();
 
 pub fn define(jni: Jni) {
     let class = jni.define_class(&class_file());
+    jni.set_long(jni.static_field(class, PROCESSORS), processors::count().into());
     let defined = Class {
         class,
         methods: METHODS.map(|name| jni.static_method(class, (name, DESCRIPTOR))),
@@ -114,9 +118,9 @@ fn class_file() -> Vec<u8> {
     let classes = [number(c"curfew/Clock"), number(c"java/lang/Object")];
     let (code, descriptor) = (number(c"Code"), number(DESCRIPTOR));
 
-    let (flags, this, superclass, interfaces, fields) = (0, 1, 2, 0, 2);
+    let (flags, this, superclass, interfaces, fields) = (0, 1, 2, 0, 3);
     let mut members = vec![flags, this, superclass, interfaces, fields];
-    for (name, descriptor) in [SKIPPED, TIMED_OUT] {
+    for (name, descriptor) in [SKIPPED, TIMED_OUT, PROCESSORS] {
         members.extend([STATIC | VOLATILE, number(name), number(descriptor), 0]);
     }
     members.push(METHODS.len() as u16);

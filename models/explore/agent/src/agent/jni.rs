@@ -111,6 +111,10 @@ impl Jni {
         call!(self, GetStaticLongField(class.0, field))
     }
 
+    pub fn set_long(self, Field(class, field): Field, value: i64) {
+        call!(self, SetStaticLongField(class.0, field, value));
+    }
+
     pub fn get_object(self, Field(class, field): Field) -> Object {
         Object(call!(self, GetStaticObjectField(class.0, field)))
     }

@@ -8,9 +8,11 @@ mod class;
 mod jni;
 mod jvmti;
 mod natives;
+mod processors;
 mod redefinition;
 mod setup;
 mod status;
+mod symbols;
 
 use std::ffi::{CStr, c_char, c_void};
 

@@ -1,14 +1,15 @@
 //! The stand-ins for the JDK's native methods.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::c_int;
+use std::mem;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::{mem, ptr};
 
 use super::class::{CLASS, Report};
 use super::jni::{Jni, Object};
 use super::setup::{JVMTI, OPTIONS};
 use super::status::{self, Status};
+use super::{processors, symbols};
 
 const MILLI: i64 = 1_000_000;
 const SECOND: i64 = 1_000_000_000;
@@ -40,10 +41,6 @@ static EPOLL: OnceLock<Epoll> = OnceLock::new();
 static OLD_EPOLL: OnceLock<OldEpoll> = OnceLock::new();
 static POLL: OnceLock<Poll> = OnceLock::new();
 
-unsafe extern "C" {
-    fn dlsym(library: *mut c_void, name: *const c_char) -> usize;
-}
-
 /// The address of the function to bind in place of `real`, if any.
 ///
 /// # Safety
@@ -58,8 +55,9 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
             $stand_in as $type as *const ()
         }};
     }
-    // SAFETY: a null library means all that are loaded, and the symbol is a C string.
-    let is = |symbol: &CStr| real == unsafe { dlsym(ptr::null_mut(), symbol.as_ptr()) };
+    let is = |symbol| real == symbols::address(symbol);
+    let is_method =
+        |(full, symbol)| name == full || name.is_empty() && symbols::is_named(real, symbol);
     let stand_in = match name {
         // The Java names of these vary with the JDK, and some are bound before they have one.
         _ if is(c"JVM_NanoTime") => nano_time as *const (),
@@ -69,6 +67,7 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
         _ if is(c"JVM_MonitorWait") => keep!(WAIT: Sleep, wait),
         _ if is(c"JVM_Interrupt") => keep!(INTERRUPT: OnThread, interrupt),
         _ if is(c"JVM_StartThread") => keep!(START: OnThread, start),
+        _ if is_method(processors::METHOD) => processors::available as *const (),
         name if name.ends_with("/misc/Unsafe;park(ZJ)V") => keep!(PARK: Park, park),
         name if name.ends_with("/misc/Unsafe;unpark(Ljava/lang/Object;)V") => {
             keep!(UNPARK: Unpark, unpark)

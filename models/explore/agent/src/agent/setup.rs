@@ -16,21 +16,29 @@ pub struct Options {
     pub seed: u32,
     /// What the clock shows at first, in seconds since 1970.
     pub date: u64,
+    /// How many processors the program sees, or 0 for as many as the JVM does.
+    pub processors: u16,
 }
 
 impl Options {
-    /// Reads `SEED,DATE`.
+    /// Reads `SEED,DATE,PROCESSORS`.
     pub fn parse(text: &CStr) -> Option<Self> {
-        let (seed, date) = text.to_str().ok()?.split_once(',')?;
-        Some(Self { seed: seed.parse().ok()?, date: date.parse().ok()? })
+        let (seed, rest) = text.to_str().ok()?.split_once(',')?;
+        let (date, processors) = rest.split_once(',')?;
+        Some(Self {
+            seed: seed.parse().ok()?,
+            date: date.parse().ok()?,
+            processors: processors.parse().ok()?,
+        })
     }
 }
 
 #[cfg(test)]
 #[test]
-fn the_options_are_a_seed_and_a_date() {
-    assert_eq!(Options::parse(c"7,1800000000"), Some(Options { seed: 7, date: 1_800_000_000 }));
-    for text in [c"", c"7", c"7,", c"-1,5", c"4294967296,5", c"7,5,3"] {
+fn the_options_are_a_seed_a_date_and_a_count_of_processors() {
+    let expected = Options { seed: 7, date: 1_800_000_000, processors: 8 };
+    assert_eq!(Options::parse(c"7,1800000000,8"), Some(expected));
+    for text in [c"", c"7,5", c"7,5,", c"-1,5,0", c"4294967296,5,0", c"7,5,3,1"] {
         assert_eq!(Options::parse(text), None, "{text:?}");
     }
 }
