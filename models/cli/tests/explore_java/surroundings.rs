@@ -35,3 +35,11 @@ fn a_hang_that_needs_many_processors_is_found() {
     let found = explore(&["--jobs", "1"], &java).expect(1, &["never ends", "The program saw"]);
     assert_eq!(found.count("not_repeated"), 0);
 }
+
+#[test]
+#[ignore = "needs a JDK"]
+fn a_file_that_is_written_through_memory_is_not_covered() {
+    let replay = |way| explore(&["--replay", "x1-0"], &java("sound.Mapped", way));
+    replay("writes").expect(0, &["mapped files", "through memory to journal were not followed"]);
+    assert!(!replay("reads").expect(0, &[]).text.contains("mapped files"));
+}

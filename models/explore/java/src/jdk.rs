@@ -28,6 +28,8 @@ pub(crate) enum JdkEvent {
     /// The launcher does this with an exception from the main class's initialiser.
     PrintsTrace,
     StartsVirtualThread,
+    /// It has mapped a file into memory.
+    Mapped,
     /// It has seeded the `AtomicLong` in this static field from the date.
     Seeded(&'static str),
 }
@@ -39,7 +41,7 @@ enum Where {
     Calls(&'static str),
 }
 
-const EVENTS: [(MethodName, Where, JdkEvent); 14] = [
+const EVENTS: [(MethodName, Where, JdkEvent); 15] = [
     (("sun.launcher.LauncherHelper", "checkAndLoadMain"), Where::Returns, JdkEvent::Launched),
     (("java.io.FileOutputStream", "write"), Where::Returns, JdkEvent::Wrote),
     (EXIT, Where::Entry, JdkEvent::Exits),
@@ -52,6 +54,7 @@ const EVENTS: [(MethodName, Where, JdkEvent); 14] = [
     (UNCAUGHT, Where::Entry, JdkEvent::Uncaught),
     (("java.lang.Throwable", "printStackTrace"), Where::Entry, JdkEvent::PrintsTrace),
     (("java.lang.VirtualThread", "start"), Where::Entry, JdkEvent::StartsVirtualThread),
+    (("sun.nio.ch.FileChannelImpl", "map"), Where::Returns, JdkEvent::Mapped),
     (
         ("java.util.concurrent.ThreadLocalRandom", "<clinit>"),
         Where::Returns,

@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader};
 use std::os::fd::{AsFd, RawFd};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,8 @@ pub(crate) struct Jvm<'a> {
     pub process: Process,
     pub vm: Vm,
     pub debug_port: u16,
+    /// Where it was started.
+    pub folder: PathBuf,
     pipe: PipeReader,
 }
 
@@ -45,7 +48,8 @@ impl<'a> Jvm<'a> {
         let refusal =
             match connect(java, workplace, &mut context, |flags| java.command.with_flags(flags)) {
                 Ok((process, pipe, vm, main, debug_port)) => {
-                    return Ok((Self { context, process, vm, debug_port, pipe }, main));
+                    let folder = workplace.folder.clone();
+                    return Ok((Self { context, process, vm, debug_port, folder, pipe }, main));
                 }
                 Err(refusal @ Interruption::Refused(_)) => refusal,
                 Err(other) => return Err(other),

@@ -27,6 +27,10 @@ impl Program for Java {
         Ok(Box::new(JavaLauncher(self, workplace.clone())))
     }
 
+    fn not_covered(&self) -> Vec<(&'static str, String)> {
+        self.mapped_files.row().into_iter().collect()
+    }
+
     fn sections(&self) -> Vec<Section> {
         self.scope.get().map(Scope::section).into_iter().collect()
     }

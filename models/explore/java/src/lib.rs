@@ -23,6 +23,7 @@ mod hang;
 mod jdk;
 mod jvm;
 mod launcher;
+mod mappings;
 mod memory_file;
 mod outside;
 mod places;

@@ -127,6 +127,8 @@ impl Running for JavaRunner<'_> {
         let Self { java, mut tracker, tracer, .. } = *self;
         // Output that cannot be read has already ended the execution.
         let _ = tracker.jvm.read_output();
+        // A native library maps its files with no report.
+        tracker.look_at_mappings();
         if tracker.scope.is_none() && matches!(end, End::Exit(_)) {
             return Err(jvm::failure(
                 "the JVM cannot load the main class",

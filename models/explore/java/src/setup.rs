@@ -9,6 +9,7 @@ use curfew_report::suite::{Error, Result};
 
 use crate::clock::Agent;
 use crate::command::JavaCommand;
+use crate::mappings::MappedFiles;
 use crate::scope::{self, Scope};
 
 /// About what a real switch between two threads takes.
@@ -26,6 +27,7 @@ pub struct Java {
     pub(crate) sends_signals: bool,
     /// It is known once a JVM has found the main class.
     pub(crate) scope: OnceLock<Scope>,
+    pub(crate) mapped_files: MappedFiles,
 }
 
 impl Java {
@@ -48,6 +50,7 @@ impl Java {
             grace: settings.rules.grace,
             sends_signals: !settings.rules.signals.is_empty(),
             scope: OnceLock::new(),
+            mapped_files: MappedFiles::default(),
         })
     }
 

@@ -154,6 +154,10 @@ impl<'a> Tracker<'a> {
         Ok(())
     }
 
+    pub fn look_at_mappings(&self) {
+        self.java.mapped_files.look_at(self.jvm.process.pid(), &self.jvm.folder);
+    }
+
     /// Finds out who owns each monitor that a thread wants. Only the current thread can have let go.
     pub fn look_at_monitors(&mut self) -> Result {
         let others: Vec<_> =
@@ -252,7 +256,9 @@ impl<'a> Tracker<'a> {
                 Wait::Parks(_) => return Ok(self.services.park(&mut self.jvm.vm, thread)?),
                 wait => self.note_effect(wait)?,
             },
-            Cause::Gate(at) if self.jdk.get(at) != Some(JdkEvent::Wrote) => {
+            Cause::Gate(at)
+                if !matches!(self.jdk.get(at), Some(JdkEvent::Wrote | JdkEvent::Mapped)) =>
+            {
                 let name = self.jvm.vm.thread_name(thread)?;
                 let ends = matches!(self.jdk.get(at), Some(JdkEvent::Exits | JdkEvent::Halts));
                 if ends || !COLLECTORS.contains(&&*name) {
@@ -358,6 +364,10 @@ impl<'a> Tracker<'a> {
             }
             JdkEvent::Seeded(field) => {
                 jdk::reseed(&mut self.jvm.vm, at, field, self.jvm.context.seed)?;
+                return self.pass(number, stack);
+            }
+            JdkEvent::Mapped => {
+                self.look_at_mappings();
                 return self.pass(number, stack);
             }
             JdkEvent::TakesHooks => {
