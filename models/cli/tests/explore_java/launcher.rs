@@ -4,7 +4,9 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::support::{agrees_with_a_plain_run, compile, java_with, version};
+use crate::support::{
+    agrees_with_a_plain_run, compile, explore, java_with, run_tool, source, version,
+};
 
 #[test]
 #[ignore = "needs a JDK"]
@@ -34,4 +36,32 @@ fn argument_files_are_read_as_the_launcher_reads_them() {
         write("end", &format!("sound.Arguments first {end}"));
         agree(&["-cp", &classes, "@end"]);
     }
+}
+
+fn finds_the_wrong_sum(words: &[&str], own_code: &str) {
+    explore(&["--jobs", "1", "--check", "grep -q 'sum 100'"], &java_with(words))
+        .expect(1, &["sum 99", "Transfer.java:12", own_code]);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn the_package_of_a_source_file_is_the_users() {
+    if version() >= 11 {
+        finds_the_wrong_sum(&[source("bugs.Transfer").to_str().unwrap()], "the sources in");
+    }
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn the_classes_behind_a_start_class_are_the_users() {
+    let folder = TempDir::new().unwrap();
+    let at = |name| folder.path().join(name);
+    fs::create_dir_all(at("BOOT-INF/classes")).unwrap();
+    for (class, to) in [("launchers.Nested", "."), ("bugs.Transfer", "BOOT-INF/classes")] {
+        run_tool("javac", &["-d", to, source(class).to_str().unwrap()], folder.path());
+    }
+    fs::write(at("manifest"), "Main-Class: launchers.Nested\nStart-Class: bugs.Transfer\n")
+        .unwrap();
+    run_tool("jar", &["cfm", "app.jar", "manifest", "launchers", "BOOT-INF"], folder.path());
+    finds_the_wrong_sum(&["-jar", at("app.jar").to_str().unwrap()], "BOOT-INF/classes/ of");
 }

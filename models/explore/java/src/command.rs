@@ -90,7 +90,7 @@ impl JavaCommand {
                 options.extend([word, value()?]);
             } else if word.starts_with('-') {
                 options.push(with_absolute_paths(word)?);
-            } else if word.ends_with(".java") {
+            } else if is_source_file(&word, &options) {
                 break (word.clone(), vec![absolute(&word)?]);
             } else {
                 break (word.clone(), vec![word]);
@@ -145,6 +145,37 @@ impl JavaCommand {
         command
     }
 
+    /// The file, if the program is launched from its source.
+    pub fn source_file(&self) -> Option<&Path> {
+        let [word] = &self.main[..] else { return None };
+        is_source_file(word, &self.options).then(|| Path::new(word))
+    }
+
+    /// The one that the JVM will use.
+    pub fn class_path(&self) -> String {
+        match &self.main[..] {
+            [flag, jar] if flag == "-jar" => jar.clone(),
+            _ => {
+                let given = self.last_value(&CLASS_PATH, &["--class-path=", "-Djava.class.path="]);
+                given.unwrap_or(&self.class_path).into()
+            }
+        }
+    }
+
+    /// It is empty if there is none.
+    pub fn module_path(&self) -> String {
+        self.last_value(&MODULE_PATH[..2], &["--module-path="]).unwrap_or_default().into()
+    }
+
+    /// That of an option which has it in the next word after one of `names`, or after a prefix.
+    fn last_value(&self, names: &[&str], prefixes: &[&str]) -> Option<&str> {
+        let options = &self.all_options;
+        options.iter().enumerate().rev().find_map(|(number, option)| {
+            let next = options.get(number + 1).filter(|_| names.contains(&&**option));
+            next.map(String::as_str).or(prefixes.iter().find_map(|it| option.strip_prefix(it)))
+        })
+    }
+
     pub fn sets_processors(&self) -> bool {
         // -1 is the default, which leaves it to the machine.
         let mut counts =
@@ -170,6 +201,10 @@ fn with_implied(options: &[String]) -> Vec<String> {
         text.map_or(vec![option], |text| argument_file::split(&text))
     };
     [tool, launcher, options.to_vec(), last].into_iter().flatten().flat_map(expand).collect()
+}
+
+fn is_source_file(word: &str, options: &[String]) -> bool {
+    word.ends_with(".java") || options.iter().any(|it| it.split('=').next() == Some("--source"))
 }
 
 fn no_main_class() -> Error {

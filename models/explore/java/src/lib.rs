@@ -17,6 +17,7 @@
 
 mod argument_file;
 mod breakpoints;
+mod class_path;
 mod clock;
 mod command;
 mod hang;
@@ -26,6 +27,7 @@ mod launcher;
 mod mappings;
 mod memory_file;
 mod outside;
+mod own_code;
 mod places;
 mod refusal;
 mod runner;
@@ -33,6 +35,7 @@ mod scope;
 mod services;
 mod setup;
 mod sockets;
+mod source_file;
 mod step;
 mod threads;
 mod tracer;

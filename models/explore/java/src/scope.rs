@@ -2,6 +2,8 @@
 
 use curfew_report::suite::{Error, Result, Section};
 
+use crate::own_code::Part;
+
 /// The JDK's own code is trusted, and runs without a switch unless it blocks.
 pub(crate) const JDK: [&str; 6] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "curfew.Clock"];
 
@@ -18,9 +20,8 @@ pub(crate) enum Depth {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scope {
-    /// The user's own packages. An empty name is the package that has none.
-    own: Vec<String>,
-    /// Whether the user chose them.
+    own: Vec<Part>,
+    /// Whether the user has named that code.
     is_narrowed: bool,
 }
 
@@ -45,21 +46,20 @@ pub(crate) fn package(typed: &str) -> Result<String> {
 }
 
 impl Scope {
-    pub fn new(packages: &[String], main_class: &str) -> Self {
-        if !packages.is_empty() {
-            return Self { own: packages.to_vec(), is_narrowed: true };
-        }
-        // `com.example.cli.Main` stands for all of `com.example`. The JDK's class is the main one
-        // when a source file is launched.
-        let package = main_class.rsplit_once('.').filter(|_| !is_jdk(main_class));
-        let parts: Vec<_> = package.map_or("", |(package, _)| package).split('.').take(2).collect();
-        Self { own: vec![parts.join(".")], is_narrowed: false }
+    /// The packages that the user has named.
+    pub fn narrowed(packages: &[String]) -> Self {
+        Self { own: packages.iter().cloned().map(Part::Package).collect(), is_narrowed: true }
+    }
+
+    /// All code outside the JDK, of which `own` is the user's.
+    pub fn whole(own: Vec<Part>) -> Self {
+        Self { own, is_narrowed: false }
     }
 
     pub fn depth(&self, class: &str) -> Depth {
         if is_jdk(class) || class.contains("$$Lambda") {
             Depth::Blocking
-        } else if self.own.iter().any(|package| is_in(class, package)) {
+        } else if self.own.iter().any(|part| part.has(class)) {
             Depth::Full
         } else if self.is_narrowed {
             Depth::Blocking
@@ -69,26 +69,16 @@ impl Scope {
     }
 
     pub fn section(&self) -> Section {
-        let name = |package: &String| {
-            if package.is_empty() { "classes with no package".into() } else { package.clone() }
-        };
-        let own = self.own.iter().map(name).collect::<Vec<String>>().join(", ");
-        let mut rows = vec![(own, "at fields, calls and locks")];
+        let row = |part: &Part| (part.to_string(), "at fields, calls and locks");
+        let mut rows: Vec<_> = self.own.iter().map(row).collect();
         if self.is_narrowed {
             rows.push(("all other code".into(), "only where they block"));
         } else {
-            rows.push(("other packages".into(), "where they synchronise or write out"));
+            rows.push(("libraries".into(), "where they synchronise or write out"));
             rows.push(("the JDK".into(), "only where they block"));
         }
         Section::new("Threads were switched in", rows)
     }
-}
-
-pub(crate) fn is_in(class: &str, package: &str) -> bool {
-    if package.is_empty() {
-        return !class.contains('.');
-    }
-    class.strip_prefix(package).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))
 }
 
 #[cfg(test)]
@@ -96,18 +86,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_main_class_says_whose_code_is_whose() {
-        let scope = Scope::new(&[], "com.shop.cli.Main");
+    fn own_code_is_followed_most_closely_and_the_jdk_least() {
+        let scope = Scope::whole(vec![Part::Package("com.shop".into()), Part::Package("".into())]);
         assert_eq!(scope.depth("com.shop.store.Store$1"), Depth::Full);
         assert_eq!(scope.depth("com.shopping.Cart"), Depth::Synchronising);
         assert_eq!(scope.depth("java.util.Timer"), Depth::Blocking);
-        assert_eq!(Scope::new(&[], "Main").depth("Store"), Depth::Full);
+        assert_eq!(scope.depth("Store"), Depth::Full);
     }
 
     #[test]
     fn packages_are_taken_as_people_type_them() {
         for typed in ["org.h2", " org.h2.* ", "org/h2/"] {
-            let scope = Scope::new(&[package(typed).unwrap()], "Main");
+            let scope = Scope::narrowed(&[package(typed).unwrap()]);
             assert_eq!(
                 [scope.depth("org.h2.Driver"), scope.depth("Main")],
                 [Depth::Full, Depth::Blocking]

@@ -10,6 +10,7 @@ use curfew_report::suite::{Error, Result};
 use crate::clock::Agent;
 use crate::command::JavaCommand;
 use crate::mappings::MappedFiles;
+use crate::own_code;
 use crate::scope::{self, Scope};
 
 /// About what a real switch between two threads takes.
@@ -20,7 +21,7 @@ pub(crate) const STEP_TIME: Duration = Duration::from_micros(10);
 pub struct Java {
     pub(crate) command: JavaCommand,
     pub(crate) agent: Agent,
-    pub(crate) packages: Vec<String>,
+    packages: Vec<String>,
     /// The packages in which no execution has loaded a class.
     unseen_packages: Mutex<Vec<String>>,
     pub(crate) grace: Duration,
@@ -54,6 +55,14 @@ impl Java {
         })
     }
 
+    /// The first call decides it for all executions.
+    pub(crate) fn find_scope(&self, main_class: &str) -> &Scope {
+        self.scope.get_or_init(|| match &self.packages[..] {
+            [] => Scope::whole(own_code::find(&self.command, main_class)),
+            packages => Scope::narrowed(packages),
+        })
+    }
+
     /// How many processors the program sees with this seed, unless that is left to the JVM.
     pub(crate) fn processors(&self, seed: u32) -> Option<u16> {
         (seed != 0 && !self.command.sets_processors()).then(|| [8, 1, 2][seed as usize % 3])
@@ -62,7 +71,7 @@ impl Java {
     /// A mistyped package would leave its code unexplored, and so pass.
     pub(crate) fn refuse_unseen_packages(&self, loaded: &[String]) -> Result<()> {
         let mut unseen = self.unseen_packages.lock().unwrap_or_else(PoisonError::into_inner);
-        unseen.retain(|package| !loaded.iter().any(|class| scope::is_in(class, package)));
+        unseen.retain(|package| !loaded.iter().any(|class| own_code::is_in(class, package)));
         if unseen.is_empty() {
             return Ok(());
         }

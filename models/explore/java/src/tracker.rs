@@ -345,9 +345,7 @@ impl<'a> Tracker<'a> {
         match event {
             JdkEvent::Launched => {
                 let main_class = jdk::main_class(&mut self.jvm.vm, at)?;
-                let java = self.java;
-                self.scope =
-                    Some(java.scope.get_or_init(|| Scope::new(&java.packages, &main_class)));
+                self.scope = Some(self.java.find_scope(&main_class));
             }
             JdkEvent::Exits | JdkEvent::Halts => {
                 self.threads[number].status = self.jvm.vm.local(frames[0], 0, b'I')?.number();
