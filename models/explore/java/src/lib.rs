@@ -20,6 +20,7 @@ mod breakpoints;
 mod class_path;
 mod clock;
 mod command;
+mod descriptors;
 mod hang;
 mod jdk;
 mod jvm;
