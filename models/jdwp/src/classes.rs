@@ -66,6 +66,14 @@ impl Vm {
         Ok(found.into_iter().flatten().next().map(|id| Class { id, name: name.to_owned() }))
     }
 
+    /// The class `byte[]`.
+    pub fn byte_array_class(&mut self) -> Result<ClassId> {
+        let command = Command::new("VirtualMachine.ClassesBySignature", 1, 2).text("[B");
+        let mut reply = self.wire.call(command)?;
+        let (_count, _kind) = (reply.int()?, reply.byte()?);
+        reply.id().map(ClassId)
+    }
+
     /// The name of a class.
     pub fn class_name(&mut self, class: ClassId) -> Result<&str> {
         if !self.names.contains_key(&class) {

@@ -146,6 +146,18 @@ impl Vm {
         self.wire.call(command.int(index as i32).int(1).id(value.bits())).map(drop)
     }
 
+    /// A new array of this class, full of zeros or nulls.
+    pub fn new_array(&mut self, class: ClassId, length: i32) -> Result<Value> {
+        let command = Command::new("ArrayType.NewInstance", 4, 1).id(class.0).int(length);
+        Value::read(&mut self.wire.call(command)?)
+    }
+
+    /// Has a held thread return this array from its innermost method as soon as it is released.
+    pub fn return_array(&mut self, thread: Thread, array: Value) -> Result<()> {
+        let command = Command::new("ThreadReference.ForceEarlyReturn", 11, 14).id(thread.0);
+        self.wire.call(command.byte(b'[').id(array.bits())).map(drop)
+    }
+
     /// Has a thread that an event holds call exactly this method, which takes no argument. The call
     /// must neither block nor cause an event that holds the thread.
     pub fn invoke(&mut self, thread: Thread, object: Object, method: &Method) -> Result<Value> {

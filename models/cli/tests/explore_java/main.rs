@@ -9,6 +9,8 @@ mod input;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod launcher;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod repeats;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod sound;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod support;

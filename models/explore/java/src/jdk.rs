@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use curfew_jdwp::shutdown::{
     DELETE, EXIT, HALT, MethodName, NATURAL_END, RUN_DELETIONS, RUN_HOOKS, START, UNCAUGHT,
 };
-use curfew_jdwp::{Class, ClassId, Error, Field, Location, Object, Op, Result, Value, Vm};
+use curfew_jdwp::{Class, ClassId, Error, Field, Location, Object, Op, Result, Thread, Value, Vm};
 
 /// What a thread at such a breakpoint is about to do, or has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub(crate) enum JdkEvent {
     Mapped,
     /// It has seeded the `AtomicLong` in this static field from the date.
     Seeded(&'static str),
+    /// It makes a digest of the free memory, the temporary folder and more, to seed a `SecureRandom`.
+    GathersEntropy,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +43,7 @@ enum Where {
     Calls(&'static str),
 }
 
-const EVENTS: [(MethodName, Where, JdkEvent); 15] = [
+const EVENTS: [(MethodName, Where, JdkEvent); 16] = [
     (("sun.launcher.LauncherHelper", "checkAndLoadMain"), Where::Returns, JdkEvent::Launched),
     (("java.io.FileOutputStream", "write"), Where::Returns, JdkEvent::Wrote),
     (EXIT, Where::Entry, JdkEvent::Exits),
@@ -61,6 +63,11 @@ const EVENTS: [(MethodName, Where, JdkEvent); 15] = [
         JdkEvent::Seeded("seeder"),
     ),
     (("java.util.SplittableRandom", "<clinit>"), Where::Returns, JdkEvent::Seeded("defaultGen")),
+    (
+        ("sun.security.provider.SeedGenerator", "getSystemEntropy"),
+        Where::Entry,
+        JdkEvent::GathersEntropy,
+    ),
 ];
 
 #[derive(Default)]
@@ -136,6 +143,14 @@ pub(crate) fn reseed(vm: &mut Vm, at: Location, name: &str, seed: u32) -> Result
     let class = vm.class_of(counter)?;
     let value = field(vm, class, "value")?;
     vm.set_long_field(counter, &value, seed.into())
+}
+
+/// Has a thread at [`JdkEvent::GathersEntropy`] return zeros. The random device adds the rest of the seed.
+pub(crate) fn skip_entropy(vm: &mut Vm, thread: Thread) -> Result<()> {
+    const DIGEST_BYTES: i32 = 20;
+    let class = vm.byte_array_class()?;
+    let zeros = vm.new_array(class, DIGEST_BYTES)?;
+    vm.return_array(thread, zeros)
 }
 
 /// Has the seed decide the order in which the hooks start, for a thread at [`JdkEvent::TakesHooks`].

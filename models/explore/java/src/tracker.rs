@@ -364,6 +364,10 @@ impl<'a> Tracker<'a> {
                 jdk::reseed(&mut self.jvm.vm, at, field, self.jvm.context.seed)?;
                 return self.pass(number, stack);
             }
+            JdkEvent::GathersEntropy => {
+                jdk::skip_entropy(&mut self.jvm.vm, self.threads[number].id)?;
+                return self.pass(number, stack);
+            }
             JdkEvent::Mapped => {
                 self.look_at_mappings();
                 return self.pass(number, stack);

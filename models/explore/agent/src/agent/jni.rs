@@ -97,6 +97,23 @@ impl Jni {
             .filter(|&it| it != Object::NULL)
     }
 
+    /// The characters of a `String`, unless it has more than `limit` of them.
+    pub fn short_text(self, string: Object, limit: jsize) -> Option<String> {
+        let length =
+            Some(call!(self, GetStringLength(string.0))).filter(|&length| length <= limit)?;
+        let mut units = vec![0; length as usize];
+        call!(self, GetStringRegion(string.0, 0, length, units.as_mut_ptr()));
+        String::from_utf16(&units).ok()
+    }
+
+    /// Overwrites a part of a `byte[]`.
+    pub fn set_bytes(self, array: Object, start: jsize, bytes: &[u8]) {
+        call!(
+            self,
+            SetByteArrayRegion(array.0, start, bytes.len() as jsize, bytes.as_ptr().cast())
+        );
+    }
+
     pub fn set_int_in(self, object: Object, field: InstanceField, value: i32) {
         call!(self, SetIntField(object.0, field.0, value));
     }

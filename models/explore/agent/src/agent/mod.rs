@@ -5,6 +5,7 @@
 //! calls an empty Java method, which has a breakpoint. No class of the JDK or the program changes.
 
 mod class;
+mod entropy;
 mod jni;
 mod jvmti;
 mod natives;
@@ -42,6 +43,7 @@ unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *m
 }
 
 extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {
+    entropy::find_field(jni);
     status::find_fields(jni);
     class::define(jni);
 }

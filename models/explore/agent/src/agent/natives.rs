@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use super::class::{CLASS, Report};
+use super::entropy::{self, READ, Read};
 use super::jni::{Jni, Object};
 use super::setup::{JVMTI, OPTIONS};
 use super::status::{self, Status};
@@ -49,7 +50,7 @@ static POLL: OnceLock<Poll> = OnceLock::new();
 pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
     /// Keeps `real` for a stand-in of the same type.
     macro_rules! keep {
-        ($slot:ident: $type:ty, $stand_in:ident) => {{
+        ($slot:ident: $type:ty, $stand_in:path) => {{
             // SAFETY: the method's name or its symbol says that it has this type.
             $slot.get_or_init(|| unsafe { mem::transmute::<usize, $type>(real) });
             $stand_in as $type as *const ()
@@ -68,6 +69,7 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
         _ if is(c"JVM_Interrupt") => keep!(INTERRUPT: OnThread, interrupt),
         _ if is(c"JVM_StartThread") => keep!(START: OnThread, start),
         _ if is_method(processors::METHOD) => processors::available as *const (),
+        _ if is_method(entropy::METHOD) => keep!(READ: Read, entropy::read),
         name if name.ends_with("/misc/Unsafe;park(ZJ)V") => keep!(PARK: Park, park),
         name if name.ends_with("/misc/Unsafe;unpark(Ljava/lang/Object;)V") => {
             keep!(UNPARK: Unpark, unpark)
