@@ -114,6 +114,15 @@ impl Jni {
         );
     }
 
+    pub fn long_in(self, object: Object, field: InstanceField) -> i64 {
+        call!(self, GetLongField(object.0, field.0))
+    }
+
+    /// HotSpot keeps it inside its own structure for the thread.
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
     pub fn set_int_in(self, object: Object, field: InstanceField, value: i32) {
         call!(self, SetIntField(object.0, field.0, value));
     }

@@ -12,6 +12,7 @@ use super::jni::{Jni, Method, Object};
 const VERSION_1_1: jint = 0x3001_0100;
 const ENABLE: jint = 1;
 const EVENT_VM_INIT: jint = 50;
+const EVENT_THREAD_START: jint = 52;
 const EVENT_NATIVE_METHOD_BIND: jint = 67;
 /// The positions of two bits in `jvmtiCapabilities`.
 const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
@@ -86,7 +87,7 @@ functions! {
     142 AddCapabilities(capabilities: &u128);
 }
 
-type OnInit = extern "C" fn(Jvmti, Jni, Object);
+type OnThread = extern "C" fn(Jvmti, Jni, Object);
 type OnBind = unsafe extern "C" fn(Jvmti, *mut c_void, Object, Method, usize, &mut usize);
 
 impl Jvmti {
@@ -100,20 +101,32 @@ impl Jvmti {
         Ok(Self(env.cast()))
     }
 
-    /// Asks to be called once the JVM has booted, and whenever it binds a native method.
-    pub fn listen(self, on_init: OnInit, on_bind: OnBind) -> Result<(), Error> {
+    /// Asks to be called once the JVM has booted, on each new thread, and whenever it binds a native method.
+    pub fn listen(
+        self,
+        on_init: OnThread,
+        on_start: OnThread,
+        on_bind: OnBind,
+    ) -> Result<(), Error> {
         // From JDK 9 on, a method that is bound as the JVM boots has a name only after an early start.
         let early = u128::from(self.java_version() >= 9) << CAN_GENERATE_EARLY_VMSTART;
         // There is a callback for each event, from the first event on.
         let mut callbacks = [0; (EVENT_NATIVE_METHOD_BIND - EVENT_VM_INIT + 1) as usize];
-        let [first, .., last] = &mut callbacks;
-        (*first, *last) = (on_init as usize, on_bind as usize);
+        let events = [
+            (EVENT_VM_INIT, on_init as usize),
+            (EVENT_THREAD_START, on_start as usize),
+            (EVENT_NATIVE_METHOD_BIND, on_bind as usize),
+        ];
+        for (event, callback) in events {
+            callbacks[(event - EVENT_VM_INIT) as usize] = callback;
+        }
         // SAFETY: the size is the array's own, and each callback has the type of its event.
         unsafe {
             self.AddCapabilities(&(1 << CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS | early))?;
             self.SetEventCallbacks(callbacks.as_ptr(), size_of_val(&callbacks) as jint)?;
-            self.SetEventNotificationMode(ENABLE, EVENT_VM_INIT, Object::NULL)?;
-            self.SetEventNotificationMode(ENABLE, EVENT_NATIVE_METHOD_BIND, Object::NULL)
+            events.iter().try_for_each(|&(event, _)| {
+                self.SetEventNotificationMode(ENABLE, event, Object::NULL)
+            })
         }
     }
 
@@ -187,6 +200,7 @@ fn the_numbers_are_those_of_the_jdks_header() {
         format!("JVMTI_VERSION_1_1 = {VERSION_1_1:#x},"),
         format!("JVMTI_ENABLE = {ENABLE},"),
         format!("JVMTI_EVENT_VM_INIT = {EVENT_VM_INIT},"),
+        format!("JVMTI_EVENT_THREAD_START = {EVENT_THREAD_START},"),
         format!("JVMTI_EVENT_NATIVE_METHOD_BIND = {EVENT_NATIVE_METHOD_BIND},"),
     ] {
         assert!(header.contains(&line), "{line}");

@@ -6,6 +6,7 @@
 
 mod class;
 mod entropy;
+mod hashes;
 mod jni;
 mod jvmti;
 mod natives;
@@ -38,14 +39,19 @@ unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *m
     };
     OPTIONS.get_or_init(|| options);
     JVM.get_or_init(|| Jvm(vm));
-    let listening = JVMTI.get_or_init(|| jvmti).listen(on_init, on_bind);
+    let listening = JVMTI.get_or_init(|| jvmti).listen(on_init, on_start, on_bind);
     listening.and_then(|()| redefinition::watch(jvmti)).map_or_else(|error| error.0, |()| JNI_OK)
 }
 
 extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {
     entropy::find_field(jni);
+    hashes::find_fields(jni);
     status::find_fields(jni);
     class::define(jni);
+}
+
+extern "C" fn on_start(_: Jvmti, jni: Jni, thread: Object) {
+    hashes::seed(jni, thread);
 }
 
 /// # Safety
