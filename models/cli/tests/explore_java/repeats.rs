@@ -1,5 +1,10 @@
 //! What a real JVM leaves to chance, the token decides.
 
+use std::io::{Read, Write};
+use std::net::TcpListener;
+use std::thread;
+use std::time::Duration;
+
 use crate::support::{explore, java};
 
 /// Each line that begins with `drawn` is the same for one token, and differs for another.
@@ -35,4 +40,30 @@ fn the_token_decides_identity_hashes() {
     // The JVM adds compiler threads as it needs them, and each shifts the hashes of later threads.
     java.splice(1..1, ["-XX:CICompilerCount=6", "-XX:TieredStopAtLevel=4"].map(String::from));
     the_token_decides_each_line(&java, 4);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn the_speed_of_an_answer_changes_no_step() {
+    let replay = |delay: Duration| {
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = server.local_addr().unwrap().port().to_string();
+        thread::spawn(move || {
+            for mut client in server.incoming().flatten() {
+                client.set_nodelay(true).unwrap();
+                let mut bytes = [0; 2];
+                while client.read_exact(&mut bytes).is_ok() {
+                    // The delay is what is tested: without it, the second byte is there with the first.
+                    for part in bytes.chunks(if delay.is_zero() { 2 } else { 1 }) {
+                        thread::sleep(delay);
+                        client.write_all(part).unwrap();
+                    }
+                }
+            }
+        });
+        let options = ["--network", "host", "--signal", "none", "--replay", "x1-0"];
+        let replayed = explore(&options, &java("sound.Echoes", &port)).expect(0, &["timed out"]);
+        ["interleaving", "notes"].map(|part| replayed.entry["reports"][0][part].clone())
+    };
+    assert_eq!(replay(Duration::ZERO), replay(Duration::from_millis(40)));
 }

@@ -67,8 +67,10 @@ pub enum Wait {
     Waits(Option<Duration>, Object),
     /// Once released, it waits for a socket or a selector, or for [`Clock::time_out`].
     Polls(Option<Duration>),
-    /// It has done so.
+    /// It has done so for a selector.
     Polled,
+    /// It has done so for one socket.
+    Answered,
     /// It gives this thread a permit.
     Unparks(Thread),
     /// It interrupts this thread.
@@ -132,6 +134,7 @@ impl Clock {
             }
             "polls" => Some(Wait::Polls(limit(vm)?)),
             "polled" => Some(Wait::Polled),
+            "answered" => Some(Wait::Answered),
             "unparks" => subject(vm)?.thread().map(Wait::Unparks),
             "starts" => subject(vm)?.thread().map(Wait::Starts),
             "redefined" => subject(vm)?.object().map(Wait::Redefined),

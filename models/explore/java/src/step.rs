@@ -10,7 +10,7 @@ use crate::jdk::JdkEvent;
 use crate::outside;
 use crate::refusal::{Refusal, Result};
 use crate::threads::State;
-use crate::tracker::Tracker;
+use crate::tracker::{TIME_TO_SETTLE, Tracker};
 
 /// A thread that computes for so long without a breakpoint is held, and that much of the program's time
 /// passes. Where it is then held is a matter of chance, so start-up, which has none, gets longer.
@@ -21,26 +21,38 @@ const SLICE_OF_START_UP: Duration = Duration::from_secs(10);
 pub(crate) fn take(tracker: &mut Tracker) -> Result {
     tracker.begin_step();
     resume(tracker)?;
-    let (state, mut blocked_since) =
-        (|tracker: &Tracker| tracker.threads[tracker.current].state, None);
-    while state(tracker) == State::Running {
-        let slice = if tracker.has_started_up() { SLICE } else { SLICE_OF_START_UP };
-        match tracker.jvm.vm.next(slice)? {
+    tracker.is_stepping = true;
+    let followed = follow(tracker);
+    tracker.is_stepping = false;
+    followed
+}
+
+fn follow(tracker: &mut Tracker) -> Result {
+    let mut blocked_since = None;
+    while let state @ (State::Running | State::Polling) = tracker.threads[tracker.current].state {
+        let next = match state {
+            State::Polling => tracker.jvm.vm.next_if_any(TIME_TO_SETTLE)?,
+            _ => tracker.jvm.vm.next(slice(tracker))?,
+        };
+        match next {
             Next::Quiet if tracker.jvm.read_output()? => {}
             Next::Quiet if outside::may_answer(tracker, &mut blocked_since) => tracker.listen()?,
+            Next::Quiet if state == State::Polling => break,
             Next::Quiet => tracker.note_native()?,
-            Next::Busy => tracker.note_computing(slice)?,
+            Next::Busy if state == State::Polling => return Err(Refusal::NeverRests.into()),
+            Next::Busy => tracker.note_computing(slice(tracker))?,
             other => tracker.take(other)?,
         }
-    }
-    while state(tracker) == State::Polling {
-        tracker.settle()?;
-        if state(tracker) != State::Polling || !outside::may_answer(tracker, &mut blocked_since) {
-            break;
+        if state == State::Polling && tracker.threads[tracker.current].state == State::Running {
+            // It has had its answer, and the next one is worth as long a wait.
+            blocked_since = None;
         }
-        tracker.listen()?;
     }
     Ok(())
+}
+
+fn slice(tracker: &Tracker) -> Duration {
+    if tracker.has_started_up() { SLICE } else { SLICE_OF_START_UP }
 }
 
 /// How the process ends, if the current thread's next step ends it.

@@ -28,7 +28,7 @@ const FOR_EVER: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 /// A step that has passed so many reports without a point ends at the next, so that every step ends.
 const MAX_PASSES: u32 = 10_000;
 /// The JVM's own threads, such as its compiler, come to rest well within this much processor time.
-const TIME_TO_SETTLE: Duration = Duration::from_secs(20);
+pub(crate) const TIME_TO_SETTLE: Duration = Duration::from_secs(20);
 const LISTEN_MILLIS: u16 = 10;
 
 pub(crate) struct Tracker<'a> {
@@ -49,6 +49,8 @@ pub(crate) struct Tracker<'a> {
     pub now: Duration,
     /// How often the current thread has been let through without a point in this step.
     passes: u32,
+    /// Whether it has been released, and its step is not yet over.
+    pub is_stepping: bool,
     pub uncaught: Vec<Exception>,
 }
 
@@ -95,6 +97,7 @@ impl<'a> Tracker<'a> {
             current,
             now,
             passes,
+            is_stepping: false,
             uncaught,
         })
     }
@@ -320,7 +323,12 @@ impl<'a> Tracker<'a> {
             Wait::Parks(limit) => (State::Parked, limit),
             Wait::Waits(limit, monitor) => (State::Waiting(monitor), limit),
             Wait::Polls(limit) => (State::Polling, limit),
-            Wait::Polled => (State::Ready, None),
+            // Had the answer come a moment sooner, the thread would not have polled at all.
+            Wait::Answered if self.is_stepping && number == self.current => {
+                self.threads[number].stop(State::Running, None, stack.clone());
+                return self.pass(number, stack);
+            }
+            Wait::Polled | Wait::Answered => (State::Ready, None),
             Wait::Unparks(_) | Wait::Interrupts(_) | Wait::Starts(_) | Wait::Redefined(_) => {
                 self.note_effect(wait)?;
                 return self.pass(number, stack);

@@ -25,6 +25,7 @@ pub enum Report {
     Waits,
     Polls,
     Polled,
+    Answered,
     Unparks,
     Interrupts,
     Starts,
@@ -32,12 +33,13 @@ pub enum Report {
 }
 
 /// The method of each [`Report`], in the same order.
-const METHODS: [&CStr; 9] = [
+const METHODS: [&CStr; 10] = [
     c"sleeps",
     c"parks",
     c"waits",
     c"polls",
     c"polled",
+    c"answered",
     c"unparks",
     c"interrupts",
     c"starts",

@@ -1,5 +1,6 @@
 //! The stand-ins for the JDK's native methods.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::mem;
 use std::sync::OnceLock;
@@ -42,6 +43,12 @@ static EPOLL: OnceLock<Epoll> = OnceLock::new();
 static OLD_EPOLL: OnceLock<OldEpoll> = OnceLock::new();
 static POLL: OnceLock<Poll> = OnceLock::new();
 
+static TICKS: AtomicI64 = AtomicI64::new(UPTIME);
+
+thread_local! {
+    static LAST_READING: Cell<i64> = const { Cell::new(0) };
+}
+
 /// The address of the function to bind in place of `real`, if any.
 ///
 /// # Safety
@@ -83,10 +90,16 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
 }
 
 extern "C" fn nano_time(jni: Jni, _: Object) -> i64 {
-    static TICKS: AtomicI64 = AtomicI64::new(UPTIME);
     let skipped = CLASS.get().map_or(0, |class| class.skipped(jni));
     let offset = i64::from(OPTIONS.wait().seed) % TICK;
-    TICKS.fetch_add(TICK, Ordering::Relaxed).wrapping_add(skipped + offset)
+    LAST_READING.set(TICKS.fetch_add(TICK, Ordering::Relaxed));
+    LAST_READING.get().wrapping_add(skipped + offset)
+}
+
+/// Takes back the tick of the clock's latest reading, if that was this thread's.
+fn undo_reading() {
+    let reading = LAST_READING.take();
+    _ = TICKS.compare_exchange(reading + TICK, reading, Ordering::Relaxed, Ordering::Relaxed);
 }
 
 /// The date in nanoseconds.
@@ -176,8 +189,9 @@ extern "C" fn wait(jni: Jni, monitor: Object, millis: i64) {
     }
 }
 
-/// Calls `real` with limits in milliseconds until it has found something, or the time is over.
-fn poll_for(jni: Jni, millis: i64, real: impl Fn(i64) -> c_int) -> c_int {
+/// Calls `real` with limits in milliseconds until it has found something, or the time is over. It
+/// then makes the report `end`.
+fn poll_for(jni: Jni, millis: i64, end: Report, real: impl Fn(i64) -> c_int) -> c_int {
     let Some(clock) = CLASS.get().filter(|_| millis != 0) else { return real(millis) };
     let mut found = real(0);
     let (nanos, limit) =
@@ -191,20 +205,25 @@ fn poll_for(jni: Jni, millis: i64, real: impl Fn(i64) -> c_int) -> c_int {
             }
         }
     }
-    clock.report(jni, Report::Polled, 0, Object::NULL);
+    clock.report(jni, end, 0, Object::NULL);
     found
 }
 
 extern "C" fn epoll(jni: Jni, class: Object, fd: c_int, to: i64, n: c_int, ms: c_int) -> c_int {
-    poll_for(jni, ms.into(), |ms| EPOLL.wait()(jni, class, fd, to, n, ms as c_int))
+    poll_for(jni, ms.into(), Report::Polled, |ms| EPOLL.wait()(jni, class, fd, to, n, ms as c_int))
 }
 
 extern "C" fn old_epoll(jni: Jni, this: Object, to: i64, n: c_int, ms: i64, fd: c_int) -> c_int {
-    poll_for(jni, ms, |ms| OLD_EPOLL.wait()(jni, this, to, n, ms, fd))
+    poll_for(jni, ms, Report::Polled, |ms| OLD_EPOLL.wait()(jni, this, to, n, ms, fd))
 }
 
+/// A socket with a time-out comes here only if the answer has not yet arrived, which is a matter of
+/// chance. So the call must leave no trace, and neither must the reading of the clock that gave `ms`.
 extern "C" fn poll(jni: Jni, class: Object, fd: Object, events: c_int, ms: i64) -> c_int {
-    poll_for(jni, ms, |ms| POLL.wait()(jni, class, fd, events, ms))
+    if ms > 0 {
+        undo_reading();
+    }
+    poll_for(jni, ms, Report::Answered, |ms| POLL.wait()(jni, class, fd, events, ms))
 }
 
 #[cfg(test)]
