@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use crate::bytecode::{Code, Pool};
 use crate::error::{Error, Result};
 use crate::ids::{Class, ClassId, Location, MethodId, class_name};
@@ -124,6 +126,14 @@ impl Vm {
         Ok(self.fields[&class].clone())
     }
 
+    /// The constant pool of a class, as in its file. It names every member that the class has or uses.
+    pub fn constants(&mut self, class: ClassId) -> Result<Bytes> {
+        let mut reply =
+            self.wire.call(Command::new("ReferenceType.ConstantPool", 2, 18).id(class.0))?;
+        let _entries = reply.int()?;
+        reply.bytes()
+    }
+
     /// The code of those methods of a class that have any and are `wanted`.
     pub fn code(&mut self, class: ClassId, wanted: impl Fn(&Method) -> bool) -> Result<Vec<Code>> {
         let methods = self.methods(class)?;
@@ -131,9 +141,7 @@ impl Vm {
         if methods.is_empty() {
             return Ok(Vec::new());
         }
-        let mut pool =
-            self.wire.call(Command::new("ReferenceType.ConstantPool", 2, 18).id(class.0))?;
-        let (_entries, pool) = (pool.int()?, Pool::parse(pool.bytes()?)?);
+        let pool = Pool::parse(self.constants(class)?)?;
         let bytecodes =
             |method: &&Method| Command::new("Method.Bytecodes", 6, 3).id(class.0).id(method.id.0);
         let replies = self.wire.call_all(&methods.iter().map(bytecodes).collect::<Vec<_>>())?;

@@ -1,6 +1,10 @@
 //! Each bug is found, explained and replayed, and its fix passes.
 
-use crate::support::{Bug, LIBRARIES, OTHERS, SHOP, explore, java, passes};
+use std::fs;
+
+use tempfile::TempDir;
+
+use crate::support::{Bug, LIBRARIES, OTHERS, SHOP, explore, java, passes, run_tool, source};
 
 /// A count that `ci/explore-java` raises for its long run.
 fn setting(name: &str, default: u64) -> u64 {
@@ -99,4 +103,23 @@ fn libraries_have_their_bugs_found_and_their_fixes_pass() {
     // It has far more sites than that.
     let jetty = jetty.expect(3, &["ended too soon"]);
     println!("Jetty: {runs} executions, {} not repeated", jetty.count("not_repeated"));
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn two_versions_of_a_library_each_get_their_own_points() {
+    let folder = TempDir::new().unwrap();
+    let text = fs::read_to_string(source("libraries.Gauge")).unwrap();
+    // The second has the same constants, and its writes at other offsets.
+    let moved = text.replace("busy = true;", "int a = 1, b = 2, c = 3, d = 4; busy = true;");
+    let jars = [("old.jar", text), ("new.jar", moved)].map(|(jar, text)| {
+        fs::write(folder.path().join("Gauge.java"), text).unwrap();
+        run_tool("javac", &["-d", ".", "Gauge.java"], folder.path());
+        run_tool("jar", &["cf", jar, "libraries"], folder.path());
+        folder.path().join(jar).display().to_string()
+    });
+    let mut java = java("bugs.TwoVersions", &jars[0]);
+    java.push(jars[1].clone());
+    explore(&["--jobs", "1", "--check", "! grep -q busy"], &java)
+        .expect(1, &["the check fails", "Gauge.java:10"]);
 }

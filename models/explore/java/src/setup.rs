@@ -9,6 +9,7 @@ use curfew_report::suite::{Error, Result};
 
 use crate::clock::Agent;
 use crate::command::JavaCommand;
+use crate::libraries::Libraries;
 use crate::mappings::MappedFiles;
 use crate::own_code;
 use crate::scope::{self, Scope};
@@ -28,6 +29,7 @@ pub struct Java {
     pub(crate) sends_signals: bool,
     /// It is known once a JVM has found the main class.
     pub(crate) scope: OnceLock<Scope>,
+    pub(crate) libraries: Libraries,
     pub(crate) mapped_files: MappedFiles,
 }
 
@@ -51,6 +53,7 @@ impl Java {
             grace: settings.rules.grace,
             sends_signals: !settings.rules.signals.is_empty(),
             scope: OnceLock::new(),
+            libraries: Libraries::default(),
             mapped_files: MappedFiles::default(),
         })
     }

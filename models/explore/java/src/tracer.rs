@@ -29,7 +29,9 @@ impl Tracer {
         let thread = &tracker.threads[tracker.current];
         let (status, top) = (thread.status.unwrap_or_default(), thread.stack.first().copied());
         let in_jdk = top.and_then(|at| tracker.jdk.get(at));
-        let op = top.and_then(|at| tracker.breakpoints.get(at)).map(|breakpoint| &breakpoint.op);
+        let op = top
+            .and_then(|at| tracker.breakpoints.get(at))
+            .map(|breakpoint| breakpoint.op.as_deref());
         let action = match (thread.state, in_jdk, op) {
             _ if !tracker.has_started_up() => return Ok(()),
             (State::Computing, ..) => return Ok(()),
