@@ -116,7 +116,8 @@ fn connect(
     command: impl FnOnce(&[String]) -> Command,
 ) -> Flow<(Process, PipeReader, Vm, Thread, u16)> {
     let listener = Listener::on(sandbox.listen()?).map_err(Error::new)?;
-    let mut flags = Agent::flags(AGENT_DESCRIPTOR, *seed, *date, java.processors(*seed)).to_vec();
+    let mut flags =
+        Agent::flags(AGENT_DESCRIPTOR, *seed, *date, java.processors.choose(*seed)).to_vec();
     flags.push(listener.flag());
     flags.extend(workplace.temporary.iter().map(|at| format!("-Djava.io.tmpdir={}", at.display())));
     flags.extend(FLAGS.map(str::to_owned));

@@ -28,7 +28,7 @@ impl Program for Java {
     }
 
     fn not_covered(&self) -> Vec<(&'static str, String)> {
-        self.mapped_files.row().into_iter().collect()
+        [self.processors.row(), self.mapped_files.row()].into_iter().flatten().collect()
     }
 
     fn sections(&self) -> Vec<Section> {

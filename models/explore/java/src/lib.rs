@@ -2,8 +2,9 @@
 //!
 //! Each execution is a new JVM, whose threads are held and released through its debug interface. The
 //! points are breakpoints, set through JDWP over loopback. `curfew-agent` stands in for the native
-//! methods that read the clock, wait and start threads. No class is rewritten, and monitors, hooks and
-//! signals are the JVM's own. After each step, we wait until the kernel shows every thread asleep.
+//! methods that read the clock, wait, start threads and draw random bytes. No class is rewritten, and
+//! monitors, hooks and signals are the JVM's own. After each step, we wait until the kernel shows every
+//! thread asleep.
 //!
 //! Each layer calls only those before it:
 //!
@@ -32,6 +33,7 @@ mod outline;
 mod outside;
 mod own_code;
 mod places;
+mod processors;
 mod refusal;
 mod runner;
 mod scope;

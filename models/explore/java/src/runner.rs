@@ -29,6 +29,7 @@ impl<'a> JavaRunner<'a> {
         let tracer = context.is_traced.then(Tracer::default);
         let (jvm, main) = Jvm::start(java, workplace, context)?;
         let tracker = Tracker::new(java, jvm, main).map_err(Refusal::Debugger)?;
+        java.processors.note(tracker.clock.processors);
         Ok(Self { java, tracker, tracer, patience: Patience::new(java), has_launched: false })
     }
 

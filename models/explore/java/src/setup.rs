@@ -12,6 +12,7 @@ use crate::command::JavaCommand;
 use crate::libraries::Libraries;
 use crate::mappings::MappedFiles;
 use crate::own_code;
+use crate::processors::Processors;
 use crate::scope::{self, Scope};
 
 /// About what a real switch between two threads takes.
@@ -29,6 +30,7 @@ pub struct Java {
     pub(crate) sends_signals: bool,
     /// It is known once a JVM has found the main class.
     pub(crate) scope: OnceLock<Scope>,
+    pub(crate) processors: Processors,
     pub(crate) libraries: Libraries,
     pub(crate) mapped_files: MappedFiles,
 }
@@ -45,8 +47,10 @@ impl Java {
             packages.iter().map(|name| scope::package(name)).collect::<Result<_>>()?;
         // One execution need not come to every package.
         let unseen = if settings.replay.is_some() { Vec::new() } else { packages.clone() };
+        let command = JavaCommand::parse(words)?;
         Ok(Self {
-            command: JavaCommand::parse(words)?,
+            processors: Processors::new(command.sets_processors()),
+            command,
             agent: Agent::new().map_err(Error::new)?,
             packages,
             unseen_packages: Mutex::new(unseen),
@@ -64,11 +68,6 @@ impl Java {
             [] => Scope::whole(own_code::find(&self.command, main_class)),
             packages => Scope::narrowed(packages),
         })
-    }
-
-    /// How many processors the program sees with this seed, unless that is left to the JVM.
-    pub(crate) fn processors(&self, seed: u32) -> Option<u16> {
-        (seed != 0 && !self.command.sets_processors()).then(|| [8, 1, 2][seed as usize % 3])
     }
 
     /// A mistyped package would leave its code unexplored, and so pass.

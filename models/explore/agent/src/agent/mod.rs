@@ -3,6 +3,9 @@
 //! A debugger can set no breakpoint in a native method, and cannot change what one returns. So the
 //! agent stands in for the native methods that read the clock, wait, or end a wait. Each stand-in
 //! calls an empty Java method, which has a breakpoint. No class of the JDK or the program changes.
+//!
+//! It also has the seed decide what the JVM would leave to the machine: random bytes, identity hashes
+//! and the number of processors.
 
 mod class;
 mod entropy;
