@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bytes::Bytes;
+
 use crate::bytecode::{Code, Pool};
 use crate::error::{Error, Result};
 use crate::ids::{Class, ClassId, Location, MethodId, class_name};
@@ -12,6 +14,8 @@ use crate::wire::{Command, Data};
 
 const PREPARED: i32 = 2;
 const ARRAY: u8 = 3;
+/// The method of a call that began before an agent replaced its code.
+const OBSOLETE: MethodId = MethodId(0);
 
 /// A location in the source's terms. It is shown as in a stack trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +68,14 @@ impl Vm {
         Ok(found.into_iter().flatten().next().map(|id| Class { id, name: name.to_owned() }))
     }
 
+    /// The class `byte[]`.
+    pub fn byte_array_class(&mut self) -> Result<ClassId> {
+        let command = Command::new("VirtualMachine.ClassesBySignature", 1, 2).text("[B");
+        let mut reply = self.wire.call(command)?;
+        let (_count, _kind) = (reply.int()?, reply.byte()?);
+        reply.id().map(ClassId)
+    }
+
     /// The name of a class.
     pub fn class_name(&mut self, class: ClassId) -> Result<&str> {
         if !self.names.contains_key(&class) {
@@ -114,6 +126,14 @@ impl Vm {
         Ok(self.fields[&class].clone())
     }
 
+    /// The constant pool of a class, as in its file. It names every member that the class has or uses.
+    pub fn constants(&mut self, class: ClassId) -> Result<Bytes> {
+        let mut reply =
+            self.wire.call(Command::new("ReferenceType.ConstantPool", 2, 18).id(class.0))?;
+        let _entries = reply.int()?;
+        reply.bytes()
+    }
+
     /// The code of those methods of a class that have any and are `wanted`.
     pub fn code(&mut self, class: ClassId, wanted: impl Fn(&Method) -> bool) -> Result<Vec<Code>> {
         let methods = self.methods(class)?;
@@ -121,9 +141,7 @@ impl Vm {
         if methods.is_empty() {
             return Ok(Vec::new());
         }
-        let mut pool =
-            self.wire.call(Command::new("ReferenceType.ConstantPool", 2, 18).id(class.0))?;
-        let (_entries, pool) = (pool.int()?, Pool::parse(pool.bytes()?)?);
+        let pool = Pool::parse(self.constants(class)?)?;
         let bytecodes =
             |method: &&Method| Command::new("Method.Bytecodes", 6, 3).id(class.0).id(method.id.0);
         let replies = self.wire.call_all(&methods.iter().map(bytecodes).collect::<Vec<_>>())?;
@@ -150,6 +168,8 @@ impl Vm {
             line = before.max().map(|(_, line)| line);
         }
         let class = self.class_name(location.class)?.to_owned();
-        Ok(Place { class, method: self.method(location)?.name, file, line })
+        let is_obsolete = location.method == OBSOLETE;
+        let method = if is_obsolete { "<replaced>".into() } else { self.method(location)?.name };
+        Ok(Place { class, method, file, line })
     }
 }

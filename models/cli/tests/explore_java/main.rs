@@ -1,13 +1,21 @@
 //! `curfew explore -- java`. The ignored tests need the JDK in `JAVA_HOME`, and `ci/explore-java` runs them.
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod agents;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod bugs;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod input;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod launcher;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod repeats;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod sound;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod support;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod surroundings;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 #[test]

@@ -2,14 +2,14 @@
 //! The other end is `curfew-agent`.
 
 use std::fs::{self, File};
-use std::io::Write;
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::sync::Arc;
 use std::time::Duration;
 
 use curfew_agent::LIBRARY;
 use curfew_jdwp::{Error, Field, Frame, Location, Method, Object, Result, Thread, Value, Vm};
-use nix::sys::memfd::{MFdFlags, memfd_create};
+
+use crate::memory_file;
 
 const NAME: &str = "curfew-agent";
 /// The limit that the agent's own polls have.
@@ -22,18 +22,16 @@ pub struct Agent(File);
 impl Agent {
     /// One serves any number of JVMs.
     pub fn new() -> Result<Self> {
-        let mut file =
-            File::from(memfd_create(NAME, MFdFlags::MFD_CLOEXEC).map_err(std::io::Error::from)?);
-        file.write_all(LIBRARY)?;
-        Ok(Self(file))
+        Ok(Self(memory_file::create(NAME, LIBRARY)?))
     }
 
     /// The flags that load it from the JVM's own `descriptor`. They go before the
     /// [`Listener`](curfew_jdwp::Listener)'s. The seed varies `new Random()`. The clock starts at `date`, in
-    /// seconds since 1970.
-    pub fn flags(descriptor: RawFd, seed: u32, date: u64) -> [String; 6] {
+    /// seconds since 1970. The program sees so many `processors`, or else as many as the JVM does.
+    pub fn flags(descriptor: RawFd, seed: u32, date: u64, processors: Option<u16>) -> [String; 6] {
+        let (path, processors) = (memory_file::path(descriptor), processors.unwrap_or(0));
         [
-            format!("-agentpath:/proc/self/fd/{descriptor}={seed},{date}"),
+            format!("-agentpath:{path}={seed},{date},{processors}"),
             "-XX:+UnlockDiagnosticVMOptions".into(),
             // Compiled code would read the real clock without calling the native method.
             "-XX:DisableIntrinsic=_nanoTime,_currentTimeMillis".into(),
@@ -69,14 +67,18 @@ pub enum Wait {
     Waits(Option<Duration>, Object),
     /// Once released, it waits for a socket or a selector, or for [`Clock::time_out`].
     Polls(Option<Duration>),
-    /// It has done so.
+    /// It has done so for a selector.
     Polled,
+    /// It has done so for one socket.
+    Answered,
     /// It gives this thread a permit.
     Unparks(Thread),
     /// It interrupts this thread.
     Interrupts(Thread),
     /// It starts this thread.
     Starts(Thread),
+    /// It has replaced the code of the class that this object stands for.
+    Redefined(Object),
 }
 
 /// The time of a JVM that has loaded the [`Agent`].
@@ -85,6 +87,8 @@ pub struct Clock {
     breakpoints: Arc<[Method]>,
     skipped: Field,
     timed_out: Field,
+    /// How many the program sees.
+    pub processors: i64,
 }
 
 impl Clock {
@@ -95,7 +99,13 @@ impl Clock {
         let (breakpoints, fields) = (vm.methods(class)?, vm.fields(class)?);
         let field = |name| fields.iter().find(|f| f.name == name).cloned().ok_or_else(missing);
         vm.set_gates(breakpoints.iter().map(Method::entry))?;
-        Ok(Self { breakpoints, skipped: field("skipped")?, timed_out: field("timedOut")? })
+        let processors = vm.static_field(&field("processors")?)?.number().ok_or_else(missing)?;
+        Ok(Self {
+            breakpoints,
+            skipped: field("skipped")?,
+            timed_out: field("timedOut")?,
+            processors,
+        })
     }
 
     /// Whether this is one of the clock's breakpoints.
@@ -124,8 +134,10 @@ impl Clock {
             }
             "polls" => Some(Wait::Polls(limit(vm)?)),
             "polled" => Some(Wait::Polled),
+            "answered" => Some(Wait::Answered),
             "unparks" => subject(vm)?.thread().map(Wait::Unparks),
             "starts" => subject(vm)?.thread().map(Wait::Starts),
+            "redefined" => subject(vm)?.object().map(Wait::Redefined),
             _ => subject(vm)?.thread().map(Wait::Interrupts),
         })
     }

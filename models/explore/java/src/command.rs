@@ -4,11 +4,16 @@
 //! keeps `lib/*` and a manifest's `Class-Path` working.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::path::{self, Path};
 use std::process::Command;
 use std::{env, fs};
 
 use curfew_report::suite::{Error, Result};
+
+use crate::words::Words;
+use crate::{argument_file, memory_file};
 
 const CLASS_PATH: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 const MODULE_PATH: [&str; 3] = ["-p", "--module-path", "--upgrade-module-path"];
@@ -34,18 +39,24 @@ const WITH_VALUE: [&str; 9] = [
     "--describe-module",
 ];
 const OPTION_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+const FILE_DESCRIPTOR: RawFd = 251;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub(crate) struct JavaCommand {
     /// The main class, the module or the jar, as the user gave it.
     pub name: String,
     launcher: OsString,
     options: Vec<String>,
+    /// With those that the JVM finds elsewhere.
+    all_options: Vec<String>,
     /// The words that name the main class.
     main: Vec<String>,
     arguments: Vec<String>,
     /// What holds unless an option gives a class path.
     class_path: String,
+    /// All the words, if some came from a file. They may be too long for a command line, where the
+    /// launcher would also expand them a second time.
+    file: Option<File>,
 }
 
 impl JavaCommand {
@@ -58,13 +69,13 @@ impl JavaCommand {
             let not_text = || Error::new(format!("the argument {word:?} is not UTF-8"));
             word.to_str().map(str::to_owned).ok_or_else(not_text)
         };
-        // The next word is the last, so that a file of arguments can put its own in front.
-        let mut rest = words.iter().rev().map(text).collect::<Result<Vec<_>>>()?;
-        let launcher = rest.pop().unwrap_or_default();
+        let mut words = words.iter().map(text);
+        let launcher = words.next().transpose()?.unwrap_or_default();
+        let mut rest = Words::new(words.collect::<Result<_>>()?);
         let mut options = Vec::new();
         let (name, main) = loop {
-            let word = rest.pop().ok_or_else(no_main_class)?;
-            let mut value = || rest.pop().ok_or_else(no_main_class);
+            let word = rest.next()?.ok_or_else(no_main_class)?;
+            let mut value = || rest.next()?.ok_or_else(no_main_class);
             if word == "-jar" {
                 let jar = value()?;
                 break (jar.clone(), vec![word, absolute(&jar)?]);
@@ -77,22 +88,27 @@ impl JavaCommand {
                 options.extend([word, all_absolute(&value()?)?]);
             } else if WITH_VALUE.contains(&&*word) {
                 options.extend([word, value()?]);
-            } else if let Some(file) = word.strip_prefix('@') {
-                rest.extend(read_arguments(Path::new(file))?.into_iter().rev());
             } else if word.starts_with('-') {
                 options.push(with_absolute_paths(word)?);
-            } else if word.ends_with(".java") {
+            } else if is_source_file(&word, &options) {
                 break (word.clone(), vec![absolute(&word)?]);
             } else {
                 break (word.clone(), vec![word]);
             }
         };
+        let (needs_file, arguments) = (rest.has_expanded, rest.rest());
+        let write = || {
+            let text = argument_file::join(options.iter().chain(&main).chain(&arguments));
+            memory_file::create("arguments", text.as_bytes()).map_err(Error::new)
+        };
         Ok(Self {
+            file: needs_file.then(write).transpose()?,
             name,
             launcher: if launcher.contains('/') { absolute(&launcher)? } else { launcher }.into(),
+            all_options: with_implied(&options),
             options,
             main,
-            arguments: rest.into_iter().rev().collect(),
+            arguments,
             class_path: all_absolute(&env::var("CLASSPATH").unwrap_or_default())?,
         })
     }
@@ -110,8 +126,16 @@ impl JavaCommand {
             // It has no threads of its own to be waited for.
             command.arg("-XX:+UseSerialGC");
         }
-        command.args(&self.options).args(&self.main).args(&self.arguments);
+        match self.file {
+            Some(_) => command.arg(format!("@{}", memory_file::path(FILE_DESCRIPTOR))),
+            None => command.args(&self.options).args(&self.main).args(&self.arguments),
+        };
         command
+    }
+
+    /// What the command needs to have open, and by which number.
+    pub fn descriptor(&self) -> Option<(RawFd, BorrowedFd<'_>)> {
+        Some((FILE_DESCRIPTOR, self.file.as_ref()?.as_fd()))
     }
 
     /// The same JVM with `flags` alone, and no program.
@@ -121,12 +145,66 @@ impl JavaCommand {
         command
     }
 
-    fn picks_a_collector(&self) -> bool {
-        let variables = OPTION_VARIABLES.map(|name| env::var(name).unwrap_or_default());
-        let words = variables.iter().flat_map(|options| options.split_whitespace());
-        let mut options = words.chain(self.options.iter().map(String::as_str));
-        options.any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"))
+    /// The file, if the program is launched from its source.
+    pub fn source_file(&self) -> Option<&Path> {
+        let [word] = &self.main[..] else { return None };
+        is_source_file(word, &self.options).then(|| Path::new(word))
     }
+
+    /// The one that the JVM will use.
+    pub fn class_path(&self) -> String {
+        match &self.main[..] {
+            [flag, jar] if flag == "-jar" => jar.clone(),
+            _ => {
+                let given = self.last_value(&CLASS_PATH, &["--class-path=", "-Djava.class.path="]);
+                given.unwrap_or(&self.class_path).into()
+            }
+        }
+    }
+
+    /// It is empty if there is none.
+    pub fn module_path(&self) -> String {
+        self.last_value(&MODULE_PATH[..2], &["--module-path="]).unwrap_or_default().into()
+    }
+
+    /// That of an option which has it in the next word after one of `names`, or after a prefix.
+    fn last_value(&self, names: &[&str], prefixes: &[&str]) -> Option<&str> {
+        let options = &self.all_options;
+        options.iter().enumerate().rev().find_map(|(number, option)| {
+            let next = options.get(number + 1).filter(|_| names.contains(&&**option));
+            next.map(String::as_str).or(prefixes.iter().find_map(|it| option.strip_prefix(it)))
+        })
+    }
+
+    pub fn sets_processors(&self) -> bool {
+        // -1 is the default, which leaves it to the machine.
+        let mut counts =
+            self.all_options.iter().filter_map(|o| o.strip_prefix("-XX:ActiveProcessorCount="));
+        counts.next_back().is_some_and(|count| count != "-1")
+    }
+
+    fn picks_a_collector(&self) -> bool {
+        self.all_options
+            .iter()
+            .any(|option| option.starts_with("-XX:+Use") && option.ends_with("GC"))
+    }
+}
+
+/// The command's options with those of the environment and of the files that they name. Later ones win.
+fn with_implied(options: &[String]) -> Vec<String> {
+    let variable = |name| argument_file::split(&env::var(name).unwrap_or_default());
+    let [tool, launcher, last] = OPTION_VARIABLES.map(variable);
+    let expand = |option: String| {
+        let file = option.strip_prefix("-XX:VMOptionsFile=").or(option.strip_prefix('@'));
+        // The JVM has its own complaint about a file that cannot be read.
+        let text = file.and_then(|file| fs::read_to_string(file).ok());
+        text.map_or(vec![option], |text| argument_file::split(&text))
+    };
+    [tool, launcher, options.to_vec(), last].into_iter().flatten().flat_map(expand).collect()
+}
+
+fn is_source_file(word: &str, options: &[String]) -> bool {
+    word.ends_with(".java") || options.iter().any(|it| it.split('=').next() == Some("--source"))
 }
 
 fn no_main_class() -> Error {
@@ -155,16 +233,6 @@ fn with_absolute_paths(option: String) -> Result<String> {
         }
     }
     Ok(option)
-}
-
-fn read_arguments(file: &Path) -> Result<Vec<String>> {
-    let text = fs::read_to_string(file).map_err(Error::io("read", file))?;
-    let words = shlex::split(&text.trim_start_matches('\u{feff}').replace('\r', ""));
-    let words = words.ok_or_else(|| Error::io("read", file)("a quotation has no end"))?;
-    if words.iter().any(|word| word.starts_with('@')) {
-        return Err(Error::io("read", file)("it names another file of arguments"));
-    }
-    Ok(words)
 }
 
 #[cfg(test)]
@@ -201,6 +269,31 @@ mod tests {
         let command = parse(&format!("java @{} one", file.path().display())).unwrap();
         assert_eq!(command.options, ["-cp", &here("my lib")]);
         assert_eq!((command.name, command.arguments), ("Main".into(), vec!["one".into()]));
+    }
+
+    #[test]
+    fn only_a_word_of_the_command_before_the_main_class_names_a_file() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, b"# caf\xe9\n@lib").unwrap();
+        let command =
+            parse(&format!("java -cp @{} -p @@a Main @b", file.path().display())).unwrap();
+        assert_eq!(command.options, ["-cp", &here("@lib"), "-p", &here("@a")]);
+        assert_eq!(command.arguments, ["@b"]);
+        assert_eq!(parse("java --disable-@files @a").unwrap().name, "@a");
+        fs::write(&file, b"Main caf\xe9").unwrap();
+        let refused = parse(&format!("java @{}", file.path().display())).unwrap_err();
+        assert!(refused.to_string().contains("not UTF-8"));
+    }
+
+    #[test]
+    fn the_last_count_of_processors_holds_wherever_it_is_given() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "-XX:ActiveProcessorCount=3").unwrap();
+        let in_file = format!("-XX:VMOptionsFile={}", file.path().display());
+        let sets = |words: &str| parse(&format!("java {words}")).unwrap().sets_processors();
+        assert!(sets(&format!("{in_file} Main")));
+        assert!(!sets(&format!("{in_file} -XX:ActiveProcessorCount=-1 Main")));
+        assert!(!sets("Main -XX:ActiveProcessorCount=3"));
     }
 
     #[test]

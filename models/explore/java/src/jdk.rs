@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use curfew_jdwp::shutdown::{
     DELETE, EXIT, HALT, MethodName, NATURAL_END, RUN_DELETIONS, RUN_HOOKS, START, UNCAUGHT,
 };
-use curfew_jdwp::{Class, ClassId, Error, Field, Location, Object, Op, Result, Value, Vm};
+use curfew_jdwp::{Class, ClassId, Error, Field, Location, Object, Op, Result, Thread, Value, Vm};
 
 /// What a thread at such a breakpoint is about to do, or has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +28,12 @@ pub(crate) enum JdkEvent {
     /// The launcher does this with an exception from the main class's initialiser.
     PrintsTrace,
     StartsVirtualThread,
+    /// It has mapped a file into memory.
+    Mapped,
     /// It has seeded the `AtomicLong` in this static field from the date.
     Seeded(&'static str),
+    /// It makes a digest of the free memory, the temporary folder and more, to seed a `SecureRandom`.
+    GathersEntropy,
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +43,7 @@ enum Where {
     Calls(&'static str),
 }
 
-const EVENTS: [(MethodName, Where, JdkEvent); 14] = [
+const EVENTS: [(MethodName, Where, JdkEvent); 16] = [
     (("sun.launcher.LauncherHelper", "checkAndLoadMain"), Where::Returns, JdkEvent::Launched),
     (("java.io.FileOutputStream", "write"), Where::Returns, JdkEvent::Wrote),
     (EXIT, Where::Entry, JdkEvent::Exits),
@@ -52,16 +56,26 @@ const EVENTS: [(MethodName, Where, JdkEvent); 14] = [
     (UNCAUGHT, Where::Entry, JdkEvent::Uncaught),
     (("java.lang.Throwable", "printStackTrace"), Where::Entry, JdkEvent::PrintsTrace),
     (("java.lang.VirtualThread", "start"), Where::Entry, JdkEvent::StartsVirtualThread),
+    (("sun.nio.ch.FileChannelImpl", "map"), Where::Returns, JdkEvent::Mapped),
     (
         ("java.util.concurrent.ThreadLocalRandom", "<clinit>"),
         Where::Returns,
         JdkEvent::Seeded("seeder"),
     ),
     (("java.util.SplittableRandom", "<clinit>"), Where::Returns, JdkEvent::Seeded("defaultGen")),
+    (
+        ("sun.security.provider.SeedGenerator", "getSystemEntropy"),
+        Where::Entry,
+        JdkEvent::GathersEntropy,
+    ),
 ];
 
 #[derive(Default)]
-pub(crate) struct JdkBreakpoints(HashMap<Location, JdkEvent>);
+pub(crate) struct JdkBreakpoints {
+    events: HashMap<Location, JdkEvent>,
+    /// The kinds that are no longer wanted.
+    cleared: Vec<JdkEvent>,
+}
 
 impl JdkBreakpoints {
     /// Sets the breakpoints of the classes that are loaded, and asks to be told of the others.
@@ -81,9 +95,10 @@ impl JdkBreakpoints {
 
     /// Sets the breakpoints of a class that has been loaded, if it has any.
     pub fn add(&mut self, vm: &mut Vm, class: &Class) -> Result<()> {
-        for ((_, name), place, event) in
-            EVENTS.into_iter().filter(|((of, _), ..)| *of == class.name)
-        {
+        for ((of, name), place, event) in EVENTS {
+            if of != class.name || self.cleared.contains(&event) {
+                continue;
+            }
             let locations = find(vm, class, name, place)?;
             if locations.is_empty() {
                 // Without it an exit or an exception could go unseen.
@@ -93,18 +108,24 @@ impl JdkBreakpoints {
                 )));
             }
             vm.set_gates(locations.iter().copied())?;
-            self.0.extend(locations.into_iter().map(|at| (at, event)));
+            self.events.extend(locations.into_iter().map(|at| (at, event)));
         }
         Ok(())
     }
 
+    /// Drops what it knows of the instructions of a class.
+    pub fn forget(&mut self, class: ClassId) {
+        self.events.retain(|at, _| at.class != class);
+    }
+
     pub fn get(&self, at: Location) -> Option<JdkEvent> {
-        self.0.get(&at).copied()
+        self.events.get(&at).copied()
     }
 
     /// Takes away the breakpoints of one kind.
     pub fn clear(&mut self, vm: &mut Vm, kind: JdkEvent) -> Result<()> {
-        let mut breakpoints = self.0.iter().filter(|(_, event)| **event == kind);
+        self.cleared.push(kind);
+        let mut breakpoints = self.events.iter().filter(|(_, event)| **event == kind);
         breakpoints.try_for_each(|(at, _)| vm.clear_gate(*at))
     }
 }
@@ -122,6 +143,14 @@ pub(crate) fn reseed(vm: &mut Vm, at: Location, name: &str, seed: u32) -> Result
     let class = vm.class_of(counter)?;
     let value = field(vm, class, "value")?;
     vm.set_long_field(counter, &value, seed.into())
+}
+
+/// Has a thread at [`JdkEvent::GathersEntropy`] return zeros. The random device adds the rest of the seed.
+pub(crate) fn skip_entropy(vm: &mut Vm, thread: Thread) -> Result<()> {
+    const DIGEST_BYTES: i32 = 20;
+    let class = vm.byte_array_class()?;
+    let zeros = vm.new_array(class, DIGEST_BYTES)?;
+    vm.return_array(thread, zeros)
 }
 
 /// Has the seed decide the order in which the hooks start, for a thread at [`JdkEvent::TakesHooks`].

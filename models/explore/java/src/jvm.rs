@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader};
 use std::os::fd::{AsFd, RawFd};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,8 @@ pub(crate) struct Jvm<'a> {
     pub process: Process,
     pub vm: Vm,
     pub debug_port: u16,
+    /// Where it was started.
+    pub folder: PathBuf,
     pipe: PipeReader,
 }
 
@@ -45,7 +48,8 @@ impl<'a> Jvm<'a> {
         let refusal =
             match connect(java, workplace, &mut context, |flags| java.command.with_flags(flags)) {
                 Ok((process, pipe, vm, main, debug_port)) => {
-                    return Ok((Self { context, process, vm, debug_port, pipe }, main));
+                    let folder = workplace.folder.clone();
+                    return Ok((Self { context, process, vm, debug_port, folder, pipe }, main));
                 }
                 Err(refusal @ Interruption::Refused(_)) => refusal,
                 Err(other) => return Err(other),
@@ -112,14 +116,16 @@ fn connect(
     command: impl FnOnce(&[String]) -> Command,
 ) -> Flow<(Process, PipeReader, Vm, Thread, u16)> {
     let listener = Listener::on(sandbox.listen()?).map_err(Error::new)?;
-    let mut flags = Agent::flags(AGENT_DESCRIPTOR, *seed, *date).to_vec();
+    let mut flags =
+        Agent::flags(AGENT_DESCRIPTOR, *seed, *date, java.processors.choose(*seed)).to_vec();
     flags.push(listener.flag());
     flags.extend(workplace.temporary.iter().map(|at| format!("-Djava.io.tmpdir={}", at.display())));
     flags.extend(FLAGS.map(str::to_owned));
     let (pipe, writer) = io::pipe().map_err(Error::new)?;
     fcntl(&pipe, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).map_err(Error::new)?;
-    let descriptors =
-        [(1, writer.as_fd()), (2, writer.as_fd()), (AGENT_DESCRIPTOR, java.agent.as_fd())];
+    let mut descriptors =
+        vec![(1, writer.as_fd()), (2, writer.as_fd()), (AGENT_DESCRIPTOR, java.agent.as_fd())];
+    descriptors.extend(java.command.descriptor());
     let mut process =
         sandbox.spawn(Role::Program, &workplace.place(command(&flags)), &descriptors)?;
 

@@ -29,6 +29,7 @@ impl<'a> JavaRunner<'a> {
         let tracer = context.is_traced.then(Tracer::default);
         let (jvm, main) = Jvm::start(java, workplace, context)?;
         let tracker = Tracker::new(java, jvm, main).map_err(Refusal::Debugger)?;
+        java.processors.note(tracker.clock.processors);
         Ok(Self { java, tracker, tracer, patience: Patience::new(java), has_launched: false })
     }
 
@@ -127,6 +128,8 @@ impl Running for JavaRunner<'_> {
         let Self { java, mut tracker, tracer, .. } = *self;
         // Output that cannot be read has already ended the execution.
         let _ = tracker.jvm.read_output();
+        // A native library maps its files with no report.
+        tracker.look_at_mappings();
         if tracker.scope.is_none() && matches!(end, End::Exit(_)) {
             return Err(jvm::failure(
                 "the JVM cannot load the main class",

@@ -9,6 +9,10 @@ use curfew_report::suite::{Error, Result};
 
 use crate::clock::Agent;
 use crate::command::JavaCommand;
+use crate::libraries::Libraries;
+use crate::mappings::MappedFiles;
+use crate::own_code;
+use crate::processors::Processors;
 use crate::scope::{self, Scope};
 
 /// About what a real switch between two threads takes.
@@ -19,13 +23,16 @@ pub(crate) const STEP_TIME: Duration = Duration::from_micros(10);
 pub struct Java {
     pub(crate) command: JavaCommand,
     pub(crate) agent: Agent,
-    pub(crate) packages: Vec<String>,
+    packages: Vec<String>,
     /// The packages in which no execution has loaded a class.
     unseen_packages: Mutex<Vec<String>>,
     pub(crate) grace: Duration,
     pub(crate) sends_signals: bool,
     /// It is known once a JVM has found the main class.
     pub(crate) scope: OnceLock<Scope>,
+    pub(crate) processors: Processors,
+    pub(crate) libraries: Libraries,
+    pub(crate) mapped_files: MappedFiles,
 }
 
 impl Java {
@@ -40,21 +47,33 @@ impl Java {
             packages.iter().map(|name| scope::package(name)).collect::<Result<_>>()?;
         // One execution need not come to every package.
         let unseen = if settings.replay.is_some() { Vec::new() } else { packages.clone() };
+        let command = JavaCommand::parse(words)?;
         Ok(Self {
-            command: JavaCommand::parse(words)?,
+            processors: Processors::new(command.sets_processors()),
+            command,
             agent: Agent::new().map_err(Error::new)?,
             packages,
             unseen_packages: Mutex::new(unseen),
             grace: settings.rules.grace,
             sends_signals: !settings.rules.signals.is_empty(),
             scope: OnceLock::new(),
+            libraries: Libraries::default(),
+            mapped_files: MappedFiles::default(),
+        })
+    }
+
+    /// The first call decides it for all executions.
+    pub(crate) fn find_scope(&self, main_class: &str) -> &Scope {
+        self.scope.get_or_init(|| match &self.packages[..] {
+            [] => Scope::whole(own_code::find(&self.command, main_class)),
+            packages => Scope::narrowed(packages),
         })
     }
 
     /// A mistyped package would leave its code unexplored, and so pass.
     pub(crate) fn refuse_unseen_packages(&self, loaded: &[String]) -> Result<()> {
         let mut unseen = self.unseen_packages.lock().unwrap_or_else(PoisonError::into_inner);
-        unseen.retain(|package| !loaded.iter().any(|class| scope::is_in(class, package)));
+        unseen.retain(|package| !loaded.iter().any(|class| own_code::is_in(class, package)));
         if unseen.is_empty() {
             return Ok(());
         }

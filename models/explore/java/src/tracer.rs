@@ -29,7 +29,9 @@ impl Tracer {
         let thread = &tracker.threads[tracker.current];
         let (status, top) = (thread.status.unwrap_or_default(), thread.stack.first().copied());
         let in_jdk = top.and_then(|at| tracker.jdk.get(at));
-        let op = top.and_then(|at| tracker.breakpoints.get(at)).map(|breakpoint| &breakpoint.op);
+        let op = top
+            .and_then(|at| tracker.breakpoints.get(at))
+            .map(|breakpoint| breakpoint.op.as_deref());
         let action = match (thread.state, in_jdk, op) {
             _ if !tracker.has_started_up() => return Ok(()),
             (State::Computing, ..) => return Ok(()),
@@ -117,6 +119,10 @@ impl Tracer {
             rule = is_too_late.then_some(Rule::ClosedRegistry);
             self.trace.notes.extend(top_of_stack_trace(&tracker.jvm.context.output.text()));
         }
+        self.trace.notes.push(match tracker.clock.processors {
+            1 => "The program saw 1 processor.".into(),
+            count => format!("The program saw {count} processors."),
+        });
         let cite = |rule: Rule| {
             curfew_report::Rule::new(rule.id(), rule.authority().to_string(), rule.text())
         };

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use curfew_jdwp::{Cause, Error, Event, Frame, Location, Next, Object, Place, Thread, Value};
+use curfew_jdwp::{
+    Cause, Class, Error, Event, Frame, Location, Next, Object, Place, Thread, Value,
+};
 
 use crate::breakpoints::Breakpoints;
 use crate::clock::{Clock, Wait};
@@ -26,7 +28,7 @@ const FOR_EVER: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 /// A step that has passed so many reports without a point ends at the next, so that every step ends.
 const MAX_PASSES: u32 = 10_000;
 /// The JVM's own threads, such as its compiler, come to rest well within this much processor time.
-const TIME_TO_SETTLE: Duration = Duration::from_secs(20);
+pub(crate) const TIME_TO_SETTLE: Duration = Duration::from_secs(20);
 const LISTEN_MILLIS: u16 = 10;
 
 pub(crate) struct Tracker<'a> {
@@ -47,6 +49,8 @@ pub(crate) struct Tracker<'a> {
     pub now: Duration,
     /// How often the current thread has been let through without a point in this step.
     passes: u32,
+    /// Whether it has been released, and its step is not yet over.
+    pub is_stepping: bool,
     pub uncaught: Vec<Exception>,
 }
 
@@ -93,6 +97,7 @@ impl<'a> Tracker<'a> {
             current,
             now,
             passes,
+            is_stepping: false,
             uncaught,
         })
     }
@@ -147,9 +152,13 @@ impl<'a> Tracker<'a> {
             let patterns = JDK.map(|prefix| format!("{prefix}*"));
             vm.report_loading_except(&patterns.each_ref().map(String::as_str))?;
             let classes = vm.classes()?;
-            self.breakpoints.add(vm, scope, &classes)?;
+            self.breakpoints.add(vm, scope, &self.java.libraries, &classes)?;
         }
         Ok(())
+    }
+
+    pub fn look_at_mappings(&self) {
+        self.java.mapped_files.look_at(self.jvm.process.pid(), &self.jvm.folder);
     }
 
     /// Finds out who owns each monitor that a thread wants. Only the current thread can have let go.
@@ -172,10 +181,7 @@ impl<'a> Tracker<'a> {
             self.jvm.vm.release(thread)?;
         }
         if let Cause::Loaded(class) = cause {
-            self.jdk.add(&mut self.jvm.vm, &class)?;
-            if let Some(scope) = self.scope.filter(|_| self.has_started_up) {
-                self.breakpoints.add(&mut self.jvm.vm, scope, &[class])?;
-            }
+            self.note_class(class)?;
             return self.let_go(thread);
         }
         let Some(number) = self.threads.number(thread) else {
@@ -203,6 +209,26 @@ impl<'a> Tracker<'a> {
             _ => self.let_go(thread)?,
         }
         Ok(())
+    }
+
+    fn note_class(&mut self, class: Class) -> Result {
+        self.jdk.add(&mut self.jvm.vm, &class)?;
+        if let Some(scope) = self.scope.filter(|_| self.has_started_up) {
+            self.breakpoints.add(&mut self.jvm.vm, scope, &self.java.libraries, &[class])?;
+        }
+        Ok(())
+    }
+
+    /// The class has lost its breakpoints, and its instructions may have moved.
+    fn note_redefinition(&mut self, class: Object) -> Result {
+        let id = self.jvm.vm.class_behind(class)?;
+        self.jvm.vm.forget_code(id)?;
+        self.jdk.forget(id);
+        self.breakpoints.forget(id);
+        self.places.forget(id);
+        let name = self.jvm.vm.class_name(id)?.to_owned();
+        self.java.libraries.distrust(&name);
+        self.note_class(Class { id, name })
     }
 
     /// Releases a thread after a report that is no point.
@@ -234,7 +260,9 @@ impl<'a> Tracker<'a> {
                 Wait::Parks(_) => return Ok(self.services.park(&mut self.jvm.vm, thread)?),
                 wait => self.note_effect(wait)?,
             },
-            Cause::Gate(at) if self.jdk.get(at) != Some(JdkEvent::Wrote) => {
+            Cause::Gate(at)
+                if !matches!(self.jdk.get(at), Some(JdkEvent::Wrote | JdkEvent::Mapped)) =>
+            {
                 let name = self.jvm.vm.thread_name(thread)?;
                 let ends = matches!(self.jdk.get(at), Some(JdkEvent::Exits | JdkEvent::Halts));
                 if ends || !COLLECTORS.contains(&&*name) {
@@ -253,7 +281,7 @@ impl<'a> Tracker<'a> {
         Ok((wait, locations(&frames[1..])))
     }
 
-    /// What one thread does to another.
+    /// What one thread does to the others.
     fn note_effect(&mut self, wait: Wait) -> Result {
         match wait {
             Wait::Unparks(other) => match self.threads.find(other) {
@@ -265,6 +293,7 @@ impl<'a> Tracker<'a> {
                     other.interrupt();
                 }
             }
+            Wait::Redefined(class) => self.note_redefinition(class)?,
             Wait::Starts(other) => {
                 let name = self.jvm.vm.thread_name(other)?;
                 if !COLLECTORS.contains(&&*name) {
@@ -295,8 +324,13 @@ impl<'a> Tracker<'a> {
             Wait::Parks(limit) => (State::Parked, limit),
             Wait::Waits(limit, monitor) => (State::Waiting(monitor), limit),
             Wait::Polls(limit) => (State::Polling, limit),
-            Wait::Polled => (State::Ready, None),
-            Wait::Unparks(_) | Wait::Interrupts(_) | Wait::Starts(_) => {
+            // Had the answer come a moment sooner, the thread would not have polled at all.
+            Wait::Answered if self.is_stepping && number == self.current => {
+                self.threads[number].stop(State::Running, None, stack.clone());
+                return self.pass(number, stack);
+            }
+            Wait::Polled | Wait::Answered => (State::Ready, None),
+            Wait::Unparks(_) | Wait::Interrupts(_) | Wait::Starts(_) | Wait::Redefined(_) => {
                 self.note_effect(wait)?;
                 return self.pass(number, stack);
             }
@@ -320,9 +354,7 @@ impl<'a> Tracker<'a> {
         match event {
             JdkEvent::Launched => {
                 let main_class = jdk::main_class(&mut self.jvm.vm, at)?;
-                let java = self.java;
-                self.scope =
-                    Some(java.scope.get_or_init(|| Scope::new(&java.packages, &main_class)));
+                self.scope = Some(self.java.find_scope(&main_class));
             }
             JdkEvent::Exits | JdkEvent::Halts => {
                 self.threads[number].status = self.jvm.vm.local(frames[0], 0, b'I')?.number();
@@ -339,6 +371,14 @@ impl<'a> Tracker<'a> {
             }
             JdkEvent::Seeded(field) => {
                 jdk::reseed(&mut self.jvm.vm, at, field, self.jvm.context.seed)?;
+                return self.pass(number, stack);
+            }
+            JdkEvent::GathersEntropy => {
+                jdk::skip_entropy(&mut self.jvm.vm, self.threads[number].id)?;
+                return self.pass(number, stack);
+            }
+            JdkEvent::Mapped => {
+                self.look_at_mappings();
                 return self.pass(number, stack);
             }
             JdkEvent::TakesHooks => {

@@ -3,7 +3,9 @@
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use jni_sys::{JNIEnv, jfieldID, jmethodID, jobject, jsize, jvalue};
+use jni_sys::{
+    JNI_OK, JNI_VERSION_1_2, JNIEnv, JavaVM, jfieldID, jmethodID, jobject, jsize, jvalue,
+};
 
 /// A reference to a Java object.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,10 +24,39 @@ pub struct Method(jmethodID);
 #[derive(Clone, Copy)]
 pub struct Field(Object, jfieldID);
 
+/// A field that each object of a class has.
+#[derive(Clone, Copy)]
+pub struct InstanceField(jfieldID);
+
+// SAFETY: the id of a field works in every thread.
+unsafe impl Send for InstanceField {}
+// SAFETY: the id of a field works in every thread.
+unsafe impl Sync for InstanceField {}
+
 /// The calling thread's JNI environment.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Jni(*mut JNIEnv);
+
+/// The JVM of this process.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Jvm(pub(super) *mut JavaVM);
+
+// SAFETY: it works in every thread.
+unsafe impl Send for Jvm {}
+// SAFETY: it works in every thread.
+unsafe impl Sync for Jvm {}
+
+impl Jvm {
+    /// The calling thread's environment, if it is a Java thread.
+    pub fn jni(self) -> Option<Jni> {
+        let mut env = null_mut();
+        // SAFETY: the handle is the JVM's own, and the call only writes the pointer.
+        let code = unsafe { (**self.0).GetEnv?(self.0, &mut env, JNI_VERSION_1_2) };
+        (code == JNI_OK).then_some(Jni(env.cast()))
+    }
+}
 
 /// Calls a function of the environment's table.
 macro_rules! call {
@@ -52,6 +83,50 @@ impl Jni {
         Field(class, call!(self, GetStaticFieldID(class.0, name.as_ptr(), descriptor.as_ptr())))
     }
 
+    /// It is missing if this JDK has no such class or field.
+    pub fn instance_field(self, class: &CStr, name: &CStr, kind: &CStr) -> Option<InstanceField> {
+        let class = call!(self, FindClass(class.as_ptr()));
+        let find = || call!(self, GetFieldID(class, name.as_ptr(), kind.as_ptr()));
+        let field = (!class.is_null()).then(find);
+        if self.catch().is_some() { None } else { field.map(InstanceField) }
+    }
+
+    /// The reference in a field of `object`, unless it is null.
+    pub fn object_in(self, object: Object, field: InstanceField) -> Option<Object> {
+        Some(Object(call!(self, GetObjectField(object.0, field.0))))
+            .filter(|&it| it != Object::NULL)
+    }
+
+    /// The characters of a `String`, unless it has more than `limit` of them.
+    pub fn short_text(self, string: Object, limit: jsize) -> Option<String> {
+        let length =
+            Some(call!(self, GetStringLength(string.0))).filter(|&length| length <= limit)?;
+        let mut units = vec![0; length as usize];
+        call!(self, GetStringRegion(string.0, 0, length, units.as_mut_ptr()));
+        String::from_utf16(&units).ok()
+    }
+
+    /// Overwrites a part of a `byte[]`.
+    pub fn set_bytes(self, array: Object, start: jsize, bytes: &[u8]) {
+        call!(
+            self,
+            SetByteArrayRegion(array.0, start, bytes.len() as jsize, bytes.as_ptr().cast())
+        );
+    }
+
+    pub fn long_in(self, object: Object, field: InstanceField) -> i64 {
+        call!(self, GetLongField(object.0, field.0))
+    }
+
+    /// HotSpot keeps it inside its own structure for the thread.
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
+    pub fn set_int_in(self, object: Object, field: InstanceField, value: i32) {
+        call!(self, SetIntField(object.0, field.0, value));
+    }
+
     /// Calls a static method that takes a `long` and an object, and returns nothing.
     pub fn call_static(self, class: Object, method: Method, long: i64, object: Object) {
         let arguments = [jvalue { j: long }, jvalue { l: object.0 }];
@@ -60,6 +135,10 @@ impl Jni {
 
     pub fn get_long(self, Field(class, field): Field) -> i64 {
         call!(self, GetStaticLongField(class.0, field))
+    }
+
+    pub fn set_long(self, Field(class, field): Field, value: i64) {
+        call!(self, SetStaticLongField(class.0, field, value));
     }
 
     pub fn get_object(self, Field(class, field): Field) -> Object {

@@ -12,11 +12,27 @@ use super::jni::{Jni, Method, Object};
 const VERSION_1_1: jint = 0x3001_0100;
 const ENABLE: jint = 1;
 const EVENT_VM_INIT: jint = 50;
+const EVENT_THREAD_START: jint = 52;
 const EVENT_NATIVE_METHOD_BIND: jint = 67;
-const THREAD_STATE_INTERRUPTED: jint = 0x20_0000;
 /// The positions of two bits in `jvmtiCapabilities`.
 const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
 const CAN_GENERATE_EARLY_VMSTART: u32 = 41;
+
+/// The numbers of two functions that only other agents call.
+pub const REDEFINE_CLASSES: usize = 87;
+pub const RETRANSFORM_CLASSES: usize = 152;
+
+/// The bits of a thread's state.
+pub mod state {
+    pub const ALIVE: i32 = 0x1;
+    pub const RUNNABLE: i32 = 0x4;
+    pub const INDEFINITELY: i32 = 0x10;
+    pub const WITH_TIMEOUT: i32 = 0x20;
+    pub const SLEEPING: i32 = 0x40;
+    pub const WAITING: i32 = 0x80;
+    pub const PARKED: i32 = 0x200;
+    pub const INTERRUPTED: i32 = 0x20_0000;
+}
 
 /// The JVM's code for a failure.
 pub struct Error(pub jint);
@@ -71,7 +87,7 @@ functions! {
     142 AddCapabilities(capabilities: &u128);
 }
 
-type OnInit = extern "C" fn(Jvmti, Jni, Object);
+type OnThread = extern "C" fn(Jvmti, Jni, Object);
 type OnBind = unsafe extern "C" fn(Jvmti, *mut c_void, Object, Method, usize, &mut usize);
 
 impl Jvmti {
@@ -85,21 +101,39 @@ impl Jvmti {
         Ok(Self(env.cast()))
     }
 
-    /// Asks to be called once the JVM has booted, and whenever it binds a native method.
-    pub fn listen(self, on_init: OnInit, on_bind: OnBind) -> Result<(), Error> {
+    /// Asks to be called once the JVM has booted, on each new thread, and whenever it binds a native method.
+    pub fn listen(
+        self,
+        on_init: OnThread,
+        on_start: OnThread,
+        on_bind: OnBind,
+    ) -> Result<(), Error> {
         // From JDK 9 on, a method that is bound as the JVM boots has a name only after an early start.
         let early = u128::from(self.java_version() >= 9) << CAN_GENERATE_EARLY_VMSTART;
         // There is a callback for each event, from the first event on.
         let mut callbacks = [0; (EVENT_NATIVE_METHOD_BIND - EVENT_VM_INIT + 1) as usize];
-        let [first, .., last] = &mut callbacks;
-        (*first, *last) = (on_init as usize, on_bind as usize);
+        let events = [
+            (EVENT_VM_INIT, on_init as usize),
+            (EVENT_THREAD_START, on_start as usize),
+            (EVENT_NATIVE_METHOD_BIND, on_bind as usize),
+        ];
+        for (event, callback) in events {
+            callbacks[(event - EVENT_VM_INIT) as usize] = callback;
+        }
         // SAFETY: the size is the array's own, and each callback has the type of its event.
         unsafe {
             self.AddCapabilities(&(1 << CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS | early))?;
             self.SetEventCallbacks(callbacks.as_ptr(), size_of_val(&callbacks) as jint)?;
-            self.SetEventNotificationMode(ENABLE, EVENT_VM_INIT, Object::NULL)?;
-            self.SetEventNotificationMode(ENABLE, EVENT_NATIVE_METHOD_BIND, Object::NULL)
+            events.iter().try_for_each(|&(event, _)| {
+                self.SetEventNotificationMode(ENABLE, event, Object::NULL)
+            })
         }
+    }
+
+    /// Where the function with this number is kept. HotSpot has one table for all environments.
+    pub fn slot(self, number: usize) -> *mut usize {
+        // SAFETY: an environment begins with the address of its table.
+        unsafe { *self.0 }.wrapping_add(number - 1).cast_mut().cast()
     }
 
     /// The JDK's feature version, but 1 for JDK 8.
@@ -121,7 +155,7 @@ impl Jvmti {
         let mut state = 0;
         // SAFETY: it only writes the number.
         let result = unsafe { self.GetThreadState(Object::NULL, &mut state) };
-        result.is_ok() && state & THREAD_STATE_INTERRUPTED != 0
+        result.is_ok() && state & state::INTERRUPTED != 0
     }
 
     /// Such as `Ljava/lang/Object;wait(J)V`. It fails at the very start of the JVM.
@@ -153,7 +187,9 @@ fn the_numbers_are_those_of_the_jdks_header() {
         body.split(';').collect::<Vec<_>>()
     };
     let table = members("typedef struct jvmtiInterface_1_ {");
-    for (number, name) in FUNCTIONS {
+    let replaced =
+        [(REDEFINE_CLASSES, "RedefineClasses"), (RETRANSFORM_CLASSES, "RetransformClasses")];
+    for (number, name) in FUNCTIONS.iter().chain(&replaced) {
         assert!(table[number - 1].contains(&format!("*{name})")), "{name}");
     }
     // The first member's name is what finds the structure.
@@ -164,9 +200,21 @@ fn the_numbers_are_those_of_the_jdks_header() {
         format!("JVMTI_VERSION_1_1 = {VERSION_1_1:#x},"),
         format!("JVMTI_ENABLE = {ENABLE},"),
         format!("JVMTI_EVENT_VM_INIT = {EVENT_VM_INIT},"),
+        format!("JVMTI_EVENT_THREAD_START = {EVENT_THREAD_START},"),
         format!("JVMTI_EVENT_NATIVE_METHOD_BIND = {EVENT_NATIVE_METHOD_BIND},"),
-        format!("JVMTI_THREAD_STATE_INTERRUPTED = {THREAD_STATE_INTERRUPTED:#x},"),
     ] {
         assert!(header.contains(&line), "{line}");
+    }
+    for (name, bit) in [
+        ("ALIVE", state::ALIVE),
+        ("RUNNABLE", state::RUNNABLE),
+        ("WAITING_INDEFINITELY", state::INDEFINITELY),
+        ("WAITING_WITH_TIMEOUT", state::WITH_TIMEOUT),
+        ("SLEEPING", state::SLEEPING),
+        ("WAITING", state::WAITING),
+        ("PARKED", state::PARKED),
+        ("INTERRUPTED", state::INTERRUPTED),
+    ] {
+        assert!(header.contains(&format!("JVMTI_THREAD_STATE_{name} = {bit:#06x},")), "{name}");
     }
 }

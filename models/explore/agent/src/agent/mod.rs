@@ -3,19 +3,28 @@
 //! A debugger can set no breakpoint in a native method, and cannot change what one returns. So the
 //! agent stands in for the native methods that read the clock, wait, or end a wait. Each stand-in
 //! calls an empty Java method, which has a breakpoint. No class of the JDK or the program changes.
+//!
+//! It also has the seed decide what the JVM would leave to the machine: random bytes, identity hashes
+//! and the number of processors.
 
 mod class;
+mod entropy;
+mod hashes;
 mod jni;
 mod jvmti;
 mod natives;
+mod processors;
+mod redefinition;
 mod setup;
+mod status;
+mod symbols;
 
 use std::ffi::{CStr, c_char, c_void};
 
-use jni::{Jni, Method, Object};
+use jni::{Jni, Jvm, Method, Object};
 use jni_sys::{JNI_ERR, JNI_OK, JavaVM, jint};
 use jvmti::Jvmti;
-use setup::{JVMTI, OPTIONS, Options};
+use setup::{JVM, JVMTI, OPTIONS, Options};
 
 /// The JVM calls this as it starts, and stops if it fails.
 ///
@@ -32,11 +41,20 @@ unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *m
         return JNI_ERR;
     };
     OPTIONS.get_or_init(|| options);
-    JVMTI.get_or_init(|| jvmti).listen(on_init, on_bind).map_or_else(|error| error.0, |()| JNI_OK)
+    JVM.get_or_init(|| Jvm(vm));
+    let listening = JVMTI.get_or_init(|| jvmti).listen(on_init, on_start, on_bind);
+    listening.and_then(|()| redefinition::watch(jvmti)).map_or_else(|error| error.0, |()| JNI_OK)
 }
 
 extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {
+    entropy::find_field(jni);
+    hashes::find_fields(jni);
+    status::find_fields(jni);
     class::define(jni);
+}
+
+extern "C" fn on_start(_: Jvmti, jni: Jni, thread: Object) {
+    hashes::seed(jni, thread);
 }
 
 /// # Safety

@@ -1,13 +1,17 @@
 //! The stand-ins for the JDK's native methods.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::mem;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::{mem, ptr};
 
 use super::class::{CLASS, Report};
+use super::entropy::{self, READ, Read};
 use super::jni::{Jni, Object};
 use super::setup::{JVMTI, OPTIONS};
+use super::status::{self, Status};
+use super::{processors, symbols};
 
 const MILLI: i64 = 1_000_000;
 const SECOND: i64 = 1_000_000_000;
@@ -18,6 +22,8 @@ const NO_LIMIT: i64 = -1;
 const TICK: i64 = 1_000;
 /// A poll with a limit looks this often whether the limit is over. The debugger knows the number.
 const POLL_MILLIS: i64 = 7;
+/// No execution lasts so long in real time.
+const YEAR_MILLIS: i64 = 365 * 24 * 60 * 60 * 1000;
 
 type Sleep = extern "C" fn(Jni, Object, i64);
 type Park = extern "C" fn(Jni, Object, u8, i64);
@@ -37,8 +43,10 @@ static EPOLL: OnceLock<Epoll> = OnceLock::new();
 static OLD_EPOLL: OnceLock<OldEpoll> = OnceLock::new();
 static POLL: OnceLock<Poll> = OnceLock::new();
 
-unsafe extern "C" {
-    fn dlsym(library: *mut c_void, name: *const c_char) -> usize;
+static TICKS: AtomicI64 = AtomicI64::new(UPTIME);
+
+thread_local! {
+    static LAST_READING: Cell<i64> = const { Cell::new(0) };
 }
 
 /// The address of the function to bind in place of `real`, if any.
@@ -49,14 +57,15 @@ unsafe extern "C" {
 pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
     /// Keeps `real` for a stand-in of the same type.
     macro_rules! keep {
-        ($slot:ident: $type:ty, $stand_in:ident) => {{
+        ($slot:ident: $type:ty, $stand_in:path) => {{
             // SAFETY: the method's name or its symbol says that it has this type.
             $slot.get_or_init(|| unsafe { mem::transmute::<usize, $type>(real) });
             $stand_in as $type as *const ()
         }};
     }
-    // SAFETY: a null library means all that are loaded, and the symbol is a C string.
-    let is = |symbol: &CStr| real == unsafe { dlsym(ptr::null_mut(), symbol.as_ptr()) };
+    let is = |symbol| real == symbols::address(symbol);
+    let is_method =
+        |(full, symbol)| name == full || name.is_empty() && symbols::is_named(real, symbol);
     let stand_in = match name {
         // The Java names of these vary with the JDK, and some are bound before they have one.
         _ if is(c"JVM_NanoTime") => nano_time as *const (),
@@ -66,6 +75,8 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
         _ if is(c"JVM_MonitorWait") => keep!(WAIT: Sleep, wait),
         _ if is(c"JVM_Interrupt") => keep!(INTERRUPT: OnThread, interrupt),
         _ if is(c"JVM_StartThread") => keep!(START: OnThread, start),
+        _ if is_method(processors::METHOD) => processors::available as *const (),
+        _ if is_method(entropy::METHOD) => keep!(READ: Read, entropy::read),
         name if name.ends_with("/misc/Unsafe;park(ZJ)V") => keep!(PARK: Park, park),
         name if name.ends_with("/misc/Unsafe;unpark(Ljava/lang/Object;)V") => {
             keep!(UNPARK: Unpark, unpark)
@@ -79,10 +90,16 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
 }
 
 extern "C" fn nano_time(jni: Jni, _: Object) -> i64 {
-    static TICKS: AtomicI64 = AtomicI64::new(UPTIME);
     let skipped = CLASS.get().map_or(0, |class| class.skipped(jni));
     let offset = i64::from(OPTIONS.wait().seed) % TICK;
-    TICKS.fetch_add(TICK, Ordering::Relaxed).wrapping_add(skipped + offset)
+    LAST_READING.set(TICKS.fetch_add(TICK, Ordering::Relaxed));
+    LAST_READING.get().wrapping_add(skipped + offset)
+}
+
+/// Takes back the tick of the clock's latest reading, if that was this thread's.
+fn undo_reading() {
+    let reading = LAST_READING.take();
+    _ = TICKS.compare_exchange(reading + TICK, reading, Ordering::Relaxed, Ordering::Relaxed);
 }
 
 /// The date in nanoseconds.
@@ -107,7 +124,8 @@ extern "C" fn sleep(jni: Jni, class: Object, time: i64) {
     real(jni, class, 0);
     if !jni.is_throwing() {
         let unit = if JVMTI.wait().java_version() >= 21 { 1 } else { MILLI };
-        clock.report(jni, Report::Sleeps, time.saturating_mul(unit), Object::NULL);
+        let report = || clock.report(jni, Report::Sleeps, time.saturating_mul(unit), Object::NULL);
+        status::show(jni, Status::Sleeping, report);
         real(jni, class, 0);
     }
 }
@@ -116,7 +134,8 @@ extern "C" fn park(jni: Jni, this: Object, is_date: u8, time: i64) {
     let Some(clock) = CLASS.get() else { return PARK.wait()(jni, this, is_date, time) };
     let now = || current_time_millis(jni, Object::NULL);
     let nanos = if JVMTI.wait().is_interrupted() { 0 } else { park_limit(is_date != 0, time, now) };
-    clock.report(jni, Report::Parks, nanos, Object::NULL);
+    let status = if time == 0 { Status::Parked } else { Status::ParkedWithLimit };
+    status::show(jni, status, || clock.report(jni, Report::Parks, nanos, Object::NULL));
 }
 
 /// How long `Unsafe.park` waits. Its `time` is a date in milliseconds, or else nanoseconds from now.
@@ -150,7 +169,7 @@ extern "C" fn start(jni: Jni, thread: Object) {
     START.wait()(jni, thread);
 }
 
-/// Only a real wait gives up the monitor. It has no limit, and the debugger ends it by an interrupt.
+/// Only a real wait gives up the monitor. The debugger ends it by an interrupt.
 extern "C" fn wait(jni: Jni, monitor: Object, millis: i64) {
     let real = WAIT.wait();
     let Some(clock) = CLASS.get().filter(|_| millis >= 0) else {
@@ -158,7 +177,8 @@ extern "C" fn wait(jni: Jni, monitor: Object, millis: i64) {
     };
     let nanos = if millis == 0 { NO_LIMIT } else { millis.saturating_mul(MILLI) };
     clock.report(jni, Report::Waits, nanos, monitor);
-    real(jni, monitor, 0);
+    // The limit is never reached, and only makes the thread `TIMED_WAITING`.
+    real(jni, monitor, if millis == 0 { 0 } else { YEAR_MILLIS });
     let thrown = jni.catch();
     if clock.take_time_out(jni) {
         // If it was notified too, the debugger's interrupt is still pending.
@@ -169,8 +189,9 @@ extern "C" fn wait(jni: Jni, monitor: Object, millis: i64) {
     }
 }
 
-/// Calls `real` with limits in milliseconds until it has found something, or the time is over.
-fn poll_for(jni: Jni, millis: i64, real: impl Fn(i64) -> c_int) -> c_int {
+/// Calls `real` with limits in milliseconds until it has found something, or the time is over. It
+/// then makes the report `end`.
+fn poll_for(jni: Jni, millis: i64, end: Report, real: impl Fn(i64) -> c_int) -> c_int {
     let Some(clock) = CLASS.get().filter(|_| millis != 0) else { return real(millis) };
     let mut found = real(0);
     let (nanos, limit) =
@@ -184,20 +205,25 @@ fn poll_for(jni: Jni, millis: i64, real: impl Fn(i64) -> c_int) -> c_int {
             }
         }
     }
-    clock.report(jni, Report::Polled, 0, Object::NULL);
+    clock.report(jni, end, 0, Object::NULL);
     found
 }
 
 extern "C" fn epoll(jni: Jni, class: Object, fd: c_int, to: i64, n: c_int, ms: c_int) -> c_int {
-    poll_for(jni, ms.into(), |ms| EPOLL.wait()(jni, class, fd, to, n, ms as c_int))
+    poll_for(jni, ms.into(), Report::Polled, |ms| EPOLL.wait()(jni, class, fd, to, n, ms as c_int))
 }
 
 extern "C" fn old_epoll(jni: Jni, this: Object, to: i64, n: c_int, ms: i64, fd: c_int) -> c_int {
-    poll_for(jni, ms, |ms| OLD_EPOLL.wait()(jni, this, to, n, ms, fd))
+    poll_for(jni, ms, Report::Polled, |ms| OLD_EPOLL.wait()(jni, this, to, n, ms, fd))
 }
 
+/// A socket with a time-out comes here only if the answer has not yet arrived, which is a matter of
+/// chance. So the call must leave no trace, and neither must the reading of the clock that gave `ms`.
 extern "C" fn poll(jni: Jni, class: Object, fd: Object, events: c_int, ms: i64) -> c_int {
-    poll_for(jni, ms, |ms| POLL.wait()(jni, class, fd, events, ms))
+    if ms > 0 {
+        undo_reading();
+    }
+    poll_for(jni, ms, Report::Answered, |ms| POLL.wait()(jni, class, fd, events, ms))
 }
 
 #[cfg(test)]
