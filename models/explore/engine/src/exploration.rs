@@ -50,6 +50,12 @@ impl<'a> Exploration<'a> {
         self.surroundings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn do_clients_miss(&self) -> bool {
+        !self.settings.clients.is_empty()
+            && !self.settings.allows_idle
+            && self.surroundings().is_idle_server()
+    }
+
     /// Runs each job on a thread of its own, and gives what one of them has found.
     pub fn in_jobs<T: Send>(
         &self,

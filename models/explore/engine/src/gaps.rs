@@ -13,6 +13,7 @@ const MAX_MISSED_ONE_IN: u64 = 4;
 
 /// Each says what to do next.
 pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage) -> Vec<Report> {
+    let do_clients_miss = exploration.do_clients_miss();
     let (settings, around) = (exploration.settings, exploration.surroundings());
     let mut reasons = Vec::new();
     let mut add = |verdict: String, notes: Vec<String>| {
@@ -21,7 +22,9 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
         reasons.push(report);
     };
     if settings.replay.is_none() {
-        if let Some((verdict, advice)) = too_little(exploration, coverage) {
+        if let Some((verdict, advice)) =
+            too_little(exploration, coverage).filter(|_| !do_clients_miss)
+        {
             add(verdict, vec![advice]);
         }
         if around.is_idle_server() && !settings.allows_idle {

@@ -82,6 +82,13 @@ impl<'a> Job<'a> {
         self.exploration.tally.budget.deadline_to_explain(took)
     }
 
+    /// Clients that have had their turn and called nobody will do no better in another execution.
+    pub fn end_if_clients_miss(&self) {
+        if self.exploration.do_clients_miss() {
+            self.exploration.tally.end();
+        }
+    }
+
     /// `date` is in seconds since 1970.
     pub fn begin(&mut self, date: u64, deadline: Option<Instant>) -> Result<Instance> {
         self.folders.iter().try_for_each(Folders::prepare_for_program)?;

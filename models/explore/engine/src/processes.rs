@@ -110,6 +110,12 @@ impl Executor for ProcessesJob<'_> {
             let (mut run, result) = thread::scope(|scope| join(scope.spawn(attempt)))?;
             if self.job.finish(instance, &mut run.execution, result)? {
                 run.notes.stop = run.execution.record.stop;
+                if run.execution.failure.is_none()
+                    && run.notes.signals_sent > 0
+                    && plan.purpose == Purpose::Survey
+                {
+                    self.job.end_if_clients_miss();
+                }
                 return Ok(run);
             }
         }

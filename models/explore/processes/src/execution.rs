@@ -313,7 +313,7 @@ impl<'a> Execution<'a> {
         let stop = if is_endless {
             Stop::Endless
         } else if is_quiet && !self.stage.tree.skip(TIME_TO_START - since.time)? {
-            Stop::Deadlock
+            self.stage.tree.next_timer(&[Role::Program]).map_or(Stop::Deadlock, |_| Stop::Endless)
         } else {
             return Ok(None);
         };
@@ -351,7 +351,8 @@ impl<'a> Execution<'a> {
             self.plan.purpose == Purpose::Survey
                 && self.started.elapsed() * 2 > deadline - Instant::now()
         };
-        let is_full = self.stage.streams.output.is_half_full()
+        // Output that fills up at once is a flood, and is refused.
+        let is_full = (self.stage.streams.output.is_half_full() && since.time > Horizon::NEAR.time)
             || self.stage.bytes_written > MAX_BYTES_WRITTEN;
         let is_beyond = since.time >= horizon.time
             || since.steps > horizon.steps

@@ -243,10 +243,18 @@ fn cut_short<D>(mut run: Run<D>) -> Option<Run<D>> {
 }
 
 /// A failure at the far horizon may come much earlier too, and is then far quicker to repeat.
-fn sooner<X: Executor>(executor: &mut X, run: Run<X::Details>, deadline: Option<Instant>) -> Result<Run<X::Details>> {
+fn sooner<X: Executor>(
+    executor: &mut X,
+    run: Run<X::Details>,
+    deadline: Option<Instant>,
+) -> Result<Run<X::Details>> {
     let horizon = run.notes.course.moves.first().and_then(|first| first.at.horizon());
     let Some(far) = horizon.filter(|horizon| *horizon != Horizon::NEAR) else { return Ok(run) };
-    for steps in [64, 16, 4].map(|part| far.steps / part).into_iter().filter(|&steps| steps > Horizon::NEAR.steps) {
+    for steps in [64, 16, 4]
+        .map(|part| far.steps / part)
+        .into_iter()
+        .filter(|&steps| steps > Horizon::NEAR.steps)
+    {
         let mut course = run.notes.course.clone();
         course.moves[0].at = Visit::at_horizon(Horizon { steps, ..far });
         let earlier = executor.execute(&Plan::following(&course, Purpose::Try, deadline))?;
