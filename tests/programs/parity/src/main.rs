@@ -20,15 +20,20 @@ macro_rules! topics {
 }
 
 topics! {
+    alarms
     children
     close_while_blocked
     descriptors
+    fifos
+    file_locks
     restart_flag
+    selects
     short_transfers
     signal_for_a_thread
     signals
     sigwait_in_main
     sockets
+    splices
     threads
     time
     whole_vectors

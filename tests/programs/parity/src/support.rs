@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
-use std::{fs, io, mem, ptr, thread};
+use std::{env, fs, io, mem, ptr, thread};
 
 use libc::*;
 
@@ -108,4 +108,32 @@ pub fn vector(bytes: &mut [u8]) -> iovec {
 pub fn message(vectors: &mut [iovec]) -> msghdr {
     // SAFETY: zeros are a message with nothing in it.
     msghdr { msg_iov: vectors.as_mut_ptr(), msg_iovlen: vectors.len(), ..unsafe { mem::zeroed() } }
+}
+
+/// What one `read` gives.
+pub fn take(fd: c_int) -> Result<String, i64> {
+    let mut bytes = [0_u8; 64];
+    let length = call!(SYS_read, fd, &raw mut bytes, bytes.len());
+    Ok(String::from_utf8_lossy(&bytes[..usize::try_from(length).or(Err(length))?]).into())
+}
+
+/// Does `work` in a new and empty current folder.
+pub fn in_empty_folder(work: impl FnOnce()) {
+    let folder = env::temp_dir().join(format!("parity-{}", std::process::id()));
+    fs::create_dir(&folder).unwrap();
+    env::set_current_dir(&folder).unwrap();
+    work();
+    fs::remove_dir_all(folder).unwrap();
+}
+
+/// Does `wait`, sends this thread USR1 once it is blocked, and does `act` after the handler.
+pub fn interrupted_and_then<T>(wait: impl FnOnce() -> T, act: impl FnOnce() + Send) -> T {
+    let me = call!(SYS_gettid);
+    when_blocked(wait, || {
+        send_signal(me, SIGUSR1);
+        while handled() == 0 {
+            thread::yield_now();
+        }
+        act();
+    })
 }

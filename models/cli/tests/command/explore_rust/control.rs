@@ -13,12 +13,12 @@ fn odd(options: &str, arguments: &str, status: i32) -> Run {
 
 #[test]
 fn a_call_that_has_no_model_is_named_with_its_line() {
-    odd("", "alarm", 3).says("it calls `alarm`").says("odd.rs:16");
+    odd("", "timer", 3).says("it calls `timer_getoverrun`").says("odd.rs:16");
 }
 
 #[test]
 fn a_call_that_blocks_out_of_sight_is_named() {
-    odd("", "fifo", 3).says("it is blocked in `openat`");
+    odd("", "fifo", 3).says("it is blocked in `openat2`");
 }
 
 #[test]

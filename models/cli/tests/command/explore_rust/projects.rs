@@ -1,7 +1,7 @@
 //! A user's Cargo project: how it is built, and that it is left alone.
 
 use std::fs;
-use std::io::Read;
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 
 use nix::sys::signal::{Signal, kill};
@@ -139,20 +139,20 @@ fn a_compiler_that_ignores_the_pass_is_noticed() {
 
 #[test]
 fn a_signal_to_the_command_leaves_nothing() {
-    // It says its id and then blocks, since the second pipe has no reader.
+    // It says its id and then spins out of sight, so that it is still there for the signal.
     let main = r#"fn main() {
         let folder = std::env::args().nth(1).unwrap();
-        std::fs::write(format!("{folder}/first"), std::process::id().to_string()).unwrap();
-        std::fs::write(format!("{folder}/second"), "").unwrap();
+        std::fs::write(format!("{folder}/pipe"), format!("{}\n", std::process::id())).unwrap();
+        loop {}
     }"#;
     let folder = project(main).with("tmp/.keep", "");
-    for name in ["first", "second"] {
-        mkfifo(&folder.0.path().join(name), Mode::S_IRWXU).unwrap();
-    }
+    let pipe = folder.0.path().join("pipe");
+    mkfifo(&pipe, Mode::S_IRWXU).unwrap();
+    // Opening both ends waits for nobody.
+    let pipe = fs::File::options().read(true).write(true).open(pipe).unwrap();
     let line = "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --bin shop --no-sandbox -- $PWD";
     let mut command = folder.command(line).spawn().unwrap();
-    let mut execution = String::new();
-    fs::File::open(folder.0.path().join("first")).unwrap().read_to_string(&mut execution).unwrap();
+    let execution = BufReader::new(pipe).lines().next().unwrap().unwrap();
     kill(Pid::from_raw(command.id().cast_signed()), Signal::SIGTERM).unwrap();
     assert_eq!(command.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
     assert!(!fs::exists(format!("/proc/{execution}")).unwrap());

@@ -7,6 +7,7 @@ use linux_raw_sys::net::msghdr;
 
 use super::dispatch;
 use super::errno::Result;
+use super::linux::CREAT_FLAGS;
 use super::pointers::Argument;
 
 #[derive(Clone, Copy)]
@@ -35,12 +36,45 @@ impl Call {
         unsafe { dispatch::raw(self.number, self.arguments) }
     }
 
-    /// The same call on another descriptor. It must be one that reads, writes or accepts.
+    /// The same call on another descriptor. It must be one that reads, writes, accepts or locks.
     pub fn on(mut self, fd: i32) -> Self {
         let files = [__NR_read, __NR_readv, __NR_write, __NR_writev, __NR_accept, __NR_accept4];
         let sockets = [__NR_sendto, __NR_sendmsg, __NR_recvfrom, __NR_recvmsg];
-        assert!(files.contains(&self.number) || sockets.contains(&self.number));
+        let locks = [__NR_flock, __NR_fcntl];
+        assert!([&files[..], &sockets, &locks].iter().any(|calls| calls.contains(&self.number)));
         self.arguments[0] = fd as usize;
+        self
+    }
+
+    /// The same call from one descriptor to another, for so many bytes.
+    pub fn between(mut self, [from, to]: [i32; 2], length: usize) -> Self {
+        let places = match self.number {
+            __NR_splice => [0, 2, 4],
+            __NR_tee => [0, 1, 2],
+            __NR_sendfile => [1, 0, 3],
+            _ => unreachable!("the call has no two descriptors"),
+        };
+        for (place, value) in places.into_iter().zip([from as usize, to as usize, length]) {
+            self.arguments[place] = value;
+        }
+        self
+    }
+
+    /// The form of a call that opens or locks which fails where this one would wait.
+    pub fn without_waiting(mut self) -> Self {
+        let [_, second, third, ..] = &mut self.arguments;
+        match self.number {
+            __NR_creat => {
+                (*second, *third) = ((CREAT_FLAGS | O_NONBLOCK) as usize, *second);
+                self.number = __NR_open;
+            }
+            __NR_open => *second |= O_NONBLOCK as usize,
+            __NR_openat => *third |= O_NONBLOCK as usize,
+            __NR_flock => *second |= LOCK_NB as usize,
+            __NR_fcntl if *second as u32 == F_SETLKW => *second = F_SETLK as usize,
+            __NR_fcntl if *second as u32 == F_OFD_SETLKW => *second = F_OFD_SETLK as usize,
+            _ => unreachable!("the call has no such form"),
+        }
         self
     }
 

@@ -2,9 +2,11 @@
 
 use core::mem;
 
-pub use linux_raw_sys::general::__kernel_timespec as Timespec;
-use linux_raw_sys::general::{_NSIG, SIGSYS, kernel_sigaction, siginfo};
+use linux_raw_sys::general::*;
+pub use linux_raw_sys::general::{__kernel_old_timeval as Timeval, __kernel_timespec as Timespec};
 
+/// The flags of `open` that `creat` stands for.
+pub const CREAT_FLAGS: u32 = O_CREAT | O_WRONLY | O_TRUNC;
 pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
 pub fn timespec(nanos: u64) -> Timespec {
@@ -16,6 +18,21 @@ pub fn timespec(nanos: u64) -> Timespec {
 pub fn nanos(time: Timespec) -> u64 {
     let seconds = time.tv_sec.max(0) as u64;
     seconds.saturating_mul(NANOS_PER_SECOND).saturating_add(time.tv_nsec as u64)
+}
+
+/// It is rounded down to a microsecond.
+pub fn timeval(nanos: u64) -> Timeval {
+    let Timespec { tv_sec, tv_nsec } = timespec(nanos);
+    Timeval { tv_sec, tv_usec: tv_nsec / 1000 }
+}
+
+pub fn from_timeval(Timeval { tv_sec, tv_usec }: Timeval) -> Timespec {
+    Timespec { tv_sec, tv_nsec: tv_usec.saturating_mul(1000) }
+}
+
+/// Whether Linux takes it as a length of time.
+pub fn is_valid(time: &Timespec) -> bool {
+    time.tv_sec >= 0 && (time.tv_nsec as u64) < NANOS_PER_SECOND
 }
 
 /// A set of signals, with signal 1 in the lowest bit.

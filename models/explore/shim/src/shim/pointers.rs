@@ -4,6 +4,7 @@
 //! register its type, and only the table of system calls takes it. The models need no `unsafe` to
 //! read and write. A bad address crashes the program, where Linux would return `EFAULT`.
 
+use core::ffi::c_char;
 use core::ptr;
 use core::sync::atomic::AtomicU32;
 
@@ -30,10 +31,12 @@ macro_rules! numbers {
 numbers!(i32, u32, usize);
 
 /// An address of the program's, which may be null. Only with `WRITES` may the call write there.
+#[repr(transparent)]
 pub struct Pointer<T, const WRITES: bool>(*mut T);
 
 pub type In<T> = Pointer<T, false>;
 pub type Out<T> = Pointer<T, true>;
+pub type Path = In<c_char>;
 /// The word that the kernel clears when a thread is gone. The C library keeps it until another thread
 /// has seen that.
 pub type ExitWord = In<AtomicU32>;
@@ -60,7 +63,7 @@ impl<T, const WRITES: bool> Pointer<T, WRITES> {
     }
 }
 
-impl<T: Copy> In<T> {
+impl<T: Copy, const WRITES: bool> Pointer<T, WRITES> {
     pub fn read(self) -> Option<T> {
         // SAFETY: the caller of `take` vouched for the address.
         (!self.0.is_null()).then(|| unsafe { self.0.read_unaligned() })
@@ -105,5 +108,42 @@ impl<T> OutArray<T> {
 
     pub fn len(self) -> usize {
         self.1
+    }
+}
+
+/// The first four arguments of `select`: a number of descriptors, and three sets of that many bits.
+#[derive(Clone, Copy)]
+pub struct FdSets {
+    pub count: i32,
+    sets: [*mut u64; 3],
+}
+
+impl Argument for FdSets {
+    unsafe fn take(next: &mut impl FnMut() -> usize) -> Self {
+        Self {
+            count: next() as i32,
+            sets: [(); 3].map(|()| ptr::with_exposed_provenance_mut(next())),
+        }
+    }
+}
+
+impl FdSets {
+    /// How many descriptors the C library's sets have room for.
+    pub const MAX: i32 = 1024;
+
+    pub fn addresses(self) -> [usize; 3] {
+        self.sets.map(|set| set.addr())
+    }
+
+    /// A set that is not given is empty.
+    pub fn copy(self) -> [[u64; Self::MAX as usize / 64]; 3] {
+        let words = (self.count.max(0) as usize).div_ceil(64);
+        let word = |set: *mut u64, index| Pointer::<_, true>(set.wrapping_add(index)).read();
+        self.sets.map(|set| {
+            let is_given = |index| !set.is_null() && index < words;
+            core::array::from_fn(
+                |index| if is_given(index) { word(set, index).unwrap_or(0) } else { 0 },
+            )
+        })
     }
 }

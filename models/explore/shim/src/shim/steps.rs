@@ -22,6 +22,7 @@ impl Call {
         trace::step(self.site, Operation::Call, self.number() as usize);
         let result = work();
         if self.number() != __NR_futex {
+            threads::retry_calls();
             self.await_children();
         }
         if turns::is_over_after(self.site) {
@@ -65,10 +66,15 @@ impl Call {
 
     /// Waits until all child processes are still. They run free, and this call may have woken one.
     pub fn await_children(self) {
-        if HAS_FORKED.get() {
+        if !HAS_FORKED.get() {
+            return;
+        }
+        loop {
             link::send(Message::Settle);
             link::receive();
-            self.deliver_signals();
+            if !threads::retry_calls() {
+                return self.deliver_signals();
+            }
         }
     }
 

@@ -10,9 +10,9 @@ use linux_raw_sys::net::{IPPROTO_TCP, SO_TYPE, SOCK_STREAM, SOL_SOCKET, TCP_NODE
 use linux_raw_sys::prctl::PR_GET_NAME;
 
 use super::dispatch::syscall;
-use super::errno::Result;
-use super::linux::{self, SigInfo, SigSet, Timespec, sigmask};
-use super::pointers::OutArray;
+use super::errno::{Errno, Result};
+use super::linux::{self, SigInfo, SigSet, sigmask};
+use super::pointers::{FdSets, OutArray, Path};
 
 const SIGSET_SIZE: usize = size_of::<SigSet>();
 
@@ -35,6 +35,11 @@ pub fn gettid() -> i32 {
 /// Sends a signal to this thread.
 pub fn raise(signal: u32) {
     _ = plain!(__NR_tgkill, getpid(), gettid(), signal);
+}
+
+/// Sends a signal to this process.
+pub fn kill(signal: u32) {
+    _ = plain!(__NR_kill, getpid(), signal);
 }
 
 pub fn pause() {
@@ -98,10 +103,75 @@ pub fn poll_now(fds: OutArray<pollfd>) -> Result {
     unsafe { syscall!(__NR_poll, fds.address(), fds.len(), 0) }
 }
 
+/// `select` with a timeout of 0.
+pub fn select_now(sets: FdSets) -> Result {
+    let ([reads, writes, others], mut now) = (sets.addresses(), linux::timeval(0));
+    // SAFETY: the sets may be written.
+    unsafe { syscall!(__NR_select, sets.count, reads, writes, others, &raw mut now) }
+}
+
+/// Whether a `select` would return at once. It leaves the sets as they are.
+pub fn is_any_ready(sets: FdSets) -> bool {
+    let ([mut reads, mut writes, mut others], mut now) = (sets.copy(), linux::timeval(0));
+    let (count, now) = (sets.count.min(FdSets::MAX), &raw mut now);
+    // SAFETY: the copies have room for so many descriptors.
+    unsafe {
+        syscall!(__NR_select, count, &raw mut reads, &raw mut writes, &raw mut others, now) != Ok(0)
+    }
+}
+
 /// `epoll_wait` with a timeout of 0.
 pub fn epoll_now(fd: i32, events: OutArray<epoll_event>) -> Result {
     // SAFETY: an `OutArray` may be written.
     unsafe { syscall!(__NR_epoll_wait, fd, events.address(), events.len(), 0) }
+}
+
+/// Whether it is an open pipe or FIFO.
+pub fn is_pipe(fd: i32) -> bool {
+    plain!(__NR_fcntl, fd, F_GETPIPE_SZ).is_ok()
+}
+
+/// Whether it is a pipe that has a name in a folder. It may have been opened with `O_PATH`.
+pub fn is_fifo(fd: i32) -> bool {
+    // SAFETY: both structures consist of numbers, and have the kernel's layout.
+    unsafe {
+        let (mut file, mut system): (stat, statfs) = (mem::zeroed(), mem::zeroed());
+        _ = syscall!(__NR_fstat, fd, &raw mut file);
+        _ = syscall!(__NR_fstatfs, fd, &raw mut system);
+        file.st_mode & S_IFMT == S_IFIFO && system.f_type != PIPEFS_MAGIC.into()
+    }
+}
+
+/// Whether a pipe has a writer, or has had one since this end was opened. It takes no data.
+pub fn has_had_writer(fd: i32) -> bool {
+    let mut ends = [-1_i32; 2];
+    // SAFETY: the call writes two descriptors.
+    _ = unsafe { syscall!(__NR_pipe2, &raw mut ends, O_CLOEXEC) };
+    // On an empty pipe, this would have to wait only if there is a writer.
+    let would_wait = plain!(__NR_tee, fd, ends[1], 1, SPLICE_F_NONBLOCK) == Err(Errno::EAGAIN);
+    ends.into_iter().for_each(close);
+    would_wait || is_ready(fd, POLLIN)
+}
+
+/// A descriptor that stands for a file, which is not opened for reading or writing.
+pub fn locate(folder: i32, path: Path) -> Result<i32> {
+    // SAFETY: a `Path` may be read.
+    unsafe { syscall!(__NR_openat, folder, path.address(), O_PATH) }.map(|fd| fd as i32)
+}
+
+/// Opens the file that a descriptor stands for, under the same number, even if it has no name any more.
+pub fn reopen(fd: i32, flags: u32) -> Result {
+    let mut path = *b"/proc/self/fd/\0\0\0\0\0\0\0\0\0\0\0";
+    let digits = &mut path["/proc/self/fd/".len()..][..=fd.max(1).ilog10() as usize];
+    digits.iter_mut().rfold(fd, |rest, digit| {
+        *digit = b'0' + (rest % 10) as u8;
+        rest / 10
+    });
+    // SAFETY: the path is a C string, since a descriptor has at most ten digits.
+    let new = unsafe { syscall!(__NR_open, path.as_ptr(), flags) }?;
+    let result = plain!(__NR_dup3, new, fd, 0);
+    close(new as i32);
+    result
 }
 
 /// Sleeps if `word` still holds `expected`. It may return early.
@@ -164,11 +234,11 @@ pub fn requeue_signal(info: SigInfo) {
 
 /// Reads `SO_RCVTIMEO` or `SO_SNDTIMEO`, in nanoseconds. It is 0 if there is none.
 pub fn socket_timeout(fd: i32, option: u32) -> u64 {
-    let mut time = __kernel_old_timeval { tv_sec: 0, tv_usec: 0 };
+    let mut time = linux::timeval(0);
     let mut size = size_of_val(&time) as u32;
     // SAFETY: the kernel writes at most `size` bytes, and any bytes are numbers.
     _ = unsafe { syscall!(__NR_getsockopt, fd, SOL_SOCKET, option, &raw mut time, &raw mut size) };
-    linux::nanos(Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_usec * 1000 })
+    linux::nanos(linux::from_timeval(time))
 }
 
 pub fn is_stream(fd: i32) -> bool {

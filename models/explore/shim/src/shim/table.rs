@@ -13,9 +13,7 @@ use super::call::{Call, Handler};
 use super::dispatch;
 use super::errno::{Errno, Result};
 use super::models::processes::Resume;
-use super::models::{
-    clock, close, futex, io, network, processes, pthreads, random, signals, timers,
-};
+use super::models::*;
 
 /// The functions in it may be given only a call of the number that they were looked up for.
 pub enum Policy {
@@ -71,35 +69,43 @@ pub fn policy(number: u32) -> Policy {
 
         // Files.
         __NR_fadvise64 | __NR_fstatfs | __NR_readahead | __NR_statfs => Forward,
-        __NR_access | __NR_chdir | __NR_chmod | __NR_chown | __NR_copy_file_range | __NR_creat
-        | __NR_faccessat | __NR_faccessat2 | __NR_fallocate | __NR_fchdir | __NR_fchmod
-        | __NR_fchmodat | __NR_fchown | __NR_fchownat | __NR_fgetxattr | __NR_flistxattr
-        | __NR_flock | __NR_fsetxattr | __NR_fstat | __NR_ftruncate | __NR_getdents64
-        | __NR_getxattr | __NR_lchown | __NR_lgetxattr | __NR_link | __NR_linkat | __NR_listxattr
-        | __NR_llistxattr | __NR_lseek | __NR_lstat | __NR_mkdir | __NR_mkdirat | __NR_mknod
-        | __NR_mknodat | __NR_newfstatat | __NR_open | __NR_openat | __NR_openat2 | __NR_pread64
-        | __NR_preadv | __NR_pwrite64 | __NR_pwritev | __NR_readlink | __NR_readlinkat
-        | __NR_rename | __NR_renameat | __NR_renameat2 | __NR_rmdir | __NR_sendfile
-        | __NR_setxattr | __NR_splice | __NR_stat | __NR_statx | __NR_symlink | __NR_symlinkat
-        | __NR_sync_file_range | __NR_truncate | __NR_unlink | __NR_unlinkat | __NR_utimensat => {
-            ForwardAsStep
-        }
+        __NR_access | __NR_chdir | __NR_chmod | __NR_chown | __NR_copy_file_range | __NR_faccessat
+        | __NR_faccessat2 | __NR_fallocate | __NR_fchdir | __NR_fchmod | __NR_fchmodat | __NR_fchown
+        | __NR_fchownat | __NR_fgetxattr | __NR_flistxattr | __NR_fsetxattr | __NR_fstat
+        | __NR_ftruncate | __NR_getdents64 | __NR_getxattr | __NR_lchown | __NR_lgetxattr
+        | __NR_link | __NR_linkat | __NR_listxattr | __NR_llistxattr | __NR_lseek | __NR_lstat
+        | __NR_mkdir | __NR_mkdirat | __NR_mknod | __NR_mknodat | __NR_newfstatat | __NR_openat2
+        | __NR_pread64 | __NR_preadv | __NR_pwrite64 | __NR_pwritev | __NR_readlink
+        | __NR_readlinkat | __NR_rename | __NR_renameat | __NR_renameat2 | __NR_rmdir
+        | __NR_setxattr | __NR_stat | __NR_statx | __NR_symlink | __NR_symlinkat
+        | __NR_sync_file_range | __NR_truncate | __NR_unlink | __NR_unlinkat | __NR_utimensat
+        => ForwardAsStep,
+        __NR_creat => ModelAsStep(typed!(open::creat)),
+        __NR_open => ModelAsStep(typed!(open::open)),
+        __NR_openat => ModelAsStep(typed!(open::openat)),
+        __NR_flock => ModelAsStep(typed!(locks::flock)),
+        __NR_fcntl => Model(typed!(locks::fcntl)),
         // The files are thrown away, and what was written is there to read either way.
         __NR_fsync | __NR_fdatasync => Answer(Ok(0)),
 
         // Descriptors. No other thread has a new one yet.
         __NR_dup | __NR_epoll_create | __NR_epoll_create1 | __NR_eventfd | __NR_eventfd2
-        | __NR_fcntl | __NR_inotify_init | __NR_inotify_init1 | __NR_ioctl | __NR_memfd_create
+        | __NR_inotify_init | __NR_inotify_init1 | __NR_ioctl | __NR_memfd_create
         | __NR_pidfd_open | __NR_pipe | __NR_pipe2 | __NR_signalfd | __NR_signalfd4 => Forward,
         __NR_dup2 | __NR_dup3 | __NR_epoll_ctl | __NR_inotify_add_watch
         | __NR_inotify_rm_watch => ForwardAsStep,
         __NR_read | __NR_readv => ModelAsStep(typed!(io::read)),
         __NR_write | __NR_writev => ModelAsStep(typed!(io::write)),
+        __NR_sendfile => ModelAsStep(typed!(splice::sendfile)),
+        __NR_splice => ModelAsStep(typed!(splice::splice)),
+        __NR_tee => ModelAsStep(typed!(splice::tee)),
         __NR_close => ModelAsStep(typed!(close::close)),
-        __NR_poll => ModelAsStep(typed!(io::poll)),
-        __NR_ppoll => ModelAsStep(typed!(io::ppoll)),
-        __NR_epoll_wait => ModelAsStep(typed!(io::epoll_wait)),
-        __NR_epoll_pwait => ModelAsStep(typed!(io::epoll_pwait)),
+        __NR_poll => ModelAsStep(typed!(polling::poll)),
+        __NR_ppoll => ModelAsStep(typed!(polling::ppoll)),
+        __NR_select => ModelAsStep(typed!(polling::select)),
+        __NR_pselect6 => ModelAsStep(typed!(polling::pselect6)),
+        __NR_epoll_wait => ModelAsStep(typed!(polling::epoll_wait)),
+        __NR_epoll_pwait => ModelAsStep(typed!(polling::epoll_pwait)),
 
         // Sockets.
         __NR_getpeername | __NR_getsockname | __NR_getsockopt | __NR_socketpair => Forward,
@@ -120,7 +126,11 @@ pub fn policy(number: u32) -> Policy {
         __NR_nanosleep => ModelAsStep(typed!(clock::nanosleep)),
         __NR_clock_nanosleep => ModelAsStep(typed!(clock::clock_nanosleep)),
         __NR_timerfd_create => Model(typed!(timers::timerfd_create)),
+        __NR_timerfd_gettime => ModelAsStep(typed!(timers::timerfd_gettime)),
         __NR_timerfd_settime => ModelAsStep(typed!(timers::timerfd_settime)),
+        __NR_alarm => ModelAsStep(typed!(alarm::alarm)),
+        __NR_getitimer => ModelAsStep(typed!(alarm::getitimer)),
+        __NR_setitimer => ModelAsStep(typed!(alarm::setitimer)),
 
         // Signals.
         __NR_rt_sigpending => Forward,

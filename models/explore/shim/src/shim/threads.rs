@@ -6,11 +6,13 @@
 use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 
-use linux_raw_sys::general::pollfd;
+use linux_raw_sys::general::{SIGALRM, pollfd};
 
+use super::call::Call;
+use super::errno::{Errno, Result};
 use super::global::{Global, Variable, variable};
 use super::linux::{SigInfo, SigSet, sigmask};
-use super::pointers::{ExitWord, OutArray};
+use super::pointers::{ExitWord, FdSets, OutArray};
 use super::{link, sys};
 use crate::{MAX_THREADS, Refusal};
 
@@ -46,6 +48,13 @@ pub enum Wait {
         events: u32,
     },
     Poll(OutArray<pollfd>),
+    Select(FdSets),
+    /// Something that no `poll` shows, such as a lock on a file. See [`retry_calls`].
+    Retry {
+        call: Call,
+        fd: i32,
+        attempt: Attempt,
+    },
     Signals(SigSet),
     /// The children that `waitid` selects by these arguments.
     Child {
@@ -60,7 +69,14 @@ pub enum Wait {
         interval: u64,
         is_wall_time: bool,
     },
+    /// It is the timer that sends SIGALRM at its deadline.
+    Alarm {
+        interval: u64,
+    },
 }
+
+/// Tries a call on a descriptor, and fails with `EAGAIN` if it would have to wait.
+pub type Attempt = fn(Call, i32) -> Result;
 
 /// What `pthread_create` is to run.
 pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
@@ -71,6 +87,8 @@ pub struct Thread {
     pub deadline: Cell<u64>,
     /// If a signal ended the wait, the flags that its action had at that moment.
     pub interrupted_with: Cell<Option<u64>>,
+    /// The result of the attempt that has ended its [`Wait::Retry`].
+    pub outcome: Cell<Option<Result>>,
     /// A copy of the descriptor that it is blocked on, once another thread has closed that.
     pub held_fd: Cell<Option<i32>>,
     /// The signals that the program has it block. Between its turns it really blocks all.
@@ -105,6 +123,7 @@ impl Thread {
             wait: Cell::new(Wait::Exited),
             deadline: Cell::new(0),
             interrupted_with: Cell::new(None),
+            outcome: Cell::new(None),
             held_fd: Cell::new(None),
             mask: Cell::new(0),
             pending: Cell::new(0),
@@ -132,12 +151,14 @@ impl Thread {
             Wait::Nothing => true,
             Wait::Descriptor { fd, events } => sys::is_ready(fd, events),
             Wait::Poll(fds) => sys::poll_now(fds) != Ok(0),
+            Wait::Select(sets) => sys::is_any_ready(sets),
             Wait::Signals(set) => {
                 let for_process = sys::sigpending() & !current().real().pending.get();
                 (for_process | self.real().pending.get()) & set != 0
             }
             Wait::Child { id_type, id } => sys::child_has_exited(id_type, id),
-            Wait::Exited | Wait::Futex { .. } | Wait::Time | Wait::Timer { .. } => false,
+            Wait::Exited | Wait::Futex { .. } | Wait::Retry { .. } | Wait::Time => false,
+            Wait::Timer { .. } | Wait::Alarm { .. } => false,
         }
     }
 
@@ -147,12 +168,21 @@ impl Thread {
     }
 
     pub fn is_timer(&self) -> bool {
-        matches!(self.wait.get(), Wait::Timer { .. })
+        matches!(self.wait.get(), Wait::Timer { .. } | Wait::Alarm { .. })
     }
 
     pub fn fire_timer(&self) {
-        let Wait::Timer { fd, interval, .. } = self.wait.get() else { return };
-        _ = sys::write(fd, &[1]);
+        let interval = match self.wait.get() {
+            Wait::Timer { fd, interval, .. } => {
+                _ = sys::write(fd, &[1]);
+                interval
+            }
+            Wait::Alarm { interval } => {
+                sys::kill(SIGALRM);
+                interval
+            }
+            _ => return,
+        };
         let next = self.deadline.get().saturating_add(interval);
         self.deadline.set(if interval == 0 { 0 } else { next });
     }
@@ -182,6 +212,24 @@ pub fn current() -> &'static Thread {
 pub fn alive() -> impl Iterator<Item = (ThreadId, &'static Thread)> {
     let all = (0..COUNT.get()).map(|id| (ThreadId(id), &TABLE[id]));
     all.filter(|(_, thread)| !matches!(thread.wait.get(), Wait::Exited))
+}
+
+/// Makes the attempts of the threads in a [`Wait::Retry`] for them, and says whether any has ended.
+///
+/// An attempt changes things, so it cannot be part of [`Thread::is_runnable`]: how often that is asked
+/// depends on the runner. This is done after each call that could have made way.
+pub fn retry_calls() -> bool {
+    let ends = |thread: &Thread| {
+        let Wait::Retry { call, fd, attempt } = thread.wait.get() else { return false };
+        let outcome = Some(attempt(call, fd)).filter(|result| *result != Err(Errno::EAGAIN));
+        thread.outcome.set(outcome);
+        outcome.inspect(|_| thread.wake()).is_some()
+    };
+    let mut has_ended = false;
+    while alive().any(|(_, thread)| ends(thread)) {
+        has_ended = true;
+    }
+    has_ended
 }
 
 /// Adds a runnable thread that blocks these signals.

@@ -88,10 +88,14 @@ fn reason(thread: &Thread) -> (Waiting, Option<ThreadId>) {
                 None => (Waiting::Futex, sharing::last_taker(address)),
             }
         }
-        Wait::Descriptor { .. } | Wait::Poll(_) => (Waiting::Descriptor, None),
+        Wait::Descriptor { .. } | Wait::Poll(_) | Wait::Select(_) | Wait::Retry { .. } => {
+            (Waiting::Descriptor, None)
+        }
         Wait::Child { .. } => (Waiting::Child, None),
         Wait::Time if thread.deadline.get() != 0 => (Waiting::Time, None),
         Wait::Time | Wait::Signals(_) => (Waiting::Signal, None),
-        Wait::Nothing | Wait::Exited | Wait::Timer { .. } => (Waiting::Nothing, None),
+        Wait::Nothing | Wait::Exited | Wait::Timer { .. } | Wait::Alarm { .. } => {
+            (Waiting::Nothing, None)
+        }
     }
 }

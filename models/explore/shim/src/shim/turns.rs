@@ -98,6 +98,10 @@ pub fn block(wait: Wait, deadline: Option<u64>, site: u64) -> Woken {
     me.wait.set(wait);
     me.deadline.set(deadline.map_or(0, |deadline| deadline.max(1)));
     me.interrupted_with.set(None);
+    if let Wait::Retry { .. } = wait {
+        // Beginning to wait may make way for others, as at one end of a FIFO.
+        threads::retry_calls();
+    }
     // The wait may have come with a mask of its own.
     delivery::deliver_pending();
     reschedule(sharing::after(site), Intent::GoOn);
@@ -171,11 +175,15 @@ fn next_thread(site: u64, mut intent: Intent) -> ThreadId {
                     return next;
                 }
                 next.thread().fire_timer();
+                delivery::deliver_pending();
                 count(1);
                 intent = Intent::GoOn;
             }
             Order::Explain => trace::send_waits(),
-            Order::Look | Order::Start(_) => delivery::deliver_pending(),
+            Order::Look | Order::Start(_) => {
+                threads::retry_calls();
+                delivery::deliver_pending();
+            }
         }
     }
 }

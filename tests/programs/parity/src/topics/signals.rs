@@ -1,7 +1,7 @@
 //! Actions, masks, and the calls that wait for a signal.
 
 use std::arch::naked_asm;
-use std::{mem, process, thread};
+use std::{mem, process};
 
 use libc::*;
 
@@ -52,13 +52,6 @@ fn waits() {
 }
 
 fn restart() {
-    let ([from, to], me, mut byte) = (new_pipe(), call!(SYS_gettid), 0_u8);
-    let interrupt_then_write = || {
-        send_signal(me, SIGUSR1);
-        while handled() == 0 {
-            thread::yield_now();
-        }
-        put(to, b"a");
-    };
-    show!(when_blocked(|| call!(SYS_read, from, &raw mut byte, 1), interrupt_then_write), byte);
+    let [from, to] = new_pipe();
+    show!(interrupted_and_then(|| take(from), || put(to, b"a")));
 }

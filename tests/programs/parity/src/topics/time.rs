@@ -46,6 +46,9 @@ fn timers() {
         (result, old.it_interval.tv_sec, old.it_value.tv_sec > 0)
     };
     show!(set(MILLISECOND, HOUR), call!(SYS_read, timer, &raw mut expirations, 8), expirations);
+    let mut now = itimerspec { it_interval: ZERO, it_value: ZERO };
+    show!(call!(SYS_timerfd_gettime, timer, &raw mut now), now.it_interval.tv_sec);
+    show!((1..3600).contains(&now.it_value.tv_sec));
     let mut entry = pollfd { fd: timer as c_int, events: POLLIN, revents: 0 };
     show!(set(MILLISECOND, ZERO), call!(SYS_poll, &raw mut entry, 1, -1_i32));
     show!(set(ZERO, ZERO), call!(SYS_poll, &raw mut entry, 1, 0));

@@ -12,15 +12,22 @@ fn main() {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
-        // SAFETY: it only sets a timer.
-        ["alarm"] => _ = unsafe { libc::alarm(1) },
+        // SAFETY: it only asks about a timer.
+        ["timer"] => _ = unsafe { libc::syscall(libc::SYS_timer_getoverrun, 0) },
         // SAFETY: there is no other thread.
         ["daemon"] => _ = unsafe { libc::daemon(1, 1) },
-        ["fifo"] => {
-            // SAFETY: the path is a C string.
-            unsafe { libc::mkfifo(c"fifo".as_ptr(), 0o600) };
-            fs::read("fifo").unwrap();
-        }
+        // SAFETY: the path is a C string, and the flags have the size that is given.
+        ["fifo"] => unsafe {
+            let (path, read_only) = (c"fifo".as_ptr(), [0_u64; 3]);
+            libc::mkfifo(path, 0o600);
+            libc::syscall(
+                libc::SYS_openat2,
+                libc::AT_FDCWD,
+                path,
+                &read_only,
+                size_of_val(&read_only),
+            );
+        },
         ["child"] => drop(Command::new("sleep").arg("987").status()),
         ["leaves", script] => {
             let child = Command::new("sh").args(["-c", script]).stdin(Stdio::piped()).spawn();

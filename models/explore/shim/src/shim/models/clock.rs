@@ -68,9 +68,8 @@ pub fn clock_gettime(call: Call, clock: u32, time: Out<Timespec>) -> Result {
     Ok(0)
 }
 
-pub fn gettimeofday(call: Call, time: Out<__kernel_old_timeval>) -> Result {
-    let Timespec { tv_sec, tv_nsec } = read(call, true);
-    time.write(__kernel_old_timeval { tv_sec, tv_usec: tv_nsec / 1000 });
+pub fn gettimeofday(call: Call, time: Out<Timeval>) -> Result {
+    time.write(linux::timeval(linux::nanos(read(call, true))));
     Ok(0)
 }
 

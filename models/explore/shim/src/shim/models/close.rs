@@ -9,13 +9,15 @@ pub fn close(call: Call, fd: i32) -> Result {
         return Err(Errno::EBADF);
     }
     for (_, thread) in threads::alive() {
+        let mut wait = thread.wait.get();
         // The copy's number is high, so the program's own descriptors have their usual ones.
-        if let Wait::Descriptor { fd: awaited, events } = thread.wait.get()
-            && awaited == fd
+        if let Wait::Descriptor { fd: awaited, .. } | Wait::Retry { fd: awaited, .. } = &mut wait
+            && *awaited == fd
             && let Ok(copy) = sys::duplicate(fd, LINK_DESCRIPTOR)
         {
+            *awaited = copy;
             thread.held_fd.set(Some(copy));
-            thread.wait.set(Wait::Descriptor { fd: copy, events });
+            thread.wait.set(wait);
             timers::renumber(fd, copy);
         }
     }

@@ -1,4 +1,4 @@
-//! Reading, writing and polling. The kernel gets a call that cannot block, and if nothing is ready,
+//! Reading and writing. The kernel gets a call that cannot block, and if nothing is ready,
 //! the thread waits in the shim.
 
 use linux_raw_sys::net::{SO_RCVTIMEO, SO_SNDTIMEO};
@@ -23,16 +23,38 @@ fn forward_once(call: Call, fd: i32, events: u32, may_restart: bool) -> Result {
         if result != Err(Errno::EAGAIN) {
             return result;
         }
-        let nanos =
-            sys::socket_timeout(fd, if events == POLLIN { SO_RCVTIMEO } else { SO_SNDTIMEO });
-        let deadline = (nanos > 0).then(|| clock::deadline_in(linux::timespec(nanos)));
-        match call.block(Wait::Descriptor { fd, events }, deadline) {
-            Woken::Event => {}
-            Woken::Timeout => return result,
-            Woken::Signal { restarts: true } if may_restart => close::release(),
-            Woken::Signal { .. } => return Err(Errno::EINTR),
-        }
+        await_ready(call, fd, events, may_restart)?;
     }
+}
+
+/// Blocks a call on `fd`, up to the timeout of a socket. Unless this fails, the call is to be tried again.
+pub fn await_ready(call: Call, fd: i32, events: u32, may_restart: bool) -> Result<()> {
+    let nanos = sys::socket_timeout(fd, if events == POLLIN { SO_RCVTIMEO } else { SO_SNDTIMEO });
+    let deadline = (nanos > 0).then(|| clock::deadline_in(linux::timespec(nanos)));
+    match call.block(Wait::Descriptor { fd, events }, deadline) {
+        Woken::Event => {}
+        Woken::Timeout => return Err(Errno::EAGAIN),
+        Woken::Signal { restarts: true } if may_restart => close::release(),
+        Woken::Signal { .. } => return Err(Errno::EINTR),
+    }
+    Ok(())
+}
+
+/// Blocks a call until `attempt` has any result but `EAGAIN`.
+pub fn until_possible(call: Call, fd: i32, attempt: Attempt) -> Result {
+    close::holding(|| {
+        loop {
+            let result = attempt(call, fd);
+            if result != Err(Errno::EAGAIN) {
+                return result;
+            }
+            match call.block(Wait::Retry { call, fd, attempt }, None) {
+                Woken::Signal { restarts: true } => close::release(),
+                Woken::Signal { restarts: false } => return Err(Errno::EINTR),
+                _ => return threads::current().outcome.take().expect("an attempt has woken it"),
+            }
+        }
+    })
 }
 
 /// Repeats [`when_ready`] until all the call's buffers are done, as the kernel does when it blocks.
@@ -61,54 +83,4 @@ pub fn write(call: Call, fd: i32) -> Result {
     let result = until_done(call, fd, POLLOUT);
     turns::note_writing();
     result
-}
-
-pub fn poll(call: Call, fds: OutArray<pollfd>, millis: i32) -> Result {
-    until_event(call, || sys::poll_now(fds), || Wait::Poll(fds), deadline_in(millis))
-}
-
-pub fn ppoll(call: Call, fds: OutArray<pollfd>, timeout: In<Timespec>, mask: In<SigSet>) -> Result {
-    let deadline = timeout.read().map(clock::deadline_in);
-    signals::with_mask(mask, || {
-        until_event(call, || sys::poll_now(fds), || Wait::Poll(fds), deadline)
-    })
-}
-
-pub fn epoll_wait(call: Call, fd: i32, events: OutArray<epoll_event>, millis: i32) -> Result {
-    let poll_now = || sys::epoll_now(close::held_or(fd), events);
-    let wait = || Wait::Descriptor { fd: close::held_or(fd), events: POLLIN };
-    close::holding(|| until_event(call, poll_now, wait, deadline_in(millis)))
-}
-
-pub fn epoll_pwait(
-    call: Call,
-    fd: i32,
-    events: OutArray<epoll_event>,
-    millis: i32,
-    mask: In<SigSet>,
-) -> Result {
-    signals::with_mask(mask, || epoll_wait(call, fd, events, millis))
-}
-
-/// A negative timeout means no deadline.
-fn deadline_in(millis: i32) -> Option<u64> {
-    u64::try_from(millis).ok().map(|millis| clock::deadline_in(linux::timespec(millis * 1_000_000)))
-}
-
-/// `poll_now` returns 0 if nothing has happened.
-fn until_event(
-    call: Call,
-    poll_now: impl Fn() -> Result,
-    wait: impl Fn() -> Wait,
-    deadline: Option<u64>,
-) -> Result {
-    loop {
-        let events = poll_now()?;
-        if events > 0 || deadline.is_some_and(|deadline| deadline <= turns::now()) {
-            return Ok(events);
-        }
-        if let Woken::Signal { .. } = call.block(wait(), deadline) {
-            return Err(Errno::EINTR);
-        }
-    }
 }

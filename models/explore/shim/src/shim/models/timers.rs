@@ -11,17 +11,24 @@ pub fn timerfd_create(_: Call, clock: u32, flags: u32) -> Result {
     Ok(fd)
 }
 
+pub fn timerfd_gettime(_: Call, fd: i32, setting: Out<Setting>) -> Result {
+    let (timer, interval, _) = find(fd).ok_or(Errno::EINVAL)?;
+    let left = timer.deadline.get().saturating_sub(turns::now());
+    setting
+        .write(Setting { it_interval: linux::timespec(interval), it_value: linux::timespec(left) });
+    Ok(0)
+}
+
 pub fn timerfd_settime(
-    _: Call,
+    call: Call,
     fd: i32,
     flags: u32,
     new: In<Setting>,
     old: Out<Setting>,
 ) -> Result {
-    let (timer, interval, is_wall_time) = find(fd).ok_or(Errno::EINVAL)?;
+    let (timer, _, is_wall_time) = find(fd).ok_or(Errno::EINVAL)?;
     let new = new.read().ok_or(Errno::EINVAL)?;
-    let left = timer.deadline.get().saturating_sub(turns::now());
-    old.write(Setting { it_interval: linux::timespec(interval), it_value: linux::timespec(left) });
+    timerfd_gettime(call, fd, old)?;
     // Setting a timer discards the expirations that have not been read.
     if sys::is_ready(fd, POLLIN) {
         _ = sys::read(fd, &mut [0]);

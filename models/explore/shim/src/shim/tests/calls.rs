@@ -38,7 +38,7 @@ fn a_call_takes_steps_only_if_others_can_notice_it() {
 
 #[test]
 fn calls_that_wait_and_have_no_model_are_refused() {
-    for number in [__NR_select, __NR_alarm, __NR_execve, __NR_io_uring_enter, u32::MAX] {
+    for number in [__NR_semop, __NR_timer_create, __NR_execve, __NR_io_uring_enter, u32::MAX] {
         assert!(matches!(policy(number), Policy::Refuse), "{number}");
     }
 }
