@@ -24,6 +24,7 @@ mod layout;
 mod mounts;
 mod observed;
 mod protocol;
+mod tcp;
 
 use std::fmt::Display;
 use std::os::fd::{AsFd, OwnedFd};

@@ -105,6 +105,8 @@ impl Stage {
             .map_err(failed("mount /proc"))?;
         if !setup.has_host_network {
             start_loopback().map_err(failed("start the loopback network"))?;
+            // Without it, only a program that fills its buffers fails to repeat itself.
+            _ = super::tcp::make_steady();
         }
         // Root may write to the machine's settings from any namespace.
         bind_read_only("proc/sys".as_ref(), "proc/sys".as_ref())?;
