@@ -6,7 +6,7 @@ use core::sync::atomic::AtomicU32;
 use core::{mem, ptr, slice};
 
 use linux_raw_sys::general::*;
-use linux_raw_sys::net::{IPPROTO_TCP, SO_TYPE, SOCK_STREAM, SOL_SOCKET, TCP_NODELAY};
+use linux_raw_sys::net::{SO_TYPE, SOCK_STREAM, SOL_SOCKET};
 use linux_raw_sys::prctl::PR_GET_NAME;
 
 use super::dispatch::syscall;
@@ -248,11 +248,10 @@ pub fn is_stream(fd: i32) -> bool {
     kind == SOCK_STREAM
 }
 
-/// Does nothing to a socket that is not TCP's.
-pub fn set_tcp_nodelay(fd: i32) {
-    let (on, size) = (1_i32, size_of::<i32>());
-    // SAFETY: the value has the size that is given.
-    _ = unsafe { syscall!(__NR_setsockopt, fd, IPPROTO_TCP, TCP_NODELAY, &raw const on, size) };
+/// Does nothing to a socket that lacks the option.
+pub fn set_socket_option(fd: i32, level: u32, option: u32, value: &[u8]) {
+    // SAFETY: the length is the slice's own.
+    _ = unsafe { syscall!(__NR_setsockopt, fd, level, option, value.as_ptr(), value.len()) };
 }
 
 /// Whether a wait for these children to exit would return at once. It reaps none.

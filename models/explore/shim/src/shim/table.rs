@@ -110,7 +110,7 @@ pub fn policy(number: u32) -> Policy {
         // Sockets.
         __NR_getpeername | __NR_getsockname | __NR_getsockopt | __NR_socketpair => Forward,
         __NR_bind | __NR_connect | __NR_listen | __NR_shutdown => ForwardAsStep,
-        __NR_socket => Model(network::socket),
+        __NR_socket => Model(typed!(network::socket)),
         __NR_setsockopt => Model(typed!(network::setsockopt)),
         __NR_accept | __NR_accept4 => ModelAsStep(typed!(io::read)),
         __NR_sendto => ModelAsStep(typed!(network::sendto)),

@@ -1,17 +1,29 @@
 //! Sockets. Their addresses are real, since the sandbox gives each execution a network of its own.
 
-use linux_raw_sys::net::{IPPROTO_TCP, MSG_DONTWAIT, MSG_PEEK, MSG_WAITALL, TCP_NODELAY};
+use linux_raw_sys::net::*;
 
 use super::*;
 
-/// Turns Nagle's algorithm off, since it holds data back by the real clock.
-pub fn socket(call: Call) -> Result {
-    call.forward().inspect(|&fd| sys::set_tcp_nodelay(fd as i32))
+const TCP: u32 = IPPROTO_TCP as u32;
+
+/// Turns off what makes TCP go by the real clock, and the sandbox does the rest. A socket that is
+/// accepted inherits these options.
+pub fn socket(call: Call, family: u32, kind: u32) -> Result {
+    let fd = call.forward()?;
+    if matches!(family, AF_INET | AF_INET6) && kind & !(O_NONBLOCK | O_CLOEXEC) == SOCK_STREAM {
+        let set =
+            |level, option, value: &[u8]| sys::set_socket_option(fd as i32, level, option, value);
+        // Nagle's algorithm holds data back.
+        set(TCP, TCP_NODELAY, &1_i32.to_ne_bytes());
+        // BBR sends on a timer, and CUBIC measures delays.
+        set(TCP, TCP_CONGESTION, b"reno");
+    }
+    Ok(fd)
 }
 
 /// Keeps Nagle's algorithm off.
 pub fn setsockopt(call: Call, _fd: i32, level: u32, option: u32) -> Result {
-    if (level, option) == (IPPROTO_TCP as u32, TCP_NODELAY) { Ok(0) } else { call.forward() }
+    if (level, option) == (TCP, TCP_NODELAY) { Ok(0) } else { call.forward() }
 }
 
 pub fn sendto(call: Call, fd: i32, _buffer: usize, _length: usize, flags: u32) -> Result {
