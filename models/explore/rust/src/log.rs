@@ -1,5 +1,6 @@
 //! What the threads of a traced execution did, as the shim told it.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 
@@ -38,10 +39,13 @@ pub(crate) struct Log {
     pub latest: BTreeMap<usize, Act>,
     /// A thread, what it waits for, and the other thread that this concerns.
     pub waits: Vec<(usize, Waiting, Option<usize>)>,
+    /// For each signal handler, the stack of the thread that it has interrupted.
+    pub beneath: BTreeMap<usize, Vec<u64>>,
     /// Whether steps that a loop repeats are left out.
     pub has_gaps: bool,
     last_thread: usize,
     names: BTreeMap<usize, Names>,
+    unique_names: OnceCell<BTreeMap<usize, String>>,
 }
 
 impl Log {
@@ -52,7 +56,10 @@ impl Log {
             CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into();
         match operation {
             Operation::Begin => names.inherited.clone_from(&names.latest),
-            Operation::Handle => names.handles = Some(object),
+            Operation::Handle => {
+                names.handles = Some(object);
+                self.beneath.insert(thread, frames.to_vec());
+            }
             _ => {}
         }
         let act = Act { thread, operation, moment, object, frames: frames.to_vec() };
@@ -79,15 +86,25 @@ impl Log {
         self.latest.get(&self.last_thread)
     }
 
-    /// A thread's name, which no other has.
+    /// A thread's name, which no other has. Ask only once the log is complete.
     pub fn name(&self, thread: usize) -> String {
-        let name = self.given_name(thread);
-        let namesakes = self.names.keys().filter(|&&other| self.given_name(other) == name);
-        let namesakes: Vec<_> = namesakes.copied().collect();
-        match namesakes.iter().position(|&other| other == thread) {
-            Some(index) if namesakes.len() > 1 => format!("{name} {}", index + 1),
-            _ => name,
+        let unique = self.unique_names.get_or_init(|| self.number_namesakes());
+        unique.get(&thread).cloned().unwrap_or_else(|| self.given_name(thread))
+    }
+
+    fn number_namesakes(&self) -> BTreeMap<usize, String> {
+        let mut namesakes = BTreeMap::<_, Vec<_>>::new();
+        for &thread in self.names.keys() {
+            namesakes.entry(self.given_name(thread)).or_default().push(thread);
         }
+        namesakes.retain(|_, threads| threads.len() > 1);
+        let numbered = namesakes.iter().flat_map(|(name, threads)| {
+            threads
+                .iter()
+                .zip(1..)
+                .map(move |(&thread, number)| (thread, format!("{name} {number}")))
+        });
+        numbered.collect()
     }
 
     fn given_name(&self, thread: usize) -> String {

@@ -13,7 +13,7 @@ pub(crate) enum Refusal {
     Call(u64),
     #[error("it calls `futex` with operation {0}")]
     FutexOperation(u64),
-    #[error("it starts more than {MAX_THREADS} threads")]
+    #[error("it has more than {MAX_THREADS} threads at once")]
     TooManyThreads,
     #[error("it starts a thread by `clone`, not `pthread_create`")]
     ForeignThread,

@@ -89,14 +89,7 @@ impl Resolver<'_> {
 
     /// Below a handler's own frames lie those of the thread that it has interrupted.
     fn fold(&self, act: &Act) -> Folded {
-        let beneath = self.log.events.iter().find_map(|event| match event {
-            Event::Did(start)
-                if start.thread == act.thread && start.operation == Operation::Handle =>
-            {
-                Some(&start.frames)
-            }
-            _ => None,
-        });
+        let beneath = self.log.beneath.get(&act.thread);
         let shared = |beneath: &Vec<u64>| {
             act.frames.iter().rev().zip(beneath.iter().rev()).take_while(|(a, b)| a == b).count()
         };

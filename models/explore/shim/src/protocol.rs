@@ -12,7 +12,7 @@ pub const LEARNT_DESCRIPTOR: i32 = 251;
 pub const LEARNT_BYTES: usize = 1 << 15;
 /// What one step takes of the program's own time. An atomic operation is two steps.
 pub const STEP_NANOS: u64 = 50;
-/// How many threads, signal handlers and timers one execution may start.
+/// How many threads, signal handlers and timers an execution may have at once.
 pub const MAX_THREADS: usize = 4096;
 /// The length of the longest datagram.
 pub const MAX_WORDS: usize = 2 * MAX_THREADS + 8;
@@ -39,7 +39,7 @@ numbered! {
         Call,
         /// It makes the futex operation of this number.
         FutexOperation,
-        /// It starts more than [`MAX_THREADS`].
+        /// It has more than [`MAX_THREADS`] at once.
         TooManyThreads,
         /// It starts a thread, but not through `pthread_create`.
         ForeignThread,

@@ -26,6 +26,7 @@ topics! {
     descriptors
     fifos
     file_locks
+    many_threads
     restart_flag
     selects
     short_transfers

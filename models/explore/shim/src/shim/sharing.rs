@@ -5,8 +5,7 @@
 use core::cell::Cell;
 
 use super::global::{Global, Variable, variable};
-use super::sys;
-use super::threads::{CURRENT, ThreadId};
+use super::{sys, threads};
 use crate::{LEARNT_BYTES, LEARNT_DESCRIPTOR};
 
 const SITES: u32 = LEARNT_BYTES as u32 * 8;
@@ -38,12 +37,12 @@ impl Uses {
 
 struct Object {
     address: Cell<usize>,
-    first_thread: Cell<u16>,
+    first_thread: Cell<u32>,
     /// The last thread that changed it from 0, which for a lock is its holder.
-    taker: Cell<Option<u16>>,
+    taker: Cell<Option<u32>>,
     uses: Cell<Uses>,
     /// The sites of its steps that have not mattered so far. The unused ones are 0.
-    undecided: [Cell<u32>; 27],
+    undecided: [Cell<u32>; 25],
 }
 
 static TABLE: Global<[Object; OBJECTS]> = Global(
@@ -53,7 +52,7 @@ static TABLE: Global<[Object; OBJECTS]> = Global(
             first_thread: Cell::new(0),
             taker: Cell::new(None),
             uses: Cell::new(Uses { is_shared: false, is_written: false, is_read: false }),
-            undecided: [const { Cell::new(0) }; 27],
+            undecided: [const { Cell::new(0) }; 25],
         }
     }; OBJECTS],
 );
@@ -93,14 +92,15 @@ fn find(address: usize) -> Option<&'static Object> {
     probes.find(|object| [0, address].contains(&object.address.get()))
 }
 
-pub fn last_taker(address: usize) -> Option<ThreadId> {
-    find(address)?.taker.get().map(|thread| ThreadId(thread.into()))
+/// That thread's number.
+pub fn last_taker(address: usize) -> Option<usize> {
+    find(address)?.taker.get().map(|thread| thread as usize)
 }
 
 /// Records a step of the current thread's. One that there is no room for is taken to matter.
 pub fn note(address: usize, site: u64, access: Access, is_taking: bool) {
     let Some(object) = find(address) else { return learn(site) };
-    let thread = CURRENT.get().0 as u16;
+    let thread = threads::current().number.get() as u32;
     if object.address.replace(address) == 0 {
         object.first_thread.set(thread);
     }

@@ -16,7 +16,7 @@ use super::pointers::{ExitWord, FdSets, OutArray};
 use super::{link, sys};
 use crate::{MAX_THREADS, Refusal};
 
-/// A thread's position in the table. Threads are numbered as they start, and no number is reused.
+/// A thread's position in the table, which another may have once it has ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct ThreadId(pub usize);
@@ -33,8 +33,10 @@ impl ThreadId {
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub enum Wait {
-    /// The thread has ended, or has not been started.
+    /// The thread has ended, and its place in the table is free.
     Exited,
+    /// Another thread is starting it.
+    Creation,
     Nothing,
     /// A futex, which wakes its waiters in the order of their tickets.
     Futex {
@@ -82,6 +84,8 @@ pub type Attempt = fn(Call, i32) -> Result;
 pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
 
 pub struct Thread {
+    /// The runner knows it by this. Threads are numbered as they start, and no number is reused.
+    pub number: Cell<usize>,
     pub wait: Cell<Wait>,
     /// When the wait ends anyway, in the program's own time. 0 stands for never.
     pub deadline: Cell<u64>,
@@ -120,6 +124,7 @@ pub struct Thread {
 impl Thread {
     const fn new() -> Self {
         Self {
+            number: Cell::new(0),
             wait: Cell::new(Wait::Exited),
             deadline: Cell::new(0),
             interrupted_with: Cell::new(None),
@@ -140,6 +145,15 @@ impl Thread {
         }
     }
 
+    /// Clears what the last thread in this place has left, and a new one would read before it sets it.
+    fn reset(&self) {
+        self.pending.set(0);
+        self.site.set(0);
+        self.tid.set(0);
+        self.exit_word.set(ExitWord::NULL);
+        self.stack.set((0, 0));
+    }
+
     /// The real thread on which it runs.
     pub fn real(&self) -> &'static Self {
         self.host.get().thread()
@@ -158,7 +172,7 @@ impl Thread {
             }
             Wait::Child { id_type, id } => sys::child_has_exited(id_type, id),
             Wait::Exited | Wait::Futex { .. } | Wait::Retry { .. } | Wait::Time => false,
-            Wait::Timer { .. } | Wait::Alarm { .. } => false,
+            Wait::Creation | Wait::Timer { .. } | Wait::Alarm { .. } => false,
         }
     }
 
@@ -200,7 +214,9 @@ impl Thread {
 }
 
 static TABLE: Global<[Thread; MAX_THREADS]> = Global([const { Thread::new() }; MAX_THREADS]);
+/// How many places of the table have been used.
 static COUNT: Variable<usize> = variable(0);
+static NEXT_NUMBER: Variable<usize> = variable(0);
 /// The thread that has the turn.
 pub static CURRENT: Variable<ThreadId> = variable(ThreadId::MAIN);
 
@@ -208,10 +224,14 @@ pub fn current() -> &'static Thread {
     CURRENT.get().thread()
 }
 
-/// The threads that have not ended, in the order of their starts.
+/// The threads that have started and not ended.
 pub fn alive() -> impl Iterator<Item = (ThreadId, &'static Thread)> {
     let all = (0..COUNT.get()).map(|id| (ThreadId(id), &TABLE[id]));
-    all.filter(|(_, thread)| !matches!(thread.wait.get(), Wait::Exited))
+    all.filter(|(_, thread)| !matches!(thread.wait.get(), Wait::Exited | Wait::Creation))
+}
+
+pub fn by_number(number: usize) -> Option<ThreadId> {
+    alive().find_map(|(id, thread)| (thread.number.get() == number).then_some(id))
 }
 
 /// Makes the attempts of the threads in a [`Wait::Retry`] for them, and says whether any has ended.
@@ -234,11 +254,16 @@ pub fn retry_calls() -> bool {
 
 /// Adds a runnable thread that blocks these signals.
 pub fn add(mask: SigSet) -> ThreadId {
-    let id = ThreadId(COUNT.get());
+    // A thread that has just ended is still looked at until it has handed its turn over.
+    let is_free =
+        |id: &ThreadId| matches!(id.thread().wait.get(), Wait::Exited) && *id != CURRENT.get();
+    let id = (0..COUNT.get()).map(ThreadId).find(is_free).unwrap_or(ThreadId(COUNT.get()));
     if id.0 == MAX_THREADS {
         link::refuse(Refusal::TooManyThreads, id.0);
     }
-    COUNT.set(id.0 + 1);
+    COUNT.set(COUNT.get().max(id.0 + 1));
+    id.thread().reset();
+    id.thread().number.set(NEXT_NUMBER.replace(NEXT_NUMBER.get() + 1));
     id.thread().host.set(id);
     id.thread().mask.set(mask);
     id.thread().wake();
@@ -250,4 +275,5 @@ pub fn add(mask: SigSet) -> ThreadId {
 pub fn clear() {
     TABLE[..COUNT.take()].iter().for_each(|thread| thread.wait.set(Wait::Exited));
     CURRENT.set(ThreadId::MAIN);
+    NEXT_NUMBER.set(0);
 }

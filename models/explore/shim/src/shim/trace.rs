@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use super::global::{Global, Variable, variable};
-use super::threads::{self, CURRENT, Thread, ThreadId, Wait};
+use super::threads::{self, Thread, Wait};
 use super::{link, sharing, stack, sys};
 use crate::{Message, Moment, Operation, Refusal, Trace, Waiting};
 
@@ -60,7 +60,7 @@ fn send_with_stack(operation: Operation, moment: Moment, object: usize) {
         depth < MAX_FRAMES
     });
     link::send(Message::Trace(Trace {
-        thread: CURRENT.get().0,
+        thread: threads::current().number.get(),
         name: sys::thread_name(),
         operation,
         moment,
@@ -71,20 +71,21 @@ fn send_with_stack(operation: Operation, moment: Moment, object: usize) {
 
 /// Says what each thread waits for.
 pub fn send_waits() {
-    for (id, thread) in threads::alive().filter(|(_, thread)| !thread.is_timer()) {
+    for (_, thread) in threads::alive().filter(|(_, thread)| !thread.is_timer()) {
         let (waiting, other) = reason(thread);
-        link::send(Message::Waits { thread: id.0, waiting, other: other.map(|other| other.0) });
+        link::send(Message::Waits { thread: thread.number.get(), waiting, other });
     }
 }
 
-fn reason(thread: &Thread) -> (Waiting, Option<ThreadId>) {
+/// It comes with the number of the other thread that it concerns.
+fn reason(thread: &Thread) -> (Waiting, Option<usize>) {
     if let Some(handler) = thread.handler.get() {
-        return (Waiting::Handler, Some(handler));
+        return (Waiting::Handler, Some(handler.thread().number.get()));
     }
     match thread.wait.get() {
         Wait::Futex { address, .. } => {
             match threads::alive().find(|(_, other)| other.exit_word.get().address() == address) {
-                Some((joined, _)) => (Waiting::Thread, Some(joined)),
+                Some((_, joined)) => (Waiting::Thread, Some(joined.number.get())),
                 None => (Waiting::Futex, sharing::last_taker(address)),
             }
         }
@@ -94,7 +95,7 @@ fn reason(thread: &Thread) -> (Waiting, Option<ThreadId>) {
         Wait::Child { .. } => (Waiting::Child, None),
         Wait::Time if thread.deadline.get() != 0 => (Waiting::Time, None),
         Wait::Time | Wait::Signals(_) => (Waiting::Signal, None),
-        Wait::Nothing | Wait::Exited | Wait::Timer { .. } | Wait::Alarm { .. } => {
+        Wait::Nothing | Wait::Exited | Wait::Creation | Wait::Timer { .. } | Wait::Alarm { .. } => {
             (Waiting::Nothing, None)
         }
     }

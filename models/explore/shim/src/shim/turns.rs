@@ -170,7 +170,7 @@ fn next_thread(site: u64, mut intent: Intent) -> ThreadId {
         match link::receive() {
             Order::Run(turn) => {
                 TURN.set(turn);
-                let next = ThreadId(turn.thread);
+                let next = threads::by_number(turn.thread).expect("the runner chooses a thread");
                 if !next.thread().is_timer() {
                     return next;
                 }
@@ -190,11 +190,11 @@ fn next_thread(site: u64, mut intent: Intent) -> ThreadId {
 
 fn send_point(site: u64, intent: Intent) {
     let mut length = 0;
-    for (id, thread) in threads::alive().filter(|(_, thread)| thread.handler.get().is_none()) {
+    for (_, thread) in threads::alive().filter(|(_, thread)| thread.handler.get().is_none()) {
         let is_runnable = thread.is_runnable();
         if is_runnable || thread.deadline.get() != 0 {
             let until = if is_runnable { 0 } else { thread.deadline.get() };
-            RUN_QUEUE.as_array_of_cells()[length].set([id.0 as u64, until]);
+            RUN_QUEUE.as_array_of_cells()[length].set([thread.number.get() as u64, until]);
             length += 1;
         }
     }

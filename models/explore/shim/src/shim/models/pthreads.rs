@@ -37,15 +37,13 @@ unsafe extern "C" fn pthread_create(
     // The new thread inherits this mask, and so takes no signal before its first turn.
     let mask = sys::sigprocmask(ALL_BUT_SIGSYS);
     let (creator, new) = (threads::current(), threads::add(mask));
-    new.thread().wait.set(Wait::Exited);
+    new.thread().wait.set(Wait::Creation);
     new.thread().start.set(Some((routine, argument)));
     creator.creates.set(Some(new));
     // SAFETY: these are the caller's own arguments, and `run` calls the caller's routine.
     let error = unsafe { real(handle, attributes, run, new.0) };
     creator.creates.set(None);
-    if error == 0 {
-        new.thread().wake();
-    }
+    new.thread().wait.set(if error == 0 { Wait::Nothing } else { Wait::Exited });
     sys::sigprocmask(mask);
     error
 }

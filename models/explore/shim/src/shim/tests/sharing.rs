@@ -2,10 +2,10 @@
 
 use super::fixture::Execution;
 use crate::shim::sharing::{Access, last_taker, matters, note};
-use crate::shim::threads::{CURRENT, ThreadId};
+use crate::shim::threads;
 
 fn step(thread: usize, object: usize, site: u64, access: Access) {
-    CURRENT.set(ThreadId(thread));
+    threads::current().number.set(thread);
     note(object, site, access, access == Access::Write);
 }
 
@@ -18,7 +18,7 @@ fn steps_matter_once_two_threads_touch_their_object_and_one_writes() {
     assert_eq!([1, 2, 3].map(matters), [false; 3]);
     step(1, 0x1000, 4, Access::Read);
     assert_eq!([1, 2, 3, 4].map(matters), [true, false, false, true]);
-    assert_eq!([0x1000, 0x2000].map(last_taker), [Some(ThreadId::MAIN), None]);
+    assert_eq!([0x1000, 0x2000].map(last_taker), [Some(0), None]);
 }
 
 #[test]
