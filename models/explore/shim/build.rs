@@ -14,7 +14,7 @@ const MANIFEST: &str = r#"
 package = { name = "curfew-shim", edition = "2024" }
 lib = { path = "SOURCE/src/lib.rs", crate-type = ["staticlib"] }
 [dependencies]
-linux-raw-sys = { version = "0.12", default-features = false, features = ["errno", "general", "net", "no_std", "prctl"] }
+linux-raw-sys = { version = "0.12", default-features = false, features = ["errno", "general", "ioctl", "net", "no_std", "prctl"] }
 [profile.embedded]
 inherits = "release"
 opt-level = 2

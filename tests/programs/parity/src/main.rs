@@ -24,6 +24,7 @@ topics! {
     children
     close_while_blocked
     descriptors
+    faults_and_ticks
     fifos
     file_locks
     many_threads

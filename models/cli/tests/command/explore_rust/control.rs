@@ -85,6 +85,12 @@ fn an_abort_and_an_endless_spin_are_violations() {
 }
 
 #[test]
+fn a_fault_still_reaches_the_programs_own_handler() {
+    odd("--after ready", "faults", 1).says("crashes: killed SIGSEGV");
+    odd("--after ready", "overflows", 1).says("has overflowed its stack");
+}
+
+#[test]
 fn a_sleep_without_end_is_a_hang() {
     odd("--signal none", "", 1).says("With no signal, the program never ends");
 }

@@ -78,34 +78,59 @@ impl Call {
         self
     }
 
-    /// The call that goes on after the first `done` bytes, up to the end of the buffer that the next
-    /// byte is in. There is none after the last byte, nor for a call that never has to be whole.
-    pub fn rest(self, mut done: usize) -> Option<Self> {
-        let [fd, data, third, ..] = self.arguments;
-        let (number, flags, (vectors, count)) = match self.number {
-            __NR_write | __NR_sendto | __NR_recvfrom => {
-                let mut rest = self;
-                (rest.arguments[1], rest.arguments[2]) = (data + done, third.checked_sub(done)?);
-                return (done < third).then_some(rest);
+    /// The address and the length of each buffer of a call that reads or writes.
+    fn buffers(self) -> impl Iterator<Item = (usize, usize)> {
+        let [_, data, third, ..] = self.arguments;
+        let (single, vectors, count) = match self.number {
+            __NR_read | __NR_write | __NR_pwrite64 | __NR_sendto | __NR_recvfrom => {
+                (Some((data, third)), ptr::null(), 0)
             }
-            __NR_writev => (__NR_write, 0, (ptr::with_exposed_provenance::<iovec>(data), third)),
+            __NR_readv | __NR_writev => (None, ptr::with_exposed_provenance::<iovec>(data), third),
             __NR_sendmsg | __NR_recvmsg => {
                 let header = ptr::with_exposed_provenance::<msghdr>(data);
                 // SAFETY: the caller of `new` vouched for the call's header.
                 let header = unsafe { header.read_unaligned() };
-                let number = if self.number == __NR_sendmsg { __NR_sendto } else { __NR_recvfrom };
-                (number, third, (header.msg_iov.cast_const().cast(), header.msg_iovlen))
+                (None, header.msg_iov.cast_const().cast(), header.msg_iovlen)
             }
-            _ => return None,
+            _ => (None, ptr::null(), 0),
         };
-        (0..count).find_map(|index| {
+        // Linux rejects a longer list unread.
+        let count = if count <= UIO_MAXIOV as usize { count } else { 0 };
+        single.into_iter().chain((0..count).map(move |index| {
             // SAFETY: the caller of `new` vouched for the call's list of buffers.
             let iovec { iov_base, iov_len } = unsafe { vectors.add(index).read_unaligned() };
-            let (skip, length) = (done, iov_len as usize);
+            (iov_base.expose_provenance(), iov_len as usize)
+        }))
+    }
+
+    /// The call that goes on after the first `done` bytes, up to the end of the buffer that the next
+    /// byte is in. There is none after the last byte, nor for a call that never has to be whole.
+    pub fn rest(self, mut done: usize) -> Option<Self> {
+        let [fd, _, third, fourth, fifth, sixth] = self.arguments;
+        let (number, [fourth, fifth, sixth]) = match self.number {
+            __NR_write | __NR_sendto | __NR_recvfrom => (self.number, [fourth, fifth, sixth]),
+            __NR_pwrite64 => (self.number, [fourth + done, 0, 0]),
+            __NR_writev => (__NR_write, [0; 3]),
+            __NR_sendmsg => (__NR_sendto, [third, 0, 0]),
+            __NR_recvmsg => (__NR_recvfrom, [third, 0, 0]),
+            _ => return None,
+        };
+        self.buffers().find_map(|(start, length)| {
+            let skip = done;
             done = done.saturating_sub(length);
-            let arguments = || [fd, iov_base.addr() + skip, length - skip, flags, 0, 0];
+            let arguments = || [fd, start + skip, length - skip, fourth, fifth, sixth];
             (skip < length).then(|| Self { number, arguments: arguments(), ..self })
         })
+    }
+
+    /// Replaces the first `count` bytes that a `read` or a `readv` has read.
+    pub fn replace_input(self, count: usize, mut next_byte: impl FnMut() -> u8) {
+        assert!(matches!(self.number, __NR_read | __NR_readv));
+        for address in self.buffers().flat_map(|(start, length)| start..start + length).take(count)
+        {
+            // SAFETY: the caller of `new` vouched that the call may write its buffers.
+            unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write(next_byte()) };
+        }
     }
 }
 

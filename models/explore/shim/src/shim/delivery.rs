@@ -1,7 +1,7 @@
 //! Delivers signals. They are real: the shim decides only which thread takes one, and when its
 //! handler runs.
 
-use super::linux::{self, ALL_BUT_SIGSYS, ALL_SIGNALS, SIGNALS, SigInfo, sigmask};
+use super::linux::{self, ALL_SIGNALS, BLOCKABLE, SIGNALS, SigInfo, sigmask};
 use super::threads::{self, ThreadId, Wait};
 use super::{sys, trace};
 
@@ -64,7 +64,7 @@ pub fn run_handler(taker: ThreadId) {
     trace::handler_begins(handler.signal.get().signal());
     sys::requeue_signal(handler.signal.get());
     // The kernel calls the program's handler as soon as the signal is unblocked.
-    sys::sigprocmask(taker.mask.get() & ALL_BUT_SIGSYS);
+    sys::sigprocmask(taker.mask.get() & BLOCKABLE);
     sys::sigprocmask(ALL_SIGNALS);
     handler.wait.set(Wait::Exited);
     taker.handler.set(None);

@@ -8,6 +8,8 @@ pub use linux_raw_sys::general::{__kernel_old_timeval as Timeval, __kernel_times
 /// The flags of `open` that `creat` stands for.
 pub const CREAT_FLAGS: u32 = O_CREAT | O_WRONLY | O_TRUNC;
 pub const NANOS_PER_SECOND: u64 = 1_000_000_000;
+/// What the monotonic clocks show at first. Programs subtract from an `Instant`, so it is not 0.
+pub const UPTIME: u64 = 1_000_000 * NANOS_PER_SECOND;
 
 pub fn timespec(nanos: u64) -> Timespec {
     let (seconds, nanos) = (nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND);
@@ -39,8 +41,8 @@ pub fn is_valid(time: &Timespec) -> bool {
 pub type SigSet = u64;
 
 pub const ALL_SIGNALS: SigSet = SigSet::MAX;
-/// What the program may block. A thread that is trapped with SIGSYS blocked dies.
-pub const ALL_BUT_SIGSYS: SigSet = !sigmask(SIGSYS);
+/// What the program may block. A thread dies if it is trapped with the signal for that blocked.
+pub const BLOCKABLE: SigSet = !(sigmask(SIGSYS) | sigmask(SIGSEGV));
 pub const SIGNALS: core::ops::RangeInclusive<u32> = 1..=_NSIG;
 
 /// The set that has only this signal.
@@ -66,6 +68,11 @@ impl SigInfo {
         // SAFETY: any bytes are a number.
         unsafe { self.0.__bindgen_anon_1.__bindgen_anon_1.si_signo as u32 }
     }
+
+    pub fn code(&self) -> i32 {
+        // SAFETY: any bytes are a number.
+        unsafe { self.0.__bindgen_anon_1.__bindgen_anon_1.si_code }
+    }
 }
 
 /// The `ucontext` of x86-64: the state of a thread that a signal has interrupted.
@@ -82,7 +89,7 @@ pub struct Context {
     _rbx: usize,
     pub rdx: usize,
     pub rax: usize,
-    _rcx: usize,
+    pub rcx: usize,
     pub rsp: usize,
     pub rip: usize,
     _rest: [usize; 15],
@@ -108,6 +115,7 @@ mod tests {
             (offset_of!(Context, rbp), REG_RBP),
             (offset_of!(Context, rdx), REG_RDX),
             (offset_of!(Context, rax), REG_RAX),
+            (offset_of!(Context, rcx), REG_RCX),
             (offset_of!(Context, rsp), REG_RSP),
             (offset_of!(Context, rip), REG_RIP),
         ] {

@@ -32,4 +32,5 @@ mod tests;
 mod threads;
 mod trace;
 mod trap;
+mod tsc;
 mod turns;

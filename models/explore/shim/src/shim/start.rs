@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use super::linux::ALL_SIGNALS;
 use super::models::{clock, pthreads, random};
 use super::threads::ThreadId;
-use super::{control, dispatch, link, sharing, stack, sys, trace, trap, turns};
+use super::{control, dispatch, link, sharing, stack, sys, trace, trap, tsc, turns};
 use crate::{LINK_DESCRIPTOR, Message, Order, Refusal, VARIABLE};
 
 unsafe extern "C" {
@@ -48,6 +48,7 @@ extern "C" fn start() {
     clock::init(start.wall_time);
     trace::init(start.is_traced);
     trap::init();
+    tsc::init();
     control::init();
     if dispatch::enable().is_err() {
         link::refuse(Refusal::Kernel, 0);

@@ -6,8 +6,9 @@ use core::sync::atomic::AtomicU32;
 use core::{mem, ptr, slice};
 
 use linux_raw_sys::general::*;
+use linux_raw_sys::ioctl::RNDGETENTCNT;
 use linux_raw_sys::net::{SO_TYPE, SOCK_STREAM, SOL_SOCKET};
-use linux_raw_sys::prctl::PR_GET_NAME;
+use linux_raw_sys::prctl::{PR_GET_NAME, PR_SET_TSC, PR_TSC_ENABLE, PR_TSC_SIGSEGV};
 
 use super::dispatch::syscall;
 use super::errno::{Errno, Result};
@@ -69,6 +70,25 @@ pub fn duplicate(fd: i32, lowest: i32) -> Result<i32> {
 
 pub fn close_on_exec(fd: i32) {
     _ = plain!(__NR_fcntl, fd, F_SETFD, FD_CLOEXEC);
+}
+
+/// Has `rdtsc` raise SIGSEGV in this thread and in those that it starts, or work again.
+pub fn trap_rdtsc(is_trapped: bool) {
+    _ = plain!(__NR_prctl, PR_SET_TSC, if is_trapped { PR_TSC_SIGSEGV } else { PR_TSC_ENABLE });
+}
+
+/// Whether it is `/dev/random` or `/dev/urandom`, which alone can say how much entropy there is.
+pub fn is_random_device(fd: i32) -> bool {
+    let mut bits = 0_i32;
+    // SAFETY: the request writes at most one number.
+    unsafe { syscall!(__NR_ioctl, fd, RNDGETENTCNT, &raw mut bits) }.is_ok()
+}
+
+pub fn is_on_alternate_stack() -> bool {
+    let mut stack = sigaltstack { ss_sp: ptr::null_mut(), ss_flags: 0, ss_size: 0 };
+    // SAFETY: it only writes the structure.
+    _ = unsafe { syscall!(__NR_sigaltstack, 0, &raw mut stack) };
+    stack.ss_flags as u32 & SS_ONSTACK != 0
 }
 
 /// The calling thread's name, padded with zeros.

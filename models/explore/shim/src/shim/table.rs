@@ -112,7 +112,7 @@ pub fn policy(number: u32) -> Policy {
         __NR_bind | __NR_connect | __NR_listen | __NR_shutdown => ForwardAsStep,
         __NR_socket => Model(typed!(network::socket)),
         __NR_setsockopt => Model(typed!(network::setsockopt)),
-        __NR_accept | __NR_accept4 => ModelAsStep(typed!(io::read)),
+        __NR_accept | __NR_accept4 => ModelAsStep(typed!(network::accept)),
         __NR_sendto => ModelAsStep(typed!(network::sendto)),
         __NR_sendmsg => ModelAsStep(typed!(network::sendmsg)),
         __NR_recvfrom => ModelAsStep(typed!(network::recvfrom)),

@@ -113,6 +113,8 @@ pub struct Thread {
     pub start: Cell<Option<(StartRoutine, usize)>>,
     /// The kernel's id of a real thread.
     pub tid: Cell<i32>,
+    /// Whether `rdtsc` is not trapped in a real thread, which has just forked.
+    pub has_real_tsc: Cell<bool>,
     /// A real thread sleeps on this futex until it is 1, which gives it a turn.
     pub has_turn: AtomicU32,
     /// The futex on which others wait to join a real thread.
@@ -139,6 +141,7 @@ impl Thread {
             site: Cell::new(0),
             start: Cell::new(None),
             tid: Cell::new(0),
+            has_real_tsc: Cell::new(false),
             has_turn: AtomicU32::new(0),
             exit_word: Cell::new(ExitWord::NULL),
             stack: Cell::new((0, 0)),

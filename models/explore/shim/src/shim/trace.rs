@@ -46,7 +46,8 @@ pub fn refuse(refusal: Refusal, detail: u32) -> ! {
 }
 
 pub fn send(operation: Operation, moment: Moment, object: usize) {
-    if IS_ON.get() {
+    // The stack on which a stack overflow is handled has no room for the unwinder.
+    if IS_ON.get() && !sys::is_on_alternate_stack() {
         send_with_stack(operation, moment, object);
     }
 }

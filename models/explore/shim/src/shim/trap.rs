@@ -9,7 +9,7 @@ use super::call::Call;
 use super::dispatch::{self, syscall};
 use super::linux::{ALL_SIGNALS, Context, SigInfo, SigSet};
 use super::table::{self, Policy};
-use super::{delivery, errno, stack, threads, trace};
+use super::{delivery, errno, stack, threads, trace, tsc};
 use crate::Refusal;
 
 pub fn init() {
@@ -38,6 +38,7 @@ pub unsafe extern "C" fn trapped(_signal: c_int, _info: &SigInfo, context: &mut 
     let call = unsafe {
         Call::new(rax as u32, [rdi, rsi, rdx, r10, r8, r9], stack::site(rbp, rsp, rax as u64))
     };
+    tsc::trap_after_fork();
     call.await_new_child();
     let result = match table::policy(call.number()) {
         Policy::Forward => call.forward(),

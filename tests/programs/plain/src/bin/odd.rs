@@ -53,6 +53,9 @@ fn main() {
             return;
         }
         ["aborts"] => process::abort(),
+        // SAFETY: it is meant to crash.
+        ["faults"] => _ = unsafe { std::ptr::dangling::<u8>().read_volatile() },
+        ["overflows"] => _ = recurse(0),
         ["spins"] => {
             ctrlc::set_handler(|| ()).unwrap();
             while COUNT.load(SeqCst) == 0 {
@@ -63,4 +66,8 @@ fn main() {
     }
     println!("ready");
     thread::sleep(Duration::MAX);
+}
+
+fn recurse(depth: u64) -> u64 {
+    if hint::black_box(true) { hint::black_box(recurse(depth + 1)) } else { depth }
 }

@@ -6,9 +6,6 @@ use super::*;
 use crate::shim::{dl, link, pace};
 use crate::{Moment, Refusal};
 
-/// What the monotonic clocks show at first. Programs subtract from an `Instant`, so it is not 0.
-const UPTIME: u64 = 1_000_000 * NANOS_PER_SECOND;
-
 /// What the wall clocks show at first.
 static WALL_START: Variable<u64> = variable(0);
 

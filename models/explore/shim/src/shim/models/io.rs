@@ -76,7 +76,7 @@ pub fn until_done(call: Call, fd: i32, events: u32) -> Result {
 }
 
 pub fn read(call: Call, fd: i32) -> Result {
-    when_ready(call, fd, POLLIN)
+    when_ready(call, fd, POLLIN).inspect(|&count| random::note_read(call, fd, count))
 }
 
 pub fn write(call: Call, fd: i32) -> Result {

@@ -26,6 +26,10 @@ pub fn setsockopt(call: Call, _fd: i32, level: u32, option: u32) -> Result {
     if (level, option) == (TCP, TCP_NODELAY) { Ok(0) } else { call.forward() }
 }
 
+pub fn accept(call: Call, fd: i32) -> Result {
+    io::when_ready(call, fd, POLLIN)
+}
+
 pub fn sendto(call: Call, fd: i32, _buffer: usize, _length: usize, flags: u32) -> Result {
     sendmsg(call, fd, 0, flags)
 }

@@ -15,7 +15,9 @@ pub fn open(call: Call, path: Path, flags: u32) -> Result {
 
 pub fn openat(call: Call, folder: i32, path: Path, flags: u32) -> Result {
     let never_waits = flags & (O_NONBLOCK | O_PATH | O_DIRECTORY | O_RDWR) != 0;
-    if never_waits { call.forward() } else { open_and_wait(call, folder, path, flags) }
+    let fd = if never_waits { call.forward() } else { open_and_wait(call, folder, path, flags) }?;
+    random::note_opened(fd as i32);
+    Ok(fd)
 }
 
 fn open_and_wait(call: Call, folder: i32, path: Path, flags: u32) -> Result {

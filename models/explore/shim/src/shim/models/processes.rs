@@ -1,13 +1,14 @@
 //! Starting a child process, and waiting for one.
 
 use super::*;
-use crate::shim::dispatch;
+use crate::shim::{dispatch, tsc};
 
 /// Has a trapped thread make its call again.
 pub type Resume = fn(&mut Context);
 
 pub fn fork(call: Call) -> Resume {
     call.step_to_fork();
+    tsc::release_for_fork();
     dispatch::repeat
 }
 

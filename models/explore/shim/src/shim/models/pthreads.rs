@@ -35,7 +35,7 @@ unsafe extern "C" fn pthread_create(
         return unsafe { real(handle, attributes, routine, argument) };
     }
     // The new thread inherits this mask, and so takes no signal before its first turn.
-    let mask = sys::sigprocmask(ALL_BUT_SIGSYS);
+    let mask = sys::sigprocmask(BLOCKABLE);
     let (creator, new) = (threads::current(), threads::add(mask));
     new.thread().wait.set(Wait::Creation);
     new.thread().start.set(Some((routine, argument)));

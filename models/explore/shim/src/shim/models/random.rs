@@ -3,6 +3,8 @@
 use super::*;
 
 static STATE: Variable<u64> = variable(0);
+/// Only then does a read have to ask what its descriptor is.
+static HAS_OPENED_DEVICE: Variable<bool> = variable(false);
 
 pub fn init(seed: u64) {
     STATE.set(seed);
@@ -11,6 +13,17 @@ pub fn init(seed: u64) {
 pub fn getrandom(_: Call, buffer: OutArray<u8>) -> Result {
     buffer.elements().for_each(|byte| byte.write(next_byte()));
     Ok(buffer.len())
+}
+
+pub fn note_opened(fd: i32) {
+    HAS_OPENED_DEVICE.set(HAS_OPENED_DEVICE.get() || sys::is_random_device(fd));
+}
+
+/// Replaces what a call has read, if that was from `/dev/urandom` or `/dev/random`.
+pub fn note_read(call: Call, fd: i32, count: usize) {
+    if HAS_OPENED_DEVICE.get() && sys::is_random_device(fd) {
+        call.replace_input(count, next_byte);
+    }
 }
 
 /// The top byte of Knuth's linear congruential generator for MMIX.

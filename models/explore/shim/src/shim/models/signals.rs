@@ -1,14 +1,15 @@
 //! The program's own calls about signals. SIGSYS is the shim's, so it can neither handle nor block that.
+//! It cannot block SIGSEGV either, which the shim shares with it.
 
 use super::*;
-use crate::shim::delivery;
 use crate::shim::dispatch::syscall;
+use crate::shim::{delivery, tsc};
 
 /// Does `wait` under the mask that a call such as `ppoll` brings along, if it brings one.
 pub fn with_mask(mask: In<SigSet>, wait: impl FnOnce() -> Result) -> Result {
     let me = threads::current();
     let own = me.mask.get();
-    me.mask.set(mask.read().unwrap_or(own) & ALL_BUT_SIGSYS);
+    me.mask.set(mask.read().unwrap_or(own) & BLOCKABLE);
     let result = wait();
     me.mask.set(own);
     result
@@ -21,15 +22,19 @@ pub fn sigaction(
     old: Out<kernel_sigaction>,
     set_size: usize,
 ) -> Result {
+    if signal == SIGSEGV {
+        let (before, new) = (tsc::action(), new.read());
+        new.into_iter().for_each(tsc::set_action);
+        old.write(before);
+        return Ok(0);
+    }
     let Some(mut new) = new.read() else { return call.forward() };
     if signal == SIGSYS {
         return Ok(0);
     }
-    new.sa_mask.sig[0] &= ALL_BUT_SIGSYS;
+    new.sa_mask.sig[0] &= BLOCKABLE;
     // An alternate stack has no room for the shim's frames. Only a stack overflow needs it.
-    if signal != SIGSEGV {
-        new.sa_flags &= !u64::from(SA_ONSTACK);
-    }
+    new.sa_flags &= !u64::from(SA_ONSTACK);
     // SAFETY: the handler is the program's own, and an `Out` may be written.
     unsafe { syscall!(__NR_rt_sigaction, signal, &raw const new, old.address(), set_size) }
 }
@@ -42,7 +47,7 @@ pub fn sigprocmask(_: Call, how: u32, set: In<SigSet>, old: Out<SigSet>) -> Resu
         (SIG_UNBLOCK, Some(set)) => mask.get() & !set,
         (_, Some(set)) => set,
     };
-    old.write(mask.replace(new & ALL_BUT_SIGSYS));
+    old.write(mask.replace(new & BLOCKABLE));
     Ok(0)
 }
 

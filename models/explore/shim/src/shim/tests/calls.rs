@@ -1,5 +1,6 @@
 //! System calls, from their registers to their results.
 
+use std::ffi::CStr;
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
@@ -159,6 +160,22 @@ fn the_program_can_neither_block_sigsys_nor_close_the_link() {
     assert_eq!(threads::current().mask.get(), sigmask(SIGINT));
     assert_eq!(trap!(execution, __NR_close, LINK_DESCRIPTOR), Err(Errno::EBADF));
     assert!(sys::status_flags(LINK_DESCRIPTOR).is_ok());
+}
+
+#[test]
+fn the_seed_decides_what_is_read_from_a_random_device_and_no_other() {
+    let execution = Execution::start();
+    let bytes = |path: &CStr, seed| {
+        let mut buffer = [9_u8; 9];
+        random::init(seed);
+        let fd = trap!(execution, __NR_open, path.as_ptr(), O_RDONLY).unwrap();
+        assert_eq!(trap!(execution, __NR_read, fd, &raw mut buffer, 8), Ok(8));
+        assert_eq!(trap!(execution, __NR_close, fd), Ok(0));
+        buffer
+    };
+    assert_eq!(bytes(c"/dev/urandom", 1), bytes(c"/dev/random", 1));
+    assert_ne!(bytes(c"/dev/urandom", 1), bytes(c"/dev/urandom", 2));
+    assert_eq!(bytes(c"/dev/zero", 1), [0, 0, 0, 0, 0, 0, 0, 0, 9]);
 }
 
 #[test]
