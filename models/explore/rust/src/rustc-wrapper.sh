@@ -14,7 +14,8 @@ done
 # Build scripts and macros run in the build, and are left alone.
 [ "$is_for_target" ] || exec "$@"
 
-set -- "$@" '-Cpasses=tsan-module function(tsan)' \
+# The shim stands in for functions of the C library's, which it finds with the dynamic linker.
+set -- "$@" '-Cpasses=tsan-module function(tsan)' -Ctarget-feature=-crt-static \
     -Cllvm-args=-tsan-instrument-func-entry-exit=0 \
     -Cforce-frame-pointers=yes -Cforce-unwind-tables=yes \
     -Cdebuginfo=1 -Csplit-debuginfo=off -Cstrip=none

@@ -67,6 +67,27 @@ fn flags_features_and_profiles_are_kept_and_nothing_is_added() {
 }
 
 #[test]
+fn a_static_build_at_a_fixed_address_has_its_wide_atomics_seen() {
+    let main = r#"
+        use std::sync::atomic::Ordering::SeqCst;
+        static mut COUNT: u128 = 0;
+        fn exchange(old: u128, new: u128) -> u128 {
+            unsafe { std::arch::x86_64::cmpxchg16b(&raw mut COUNT, old, new, SeqCst, SeqCst) }
+        }
+        fn add() { let old = exchange(0, 0); exchange(old, old + (1 << 64)); }
+        fn main() {
+            let other = std::thread::spawn(add);
+            add();
+            other.join().unwrap();
+            assert_eq!(exchange(0, 0), 2 << 64);
+        }"#;
+    let config =
+        "build.rustflags = '-Ctarget-feature=+crt-static,+cmpxchg16b -Crelocation-model=static'";
+    let run = project(main).with(".cargo/config.toml", config).run(&explore("--signal none"), 1);
+    run.says("left: 18446744073709551616").says("main.rs:5");
+}
+
+#[test]
 fn the_check_sees_the_files_as_the_program_left_them() {
     let main = r#"fn main() {
         _ = std::fs::remove_file("data/journal");

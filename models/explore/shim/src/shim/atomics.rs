@@ -7,6 +7,7 @@ use core::sync::atomic::{self, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use super::linux::ALL_SIGNALS;
 use super::sharing::{self, Access};
+use super::wide_atomic::AtomicU128;
 use super::{control, pace, stack, sys, threads, trace, turns};
 use crate::{Intent, Moment, Operation};
 
@@ -15,14 +16,15 @@ const RELAXED: i32 = 0;
 
 /// Takes a step before `operate`, and one after it. `peek` reads the object.
 #[inline(always)]
-fn step<T>(object: usize, access: Access, peek: impl Fn() -> u64, operate: impl Fn() -> T) -> T {
+fn step<T>(object: usize, access: Access, peek: impl Fn() -> u128, operate: impl Fn() -> T) -> T {
     if !control::is_controlled() {
         return operate();
     }
     let site = before(object, access);
     let old = peek();
     let result = operate();
-    after(object, access, site, (old, peek()));
+    let new = peek();
+    after(object, access, site, old != new, old == 0 && new != 0);
     result
 }
 
@@ -36,11 +38,11 @@ fn before(object: usize, access: Access) -> u64 {
     site
 }
 
-fn after(object: usize, access: Access, site: u64, (old, new): (u64, u64)) {
-    let operation = if old == new { Operation::Read } else { Operation::Write };
-    sharing::note(object, site, access, old == 0 && new != 0);
+fn after(object: usize, access: Access, site: u64, has_changed: bool, is_taking: bool) {
+    let operation = if has_changed { Operation::Write } else { Operation::Read };
+    sharing::note(object, site, access, is_taking);
     trace::step(site, operation, object);
-    if old != new {
+    if has_changed {
         pace::note_atomic_write();
     }
     if turns::is_over_after(site) {
@@ -96,6 +98,7 @@ operations!(8, AtomicU8, u8);
 operations!(16, AtomicU16, u16);
 operations!(32, AtomicU32, u32);
 operations!(64, AtomicU64, u64);
+operations!(128, AtomicU128, u128);
 
 #[cfg_attr(embedded, unsafe(no_mangle))]
 extern "C" fn __tsan_atomic_thread_fence() {

@@ -34,3 +34,4 @@ mod trace;
 mod trap;
 mod tsc;
 mod turns;
+mod wide_atomic;

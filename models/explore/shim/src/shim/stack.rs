@@ -8,9 +8,12 @@ use super::threads::{self, ThreadId};
 
 /// How many frames make a site. More tell more callers apart, and cost more at every step.
 const SITE_DEPTH: usize = 20;
+/// The type of an executable that is not position-independent.
+const ET_EXEC: u16 = 2;
 
 unsafe extern "C" {
-    safe static __ehdr_start: [u8; 0];
+    /// The start of the executable's ELF header, which ends here with its type.
+    safe static __ehdr_start: [u16; 9];
     safe static etext: [u8; 0];
     fn _Unwind_Backtrace(visit: Visit, state: *mut c_void) -> c_int;
     fn _Unwind_GetIP(context: *mut c_void) -> usize;
@@ -35,7 +38,13 @@ pub fn note_bounds(id: ThreadId) {
     id.thread().stack.set((low, low + size));
 }
 
-/// An address of code as the executable's file has it. Libraries have none.
+/// The address that the executable's file has for its first byte.
+fn first_address() -> u64 {
+    let [.., kind] = __ehdr_start;
+    if kind == ET_EXEC { __ehdr_start.as_ptr().addr() as u64 } else { 0 }
+}
+
+/// How far into the executable an address of code lies. Libraries have none.
 fn in_executable(address: usize) -> Option<u64> {
     let (start, end) = (__ehdr_start.as_ptr().addr(), etext.as_ptr().addr());
     (start..end).contains(&address).then(|| (address - start) as u64)
@@ -75,14 +84,14 @@ pub unsafe fn site(mut frame: usize, mut floor: usize, salt: u64) -> u64 {
     hash
 }
 
-/// Visits each return address in the executable until `visit` returns false. It follows the unwind
-/// tables, which is slow and exact.
+/// Visits each return address in the executable, as its file has it, until `visit` returns false. It
+/// follows the unwind tables, which is slow and exact.
 pub fn unwind(mut visit: &mut dyn FnMut(u64) -> bool) {
     extern "C" fn each(context: *mut c_void, state: *mut c_void) -> c_int {
         // SAFETY: the unwinder passes its own context, and the state that it was given below.
         let (address, visit) =
             unsafe { (_Unwind_GetIP(context), &mut *state.cast::<&mut dyn FnMut(u64) -> bool>()) };
-        c_int::from(!in_executable(address).is_none_or(visit))
+        c_int::from(!in_executable(address).is_none_or(|offset| visit(first_address() + offset)))
     }
     // SAFETY: `each` gets back the state, which outlives the call.
     unsafe { _Unwind_Backtrace(each, ptr::from_mut(&mut visit).cast()) };
