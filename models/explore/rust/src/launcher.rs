@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use curfew_explore::{Context, Flow, Launcher, Program, Running, Workplace};
@@ -17,7 +17,7 @@ use nix::sys::personality::{self, Persona};
 use nix::unistd::Pid;
 
 use crate::build::Built;
-use crate::runner::{RustRunner, Shared};
+use crate::runner::{RustRunner, Seen, Shared};
 use crate::target::CargoTarget;
 
 /// A binary, an example or a test of a Cargo project.
@@ -25,8 +25,7 @@ use crate::target::CargoTarget;
 pub struct RustProgram {
     built: Built,
     arguments: Vec<OsString>,
-    /// Whether any execution has started a process.
-    has_forked: AtomicBool,
+    seen: Seen,
 }
 
 impl RustProgram {
@@ -35,7 +34,7 @@ impl RustProgram {
         Ok(Self {
             built: Built::new(target, scratch)?,
             arguments: arguments.to_vec(),
-            has_forked: false.into(),
+            seen: Seen::default(),
         })
     }
 }
@@ -67,13 +66,26 @@ impl Program for RustProgram {
         let learnt = memory_file()?;
         learnt.set_len(LEARNT_BYTES as u64).map_err(Error::new)?;
         settle_in(workplace.job);
-        let (built, has_forked) = (&self.built, &self.has_forked);
-        Ok(Box::new(Shared { command, learnt, built, symbols: OnceCell::new(), has_forked }))
+        let (built, seen) = (&self.built, &self.seen);
+        Ok(Box::new(Shared { command, learnt, built, symbols: OnceCell::new(), seen }))
     }
 
     fn not_covered(&self) -> Vec<(&'static str, String)> {
-        let why = "they run as fast as they can, and get no signal from curfew";
-        self.has_forked.load(Relaxed).then(|| ("child processes", why.into())).into_iter().collect()
+        let Seen { has_forked, has_mapped_file } = &self.seen;
+        let rows = [
+            (
+                has_forked,
+                "child processes",
+                "they run as fast as they can, and get no signal from curfew",
+            ),
+            (
+                has_mapped_file,
+                "mapped files",
+                "no signal comes between two writes through a shared mapping",
+            ),
+        ];
+        let applying = rows.into_iter().filter(|(applies, ..)| applies.load(Relaxed));
+        applying.map(|(_, what, why)| (what, why.into())).collect()
     }
 }
 

@@ -43,6 +43,10 @@ pub(crate) struct Log {
     pub beneath: BTreeMap<usize, Vec<u64>>,
     /// Whether steps that a loop repeats are left out.
     pub has_gaps: bool,
+    /// How many processors the program has, if it has asked.
+    pub processors: Option<u32>,
+    /// Whether its end has cut a write short.
+    pub has_cut_write: bool,
     last_thread: usize,
     names: BTreeMap<usize, Names>,
     unique_names: OnceCell<BTreeMap<usize, String>>,

@@ -14,7 +14,7 @@ use curfew_process::proc;
 use curfew_process::sandbox::{Process, Role, memory_file};
 use curfew_report::suite::{Error, Result};
 use curfew_search::{End, Lease, Point, Runner, Signal, Site};
-use curfew_shim::{Intent, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, Message, Order, Start, Turn};
+use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, Message, Order, Start, Turn};
 
 use crate::build::Built;
 use crate::link::Link;
@@ -28,6 +28,8 @@ use crate::trace;
 const WAIT_FOR_OTHERS: Duration = Duration::from_secs(1);
 /// How long the kernel gets to stir a descriptor, before a program is said to hang.
 const WAIT_FOR_KERNEL: Duration = Duration::from_millis(20);
+/// How many processors the program sees. The seed chooses, and the first is that of seed 0.
+const PROCESSORS: [u32; 3] = [2, 8, 1];
 const LOOK_AT_SILENCE_EVERY: Duration = Duration::from_millis(250);
 
 /// What the executions of one job share.
@@ -37,7 +39,14 @@ pub(crate) struct Shared<'a> {
     pub learnt: File,
     pub built: &'a Built,
     pub symbols: OnceCell<Symbols>,
-    pub has_forked: &'a AtomicBool,
+    pub seen: &'a Seen,
+}
+
+/// What any execution has done that the search does not cover.
+#[derive(Debug, Default)]
+pub(crate) struct Seen {
+    pub has_forked: AtomicBool,
+    pub has_mapped_file: AtomicBool,
 }
 
 pub(crate) struct RustRunner<'a> {
@@ -120,6 +129,13 @@ impl<'a> RustRunner<'a> {
                     self.link.send(Order::Look);
                 }
                 Message::Panic => self.has_panicked = true,
+                Message::Fact(Fact::CountsProcessors) => {
+                    self.log.processors = Some(self.processors())
+                }
+                Message::Fact(Fact::MapsFile) => {
+                    self.shared.seen.has_mapped_file.store(true, Relaxed)
+                }
+                Message::Fact(Fact::WriteIsCut) => self.log.has_cut_write = true,
                 Message::Trace(trace) => self.log.trace(&trace),
                 Message::Repeats => self.log.has_gaps = true,
                 Message::Waits { thread, waiting, other } => {
@@ -131,6 +147,10 @@ impl<'a> RustRunner<'a> {
                 Message::Fault { file, line } => return Err(fault(&file, line)),
             }
         }
+    }
+
+    fn processors(&self) -> u32 {
+        PROCESSORS[self.context.seed as usize % PROCESSORS.len()]
     }
 
     fn greet(&mut self, is_instrumented: bool) -> std::result::Result<(), Refusal> {
@@ -200,7 +220,8 @@ impl<'a> RustRunner<'a> {
 impl Runner<Interruption> for RustRunner<'_> {
     fn look(&mut self) -> Flow<Point> {
         let Context { seed, date, is_traced, .. } = self.context;
-        let start = Start { seed: seed.into(), wall_time: date, is_traced };
+        let start =
+            Start { seed: seed.into(), wall_time: date, processors: self.processors(), is_traced };
         self.order_and_wait(if self.has_greeted { Order::Look } else { Order::Start(start) })
     }
 
@@ -229,6 +250,9 @@ impl Runner<Interruption> for RustRunner<'_> {
     fn signal(&mut self, signal: Signal, now: Duration) -> Flow<Point> {
         self.now = now;
         self.log.signal(signal);
+        if signal == Signal::SIGKILL {
+            self.order(Order::CutWrites)?;
+        }
         self.context.sandbox.signal(&self.process, signal)?;
         self.order_and_wait(Order::Look)
     }
@@ -254,7 +278,7 @@ impl Running for RustRunner<'_> {
         context.sandbox.kill_all()?;
         // Too much of it has already ended the execution.
         let _ = context.output.read_from(&self.output);
-        shared.has_forked.fetch_or(self.has_forked, Relaxed);
+        shared.seen.has_forked.fetch_or(self.has_forked, Relaxed);
         let mut transcript =
             Transcript { panic: self.has_panicked.then(|| log.panic()), ..Transcript::default() };
         if context.is_traced {

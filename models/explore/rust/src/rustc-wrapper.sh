@@ -14,8 +14,15 @@ done
 # Build scripts and macros run in the build, and are left alone.
 [ "$is_for_target" ] || exec "$@"
 
-# The shim stands in for functions of the C library's, which it finds with the dynamic linker.
-set -- "$@" '-Cpasses=tsan-module function(tsan)' -Ctarget-feature=-crt-static \
+# The shim finds the C library's functions with the dynamic linker. No later flag undoes this one.
+for argument; do
+    shift
+    while [ "${argument#*+crt-static}" != "$argument" ]; do
+        argument=${argument%%+crt-static*}-crt-static${argument#*+crt-static}
+    done
+    set -- "$@" "$argument"
+done
+set -- "$@" '-Cpasses=tsan-module function(tsan)' \
     -Cllvm-args=-tsan-instrument-func-entry-exit=0 \
     -Cforce-frame-pointers=yes -Cforce-unwind-tables=yes \
     -Cdebuginfo=1 -Csplit-debuginfo=off -Cstrip=none

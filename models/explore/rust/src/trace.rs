@@ -14,6 +14,9 @@ const LOST_IN_REGISTRY: &str = "\
 The signal arrives inside signal-hook-registry, on which Tokio and signal-hook build. That sets its \
 handler before it stores what to do, and loses a signal in between. To look for other bugs, give \
 `--after-idle`, or give `--after` a line that is printed once the signal is registered.";
+const CUT_WRITE: &str = "\
+The process ends in the middle of one large write to a file. Linux then keeps only the pages that it \
+has copied so far.";
 
 pub(crate) fn of(log: &Log, symbols: &Symbols, end: End) -> Trace {
     let resolver = Resolver { log, symbols };
@@ -24,6 +27,14 @@ pub(crate) fn of(log: &Log, symbols: &Symbols, end: End) -> Trace {
     if end == End::Stopped && resolver.arrives_while_registering() {
         trace.notes.push(LOST_IN_REGISTRY.into());
     }
+    if log.has_cut_write {
+        trace.notes.push(CUT_WRITE.into());
+    }
+    trace.notes.extend(log.processors.map(|count| {
+        format!(
+            "The program asks how many processors it has, and in this execution it has {count}."
+        )
+    }));
     if log.has_gaps {
         trace.notes.push("Steps that a loop repeats many times are left out.".into());
     }

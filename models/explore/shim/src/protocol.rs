@@ -51,6 +51,18 @@ numbered! {
 }
 
 numbered! {
+    /// Something about an execution that its report has to mention.
+    Fact {
+        /// It has asked how many processors it has.
+        CountsProcessors,
+        /// It can write to a file through memory.
+        MapsFile,
+        /// Its end has cut a write to a file short.
+        WriteIsCut,
+    }
+}
+
+numbered! {
     /// What a thread whose turn ends would do next.
     Intent {
         /// It neither yields nor exits.
@@ -121,6 +133,8 @@ pub struct Start {
     pub seed: u64,
     /// What its wall clock shows at first, in seconds.
     pub wall_time: u64,
+    /// How many processors it sees, from 1 to 64.
+    pub processors: u32,
     /// Whether to send [`Message::Trace`].
     pub is_traced: bool,
 }
@@ -153,14 +167,16 @@ pub enum Order {
     Look,
     /// Send [`Message::Waits`] for each thread, and then look.
     Explain,
+    /// KILL is about to come, which the shim will not see. Cut the writes under way short, and look.
+    CutWrites,
 }
 
 impl Order {
     /// Hands its words to `write`, in parts.
     pub fn encode(&self, mut write: impl FnMut(&[u64])) {
         match *self {
-            Self::Start(Start { seed, wall_time, is_traced }) => {
-                write(&[0, seed, wall_time, is_traced.into()]);
+            Self::Start(Start { seed, wall_time, processors, is_traced }) => {
+                write(&[0, seed, wall_time, processors.into(), is_traced.into()]);
             }
             Self::Run(turn) => {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
@@ -168,15 +184,19 @@ impl Order {
             }
             Self::Look => write(&[2]),
             Self::Explain => write(&[3]),
+            Self::CutWrites => write(&[4]),
         }
     }
 
     /// Reads what [`encode`](Self::encode) wrote.
     pub fn decode(words: &[u64]) -> Option<Self> {
         Some(match *words {
-            [0, seed, wall_time, is_traced] => {
-                Self::Start(Start { seed, wall_time, is_traced: is_traced != 0 })
-            }
+            [0, seed, wall_time, processors, is_traced] => Self::Start(Start {
+                seed,
+                wall_time,
+                processors: processors as u32,
+                is_traced: is_traced != 0,
+            }),
             [1, thread, now, steps, spare_points, at_points, after_writing] => Self::Run(Turn {
                 thread: thread as usize,
                 now,
@@ -187,6 +207,7 @@ impl Order {
             }),
             [2] => Self::Look,
             [3] => Self::Explain,
+            [4] => Self::CutWrites,
             _ => return None,
         })
     }
@@ -234,6 +255,8 @@ pub enum Message<'a> {
     Settle,
     /// A thread of the program's panics.
     Panic,
+    /// The report may have to mention this.
+    Fact(Fact),
     /// A step of a traced execution.
     Trace(Trace<'a>),
     /// Steps that a loop repeats are left out of the trace.
@@ -275,6 +298,7 @@ impl<'a> Message<'a> {
                 write(&[operation as u64, moment as u64, object]);
                 write(frames);
             }
+            Self::Fact(fact) => write(&[9, fact as u64]),
             Self::Repeats => write(&[6]),
             Self::Waits { thread, waiting, other } => {
                 write(&[7, thread as u64, waiting as u64]);
@@ -322,6 +346,7 @@ impl<'a> Message<'a> {
                 other: other.first().map(|&other| other as usize),
             },
             [8, refusal, detail] => Self::Refused(Refusal::decode(refusal)?, detail),
+            [9, fact] => Self::Fact(Fact::decode(fact)?),
             _ => return None,
         })
     }
@@ -333,7 +358,7 @@ mod tests {
 
     #[test]
     fn every_order_reads_as_it_was_written() {
-        let start = Start { seed: 1, wall_time: 2, is_traced: true };
+        let start = Start { seed: 1, wall_time: 2, processors: 3, is_traced: true };
         let turn = Turn {
             thread: 1,
             now: 2,
@@ -342,7 +367,9 @@ mod tests {
             spare_points: 4,
             stops_after_writing: false,
         };
-        for order in [Order::Start(start), Order::Run(turn), Order::Look, Order::Explain] {
+        for order in
+            [Order::Start(start), Order::Run(turn), Order::Look, Order::Explain, Order::CutWrites]
+        {
             let mut words = Vec::new();
             order.encode(|part| words.extend(part));
             assert_eq!(Order::decode(&words), Some(order));
@@ -359,6 +386,7 @@ mod tests {
             Message::Point { steps: 1, site: 2, intent: Intent::Exit, has_written: true, threads },
             Message::Settle,
             Message::Panic,
+            Message::Fact(Fact::MapsFile),
             Message::Trace(Trace {
                 thread: 1,
                 name,

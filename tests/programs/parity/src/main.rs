@@ -27,6 +27,7 @@ topics! {
     faults_and_ticks
     fifos
     file_locks
+    files
     many_threads
     restart_flag
     selects

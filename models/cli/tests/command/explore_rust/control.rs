@@ -13,7 +13,7 @@ fn odd(options: &str, arguments: &str, status: i32) -> Run {
 
 #[test]
 fn a_call_that_has_no_model_is_named_with_its_line() {
-    odd("", "timer", 3).says("it calls `timer_getoverrun`").says("odd.rs:16");
+    odd("", "timer", 3).says("it calls `timer_getoverrun`").says("odd.rs:17");
 }
 
 #[test]
@@ -114,4 +114,31 @@ fn a_check_that_cannot_run_is_bad_input() {
 #[test]
 fn a_token_of_another_program_is_no_pass() {
     odd("--replay x1-0-9.9s", "", 3).says("does not fit");
+}
+
+#[test]
+fn the_seed_decides_how_many_processors_there_are() {
+    for (seed, count) in [(0, 2), (1, 8), (2, 1)] {
+        odd(&format!("--after ready --check false --replay x1-{seed}"), "counts", 1)
+            .says(&format!("{count} processors"))
+            .says(&format!("in this execution it has {count}."));
+    }
+    assert!(!odd("--after ready --check false", "", 1).stdout.contains("processors"));
+}
+
+#[test]
+fn a_fatal_signal_cuts_a_large_write_short_and_a_handled_one_does_not() {
+    let explore = "curfew explore --bin large_record -j 1 --runs 30 --after ready \
+                   --check 'size=$(wc -c <log); echo $size bytes; [ $((size % 100000)) = 0 ]'";
+    for signal in ["TERM", "KILL"] {
+        let run = in_programs(&format!("{explore} --signal {signal}"), 1);
+        run.says("98304 bytes").says("in the middle of one large write");
+    }
+    in_programs(&format!("{explore} -- fixed"), 0);
+}
+
+#[test]
+fn a_mapped_file_is_named_as_not_covered() {
+    odd("--after ready", "maps", 0).says("mapped files");
+    assert!(!odd("--after ready", "", 0).stdout.contains("mapped files"));
 }

@@ -123,6 +123,23 @@ impl Call {
         })
     }
 
+    /// How many bytes its buffers have.
+    pub fn length(self) -> usize {
+        self.buffers().fold(0, |sum, (_, length)| sum.saturating_add(length))
+    }
+
+    /// Where in its file it writes, unless that is at the file's own position.
+    pub fn offset(self) -> Option<usize> {
+        (self.number == __NR_pwrite64).then_some(self.arguments[3])
+    }
+
+    /// The same write of one buffer, for no more than so many bytes.
+    pub fn at_most(mut self, length: usize) -> Self {
+        assert!(matches!(self.number, __NR_write | __NR_pwrite64));
+        self.arguments[2] = self.arguments[2].min(length);
+        self
+    }
+
     /// Replaces the first `count` bytes that a `read` or a `readv` has read.
     pub fn replace_input(self, count: usize, mut next_byte: impl FnMut() -> u8) {
         assert!(matches!(self.number, __NR_read | __NR_readv));

@@ -3,7 +3,7 @@
 
 use super::linux::{self, ALL_SIGNALS, BLOCKABLE, SIGNALS, SigInfo, sigmask};
 use super::threads::{self, ThreadId, Wait};
-use super::{sys, trace};
+use super::{sys, tearing, trace};
 
 /// Gives each pending signal to a thread that accepts or awaits it. Like Linux, it prefers `main`.
 pub fn deliver_pending() {
@@ -42,6 +42,7 @@ pub fn forget_taken() {
 pub fn deliver(info: SigInfo, taker: ThreadId) {
     let action = sys::sigaction(info.signal());
     if !linux::has_handler(&action) {
+        tearing::cut_writes_if_fatal(info.signal());
         // The process dies here, or the signal is ignored.
         sys::requeue_signal(info);
         sys::sigprocmask(!sigmask(info.signal()));

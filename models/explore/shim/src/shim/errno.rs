@@ -14,6 +14,7 @@ impl Errno {
     pub const EBADF: Self = Self(errno::EBADF);
     pub const EINTR: Self = Self(errno::EINTR);
     pub const EINVAL: Self = Self(errno::EINVAL);
+    pub const ENOENT: Self = Self(errno::ENOENT);
     pub const ENXIO: Self = Self(errno::ENXIO);
     pub const ENOSYS: Self = Self(errno::ENOSYS);
     pub const ETIMEDOUT: Self = Self(errno::ETIMEDOUT);

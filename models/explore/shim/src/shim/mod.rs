@@ -27,6 +27,7 @@ mod start;
 mod steps;
 mod sys;
 mod table;
+mod tearing;
 #[cfg(test)]
 mod tests;
 mod threads;

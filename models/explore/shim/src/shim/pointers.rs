@@ -4,7 +4,7 @@
 //! register its type, and only the table of system calls takes it. The models need no `unsafe` to
 //! read and write. A bad address crashes the program, where Linux would return `EFAULT`.
 
-use core::ffi::c_char;
+use core::ffi::{CStr, c_char};
 use core::ptr;
 use core::sync::atomic::AtomicU32;
 
@@ -77,6 +77,15 @@ impl<T> Out<T> {
             // SAFETY: the caller of `take` vouched for the address.
             unsafe { self.0.write_unaligned(value) };
         }
+    }
+}
+
+impl Path {
+    /// Whether its last part is `name`.
+    pub fn has_name(self, name: &str) -> bool {
+        // SAFETY: the caller of `take` vouched for the string.
+        let path = (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes());
+        path.and_then(|path| path.rsplit(|&byte| byte == b'/').next()) == Some(name.as_bytes())
     }
 }
 

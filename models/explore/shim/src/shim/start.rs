@@ -6,7 +6,7 @@ use core::ffi::{c_char, c_int};
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::linux::ALL_SIGNALS;
-use super::models::{clock, pthreads, random};
+use super::models::{clock, processors, pthreads, random};
 use super::threads::ThreadId;
 use super::{control, dispatch, link, sharing, stack, sys, trace, trap, tsc, turns};
 use crate::{LINK_DESCRIPTOR, Message, Order, Refusal, VARIABLE};
@@ -44,6 +44,7 @@ extern "C" fn start() {
     // The unwinder's first use makes system calls, which it may not do while one is being handled.
     stack::unwind(&mut |_| false);
     pthreads::init();
+    processors::init(start.processors);
     random::init(start.seed);
     clock::init(start.wall_time);
     trace::init(start.is_traced);

@@ -63,6 +63,11 @@ pub fn set_status_flags(fd: i32, flags: u32) {
     _ = plain!(__NR_fcntl, fd, F_SETFL, flags);
 }
 
+/// Moves to a place such as `SEEK_END`, and gives its offset.
+pub fn seek(fd: i32, whence: u32) -> Result {
+    plain!(__NR_lseek, fd, 0, whence)
+}
+
 /// A copy of a descriptor, numbered `lowest` or higher.
 pub fn duplicate(fd: i32, lowest: i32) -> Result<i32> {
     plain!(__NR_fcntl, fd, F_DUPFD_CLOEXEC, lowest).map(|copy| copy as i32)

@@ -48,8 +48,9 @@ pub fn policy(number: u32) -> Policy {
     match number {
         // Memory.
         __NR_brk | __NR_get_mempolicy | __NR_madvise | __NR_mbind | __NR_membarrier
-        | __NR_mincore | __NR_mlock | __NR_mlockall | __NR_mmap | __NR_mprotect | __NR_mremap
-        | __NR_msync | __NR_munlock | __NR_munlockall | __NR_munmap => Forward,
+        | __NR_mincore | __NR_mlock | __NR_mlockall | __NR_mprotect | __NR_mremap | __NR_msync
+        | __NR_munlock | __NR_munlockall | __NR_munmap => Forward,
+        __NR_mmap => Model(typed!(files::mmap)),
 
         // Facts about the process and the machine.
         __NR_capget | __NR_getcpu | __NR_getcwd | __NR_getegid | __NR_geteuid | __NR_getgid
@@ -58,7 +59,7 @@ pub fn policy(number: u32) -> Policy {
         | __NR_getsid | __NR_gettid | __NR_getuid | __NR_sched_get_priority_max
         | __NR_sched_get_priority_min | __NR_sched_getparam | __NR_sched_getscheduler
         | __NR_sysinfo | __NR_times | __NR_uname => Forward,
-        __NR_sched_getaffinity => Model(typed!(pthreads::sched_getaffinity)),
+        __NR_sched_getaffinity => Model(typed!(processors::sched_getaffinity)),
         __NR_getrandom => Model(typed!(random::getrandom)),
 
         // Settings of the process or the thread.
@@ -75,11 +76,12 @@ pub fn policy(number: u32) -> Policy {
         | __NR_ftruncate | __NR_getdents64 | __NR_getxattr | __NR_lchown | __NR_lgetxattr
         | __NR_link | __NR_linkat | __NR_listxattr | __NR_llistxattr | __NR_lseek | __NR_lstat
         | __NR_mkdir | __NR_mkdirat | __NR_mknod | __NR_mknodat | __NR_newfstatat | __NR_openat2
-        | __NR_pread64 | __NR_preadv | __NR_pwrite64 | __NR_pwritev | __NR_readlink
+        | __NR_pread64 | __NR_preadv | __NR_pwritev | __NR_readlink
         | __NR_readlinkat | __NR_rename | __NR_renameat | __NR_renameat2 | __NR_rmdir
         | __NR_setxattr | __NR_stat | __NR_statx | __NR_symlink | __NR_symlinkat
         | __NR_sync_file_range | __NR_truncate | __NR_unlink | __NR_unlinkat | __NR_utimensat
         => ForwardAsStep,
+        __NR_pwrite64 => ModelAsStep(typed!(files::pwrite64)),
         __NR_creat => ModelAsStep(typed!(open::creat)),
         __NR_open => ModelAsStep(typed!(open::open)),
         __NR_openat => ModelAsStep(typed!(open::openat)),
@@ -154,7 +156,7 @@ pub fn policy(number: u32) -> Policy {
         __NR_wait4 => ModelAsStep(typed!(processes::wait4)),
         __NR_waitid => ModelAsStep(typed!(processes::waitid)),
         __NR_exit => ModelAsStep(pthreads::exit),
-        __NR_exit_group => ForwardAsStep,
+        __NR_exit_group => ModelAsStep(processes::exit_group),
 
         _ => Refuse,
     }

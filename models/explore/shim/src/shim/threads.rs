@@ -80,6 +80,13 @@ pub enum Wait {
 /// Tries a call on a descriptor, and fails with `EAGAIN` if it would have to wait.
 pub type Attempt = fn(Call, i32) -> Result;
 
+/// A write to a file, of more than a page.
+#[derive(Clone, Copy)]
+pub struct LargeWrite {
+    pub call: Call,
+    pub fd: i32,
+}
+
 /// What `pthread_create` is to run.
 pub type StartRoutine = unsafe extern "C" fn(usize) -> usize;
 
@@ -92,9 +99,11 @@ pub struct Thread {
     /// If a signal ended the wait, the flags that its action had at that moment.
     pub interrupted_with: Cell<Option<u64>>,
     /// The result of the attempt that has ended its [`Wait::Retry`].
-    pub outcome: Cell<Option<Result>>,
+    pub outcome: Cell<Result>,
     /// A copy of the descriptor that it is blocked on, once another thread has closed that.
     pub held_fd: Cell<Option<i32>>,
+    /// The write that it stands in the middle of.
+    pub large_write: Cell<Option<LargeWrite>>,
     /// The signals that the program has it block. Between its turns it really blocks all.
     pub mask: Cell<SigSet>,
     /// The signals that were sent to a real thread alone, and that the kernel still holds for it.
@@ -130,8 +139,9 @@ impl Thread {
             wait: Cell::new(Wait::Exited),
             deadline: Cell::new(0),
             interrupted_with: Cell::new(None),
-            outcome: Cell::new(None),
+            outcome: Cell::new(Ok(0)),
             held_fd: Cell::new(None),
+            large_write: Cell::new(None),
             mask: Cell::new(0),
             pending: Cell::new(0),
             handler: Cell::new(None),
@@ -244,9 +254,12 @@ pub fn by_number(number: usize) -> Option<ThreadId> {
 pub fn retry_calls() -> bool {
     let ends = |thread: &Thread| {
         let Wait::Retry { call, fd, attempt } = thread.wait.get() else { return false };
-        let outcome = Some(attempt(call, fd)).filter(|result| *result != Err(Errno::EAGAIN));
-        thread.outcome.set(outcome);
-        outcome.inspect(|_| thread.wake()).is_some()
+        thread.outcome.set(attempt(call, fd));
+        let has_ended = thread.outcome.get() != Err(Errno::EAGAIN);
+        if has_ended {
+            thread.wake();
+        }
+        has_ended
     };
     let mut has_ended = false;
     while alive().any(|(_, thread)| ends(thread)) {

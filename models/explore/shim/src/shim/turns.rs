@@ -10,7 +10,7 @@ use super::global::{Variable, variable};
 use super::linux::SigSet;
 use super::pointers::ExitWord;
 use super::threads::{self, CURRENT, ThreadId, Wait};
-use super::{delivery, link, sharing, sys, trace};
+use super::{delivery, link, sharing, sys, tearing, trace};
 use crate::{Intent, MAX_THREADS, Message, Order, STEP_NANOS, Turn};
 
 static TURN: Variable<Turn> = variable(Turn {
@@ -179,6 +179,7 @@ fn next_thread(site: u64, mut intent: Intent) -> ThreadId {
                 count(1);
                 intent = Intent::GoOn;
             }
+            Order::CutWrites => tearing::cut_writes(),
             Order::Explain => trace::send_waits(),
             Order::Look | Order::Start(_) => {
                 threads::retry_calls();

@@ -20,6 +20,7 @@ pub fn run() {
 
     let (mut set, mut random) = ([0_u64; 128], [0_u8; 33]);
     show!(call!(SYS_sched_getaffinity, 0, 1024, &raw mut set) % 8, set != [0; 128]);
+    show!(call!(SYS_sched_getaffinity, 0, 4, &raw mut set));
     show!(call!(SYS_sched_setaffinity, 0, 1024, &raw const set));
     show!(call!(SYS_getrandom, &raw mut random, 32), random != [0; 33], random[32]);
 }

@@ -1,10 +1,11 @@
 //! Does what its argument names: something that cannot be controlled, or that is no program's fault.
 
 use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::process::{self, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
-use std::{env, fs, hint, mem, thread};
+use std::{env, fs, hint, mem, ptr, thread};
 
 static COUNT: AtomicU32 = AtomicU32::new(0);
 
@@ -42,6 +43,13 @@ fn main() {
         ["reads", path] => {
             print!("{}", fs::read_to_string(path).unwrap_or_else(|_| process::exit(7)))
         }
+        ["maps"] => {
+            let file = fs::File::create_new("mapped").unwrap();
+            let (access, fd) = (libc::PROT_WRITE, file.as_raw_fd());
+            // SAFETY: the new memory is never used.
+            unsafe { libc::mmap(ptr::null_mut(), 1, access, libc::MAP_SHARED, fd, 0) };
+        }
+        ["counts"] => println!("{} processors", thread::available_parallelism().unwrap()),
         ["floods"] => loop {
             println!("{}", "x".repeat(100_000));
         },
@@ -54,7 +62,7 @@ fn main() {
         }
         ["aborts"] => process::abort(),
         // SAFETY: it is meant to crash.
-        ["faults"] => _ = unsafe { std::ptr::dangling::<u8>().read_volatile() },
+        ["faults"] => _ = unsafe { ptr::dangling::<u8>().read_volatile() },
         ["overflows"] => _ = recurse(0),
         ["spins"] => {
             ctrlc::set_handler(|| ()).unwrap();

@@ -51,7 +51,7 @@ pub fn until_possible(call: Call, fd: i32, attempt: Attempt) -> Result {
             match call.block(Wait::Retry { call, fd, attempt }, None) {
                 Woken::Signal { restarts: true } => close::release(),
                 Woken::Signal { restarts: false } => return Err(Errno::EINTR),
-                _ => return threads::current().outcome.take().expect("an attempt has woken it"),
+                _ => return threads::current().outcome.get(),
             }
         }
     })
@@ -80,6 +80,7 @@ pub fn read(call: Call, fd: i32) -> Result {
 }
 
 pub fn write(call: Call, fd: i32) -> Result {
+    files::begin_write(call, fd);
     let result = until_done(call, fd, POLLOUT);
     turns::note_writing();
     result

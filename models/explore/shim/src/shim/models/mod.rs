@@ -4,6 +4,7 @@
 pub mod alarm;
 pub mod clock;
 pub mod close;
+pub mod files;
 pub mod futex;
 pub mod io;
 pub mod locks;
@@ -11,6 +12,7 @@ pub mod network;
 pub mod open;
 pub mod polling;
 pub mod processes;
+pub mod processors;
 pub mod pthreads;
 pub mod random;
 pub mod signals;

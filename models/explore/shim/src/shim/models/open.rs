@@ -16,6 +16,10 @@ pub fn open(call: Call, path: Path, flags: u32) -> Result {
 pub fn openat(call: Call, folder: i32, path: Path, flags: u32) -> Result {
     let never_waits = flags & (O_NONBLOCK | O_PATH | O_DIRECTORY | O_RDWR) != 0;
     let fd = if never_waits { call.forward() } else { open_and_wait(call, folder, path, flags) }?;
+    if processors::is_quota(path) {
+        sys::close(fd as i32);
+        return Err(Errno::ENOENT);
+    }
     random::note_opened(fd as i32);
     Ok(fd)
 }

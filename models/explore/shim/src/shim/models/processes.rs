@@ -1,7 +1,7 @@
 //! Starting a child process, and waiting for one.
 
 use super::*;
-use crate::shim::{dispatch, tsc};
+use crate::shim::{dispatch, tearing, tsc};
 
 /// Has a trapped thread make its call again.
 pub type Resume = fn(&mut Context);
@@ -34,5 +34,11 @@ pub fn waitid(call: Call, id_type: u32, id: i32, _info: usize, options: u32) -> 
             return Err(Errno::EINTR);
         }
     }
+    call.forward()
+}
+
+/// It kills the other threads, wherever they are.
+pub fn exit_group(call: Call) -> Result {
+    tearing::cut_writes();
     call.forward()
 }

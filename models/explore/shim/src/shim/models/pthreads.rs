@@ -1,4 +1,4 @@
-//! Real threads: their start, their end, and their processors.
+//! Real threads: their start and their end.
 
 use core::ffi::{c_int, c_void};
 use core::mem;
@@ -70,12 +70,6 @@ extern "C" fn run(id: usize) -> usize {
     let (routine, argument) = me.start.get().expect("its creator has set it");
     // SAFETY: the caller of `pthread_create` vouched for these.
     unsafe { routine(argument) }
-}
-
-/// The program sees two processors on every machine, so that a token works on all of them.
-pub fn sched_getaffinity(_: Call, _pid: i32, _size: usize, set: Out<u64>) -> Result {
-    set.write(0b11);
-    Ok(size_of::<u64>())
 }
 
 pub fn sched_yield(call: Call) -> Result {

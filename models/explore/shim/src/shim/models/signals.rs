@@ -3,7 +3,7 @@
 
 use super::*;
 use crate::shim::dispatch::syscall;
-use crate::shim::{delivery, tsc};
+use crate::shim::{delivery, tearing, tsc};
 
 /// Does `wait` under the mask that a call such as `ppoll` brings along, if it brings one.
 pub fn with_mask(mask: In<SigSet>, wait: impl FnOnce() -> Result) -> Result {
@@ -69,6 +69,9 @@ pub fn tgkill(call: Call, pid: i32, tid: i32, signal: u32) -> Result {
             sys::raise(signal);
             delivery::deliver(sys::dequeue_signal(signal), id);
             return Ok(0);
+        }
+        if thread.accepts(signal) {
+            tearing::cut_writes_if_fatal(signal);
         }
         thread.real().pending.update(|pending| pending | sigmask(signal));
     }

@@ -9,12 +9,13 @@ use std::time::Duration;
 use linux_raw_sys::general::*;
 
 use super::fixture::Execution;
+use crate::shim::call::Call;
 use crate::shim::errno::Errno;
 use crate::shim::linux::{self, NANOS_PER_SECOND as SECOND, sigmask, timespec};
 use crate::shim::models::random;
 use crate::shim::table::{Policy, policy};
-use crate::shim::threads::{self, Wait};
-use crate::shim::{sys, turns};
+use crate::shim::threads::{self, LargeWrite, Wait};
+use crate::shim::{sys, tearing, turns};
 use crate::{LINK_DESCRIPTOR, STEP_NANOS};
 
 macro_rules! trap {
@@ -117,6 +118,25 @@ fn a_write_that_times_out_returns_what_it_has_written() {
 }
 
 #[test]
+fn a_write_that_is_cut_short_ends_with_a_page_of_its_file() {
+    let execution = Execution::start();
+    let fd = trap!(execution, __NR_memfd_create, c"file".as_ptr()).unwrap();
+    let bytes = [1_u8; 5000];
+    let parts = [iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: 5000 }; 2];
+    let size_after_cut = |number, arguments| {
+        // SAFETY: the buffers are this test's own.
+        let call = unsafe { Call::new(number, arguments, 0) };
+        threads::current().large_write.set(Some(LargeWrite { call, fd: fd as i32 }));
+        tearing::cut_writes();
+        sys::seek(fd as i32, SEEK_END)
+    };
+    assert_eq!(size_after_cut(__NR_writev, [fd, parts.as_ptr() as usize, 2, 0, 0, 0]), Ok(8192));
+    let far = [fd, bytes.as_ptr() as usize, 5000, 11_384, 0, 0];
+    assert_eq!(size_after_cut(__NR_pwrite64, far), Ok(12_288));
+    sys::close(fd as i32);
+}
+
+#[test]
 fn a_poll_reports_what_is_ready_or_waits_for_its_timeout() {
     let execution = Execution::start();
     let (reader, mut writer) = io::pipe().unwrap();
@@ -190,4 +210,10 @@ fn the_seed_decides_the_random_bytes() {
     assert_eq!(bytes(1), bytes(1));
     assert_ne!(bytes(1), bytes(2));
     assert_eq!(bytes(1)[8], 0);
+}
+
+/// One field that does not start as zeros puts the whole table of threads into every program's file.
+#[test]
+fn the_tables_take_no_room_in_the_object() {
+    assert!(crate::OBJECT.len() < 512 << 10, "{} bytes", crate::OBJECT.len());
 }
