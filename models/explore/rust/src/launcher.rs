@@ -67,11 +67,18 @@ impl Program for RustProgram {
         learnt.set_len(LEARNT_BYTES as u64).map_err(Error::new)?;
         settle_in(workplace.job);
         let (built, seen) = (&self.built, &self.seen);
-        Ok(Box::new(Shared { command, learnt, built, symbols: OnceCell::new(), seen }))
+        Ok(Box::new(Shared {
+            command,
+            learnt,
+            built,
+            symbols: OnceCell::new(),
+            seen,
+            has_run: false.into(),
+        }))
     }
 
     fn not_covered(&self) -> Vec<(&'static str, String)> {
-        let Seen { has_forked, has_mapped_file } = &self.seen;
+        let Seen { has_forked, has_mapped_file, .. } = &self.seen;
         let rows = [
             (
                 has_forked,

@@ -1,6 +1,6 @@
 //! One execution: passes the scheduler's moves to the shim, and the shim's points back.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::CStr;
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd};
@@ -40,13 +40,15 @@ pub(crate) struct Shared<'a> {
     pub built: &'a Built,
     pub symbols: OnceCell<Symbols>,
     pub seen: &'a Seen,
+    pub has_run: Cell<bool>,
 }
 
-/// What any execution has done that the search does not cover.
+/// What any execution has done.
 #[derive(Debug, Default)]
 pub(crate) struct Seen {
     pub has_forked: AtomicBool,
     pub has_mapped_file: AtomicBool,
+    pub has_read_tsc: AtomicBool,
 }
 
 pub(crate) struct RustRunner<'a> {
@@ -135,6 +137,7 @@ impl<'a> RustRunner<'a> {
                 Message::Fact(Fact::MapsFile) => {
                     self.shared.seen.has_mapped_file.store(true, Relaxed)
                 }
+                Message::Fact(Fact::ReadsTsc) => self.shared.seen.has_read_tsc.store(true, Relaxed),
                 Message::Fact(Fact::WriteIsCut) => self.log.has_cut_write = true,
                 Message::Trace(trace) => self.log.trace(&trace),
                 Message::Repeats => self.log.has_gaps = true,
@@ -151,6 +154,21 @@ impl<'a> RustRunner<'a> {
 
     fn processors(&self) -> u32 {
         PROCESSORS[self.context.seed as usize % PROCESSORS.len()]
+    }
+
+    fn settings(&self) -> Start {
+        let Context { seed, date, is_traced, .. } = self.context;
+        // The trap doubles the cost of each switch in a virtual machine. So it is set only to find out
+        // whether it is needed, and to make sure that no failure is reported for the lack of it.
+        let is_first = !self.shared.has_run.replace(true);
+        let traps_tsc = is_first || is_traced || self.shared.seen.has_read_tsc.load(Relaxed);
+        Start {
+            seed: seed.into(),
+            wall_time: date,
+            processors: self.processors(),
+            traps_tsc,
+            is_traced,
+        }
     }
 
     fn greet(&mut self, is_instrumented: bool) -> std::result::Result<(), Refusal> {
@@ -219,10 +237,11 @@ impl<'a> RustRunner<'a> {
 
 impl Runner<Interruption> for RustRunner<'_> {
     fn look(&mut self) -> Flow<Point> {
-        let Context { seed, date, is_traced, .. } = self.context;
-        let start =
-            Start { seed: seed.into(), wall_time: date, processors: self.processors(), is_traced };
-        self.order_and_wait(if self.has_greeted { Order::Look } else { Order::Start(start) })
+        self.order_and_wait(if self.has_greeted {
+            Order::Look
+        } else {
+            Order::Start(self.settings())
+        })
     }
 
     fn run(&mut self, thread: usize, lease: Lease) -> Flow<Point> {

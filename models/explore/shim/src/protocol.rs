@@ -51,10 +51,12 @@ numbered! {
 }
 
 numbered! {
-    /// Something about an execution that its report has to mention.
+    /// Something about an execution that the runner or the report has to know.
     Fact {
         /// It has asked how many processors it has.
         CountsProcessors,
+        /// It has read the processor's time stamp counter.
+        ReadsTsc,
         /// It can write to a file through memory.
         MapsFile,
         /// Its end has cut a write to a file short.
@@ -135,6 +137,8 @@ pub struct Start {
     pub wall_time: u64,
     /// How many processors it sees, from 1 to 64.
     pub processors: u32,
+    /// Whether the time stamp counter follows its own clock.
+    pub traps_tsc: bool,
     /// Whether to send [`Message::Trace`].
     pub is_traced: bool,
 }
@@ -175,8 +179,8 @@ impl Order {
     /// Hands its words to `write`, in parts.
     pub fn encode(&self, mut write: impl FnMut(&[u64])) {
         match *self {
-            Self::Start(Start { seed, wall_time, processors, is_traced }) => {
-                write(&[0, seed, wall_time, processors.into(), is_traced.into()]);
+            Self::Start(Start { seed, wall_time, processors, traps_tsc, is_traced }) => {
+                write(&[0, seed, wall_time, processors.into(), traps_tsc.into(), is_traced.into()]);
             }
             Self::Run(turn) => {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
@@ -191,10 +195,11 @@ impl Order {
     /// Reads what [`encode`](Self::encode) wrote.
     pub fn decode(words: &[u64]) -> Option<Self> {
         Some(match *words {
-            [0, seed, wall_time, processors, is_traced] => Self::Start(Start {
+            [0, seed, wall_time, processors, traps_tsc, is_traced] => Self::Start(Start {
                 seed,
                 wall_time,
                 processors: processors as u32,
+                traps_tsc: traps_tsc != 0,
                 is_traced: is_traced != 0,
             }),
             [1, thread, now, steps, spare_points, at_points, after_writing] => Self::Run(Turn {
@@ -255,7 +260,7 @@ pub enum Message<'a> {
     Settle,
     /// A thread of the program's panics.
     Panic,
-    /// The report may have to mention this.
+    /// The runner has to know this.
     Fact(Fact),
     /// A step of a traced execution.
     Trace(Trace<'a>),
@@ -358,7 +363,8 @@ mod tests {
 
     #[test]
     fn every_order_reads_as_it_was_written() {
-        let start = Start { seed: 1, wall_time: 2, processors: 3, is_traced: true };
+        let start =
+            Start { seed: 1, wall_time: 2, processors: 3, traps_tsc: false, is_traced: true };
         let turn = Turn {
             thread: 1,
             now: 2,

@@ -142,3 +142,8 @@ fn a_mapped_file_is_named_as_not_covered() {
     odd("--after ready", "maps", 0).says("mapped files");
     assert!(!odd("--after ready", "", 0).stdout.contains("mapped files"));
 }
+
+#[test]
+fn a_drain_that_counts_the_processors_ticks_is_no_hang() {
+    in_programs("curfew explore --bin timed_by_ticks -j 1 --runs 30 --after ready", 0);
+}

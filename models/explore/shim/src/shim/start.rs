@@ -49,7 +49,7 @@ extern "C" fn start() {
     clock::init(start.wall_time);
     trace::init(start.is_traced);
     trap::init();
-    tsc::init();
+    tsc::init(start.traps_tsc);
     control::init();
     if dispatch::enable().is_err() {
         link::refuse(Refusal::Kernel, 0);

@@ -12,7 +12,8 @@ use linux_raw_sys::general::*;
 use super::dispatch::{self, syscall};
 use super::global::{Variable, variable};
 use super::linux::{self, BLOCKABLE, Context, SigInfo, SigSet, UPTIME};
-use super::{pace, sys, threads, turns};
+use super::{link, pace, sys, threads, turns};
+use crate::{Fact, Message};
 
 const RDTSC: [u8; 2] = [0x0f, 0x31];
 const RDTSCP: [u8; 3] = [0x0f, 0x01, 0xf9];
@@ -22,10 +23,13 @@ type Handler = unsafe extern "C" fn(c_int, &SigInfo, &mut Context);
 /// The program's action for SIGSEGV.
 // SAFETY: zeros are the default action.
 static ACTION: Variable<kernel_sigaction> = variable(unsafe { mem::zeroed() });
+static IS_TRAPPED: Variable<bool> = variable(false);
+static WAS_READ: Variable<bool> = variable(false);
 
-pub fn init() {
+pub fn init(is_trapped: bool) {
     set_action(sys::sigaction(SIGSEGV));
-    sys::trap_rdtsc(true);
+    IS_TRAPPED.set(is_trapped);
+    sys::trap_rdtsc(is_trapped);
 }
 
 /// A child would inherit the trap, even through `exec`, and die of it.
@@ -36,7 +40,7 @@ pub fn release_for_fork() {
 
 pub fn trap_after_fork() {
     if threads::current().real().has_real_tsc.take() {
-        sys::trap_rdtsc(true);
+        sys::trap_rdtsc(IS_TRAPPED.get());
     }
 }
 
@@ -82,6 +86,9 @@ unsafe extern "C" fn faulted(signal: c_int, info: &SigInfo, context: &mut Contex
         // SAFETY: these are the kernel's own arguments.
         return unsafe { pass_on(signal, info, context) };
     };
+    if !WAS_READ.replace(true) {
+        link::send(Message::Fact(Fact::ReadsTsc));
+    }
     pace::count_clock_read();
     let ticks = turns::now().saturating_add(UPTIME) as usize;
     (context.rdx, context.rax) = (ticks >> 32, ticks & u32::MAX as usize);
