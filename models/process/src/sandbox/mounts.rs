@@ -101,19 +101,26 @@ impl Stage {
             }
         }
         chdir(ROOT)?;
-        mount(Some("proc"), "proc", Some("proc"), MsFlags::empty(), NONE)
-            .map_err(failed("mount /proc"))?;
-        if !setup.has_host_network {
-            start_loopback().map_err(failed("start the loopback network"))?;
-            // Without it, only a program that fills its buffers fails to repeat itself.
-            _ = super::tcp::make_steady();
-        }
-        // Root may write to the machine's settings from any namespace.
-        bind_read_only("proc/sys".as_ref(), "proc/sys".as_ref())?;
+        mount_proc_and("proc".as_ref(), || {
+            let started = if setup.has_host_network { Ok(()) } else { start_loopback() };
+            started.map_err(failed("start the loopback network"))
+        })?;
         mount(Some("."), "/", NONE, MsFlags::MS_MOVE, NONE).map_err(failed("change the root"))?;
         chroot(".")?;
         Ok(changes)
     }
+}
+
+/// Shows the processes of the caller's PID namespace.
+pub(super) fn mount_proc(at: &Path) -> io::Result<()> {
+    mount_proc_and(at, || Ok(()))
+}
+
+fn mount_proc_and(at: &Path, change_settings: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    mount(Some("proc"), at, Some("proc"), MsFlags::empty(), NONE).map_err(failed("mount /proc"))?;
+    change_settings()?;
+    // Root may write to the machine's settings from any namespace.
+    bind_read_only(&at.join("sys"), &at.join("sys"))
 }
 
 fn inside(folder: &str, path: &Path) -> PathBuf {
@@ -222,6 +229,8 @@ fn start_loopback() -> io::Result<()> {
     let request = libc::ifreq { ifr_name: name, ifr_ifru: flags };
     // SAFETY: this request only reads an `ifreq`.
     Errno::result(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) })?;
+    // Without it, only a program that fills its buffers fails to repeat itself.
+    _ = super::tcp::make_steady();
     // To take down a network with closed connections in it, Linux scans all of the machine's.
     fs::write("proc/sys/net/ipv4/tcp_max_tw_buckets", "0")?;
     // The machine may let anybody have a low port, as Docker does.
