@@ -209,6 +209,7 @@ impl Runner<Interruption> for RustRunner<'_> {
             steps,
             stops_at_points,
             spare_points,
+            skips_old_sites,
             stops_after_writing,
             time_for_files,
         } = lease;
@@ -221,6 +222,7 @@ impl Runner<Interruption> for RustRunner<'_> {
             steps,
             stops_at_points,
             spare_points,
+            skips_old_sites,
             stops_after_writing,
         }))
     }

@@ -138,6 +138,8 @@ pub struct Turn {
     pub stops_at_points: bool,
     /// How many points at atomic operations it passes before it stops at one.
     pub spare_points: u64,
+    /// Whether it passes most points of a site that it has often stopped at.
+    pub skips_old_sites: bool,
     /// Whether it asks after each write to a descriptor.
     pub stops_after_writing: bool,
 }
@@ -165,6 +167,7 @@ impl Order {
             Self::Run(turn) => {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
                 write(&[turn.stops_at_points.into(), turn.stops_after_writing.into()]);
+                write(&[turn.skips_old_sites.into()]);
             }
             Self::Look => write(&[2]),
             Self::Explain => write(&[3]),
@@ -177,14 +180,17 @@ impl Order {
             [0, seed, wall_time, is_traced] => {
                 Self::Start(Start { seed, wall_time, is_traced: is_traced != 0 })
             }
-            [1, thread, now, steps, spare_points, at_points, after_writing] => Self::Run(Turn {
-                thread: thread as usize,
-                now,
-                steps,
-                stops_at_points: at_points != 0,
-                spare_points,
-                stops_after_writing: after_writing != 0,
-            }),
+            [1, thread, now, steps, spare_points, at_points, after_writing, skips] => {
+                Self::Run(Turn {
+                    thread: thread as usize,
+                    now,
+                    steps,
+                    stops_at_points: at_points != 0,
+                    spare_points,
+                    skips_old_sites: skips != 0,
+                    stops_after_writing: after_writing != 0,
+                })
+            }
             [2] => Self::Look,
             [3] => Self::Explain,
             _ => return None,
@@ -340,6 +346,7 @@ mod tests {
             steps: 3,
             stops_at_points: true,
             spare_points: 4,
+            skips_old_sites: true,
             stops_after_writing: false,
         };
         for order in [Order::Start(start), Order::Run(turn), Order::Look, Order::Explain] {

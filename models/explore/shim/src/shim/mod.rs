@@ -33,3 +33,4 @@ mod threads;
 mod trace;
 mod trap;
 mod turns;
+mod visits;

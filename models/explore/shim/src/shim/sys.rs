@@ -62,6 +62,11 @@ pub fn duplicate(fd: i32, lowest: i32) -> Result<i32> {
     plain!(__NR_fcntl, fd, F_DUPFD_CLOEXEC, lowest).map(|copy| copy as i32)
 }
 
+/// Whether it is a file, and nothing has been read or written since it was opened.
+pub fn is_at_start(fd: i32) -> bool {
+    plain!(__NR_lseek, fd, 0, SEEK_CUR) == Ok(0)
+}
+
 pub fn close_on_exec(fd: i32) {
     _ = plain!(__NR_fcntl, fd, F_SETFD, FD_CLOEXEC);
 }

@@ -9,7 +9,7 @@ use super::call::Call;
 use super::dispatch::{self, syscall};
 use super::linux::{ALL_SIGNALS, Context, SigInfo, SigSet};
 use super::table::{self, Policy};
-use super::{delivery, errno, stack, threads, trace};
+use super::{delivery, errno, stack, sys, threads, trace};
 use crate::Refusal;
 
 pub fn init() {
@@ -34,10 +34,12 @@ pub unsafe extern "C" fn trapped(_signal: c_int, _info: &SigInfo, context: &mut 
     me.mask.set(context.mask);
     delivery::forget_taken();
     let Context { rax, rdi, rsi, rdx, r10, r8, r9, rbp, rsp, .. } = *context;
+    // The first write to a file has a site of its own, so that a long search notices it.
+    let is_write = matches!(rax as u32, __NR_write | __NR_writev);
+    let salt = rax as u64 | u64::from(is_write && sys::is_at_start(rdi as i32)) << 32;
     // SAFETY: the program was making this very call, and stays in it until this function returns.
-    let call = unsafe {
-        Call::new(rax as u32, [rdi, rsi, rdx, r10, r8, r9], stack::site(rbp, rsp, rax as u64))
-    };
+    let call =
+        unsafe { Call::new(rax as u32, [rdi, rsi, rdx, r10, r8, r9], stack::site(rbp, rsp, salt)) };
     call.await_new_child();
     let result = match table::policy(call.number()) {
         Policy::Forward => call.forward(),

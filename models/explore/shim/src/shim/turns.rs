@@ -10,7 +10,7 @@ use super::global::{Variable, variable};
 use super::linux::SigSet;
 use super::pointers::ExitWord;
 use super::threads::{self, CURRENT, ThreadId, Wait};
-use super::{delivery, link, sharing, sys, trace};
+use super::{delivery, link, sharing, sys, trace, visits};
 use crate::{Intent, MAX_THREADS, Message, Order, STEP_NANOS, Turn};
 
 static TURN: Variable<Turn> = variable(Turn {
@@ -19,6 +19,7 @@ static TURN: Variable<Turn> = variable(Turn {
     steps: 0,
     stops_at_points: false,
     spare_points: 0,
+    skips_old_sites: false,
     stops_after_writing: false,
 });
 /// The steps that this turn has taken.
@@ -72,13 +73,18 @@ pub fn is_over(is_point: impl FnOnce() -> bool) -> bool {
 /// Whether the turn ends just after the step at `site`.
 pub fn is_over_after(site: u64) -> bool {
     threads::current().site.set(site);
-    is_over(|| sharing::matters(sharing::after(site)))
+    is_over(|| sharing::matters(sharing::after(site)) && is_wanted(sharing::after(site)))
+}
+
+/// Whether the runner wants to hear of this visit to a point.
+pub fn is_wanted(site: u64) -> bool {
+    !TURN.get().skips_old_sites || visits::is_notable(site)
 }
 
 /// Whether an atomic operation at `site` is a point, once the turn's spare points are used up.
 pub fn is_point(site: u64) -> bool {
     let turn = TURN.get();
-    if !sharing::matters(site) {
+    if !sharing::matters(site) || !is_wanted(site) {
         return false;
     }
     TURN.set(Turn { spare_points: turn.spare_points.saturating_sub(1), ..turn });

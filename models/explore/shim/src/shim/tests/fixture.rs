@@ -50,6 +50,7 @@ impl Execution {
             steps: u64::MAX,
             stops_at_points: false,
             spare_points: 0,
+            skips_old_sites: false,
             stops_after_writing: false,
         };
         let mut bytes = Vec::new();
