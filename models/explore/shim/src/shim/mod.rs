@@ -35,4 +35,5 @@ mod trace;
 mod trap;
 mod tsc;
 mod turns;
+mod visits;
 mod wide_atomic;

@@ -16,8 +16,8 @@ pub fn begin_write(mut call: Call, fd: i32) {
     }
     let write = &threads::current().large_write;
     write.set(Some(LargeWrite { call, fd }));
-    if turns::is_over(|| true) {
-        call.site = call.site.rotate_left(1);
+    call.site = call.site.rotate_left(1);
+    if turns::is_over(|| turns::is_wanted(call.site)) {
         call.reschedule(Moment::After);
     }
     turns::count(1);
