@@ -1,5 +1,7 @@
 //! The least that a search has to do before it can pass: the signal at the first visit of every site
-//! that it has seen.
+//! of its first schedule, and of every later one if the budget can grow.
+//!
+//! Any other site is only on offer. It is tried as soon as can be, and counts once it has been.
 
 use rustc_hash::FxHashMap;
 
@@ -10,6 +12,8 @@ use crate::ids::Site;
 pub struct Floor {
     /// Each site, with whether a job has taken it on.
     sites: FxHashMap<Site, bool>,
+    /// The same for those on offer.
+    offered: FxHashMap<Site, bool>,
     /// How many have had the signal.
     pub tried: u64,
     /// How many were seen once, and did not come again when the signal was aimed at them.
@@ -18,15 +22,37 @@ pub struct Floor {
 
 impl Floor {
     pub(crate) fn see(&mut self, site: Site) {
-        self.sites.entry(site).or_default();
+        if !self.offered.contains_key(&site) {
+            self.sites.entry(site).or_default();
+        }
+    }
+
+    pub(crate) fn offer(&mut self, site: Site) {
+        if !self.sites.contains_key(&site) {
+            self.offered.entry(site).or_default();
+        }
     }
 
     /// Whether the caller is the first to ask, and so has to try the site.
     pub(crate) fn claim(&mut self, site: Site) -> bool {
-        self.sites.insert(site, true) != Some(true)
+        let is_offered = self.offered.contains_key(&site);
+        let sites = if is_offered { &mut self.offered } else { &mut self.sites };
+        sites.insert(site, true) != Some(true)
     }
 
-    /// How many it has seen.
+    /// Whether it is on offer, and no job has claimed it.
+    pub(crate) fn is_on_offer(&self, site: Site) -> bool {
+        self.offered.get(&site) == Some(&false)
+    }
+
+    /// A site that was claimed has had the signal.
+    pub(crate) fn count_tried(&mut self, site: Site) {
+        self.offered.remove(&site);
+        self.sites.insert(site, true);
+        self.tried += 1;
+    }
+
+    /// How many it has seen, without those that are [`beyond`](Self::beyond) it.
     pub fn sites(&self) -> u64 {
         self.sites.len() as u64
     }
@@ -34,5 +60,10 @@ impl Floor {
     /// How many have not had the signal.
     pub fn left(&self) -> u64 {
         self.sites() - self.tried - self.missed
+    }
+
+    /// How many more were seen too late or too far ahead to get the signal. A pass does not need them.
+    pub fn beyond(&self) -> u64 {
+        self.offered.len() as u64
     }
 }

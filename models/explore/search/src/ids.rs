@@ -27,3 +27,10 @@ pub struct ThreadId {
 /// A hash of a place in the code, and of the calls that led there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site(pub u64);
+
+impl Site {
+    /// The same place, with the thread blocked there.
+    pub(crate) fn blocked(self) -> Self {
+        Self(self.0.rotate_left(32) ^ 0x9e37_79b9_7f4a_7c15)
+    }
+}

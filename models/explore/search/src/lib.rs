@@ -7,6 +7,8 @@
 //! - [`search`] draws a [`Plan`] for each execution, and hands it to an [`Executor`].
 //! - [`explain`] shrinks a failure, and runs it again.
 
+mod aim;
+mod allowance;
 mod budget;
 mod drive;
 mod executor;
@@ -15,9 +17,12 @@ mod failure;
 mod fake;
 mod floor;
 mod ids;
+mod interleaver;
+mod look_ahead;
 mod plan;
 mod rules;
 mod runner;
+mod runs;
 mod scheduler;
 mod search;
 mod shrink;

@@ -1,5 +1,6 @@
 //! What the scheduler is to do in one execution, and its record of what it did.
 
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
@@ -22,8 +23,12 @@ pub struct Plan<'a> {
     pub(crate) later_signal: Horizon,
     /// A later signal comes sooner, at the first site that is not among these. That is then added.
     pub(crate) later_sites: Option<&'a mut FxHashSet<Site>>,
-    /// Whether to note the points at which the first signal could have been sent.
-    pub(crate) lists_points: bool,
+    /// Which of the points to note at which the first signal could have been sent.
+    pub(crate) listing: Listing,
+    /// With it, the first signal waits for this and not for `first_signal`.
+    pub(crate) far_limit: Option<FarLimit>,
+    /// The execution is given up once this is set.
+    pub(crate) is_over: Option<&'a AtomicBool>,
     /// Whether the execution is for the report, which needs its trace.
     pub is_traced: bool,
     /// When to give the execution up.
@@ -39,7 +44,9 @@ impl Plan<'_> {
             first_signal: Horizon::NEAR,
             later_signal: Horizon::NEAR,
             later_sites: None,
-            lists_points: false,
+            listing: Listing::None,
+            far_limit: None,
+            is_over: None,
             is_traced: false,
             deadline: None,
         }
@@ -49,6 +56,33 @@ impl Plan<'_> {
     pub(crate) fn repeating(token: Token) -> Self {
         Self { first_signal: Horizon::FAR, later_signal: Horizon::FAR, ..Self::following(token) }
     }
+}
+
+/// Which points an execution notes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Listing {
+    None,
+    All,
+    /// The first visits of each site, and ever fewer of the later ones, which the seed picks.
+    Sparse {
+        seed: u64,
+    },
+}
+
+/// Where a look ahead ends if the program has not gone as far as any does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FarLimit {
+    /// As [`Record::effort`] counts it.
+    pub effort: u64,
+    pub until: Instant,
+}
+
+impl FarLimit {
+    /// How much of the program's own time any look ahead covers at most. The extra hour lets a daily
+    /// timer run out.
+    pub const TIME: Duration = Duration::from_secs(25 * 60 * 60);
+    /// How many steps it covers at most, once the program is ready.
+    pub const STEPS: u64 = 10_000_000;
 }
 
 /// A signal is sent once the program has been idle so often, or has passed so many points or steps.
@@ -61,10 +95,10 @@ pub(crate) struct Horizon {
 
 impl Horizon {
     pub const NEAR: Self = Self { rests: 3, points: 1000, steps: 1_000_000 };
-    /// No search looks further ahead than this many times `NEAR`.
+    /// No schedule is followed further than this many times `NEAR`.
     pub const MAX_TIMES: u64 = 64;
 
-    /// It lies beyond the horizon of any search.
+    /// It lies beyond the horizon of any schedule. Only a look ahead goes further.
     pub const FAR: Self = Self::NEAR.times(2 * Self::MAX_TIMES);
 
     pub const fn times(self, factor: u64) -> Self {
@@ -94,6 +128,18 @@ pub(crate) struct SignalPoint {
     /// How many of the schedule's decisions come before it.
     pub decisions_before: usize,
     pub fingerprint: u64,
+    /// What it took to get there, as [`Record::effort`] counts it.
+    pub effort: u64,
+    /// The `wait` of a token that has its signal here.
+    pub wait: u32,
+}
+
+impl SignalPoint {
+    /// The part of `schedule` that leads here.
+    pub fn way_in(&self, schedule: &Token) -> Token {
+        let decisions = schedule.decisions[..self.decisions_before].to_vec();
+        Token { seed: schedule.seed, wait: self.wait, decisions }
+    }
 }
 
 /// What the scheduler did.
@@ -118,6 +164,15 @@ pub struct Record {
     pub(crate) points_since_signal: u64,
     /// When the first signal was sent, in the program's own time.
     pub(crate) signal_time: Duration,
+    /// When it was sent in real time.
+    pub(crate) signalled_at: Option<Instant>,
+    /// Whether it was sent only because the plan would wait no longer.
+    pub(crate) was_cut_off: bool,
+    /// The program's own time at the last point at which the first signal could be sent.
+    pub(crate) followed_for: Duration,
+    /// What it cost, in returns of a runner. Unlike real time, that is the same in every search of a
+    /// seed.
+    pub(crate) effort: u64,
     /// How long threads that could move were held up while timers ran out.
     pub stalled: Duration,
 }

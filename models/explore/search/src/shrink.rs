@@ -6,7 +6,7 @@ use curfew_report::suite::Result;
 
 use crate::executor::{Execution, Executor};
 use crate::failure::Doubt;
-use crate::plan::{Plan, SignalPoint, Stop};
+use crate::plan::{Listing, Plan, SignalPoint, Stop};
 use crate::tally::Tally;
 use crate::token::{Decision, Token};
 
@@ -72,6 +72,7 @@ fn trace<X: Executor>(executor: &mut X, token: &Token, deadline: Option<Instant>
 }
 
 /// The token with its signal at the first few visits to the same site, as in a loop's first rounds.
+/// A late one is moved to ever later rounds, since what fails may need some of them.
 fn with_earlier_signal(
     executor: &mut impl Executor,
     token: &Token,
@@ -80,14 +81,10 @@ fn with_earlier_signal(
     let Some(signal) = token.decisions.iter().position(Decision::is_signal) else {
         return Ok(Vec::new());
     };
-    let points = executor
-        .execute(Plan {
-            lists_points: true,
-            deadline: Some(deadline),
-            ..Plan::following(token.clone())
-        })?
-        .record
-        .points;
+    let is_late = token.wait > 0;
+    let listing = if is_late { Listing::Sparse { seed: 0 } } else { Listing::All };
+    let plan = Plan { listing, deadline: Some(deadline), ..Plan::following(token.clone()) };
+    let points = executor.execute(plan)?.record.points;
     let Some((now, before)) = points.split_last() else { return Ok(Vec::new()) };
     let visits =
         before.iter().filter(|point| (point.site, point.at.thread) == (now.site, now.at.thread));
@@ -97,9 +94,9 @@ fn with_earlier_signal(
             decision.at.steps = decision.at.steps.saturating_sub(now.at.steps - visit.at.steps);
         }
         let earlier = token.decisions.iter().copied().take(visit.decisions_before);
-        Token { seed: token.seed, decisions: earlier.chain(later).collect() }
+        Token { seed: token.seed, wait: visit.wait, decisions: earlier.chain(later).collect() }
     };
-    Ok(visits.take(EARLIER_VISITS).map(moved).collect())
+    Ok(visits.take(if is_late { usize::MAX } else { EARLIER_VISITS }).map(moved).collect())
 }
 
 /// Drops ever shorter stretches of decisions, for as long as the failure stays.
@@ -109,7 +106,7 @@ fn shrink<X: Executor>(
     deadline: Instant,
 ) -> Executed<X> {
     let size = |execution: &Execution<_>| {
-        let Token { decisions, seed } = &execution.record.token;
+        let Token { decisions, seed, .. } = &execution.record.token;
         (decisions.len(), *seed != 0, execution.record.steps)
     };
     let earlier = with_earlier_signal(executor, &best.record.token, deadline)?;

@@ -5,12 +5,15 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use crate::ids::{Site, ThreadId};
+use crate::interleaver::Interleaver;
 
 /// A thread that comes to one site this often while another waits is taken to be spinning.
 const SPINS: u32 = 48;
 /// After each so many choices, one more point may pass between two of them. A random number do, so
 /// any point can still have the switch, and a long execution costs far fewer questions.
 const CHOICES_FOR_A_SPARE_POINT: u64 = 8;
+/// The same for an [`Interleaver`], whose aim is several switches close together.
+const CLOSE_CHOICES_FOR_A_SPARE_POINT: u64 = 128;
 
 /// When the chooser takes over from the default schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +25,16 @@ pub(crate) enum Onset {
     Signal,
 }
 
+/// What picks among the threads that are not benched.
+pub(crate) enum Picker<'a> {
+    /// It makes a few switches anywhere.
+    Chooser(&'a mut (dyn Chooser + 'static)),
+    /// It makes many at a few sites.
+    Interleaver(Interleaver),
+}
+
 pub(crate) struct Strategy<'a> {
-    chooser: &'a mut (dyn Chooser + 'static),
+    picker: Picker<'a>,
     pub onset: Onset,
     /// After so many choices the default schedule, which is fair, takes over for good.
     choices_left: u64,
@@ -48,15 +59,12 @@ pub(crate) struct Strategy<'a> {
 }
 
 impl<'a> Strategy<'a> {
-    pub fn new(
-        chooser: &'a mut (dyn Chooser + 'static),
-        onset: Onset,
-        choices: u64,
-        random: Rng,
-    ) -> Self {
-        chooser.begin();
+    pub fn new(mut picker: Picker<'a>, onset: Onset, choices: u64, random: Rng) -> Self {
+        if let Picker::Chooser(chooser) = &mut picker {
+            chooser.begin();
+        }
         Self {
-            chooser,
+            picker,
             onset,
             choices_left: choices,
             choices_made: 0,
@@ -87,7 +95,11 @@ impl<'a> Strategy<'a> {
     pub fn choose(&mut self, last: ThreadId, site: Site, candidates: &[ThreadId]) -> ThreadId {
         self.choices_left -= 1;
         self.choices_made += 1;
-        self.spare_points = self.random.u64(..=self.choices_made / CHOICES_FOR_A_SPARE_POINT);
+        let choices_for_one = match self.picker {
+            Picker::Chooser(_) => CHOICES_FOR_A_SPARE_POINT,
+            Picker::Interleaver(_) => CLOSE_CHOICES_FOR_A_SPARE_POINT,
+        };
+        self.spare_points = self.random.u64(..=self.choices_made / choices_for_one);
         if candidates.len() > 1 {
             let visits = self.visits.entry((last, site)).or_default();
             *visits += 1;
@@ -109,9 +121,12 @@ impl<'a> Strategy<'a> {
             let first = self.benched.iter().position(|thread| candidates.contains(thread));
             return self.benched.remove(first.expect("all the candidates are benched"));
         }
-        // Only a depth-first search can diverge, and none is used here.
         let numbers: Vec<_> = free.iter().map(|thread| self.number_of(*thread)).collect();
-        free[self.chooser.next_thread(&numbers).unwrap_or(0)]
+        match &mut self.picker {
+            // Only a depth-first search can diverge, and none is used here.
+            Picker::Chooser(chooser) => free[chooser.next_thread(&numbers).unwrap_or(0)],
+            Picker::Interleaver(interleaver) => interleaver.next_thread(last, site, &free),
+        }
     }
 
     /// A chooser knows no processes, so threads are numbered across them as they first appear.

@@ -9,14 +9,16 @@ use curfew_report::suite::Progress;
 
 use crate::budget::Budget;
 use crate::executor::Execution;
-use crate::failure::Failure;
+use crate::failure::{Doubt, Failure};
 use crate::floor::Floor;
-use crate::plan::SignalPoint;
+use crate::plan::{Record, SignalPoint};
 use crate::rules::Rules;
 
 /// A new schedule is drawn only while so many executions are left for each known site. One that lets
 /// the program reach its own end before the signal can more than double the sites.
 const RESERVE: u64 = 3;
+/// A large program would draw no schedule at all if its reserve had no limit.
+const MAX_RESERVE: u64 = 100;
 
 /// What a search has tried.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +41,11 @@ pub struct Coverage {
     pub latest_signal: Duration,
     /// How far the longest look ahead has followed the program, in its own time.
     pub looked_ahead: Duration,
+    /// Whether one went as far as any does: a day of that time, ten million steps, or until the program
+    /// ended or went idle for good.
+    pub has_looked_all_the_way: bool,
+    /// Why a look ahead could not go on, if that was not the budget. It is no fault of the program's.
+    pub obstacle_ahead: Option<Doubt>,
     /// Executions that strayed from their plan.
     pub strays: u64,
     /// How many executions had each end and each failure.
@@ -62,7 +69,7 @@ pub struct Tally<'a> {
     pub budget: Budget,
     pub(crate) progress: Progress,
     runs_begun: AtomicU64,
-    is_over: AtomicBool,
+    pub(crate) is_over: AtomicBool,
     coverage: Mutex<Coverage>,
 }
 
@@ -81,23 +88,46 @@ impl<'a> Tally<'a> {
 
     /// Whether there is room for one more execution, which this then takes.
     pub(crate) fn take_run(&self) -> bool {
-        let begun = self.runs_begun.fetch_add(1, Ordering::SeqCst);
+        let take = |begun| self.budget.runs.is_none_or(|runs| begun < runs).then_some(begun + 1);
         !self.is_over.load(Ordering::SeqCst)
-            && self.budget.runs.is_none_or(|runs| begun < runs)
             && self.deadline().is_none_or(|deadline| Instant::now() < deadline)
+            && self.runs_begun.fetch_update(Ordering::SeqCst, Ordering::SeqCst, take).is_ok()
     }
 
-    /// Whether the budget would still reach the floor if a schedule showed many new sites.
+    /// Undoes `take_run`, for an execution that is not counted.
+    pub(crate) fn return_run(&self) {
+        self.runs_begun.fetch_sub(1, Ordering::SeqCst);
+    }
+
+    /// Whether the budget is likely to suffice for the new sites that a schedule may show.
     pub(crate) fn has_room_for_schedule(&self) -> bool {
-        let sites = self.coverage().floor.sites();
-        self.budget.has_room_for(sites * RESERVE, self.runs_begun.load(Ordering::SeqCst))
+        let reserve = MAX_RESERVE.min(self.coverage().floor.sites() * RESERVE);
+        self.budget.has_room_for(reserve, self.runs_begun.load(Ordering::SeqCst))
     }
 
+    /// The shard's sites among `points` join the floor, unless a budget that cannot grow may be too
+    /// short for them. So luck in drawing schedules never decides whether the floor is reached.
     pub(crate) fn count_schedule(&self, points: &[SignalPoint]) {
+        let can_grow = self.budget.deadline(false) != self.budget.deadline(true);
         let mut coverage = self.coverage();
+        let is_owed = can_grow || coverage.schedules == 0;
         coverage.schedules += 1;
         coverage.points += points.len() as u64;
-        points.iter().for_each(|point| coverage.floor.see(point.site));
+        for point in points.iter().filter(|point| self.budget.shard.owns(point.site.0)) {
+            if is_owed { coverage.floor.see(point.site) } else { coverage.floor.offer(point.site) }
+        }
+    }
+
+    /// Adds what a look ahead has seen. No site that far off is owed the signal.
+    pub(crate) fn count_look_ahead(&self, record: &Record) {
+        let mut coverage = self.coverage();
+        coverage.schedules += 1;
+        coverage.points += record.points.len() as u64;
+        coverage.has_looked_all_the_way |= !record.was_cut_off;
+        let sites = record.points.iter().map(|point| point.site);
+        sites
+            .filter(|site| self.budget.shard.owns(site.0))
+            .for_each(|site| coverage.floor.offer(site));
     }
 
     /// Ends the search, and says whether this call was the first to.
@@ -112,6 +142,7 @@ impl<'a> Tally<'a> {
         coverage.signalled += u64::from(record.signals_sent > 0);
         coverage.fully_signalled += u64::from(record.signals_sent == self.rules.signals.len());
         coverage.latest_signal = coverage.latest_signal.max(record.signal_time);
+        coverage.looked_ahead = coverage.looked_ahead.max(record.followed_for);
         *coverage.endings.entry((end.to_string(), *failure)).or_default() += 1;
         if failure.is_some() {
             coverage.time_to_failure.get_or_insert(self.budget.started.elapsed());

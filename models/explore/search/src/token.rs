@@ -5,6 +5,9 @@
 //! thread 1 goes next, and `2.40s` that the next signal is sent then. A decision counts only one thread's
 //! steps, so it mostly keeps its meaning when shrinking drops another.
 //!
+//! A signal that comes late is announced: with `w20` after the seed, it comes within 2^20 steps of all
+//! threads. Without that, a token that does not fit would have to be followed for a day to tell.
+//!
 //! Any process but the first is named: `1:0` is thread 0 of process 1, and `s1` signals that process.
 
 use std::fmt;
@@ -12,11 +15,16 @@ use std::str::FromStr;
 
 use crate::ids::{ProcessId, ThreadId};
 
+/// No search takes as many steps as two to the power of this.
+const MAX_WAIT: u32 = 32;
+
 /// Names one execution of a program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Token {
     /// Decides the random bytes that the program gets.
     pub seed: u32,
+    /// If it is not 0, the first signal comes within two to the power of so many steps.
+    pub(crate) wait: u32,
     pub(crate) decisions: Vec<Decision>,
 }
 
@@ -41,6 +49,10 @@ pub(crate) enum Action {
 }
 
 impl Token {
+    pub(crate) fn of_seed(seed: u32) -> Self {
+        Self { seed, ..Self::default() }
+    }
+
     /// Whether it names the default schedule, with the signal as late as it comes.
     pub fn is_default(&self) -> bool {
         self.decisions.is_empty()
@@ -60,6 +72,9 @@ impl fmt::Display for Token {
             ProcessId(process) => format!("{process}:{number}"),
         };
         write!(f, "x1-{}", self.seed)?;
+        if self.wait > 0 {
+            write!(f, "-w{}", self.wait)?;
+        }
         for Decision { at, action } in &self.decisions {
             write!(f, "-{}.{}", name(at.thread), at.steps)?;
             match *action {
@@ -82,9 +97,13 @@ impl FromStr for Token {
 }
 
 fn parse(text: &str) -> Option<Token> {
-    let mut parts = text.strip_prefix("x1-")?.split('-');
+    let mut parts = text.strip_prefix("x1-")?.split('-').peekable();
     let seed = parts.next()?.parse().ok()?;
-    Some(Token { seed, decisions: parts.map(parse_decision).collect::<Option<_>>()? })
+    let wait = match parts.next_if(|part| part.starts_with('w')) {
+        Some(part) => part[1..].parse().ok().filter(|wait| (1..=MAX_WAIT).contains(wait))?,
+        None => 0,
+    };
+    Some(Token { seed, wait, decisions: parts.map(parse_decision).collect::<Option<_>>()? })
 }
 
 fn parse_decision(text: &str) -> Option<Decision> {
@@ -111,7 +130,7 @@ mod tests {
 
     #[test]
     fn tokens_read_as_they_were_written() {
-        for text in ["x1-0", "x1-7-0.41s-2.7t1", "x1-0-1:2.3t1:0-0.5s1"] {
+        for text in ["x1-0", "x1-7-0.41s-2.7t1", "x1-0-1:2.3t1:0-0.5s1", "x1-0-w20-1.9s"] {
             assert_eq!(text.parse::<Token>().unwrap().to_string(), text);
         }
         assert_eq!(" X1-7-0.41S\r\n".parse::<Token>().unwrap().to_string(), "x1-7-0.41s");
@@ -119,8 +138,10 @@ mod tests {
 
     #[test]
     fn anything_else_is_refused() {
-        for text in ["", "x1", "x1-", "s1-01", "x1-0-", "x1-0-1s", "x1-0-1.2", "x1-0-1.2t", "x2-0"]
-        {
+        let waits = ["x1-0-w", "x1-0-w0", "x1-0-w64", "x1-0-0.1s-w9"];
+        let others =
+            ["", "x1", "x1-", "s1-01", "x1-0-", "x1-0-1s", "x1-0-1.2", "x1-0-1.2t", "x2-0"];
+        for text in others.into_iter().chain(waits) {
             assert!(text.parse::<Token>().is_err(), "{text}");
         }
     }

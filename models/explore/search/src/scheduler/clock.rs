@@ -13,6 +13,8 @@ pub(super) struct Clock {
     pub stalled: Duration,
     /// How long threads have been held up since the start.
     pub stalled_in_all: Duration,
+    /// The time before the latest jump. Whatever was due by then has been done.
+    pub last_jump_from: Duration,
     has_jumped: bool,
     /// What files are dated by.
     time_for_files: Duration,
@@ -27,7 +29,7 @@ impl Clock {
             self.stalled_in_all += stall;
             self.late_at = self.late_at.map(|late_at| late_at.saturating_add(stall));
         }
-        self.now = until;
+        (self.last_jump_from, self.now) = (self.now, until);
         self.has_jumped = true;
     }
 

@@ -2,20 +2,23 @@
 //! schedule. By default, a timer runs out only when no thread can move.
 
 mod clock;
+mod lister;
 mod run_queue;
 mod script;
 
 use std::hash::BuildHasher;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use self::clock::Clock;
+use self::lister::{Lister, Visit};
 use self::run_queue::RunQueue;
 use self::script::Script;
 use crate::ids::{ProcessId, Site, ThreadId};
-use crate::plan::{Horizon, Plan, Record, SignalPoint, Stop};
+use crate::plan::{FarLimit, Horizon, Listing, Plan, Record, SignalPoint, Stop};
 use crate::rules::{Readiness, Rules};
 use crate::runner::{Lease, Point};
 use crate::strategy::{Onset, Strategy};
@@ -27,6 +30,8 @@ const MAX_POINTS: u64 = 200_000;
 const MAX_STEPS: u64 = 100_000_000;
 /// A program whose next timer is further off than this gets the signal before it.
 const LONGEST_IDLE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// So many steps cost about as much as one return of a runner.
+const STEPS_PER_RETURN: u64 = 64;
 
 /// What has passed since the program was ready, got a signal, or came to a point that is new.
 #[derive(Clone, Copy, Default)]
@@ -57,15 +62,18 @@ pub struct Scheduler<'a, 'plan> {
     clock: Clock,
     queue: RunQueue,
     passed: Passed,
-    /// The sites of the points that have been listed.
-    sites: FxHashSet<Site>,
+    lister: Lister,
+    /// How often a runner has returned.
+    returns: u64,
+    /// How often no thread could move.
+    rests: u64,
 }
 
 impl<'a, 'plan> Scheduler<'a, 'plan> {
     /// `step_time` is what one step takes of the program's own time.
     pub fn new(rules: &'a Rules, step_time: Duration, plan: Plan<'plan>) -> Self {
         let record = Record {
-            token: Token { seed: plan.token.seed, decisions: Vec::new() },
+            token: Token::of_seed(plan.token.seed),
             fits: true,
             is_ready: rules.readiness == Readiness::AtOnce,
             ..Record::default()
@@ -73,13 +81,15 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         Self {
             rules,
             script: Script::new(&plan.token),
+            lister: Lister::new(plan.listing),
             plan,
             record,
             step_time,
             clock: Clock::default(),
             queue: RunQueue::new(),
             passed: Passed::default(),
-            sites: FxHashSet::default(),
+            returns: 0,
+            rests: 0,
         }
     }
 
@@ -92,6 +102,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
     pub fn finish(mut self) -> (Record, Plan<'plan>) {
         self.record.fits &= self.script.is_finished();
         self.record.steps = self.queue.steps;
+        self.record.effort = self.effort();
         self.record.stalled = self.clock.stalled_in_all;
         (self.record, self.plan)
     }
@@ -112,7 +123,8 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         self.passed.points += 1;
         self.passed.steps += point.steps;
         self.passed.rests += u64::from(ready.is_empty());
-        self.list_point(point, ready.len() + usize::from(timer.is_some()));
+        self.rests += u64::from(ready.is_empty());
+        self.list_point(point, &ready, timer);
         if self.plan.pause.take_if(|pause| *pause == here).is_some() {
             self.interrupt();
         }
@@ -124,7 +136,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         let is_idle = is_stuck || next_time - self.clock.now > LONGEST_IDLE;
         let is_due = scripted.is_none()
             && self.can_signal()
-            && (is_idle || self.is_at_horizon() || self.claims_for_later_signal(point.site));
+            && (is_idle || self.stops_waiting() || self.claims_for_later_signal(point.site));
         if let Some(Action::Signal(to)) =
             scripted.or(is_due.then_some(Action::Signal(ProcessId::MAIN)))
         {
@@ -168,6 +180,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             stops_after_writing: !self.record.is_ready,
             steps: to_decision.min(self.queue.share_left()),
             stops_at_points: is_watched || self.is_steered(),
+            skips_old_sites: is_watched && self.lister.skips_old_sites(),
             spare_points: match &self.plan.strategy {
                 Some(strategy) if !self.can_signal() && !is_watched => strategy.spare_points,
                 _ => 0,
@@ -175,13 +188,25 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         }
     }
 
-    /// It gives the plan back, for an execution that has to be run again.
+    fn effort(&self) -> u64 {
+        self.returns + self.queue.steps / STEPS_PER_RETURN
+    }
+
+    /// What a token has to announce if its first signal comes now.
+    fn wait(&self) -> u32 {
+        // A replay counts points and not steps, but every point takes a step.
+        let is_late =
+            self.rests >= Horizon::FAR.rests || self.queue.steps >= Horizon::FAR.points / 2;
+        if is_late { self.queue.steps.max(1).ilog2() + 1 } else { 0 }
+    }
+
     fn fingerprint(&self) -> u64 {
         FxBuildHasher.hash_one((self.record.fingerprint, self.queue.position()))
     }
 
     fn count(&mut self, point: &Point) {
         self.queue.count(point.steps);
+        self.returns += 1;
         self.clock.now += self.step_time.saturating_mul(point.steps.try_into().unwrap_or(u32::MAX));
         self.record.points_since_signal += u64::from(self.is_interrupted());
     }
@@ -209,21 +234,34 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
     /// With no signal, a point is where the thread can be held back in favour of another.
     fn is_listing(&self) -> bool {
         let has_room = self.record.points.len() < MAX_POINTS as usize;
-        self.plan.lists_points && self.record.is_ready && self.record.signals_sent == 0 && has_room
+        let is_open = self.record.is_ready && self.record.signals_sent == 0;
+        self.plan.listing != Listing::None && is_open && has_room
     }
 
-    fn list_point(&mut self, point: &Point, movable: usize) {
-        if self.is_listing() && (self.can_signal() || movable > 1) {
+    fn list_point(&mut self, point: &Point, ready: &[ThreadId], timer: Option<Timer>) {
+        let movable = ready.len() + usize::from(timer.is_some());
+        if !self.is_listing() || !(self.can_signal() || movable > 1) {
+            return;
+        }
+        self.record.followed_for = self.clock.now;
+        // The moment after a call that blocks is not the one after the same call when it does not.
+        let is_blocked = !ready.contains(&self.queue.last);
+        let site = if is_blocked { point.site.blocked() } else { point.site };
+        let visit = self.lister.visit(site, !is_blocked && self.queue.share_left() == 0);
+        // The shrinker needs the site of a token's signal.
+        if visit != Visit::Skipped || self.script.has_decision_at(self.queue.position()) {
             self.record.points.push(SignalPoint {
                 at: self.queue.position(),
-                site: point.site,
+                site,
                 decisions_before: self.record.token.decisions.len(),
                 fingerprint: self.fingerprint(),
+                effort: self.effort(),
+                wait: self.wait(),
             });
-            // So the horizon lies beyond a long start-up, and cuts short only what repeats.
-            if self.sites.insert(point.site) {
-                self.passed = Passed::default();
-            }
+        }
+        // So the horizon lies beyond a long start-up, and cuts short only what repeats.
+        if visit == Visit::First && self.plan.far_limit.is_none() {
+            self.passed = Passed::default();
         }
     }
 
@@ -252,15 +290,27 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         (ready.is_empty() || is_short).then_some(thread)
     }
 
-    fn is_at_horizon(&self) -> bool {
-        let horizon = match self.record.signals_sent {
-            // The token's signal is still to come, unless the execution has strayed from it.
-            sent if sent < self.script.signals => Horizon::FAR,
-            0 => self.plan.first_signal,
-            _ => self.plan.later_signal,
+    /// Whether the next signal comes now, though the program could go on.
+    fn stops_waiting(&mut self) -> bool {
+        let (sent, Passed { rests, points, steps }) = (self.record.signals_sent, self.passed);
+        let is_past = |horizon: Horizon| {
+            rests >= horizon.rests || points > horizon.points || steps > horizon.steps
         };
-        let Passed { rests, points, steps } = self.passed;
-        rests >= horizon.rests || points > horizon.points || steps > horizon.steps
+        if sent < self.script.signals {
+            // The token's signal is still to come, unless the execution has strayed from it.
+            return is_past(Horizon::FAR) && self.queue.steps > self.script.patience;
+        } else if sent > 0 {
+            return is_past(self.plan.later_signal);
+        }
+        let Some(FarLimit { effort, until }) = self.plan.far_limit else {
+            self.record.was_cut_off = is_past(self.plan.first_signal);
+            return self.record.was_cut_off;
+        };
+        if steps > FarLimit::STEPS || self.clock.last_jump_from > FarLimit::TIME {
+            return true;
+        }
+        self.record.was_cut_off = self.effort() > effort || Instant::now() > until;
+        self.record.was_cut_off
     }
 
     fn claims_for_later_signal(&mut self, site: Site) -> bool {
@@ -272,6 +322,8 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         let signal = self.rules.signals[self.record.signals_sent];
         if self.record.signals_sent == 0 {
             self.record.signal_time = self.clock.now;
+            self.record.signalled_at = Some(Instant::now());
+            self.record.token.wait = self.wait();
         }
         self.interrupt();
         self.note(Action::Signal(to));
@@ -303,13 +355,15 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             || self.queue.steps > MAX_STEPS;
         let sleeps_for_good =
             self.clock.late_at.is_none() && next_time - self.clock.now > LONGEST_IDLE;
+        let is_abandoned = self.plan.deadline.is_some_and(|deadline| Instant::now() > deadline)
+            || self.plan.is_over.is_some_and(|is_over| is_over.load(Relaxed));
         if is_stuck || sleeps_for_good {
             Some(Stop::Deadlock)
         } else if self.clock.late_at.is_some_and(|late_at| next_time > late_at) {
             Some(Stop::Late)
         } else if is_endless && self.clock.late_at.is_none() && !self.can_signal() {
             Some(Stop::Endless)
-        } else if self.plan.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        } else if is_abandoned {
             Some(Stop::Abandoned)
         } else {
             None

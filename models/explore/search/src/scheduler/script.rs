@@ -8,6 +8,8 @@ pub(super) struct Script {
     decisions: BTreeMap<Position, VecDeque<Action>>,
     /// How many signals the whole token has.
     pub signals: usize,
+    /// Until all threads have taken so many steps, its first signal may still come.
+    pub patience: u64,
 }
 
 impl Script {
@@ -17,11 +19,15 @@ impl Script {
             decisions.entry(decision.at).or_default().push_back(decision.action);
         }
         let signals = token.decisions.iter().filter(|decision| decision.is_signal()).count();
-        Self { decisions, signals }
+        Self { decisions, signals, patience: 1 << token.wait }
     }
 
     pub fn take(&mut self, here: Position) -> Option<Action> {
         self.decisions.get_mut(&here)?.pop_front()
+    }
+
+    pub fn has_decision_at(&self, here: Position) -> bool {
+        self.decisions.contains_key(&here)
     }
 
     /// Where the same thread has its next decision.
