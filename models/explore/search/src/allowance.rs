@@ -38,3 +38,14 @@ impl Cost {
         }
     }
 }
+
+#[cfg(test)]
+#[test]
+fn dear_steps_use_up_the_time_while_effort_is_left() {
+    let others = Cost { runs: 400, effort: 100_000, time: Duration::from_secs(8) };
+    let left = |seconds| {
+        others.allowance(4, Cost { runs: 1, effort: 5000, time: Duration::from_secs(seconds) })
+    };
+    assert_eq!((left(1).effort, left(1).time.as_millis()), (20_000, 3500));
+    assert_eq!((left(5).effort, left(5).time.as_millis()), (20_000, 0));
+}

@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use curfew_report::suite::Result;
 use nix::sys::signal::Signal;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{
     End, Execution, Executor, Failure, Lease, Plan, Point, Rules, Runner, Scheduler, Site, drive,
 };
 
 pub const STEP_TIME: Duration = Duration::from_millis(1);
+/// What every execution claims to have taken. It is so long that real time decides nothing.
+const TOOK: Duration = Duration::from_secs(5);
 /// The flag that a signal sets.
 pub const STOP: char = 'S';
 /// The flag that stands for the text that the signal waits for.
@@ -29,6 +31,14 @@ pub enum Op {
     /// Goes to this operation if the flag is set.
     If(char, usize),
     GoTo(usize),
+    /// Goes to this operation until it has been passed so often, and then counts anew.
+    Repeat(u32, usize),
+    /// Adds one to the number that all threads share.
+    Add,
+    /// Sets the flag that is that number's digit.
+    Note,
+    /// The runner loses control.
+    Escape,
     Sleep(u64),
     Exit(i32),
     Panic,
@@ -41,6 +51,9 @@ pub type Program = Vec<Vec<Vec<Op>>>;
 #[derive(Clone, Debug, Default)]
 pub struct World {
     flags: FxHashSet<char>,
+    number: u32,
+    /// By thread and operation.
+    rounds: FxHashMap<(usize, usize), u32>,
     has_panicked: bool,
     /// Each step as `THREAD.OPERATION`, with `PROCESS:` before it unless that is 0, and each signal.
     pub log: Vec<String>,
@@ -82,6 +95,17 @@ impl Process<'_> {
             Some(Op::Clear(flag)) => _ = world.flags.remove(&flag),
             Some(Op::If(flag, to)) if world.flags.contains(&flag) => *at = to,
             Some(Op::GoTo(to)) => *at = to,
+            Some(Op::Repeat(times, to)) => {
+                let rounds = world.rounds.entry((thread, *at)).or_default();
+                *rounds += 1;
+                *at = if rounds.is_multiple_of(times) { *at } else { to };
+            }
+            Some(Op::Add) => world.number += 1,
+            Some(Op::Note) => {
+                let digit = char::from_digit(world.number, 10);
+                world.flags.extend(digit);
+            }
+            Some(Op::Escape) => return Err(End::Uncontrolled),
             Some(Op::Sleep(millis)) => *until = Some(now + Duration::from_millis(millis)),
             Some(Op::Exit(status)) => return Err(End::Exit(status)),
             Some(Op::Panic) => world.has_panicked = true,
@@ -176,6 +200,6 @@ impl Executor for Fake {
         let failure = Failure::of(end, details.has_panicked, &record, &self.rules, self.was_ready);
         self.was_ready |= record.is_ready;
         self.logs.push(details.log.clone());
-        Ok(Execution { end, record, failure, took: Duration::ZERO, details })
+        Ok(Execution { end, record, failure, took: TOOK, details })
     }
 }
