@@ -6,6 +6,7 @@ mod control;
 mod pages;
 mod parity;
 mod projects;
+mod reach;
 
 use crate::{Folder, Run};
 
