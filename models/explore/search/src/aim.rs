@@ -34,6 +34,10 @@ impl Choosers {
 pub(crate) enum Ending {
     /// The interrupted thread is held back. Most bugs are a window in it, so that is tried first.
     Held,
+    /// The same, and the process ends before that thread goes on, if it can.
+    Abrupt,
+    /// The same, but that thread goes on before the process ends.
+    Lingering,
     /// Any of the strategies.
     Varied,
 }
@@ -69,9 +73,12 @@ impl<'a> Aim<'a> {
             self.choosers.get(random.usize(..))
         };
         let mut strategy = Strategy::new(picker, Onset::Signal, CHOICES, random.fork());
-        strategy.holds_back = ending == Ending::Held || (!interleaves && random.u8(..4) > 0);
+        strategy.holds_back = ending != Ending::Varied || (!interleaves && random.u8(..4) > 0);
         // The window does its harm if that thread goes on after the hooks, or in the midst of them.
-        strategy.lingers = random.u8(..3) > 0;
+        strategy.lingers = match ending {
+            Ending::Abrupt | Ending::Lingering => ending == Ending::Lingering,
+            Ending::Held | Ending::Varied => random.u8(..3) > 0,
+        };
         if strategy.holds_back && ending == Ending::Varied && random.bool() {
             strategy.comes_back_after = Some(random.u64(..=self.longest_ending.min(CHOICES)));
         }

@@ -129,12 +129,18 @@ impl LookAhead {
             } else if !runs.tally.coverage().floor.claim(point.site) {
                 continue;
             }
-            if self.signal_at(runs, aim, &way.token, point, Ending::Held)? {
-                runs.tally.coverage().floor.count_tried(point.site);
+            // The site may get no other chance, so luck must not decide between its two endings.
+            let Some(record) = self.signal_at(runs, aim, &way.token, point, Ending::Abrupt)? else {
+                continue;
+            };
+            runs.tally.coverage().floor.count_tried(point.site);
+            let has_died_at_once = record.points_since_signal == 0;
+            if !has_died_at_once {
+                self.signal_at(runs, aim, &way.token, point, Ending::Lingering)?;
             }
             // A point lies before its step, so what a new step has done shows only at the next.
             if is_first.get(index + 1) == Some(&false) {
-                self.signal_at(runs, aim, &way.token, way.points[index + 1], Ending::Held)?;
+                self.signal_at(runs, aim, &way.token, way.points[index + 1], Ending::Abrupt)?;
             }
         }
         Ok(true)
@@ -172,7 +178,7 @@ impl LookAhead {
         Ok(())
     }
 
-    /// Says whether the signal came there. A program may repeat its first seconds and not its hours, so
+    /// Gives nothing if the signal missed the point. A program may repeat its first seconds and not its hours, so
     /// a miss does not count against it.
     fn signal_at<X: Executor>(
         &mut self,
@@ -181,12 +187,12 @@ impl LookAhead {
         way: &Token,
         point: SignalPoint,
         ending: Ending,
-    ) -> Searched<bool, X> {
+    ) -> Searched<Option<Record>, X> {
         let execution = runs.far(aim.plan(way, point, ending))?;
         // A JVM stops at every step, even where its runner does not return.
         self.spent.add(execution.record.effort.max(point.effort), execution.took);
         let has_hit = aim.has_hit(point, &execution.record) && execution.failure.is_none();
         runs.tally.coverage().points_tried += u64::from(has_hit);
-        Ok(has_hit)
+        Ok(has_hit.then_some(execution.record))
     }
 }

@@ -41,6 +41,23 @@ fn a_window_of_one_step_after_thousands_of_rounds_is_found_and_replayed() {
 }
 
 #[test]
+fn a_new_site_gets_the_ending_in_which_its_thread_goes_on_and_the_one_in_which_it_does_not() {
+    let worker = [Sleep(10), Repeat(500, 0), Work, Work, Work, Await('N')];
+    for seed in 0..10 {
+        let mut fake = Fake::new(&[&worker, &[Await(STOP), Work, Exit(0)]]);
+        // That is too few for samples to make up for a missing ending.
+        fake.search(200, seed);
+        for step in ["0.2", "0.3"] {
+            let endings = fake.logs.iter().filter_map(|log| {
+                let signal = log.iter().position(|step| step.starts_with("SIG"))?;
+                (log[..signal].last()? == step).then(|| log.iter().any(|step| step == "0.4"))
+            });
+            assert_eq!(HashSet::<_>::from_iter(endings).len(), 2, "{seed}, {step}");
+        }
+    }
+}
+
+#[test]
 fn a_token_that_does_not_announce_its_late_signal_is_refused() {
     let failure = after_rounds(2500, &[Set('B'), Clear('B')]).replay("x1-0-0.5001s").failure;
     assert_eq!(failure, Some(Failure::NoVerdict(Doubt::TokenDoesNotFit)));
