@@ -5,7 +5,8 @@ use crate::fake::Op::{self, *};
 use crate::fake::{Fake, STOP};
 use crate::plan::{FarLimit, Listing};
 use crate::{
-    Doubt, Failure, Lease, Plan, Point, Rules, Runner, Scheduler, Signal, Token, Violation, drive,
+    Doubt, Executor, Failure, Lease, Plan, Point, Rules, Runner, Scheduler, Signal, Token,
+    Violation, drive,
 };
 
 const HOUR: u64 = 60 * 60 * 1000;
@@ -65,23 +66,28 @@ fn a_token_that_does_not_announce_its_late_signal_is_refused() {
 
 #[test]
 fn the_point_after_a_new_step_gets_the_signal_though_its_site_is_old() {
-    // `B` is set only between the last new step and the old one that clears it.
-    let worker = [Clear('B'), Sleep(10), Repeat(500, 0), Set('B'), GoTo(0)];
-    let mut fake = Fake::new(&[&worker, HANDLER]);
-    let record = crate::Executor::execute(&mut fake, far(5000, tomorrow())).unwrap().record;
-    let steps: Vec<_> = record.points.iter().map(|point| point.at.steps).collect();
-    assert!([1500, 1501, 1502].iter().all(|step| steps.contains(step)), "{steps:?}");
-    assert!(steps.len() < 100, "{}", steps.len());
+    // `B` is set only between the one new step and the old one that clears it.
+    let worker = [Sleep(10), Repeat(400, 3), Set('B'), Clear('B'), GoTo(0)];
+    for seed in 0..10 {
+        let (found, coverage) = Fake::new(&[&worker, HANDLER]).search(80, seed);
+        assert_eq!(found.and_then(|it| it.violation()), Some(Violation::Late), "{coverage:?}");
+    }
+}
+
+#[test]
+fn the_way_notes_few_of_its_points() {
+    let record = after_rounds(1, &[]).execute(far(50_000, tomorrow())).unwrap().record;
+    assert!((30..300).contains(&record.points.len()), "{}", record.points.len());
 }
 
 #[test]
 fn a_late_visit_of_an_old_site_is_sampled() {
-    // The window is there from the start, and does harm only between rounds 300 and 1,500.
-    let worker = [Work, Set('B'), Clear('B'), Work, Sleep(10), GoTo(0)];
-    let timer = [Sleep(4500), Set('L'), Sleep(18_000), Clear('L')];
-    let handler = [Await(STOP), If('B', 3), Exit(0), If('L', 5), Exit(0), Await('N')];
+    // The window is there from the start. It does harm from round 100 to 200, when nothing is new.
+    let worker = [Set('B'), Clear('B'), Sleep(10), Repeat(20, 0), Add, GoTo(0)];
+    let is_late = ['5', '6', '7', '8', '9'].map(|digit| If(digit, 10));
+    let handler = [&[Await(STOP), If('B', 3), Exit(0), Note][..], &is_late, &[Exit(0), Await('N')]];
     for seed in 0..5 {
-        let (found, coverage) = Fake::new(&[&worker, &timer, &handler]).search(1000, seed);
+        let (found, coverage) = Fake::new(&[&worker, &handler.concat()]).search(3000, seed);
         assert_eq!(found.and_then(|it| it.violation()), Some(Violation::Late), "{coverage:?}");
     }
 }
