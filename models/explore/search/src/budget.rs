@@ -36,7 +36,7 @@ impl Budget {
         Self { started: Instant::now(), shard: Shard::WHOLE, is_shared: false, time, runs }
     }
 
-    fn is_default(&self) -> bool {
+    pub(crate) fn is_default(&self) -> bool {
         self.time.is_none() && self.runs.is_none()
     }
 

@@ -108,9 +108,8 @@ impl<'a> Tally<'a> {
     /// The shard's sites among `points` join the floor, unless a budget that cannot grow may be too
     /// short for them. So luck in drawing schedules never decides whether the floor is reached.
     pub(crate) fn count_schedule(&self, points: &[SignalPoint]) {
-        let can_grow = self.budget.deadline(false) != self.budget.deadline(true);
         let mut coverage = self.coverage();
-        let is_owed = can_grow || coverage.schedules == 0;
+        let is_owed = self.budget.is_default() || coverage.schedules == 0;
         coverage.schedules += 1;
         coverage.points += points.len() as u64;
         for point in points.iter().filter(|point| self.budget.shard.owns(point.site.0)) {
