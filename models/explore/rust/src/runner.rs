@@ -14,7 +14,7 @@ use curfew_process::proc;
 use curfew_process::sandbox::{Process, Role, memory_file};
 use curfew_report::suite::{Error, Result};
 use curfew_search::{End, Lease, Point, Runner, Signal, Site};
-use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, Message, Order, Start, Turn};
+use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, Message, Order, Start, Turn};
 
 use crate::build::Built;
 use crate::link::Link;
@@ -70,11 +70,13 @@ pub(crate) struct RustRunner<'a> {
 
 impl<'a> RustRunner<'a> {
     pub fn start(shared: &'a Shared<'a>, context: Context<'a>) -> Flow<Self> {
-        let (output, (link, theirs)) = (memory_file()?, Link::new()?);
+        let (output, link) = (memory_file()?, Link::new()?);
+        let [orders, messages] = link.other_ends();
         let descriptors = [
             (1, output.as_fd()),
             (2, output.as_fd()),
-            (LINK_DESCRIPTOR, theirs.as_fd()),
+            orders,
+            messages,
             (LEARNT_DESCRIPTOR, shared.learnt.as_fd()),
         ];
         let process = context.sandbox.spawn(Role::Program, &shared.command, &descriptors)?;
@@ -99,7 +101,7 @@ impl<'a> RustRunner<'a> {
 
     /// Gives an order, and takes messages until no thread runs.
     fn order(&mut self, order: Order) -> Flow<Point> {
-        self.link.send(order);
+        self.link.send(order)?;
         loop {
             self.await_message()?;
             match self.link.receive()? {
@@ -128,7 +130,7 @@ impl<'a> RustRunner<'a> {
                 Message::Settle => {
                     self.has_forked = true;
                     self.await_children()?;
-                    self.link.send(Order::Look);
+                    self.link.send(Order::Look)?;
                 }
                 Message::Panic => self.has_panicked = true,
                 Message::Fact(Fact::CountsProcessors) => {
@@ -183,7 +185,11 @@ impl<'a> RustRunner<'a> {
     /// One call that blocks out of our sight stops the only thread that runs.
     fn await_message(&mut self) -> Flow<()> {
         let mut silence = None;
-        while !self.process.await_input(self.link.socket.as_fd(), LOOK_AT_SILENCE_EVERY)? {
+        while !self.link.has_message() {
+            if self.process.await_input(self.link.source(), LOOK_AT_SILENCE_EVERY)? {
+                self.link.read()?;
+                continue;
+            }
             if let Some(end) = self.process.wait_for(Duration::ZERO)?.map(End::from) {
                 self.children().iter().try_for_each(Children::await_end)?;
                 self.context.output.read_from(&self.output)?;

@@ -1,11 +1,15 @@
-//! The datagrams between the shim and the runner. Each is a list of 64-bit words.
+//! What the shim and the runner tell each other, through a pipe each way. That costs a third less than a
+//! socket. Each order and message is a list of 64-bit words. A message comes after its length in words,
+//! and an order needs none, since only one is ever under way.
 
 use core::ffi::CStr;
 
 /// The shim takes control only if this environment variable is set.
 pub const VARIABLE: &CStr = c"CURFEW_EXPLORE";
-/// The socket to the runner. It is high, so the program's own descriptors have their usual numbers.
+/// The pipe to the runner. It is high, so the program's own descriptors have their usual numbers.
 pub const LINK_DESCRIPTOR: i32 = 250;
+/// The pipe from the runner.
+pub const ORDERS_DESCRIPTOR: i32 = 252;
 /// A file in which the shim keeps what it learns, from one execution to the next.
 pub const LEARNT_DESCRIPTOR: i32 = 251;
 /// The size of the file at [`LEARNT_DESCRIPTOR`].
@@ -14,7 +18,7 @@ pub const LEARNT_BYTES: usize = 1 << 15;
 pub const STEP_NANOS: u64 = 50;
 /// How many threads, signal handlers and timers an execution may have at once.
 pub const MAX_THREADS: usize = 4096;
-/// The length of the longest datagram.
+/// The length of the longest message, with that length itself.
 pub const MAX_WORDS: usize = 2 * MAX_THREADS + 8;
 
 /// An enum that travels as its position.
@@ -416,7 +420,7 @@ mod tests {
         ] {
             let mut words = Vec::new();
             message.encode(|part| words.extend(part));
-            assert!(words.len() <= MAX_WORDS);
+            assert!(words.len() < MAX_WORDS);
             assert_eq!(Message::decode(&words), Some(message));
         }
     }

@@ -31,7 +31,9 @@ fn project(main: &str) -> Folder {
 }
 
 fn explore(options: &str) -> String {
-    format!("unset CARGO_TARGET_DIR RUSTFLAGS; curfew explore --bin shop --runs 200 {options}")
+    format!(
+        "unset CARGO_TARGET_DIR RUSTFLAGS; curfew explore --level threads --bin shop --runs 200 {options}"
+    )
 }
 
 fn names_in(folder: &Folder, path: &str) -> Vec<String> {
@@ -122,8 +124,8 @@ fn a_test_starts_in_its_package_with_cargos_variables() {
     let folder = project("fn main() {}")
         .with("tests/orders.rs", test)
         .with(".cargo/config.toml", "env.APP_MODE = 'two words'");
-    let line = "unset CARGO_TARGET_DIR; cd src; curfew explore --test orders --signal none \
-                --runs 200 --check 'grep -q \"saw it all\"' -- --nocapture";
+    let line = "unset CARGO_TARGET_DIR; cd src; curfew explore --level threads --test orders \
+                --signal none --runs 200 --check 'grep -q \"saw it all\"' -- --nocapture";
     folder.run(line, 0);
 }
 
@@ -171,7 +173,8 @@ fn a_signal_to_the_command_leaves_nothing() {
     mkfifo(&pipe, Mode::S_IRWXU).unwrap();
     // Opening both ends waits for nobody.
     let pipe = fs::File::options().read(true).write(true).open(pipe).unwrap();
-    let line = "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --bin shop --no-sandbox -- $PWD";
+    let line = "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --level threads \
+                --bin shop --no-sandbox -- $PWD";
     let mut command = folder.command(line).spawn().unwrap();
     let execution = BufReader::new(pipe).lines().next().unwrap().unwrap();
     kill(Pid::from_raw(command.id().cast_signed()), Signal::SIGTERM).unwrap();

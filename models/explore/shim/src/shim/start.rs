@@ -9,7 +9,7 @@ use super::linux::ALL_SIGNALS;
 use super::models::{clock, processors, pthreads, random};
 use super::threads::ThreadId;
 use super::{control, dispatch, link, sharing, stack, sys, trace, trap, tsc, turns};
-use crate::{LINK_DESCRIPTOR, Message, Order, Refusal, VARIABLE};
+use crate::{LINK_DESCRIPTOR, Message, ORDERS_DESCRIPTOR, Order, Refusal, VARIABLE};
 
 unsafe extern "C" {
     fn getenv(name: *const c_char) -> *const c_char;
@@ -36,7 +36,7 @@ extern "C" fn start() {
     // SAFETY: the name is a C string, and the runner checks that there is no other thread yet.
     unsafe { unsetenv(VARIABLE.as_ptr()) };
     let mask = sys::sigprocmask(ALL_SIGNALS);
-    sys::close_on_exec(LINK_DESCRIPTOR);
+    [LINK_DESCRIPTOR, ORDERS_DESCRIPTOR].into_iter().for_each(sys::close_on_exec);
     link::send(Message::Hello { is_instrumented: IS_INSTRUMENTED.load(Ordering::Relaxed) });
     let Order::Start(start) = link::receive() else { unreachable!("this order comes first") };
     sharing::init();

@@ -2,10 +2,10 @@
 //! So each such thread gets a copy of the descriptor, which it holds until its call ends.
 
 use super::*;
-use crate::LINK_DESCRIPTOR;
+use crate::{LINK_DESCRIPTOR, ORDERS_DESCRIPTOR};
 
 pub fn close(call: Call, fd: i32) -> Result {
-    if fd == LINK_DESCRIPTOR {
+    if matches!(fd, LINK_DESCRIPTOR | ORDERS_DESCRIPTOR) {
         return Err(Errno::EBADF);
     }
     for (_, thread) in threads::alive() {

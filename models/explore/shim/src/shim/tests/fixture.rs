@@ -9,7 +9,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use crate::shim::errno::{self, Result};
 use crate::shim::linux::{Context, SigInfo};
 use crate::shim::{sharing, threads, trap, turns};
-use crate::{LEARNT_BYTES, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, Message, Order, Turn};
+use crate::{
+    LEARNT_BYTES, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, Message, ORDERS_DESCRIPTOR, Order, Turn,
+};
 
 /// The shim's state is static, so its tests take turns.
 static LOCK: Mutex<()> = Mutex::new(());
@@ -23,15 +25,18 @@ impl Execution {
     /// Starts at time 0, in a turn of the main thread's that lasts until it blocks.
     pub fn start() -> Self {
         let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
+        // Unlike a pipe, it keeps the orders of a queue apart.
         let (runner, shim) = UnixDatagram::pair().unwrap();
         // A test that runs out of orders then fails, and does not hang.
         [&runner, &shim].iter().for_each(|socket| socket.set_nonblocking(true).unwrap());
-        // SAFETY: the file is new, and only the shim uses the two high descriptors.
+        // SAFETY: the file is new, and only the shim uses the three high descriptors.
         unsafe {
             let learnt = File::from_raw_fd(libc::memfd_create(c"learnt".as_ptr(), 0));
             learnt.set_len(LEARNT_BYTES as u64).unwrap();
             assert_eq!(libc::dup2(learnt.as_raw_fd(), LEARNT_DESCRIPTOR), LEARNT_DESCRIPTOR);
-            assert_eq!(libc::dup2(shim.as_raw_fd(), LINK_DESCRIPTOR), LINK_DESCRIPTOR);
+            for number in [LINK_DESCRIPTOR, ORDERS_DESCRIPTOR] {
+                assert_eq!(libc::dup2(shim.as_raw_fd(), number), number);
+            }
         }
         let execution = Self { runner, _lock };
         sharing::init();
@@ -62,7 +67,7 @@ impl Execution {
     pub fn next_point(&self) -> Vec<[u64; 2]> {
         let mut bytes = [0; 256];
         let length = self.runner.recv(&mut bytes).expect("the shim has sent a point");
-        let words = bytes[..length].as_chunks().0.iter().copied().map(u64::from_ne_bytes);
+        let words = bytes[8..length].as_chunks().0.iter().copied().map(u64::from_ne_bytes);
         match Message::decode(&words.collect::<Vec<_>>()) {
             Some(Message::Point { threads, .. }) => threads.to_vec(),
             other => panic!("{other:?}"),
