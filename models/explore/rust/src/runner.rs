@@ -1,6 +1,6 @@
 //! One execution: passes the scheduler's moves to the shim, and the shim's points back.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ffi::CStr;
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd};
@@ -14,7 +14,7 @@ use curfew_process::proc;
 use curfew_process::sandbox::{Process, Role, memory_file};
 use curfew_report::suite::{Error, Result};
 use curfew_search::{End, Lease, Point, Runner, Signal, Site};
-use curfew_shim::{Intent, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, Message, Order, Start, Turn};
+use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, Message, Order, Start, Turn};
 
 use crate::build::Built;
 use crate::link::Link;
@@ -28,6 +28,8 @@ use crate::trace;
 const WAIT_FOR_OTHERS: Duration = Duration::from_secs(1);
 /// How long the kernel gets to stir a descriptor, before a program is said to hang.
 const WAIT_FOR_KERNEL: Duration = Duration::from_millis(20);
+/// How many processors the program sees. The seed chooses, and the first is that of seed 0.
+const PROCESSORS: [u32; 3] = [2, 8, 1];
 const LOOK_AT_SILENCE_EVERY: Duration = Duration::from_millis(250);
 
 /// What the executions of one job share.
@@ -37,7 +39,16 @@ pub(crate) struct Shared<'a> {
     pub learnt: File,
     pub built: &'a Built,
     pub symbols: OnceCell<Symbols>,
-    pub has_forked: &'a AtomicBool,
+    pub seen: &'a Seen,
+    pub has_run: Cell<bool>,
+}
+
+/// What any execution has done.
+#[derive(Debug, Default)]
+pub(crate) struct Seen {
+    pub has_forked: AtomicBool,
+    pub has_mapped_file: AtomicBool,
+    pub has_read_tsc: AtomicBool,
 }
 
 pub(crate) struct RustRunner<'a> {
@@ -59,11 +70,13 @@ pub(crate) struct RustRunner<'a> {
 
 impl<'a> RustRunner<'a> {
     pub fn start(shared: &'a Shared<'a>, context: Context<'a>) -> Flow<Self> {
-        let (output, (link, theirs)) = (memory_file()?, Link::new()?);
+        let (output, link) = (memory_file()?, Link::new()?);
+        let [orders, messages] = link.other_ends();
         let descriptors = [
             (1, output.as_fd()),
             (2, output.as_fd()),
-            (LINK_DESCRIPTOR, theirs.as_fd()),
+            orders,
+            messages,
             (LEARNT_DESCRIPTOR, shared.learnt.as_fd()),
         ];
         let process = context.sandbox.spawn(Role::Program, &shared.command, &descriptors)?;
@@ -88,7 +101,7 @@ impl<'a> RustRunner<'a> {
 
     /// Gives an order, and takes messages until no thread runs.
     fn order(&mut self, order: Order) -> Flow<Point> {
-        self.link.send(order);
+        self.link.send(order)?;
         loop {
             self.await_message()?;
             match self.link.receive()? {
@@ -117,9 +130,17 @@ impl<'a> RustRunner<'a> {
                 Message::Settle => {
                     self.has_forked = true;
                     self.await_children()?;
-                    self.link.send(Order::Look);
+                    self.link.send(Order::Look)?;
                 }
                 Message::Panic => self.has_panicked = true,
+                Message::Fact(Fact::CountsProcessors) => {
+                    self.log.processors = Some(self.processors())
+                }
+                Message::Fact(Fact::MapsFile) => {
+                    self.shared.seen.has_mapped_file.store(true, Relaxed)
+                }
+                Message::Fact(Fact::ReadsTsc) => self.shared.seen.has_read_tsc.store(true, Relaxed),
+                Message::Fact(Fact::WriteIsCut) => self.log.has_cut_write = true,
                 Message::Trace(trace) => self.log.trace(&trace),
                 Message::Repeats => self.log.has_gaps = true,
                 Message::Waits { thread, waiting, other } => {
@@ -130,6 +151,25 @@ impl<'a> RustRunner<'a> {
                 }
                 Message::Fault { file, line } => return Err(fault(&file, line)),
             }
+        }
+    }
+
+    fn processors(&self) -> u32 {
+        PROCESSORS[self.context.seed as usize % PROCESSORS.len()]
+    }
+
+    fn settings(&self) -> Start {
+        let Context { seed, date, is_traced, .. } = self.context;
+        // The trap doubles the cost of each switch in a virtual machine. So it is set only to find out
+        // whether it is needed, and to make sure that no failure is reported for the lack of it.
+        let is_first = !self.shared.has_run.replace(true);
+        let traps_tsc = is_first || is_traced || self.shared.seen.has_read_tsc.load(Relaxed);
+        Start {
+            seed: seed.into(),
+            wall_time: date,
+            processors: self.processors(),
+            traps_tsc,
+            is_traced,
         }
     }
 
@@ -145,7 +185,11 @@ impl<'a> RustRunner<'a> {
     /// One call that blocks out of our sight stops the only thread that runs.
     fn await_message(&mut self) -> Flow<()> {
         let mut silence = None;
-        while !self.process.await_input(self.link.socket.as_fd(), LOOK_AT_SILENCE_EVERY)? {
+        while !self.link.has_message() {
+            if self.process.await_input(self.link.source(), LOOK_AT_SILENCE_EVERY)? {
+                self.link.read()?;
+                continue;
+            }
             if let Some(end) = self.process.wait_for(Duration::ZERO)?.map(End::from) {
                 self.children().iter().try_for_each(Children::await_end)?;
                 self.context.output.read_from(&self.output)?;
@@ -199,9 +243,11 @@ impl<'a> RustRunner<'a> {
 
 impl Runner<Interruption> for RustRunner<'_> {
     fn look(&mut self) -> Flow<Point> {
-        let Context { seed, date, is_traced, .. } = self.context;
-        let start = Start { seed: seed.into(), wall_time: date, is_traced };
-        self.order_and_wait(if self.has_greeted { Order::Look } else { Order::Start(start) })
+        self.order_and_wait(if self.has_greeted {
+            Order::Look
+        } else {
+            Order::Start(self.settings())
+        })
     }
 
     fn run(&mut self, thread: usize, lease: Lease) -> Flow<Point> {
@@ -210,6 +256,7 @@ impl Runner<Interruption> for RustRunner<'_> {
             steps,
             stops_at_points,
             spare_points,
+            skips_old_sites,
             stops_after_writing,
             time_for_files,
         } = lease;
@@ -222,6 +269,7 @@ impl Runner<Interruption> for RustRunner<'_> {
             steps,
             stops_at_points,
             spare_points,
+            skips_old_sites,
             stops_after_writing,
         }))
     }
@@ -229,6 +277,9 @@ impl Runner<Interruption> for RustRunner<'_> {
     fn signal(&mut self, signal: Signal, now: Duration) -> Flow<Point> {
         self.now = now;
         self.log.signal(signal);
+        if signal == Signal::SIGKILL {
+            self.order(Order::CutWrites)?;
+        }
         self.context.sandbox.signal(&self.process, signal)?;
         self.order_and_wait(Order::Look)
     }
@@ -254,7 +305,7 @@ impl Running for RustRunner<'_> {
         context.sandbox.kill_all()?;
         // Too much of it has already ended the execution.
         let _ = context.output.read_from(&self.output);
-        shared.has_forked.fetch_or(self.has_forked, Relaxed);
+        shared.seen.has_forked.fetch_or(self.has_forked, Relaxed);
         let mut transcript =
             Transcript { panic: self.has_panicked.then(|| log.panic()), ..Transcript::default() };
         if context.is_traced {

@@ -9,6 +9,8 @@
 //!
 //! Those are for the level `threads`. The level `processes` has no scheduler, and its search is [`sweep`].
 
+mod aim;
+mod allowance;
 mod budget;
 mod drive;
 mod executor;
@@ -17,9 +19,12 @@ mod failure;
 mod fake;
 mod floor;
 mod ids;
+mod interleaver;
+mod look_ahead;
 mod plan;
 mod rules;
 mod runner;
+mod runs;
 mod scheduler;
 mod search;
 mod shrink;

@@ -1,20 +1,24 @@
-//! The datagrams between the shim and the runner. Each is a list of 64-bit words.
+//! What the shim and the runner tell each other, through a pipe each way. That costs a third less than a
+//! socket. Each order and message is a list of 64-bit words. A message comes after its length in words,
+//! and an order needs none, since only one is ever under way.
 
 use core::ffi::CStr;
 
 /// The shim takes control only if this environment variable is set.
 pub const VARIABLE: &CStr = c"CURFEW_EXPLORE";
-/// The socket to the runner. It is high, so the program's own descriptors have their usual numbers.
+/// The pipe to the runner. It is high, so the program's own descriptors have their usual numbers.
 pub const LINK_DESCRIPTOR: i32 = 250;
+/// The pipe from the runner.
+pub const ORDERS_DESCRIPTOR: i32 = 252;
 /// A file in which the shim keeps what it learns, from one execution to the next.
 pub const LEARNT_DESCRIPTOR: i32 = 251;
 /// The size of the file at [`LEARNT_DESCRIPTOR`].
 pub const LEARNT_BYTES: usize = 1 << 15;
 /// What one step takes of the program's own time. An atomic operation is two steps.
 pub const STEP_NANOS: u64 = 50;
-/// How many threads, signal handlers and timers one execution may start.
+/// How many threads, signal handlers and timers an execution may have at once.
 pub const MAX_THREADS: usize = 4096;
-/// The length of the longest datagram.
+/// The length of the longest message, with that length itself.
 pub const MAX_WORDS: usize = 2 * MAX_THREADS + 8;
 
 /// An enum that travels as its position.
@@ -39,7 +43,7 @@ numbered! {
         Call,
         /// It makes the futex operation of this number.
         FutexOperation,
-        /// It starts more than [`MAX_THREADS`].
+        /// It has more than [`MAX_THREADS`] at once.
         TooManyThreads,
         /// It starts a thread, but not through `pthread_create`.
         ForeignThread,
@@ -47,6 +51,20 @@ numbered! {
         MainThreadEnds,
         /// The kernel does not dispatch system calls to the shim, or its vDSO cannot be patched.
         Kernel,
+    }
+}
+
+numbered! {
+    /// Something about an execution that the runner or the report has to know.
+    Fact {
+        /// It has asked how many processors it has.
+        CountsProcessors,
+        /// It has read the processor's time stamp counter.
+        ReadsTsc,
+        /// It can write to a file through memory.
+        MapsFile,
+        /// Its end has cut a write to a file short.
+        WriteIsCut,
     }
 }
 
@@ -121,6 +139,10 @@ pub struct Start {
     pub seed: u64,
     /// What its wall clock shows at first, in seconds.
     pub wall_time: u64,
+    /// How many processors it sees, from 1 to 64.
+    pub processors: u32,
+    /// Whether the time stamp counter follows its own clock.
+    pub traps_tsc: bool,
     /// Whether to send [`Message::Trace`].
     pub is_traced: bool,
 }
@@ -138,6 +160,8 @@ pub struct Turn {
     pub stops_at_points: bool,
     /// How many points at atomic operations it passes before it stops at one.
     pub spare_points: u64,
+    /// Whether it passes most points of a site that it has often stopped at.
+    pub skips_old_sites: bool,
     /// Whether it asks after each write to a descriptor.
     pub stops_after_writing: bool,
 }
@@ -153,40 +177,52 @@ pub enum Order {
     Look,
     /// Send [`Message::Waits`] for each thread, and then look.
     Explain,
+    /// KILL is about to come, which the shim will not see. Cut the writes under way short, and look.
+    CutWrites,
 }
 
 impl Order {
     /// Hands its words to `write`, in parts.
     pub fn encode(&self, mut write: impl FnMut(&[u64])) {
         match *self {
-            Self::Start(Start { seed, wall_time, is_traced }) => {
-                write(&[0, seed, wall_time, is_traced.into()]);
+            Self::Start(Start { seed, wall_time, processors, traps_tsc, is_traced }) => {
+                write(&[0, seed, wall_time, processors.into(), traps_tsc.into(), is_traced.into()]);
             }
             Self::Run(turn) => {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
                 write(&[turn.stops_at_points.into(), turn.stops_after_writing.into()]);
+                write(&[turn.skips_old_sites.into()]);
             }
             Self::Look => write(&[2]),
             Self::Explain => write(&[3]),
+            Self::CutWrites => write(&[4]),
         }
     }
 
     /// Reads what [`encode`](Self::encode) wrote.
     pub fn decode(words: &[u64]) -> Option<Self> {
         Some(match *words {
-            [0, seed, wall_time, is_traced] => {
-                Self::Start(Start { seed, wall_time, is_traced: is_traced != 0 })
-            }
-            [1, thread, now, steps, spare_points, at_points, after_writing] => Self::Run(Turn {
-                thread: thread as usize,
-                now,
-                steps,
-                stops_at_points: at_points != 0,
-                spare_points,
-                stops_after_writing: after_writing != 0,
+            [0, seed, wall_time, processors, traps_tsc, is_traced] => Self::Start(Start {
+                seed,
+                wall_time,
+                processors: processors as u32,
+                traps_tsc: traps_tsc != 0,
+                is_traced: is_traced != 0,
             }),
+            [1, thread, now, steps, spare_points, at_points, after_writing, skips] => {
+                Self::Run(Turn {
+                    thread: thread as usize,
+                    now,
+                    steps,
+                    stops_at_points: at_points != 0,
+                    spare_points,
+                    skips_old_sites: skips != 0,
+                    stops_after_writing: after_writing != 0,
+                })
+            }
             [2] => Self::Look,
             [3] => Self::Explain,
+            [4] => Self::CutWrites,
             _ => return None,
         })
     }
@@ -234,6 +270,8 @@ pub enum Message<'a> {
     Settle,
     /// A thread of the program's panics.
     Panic,
+    /// The runner has to know this.
+    Fact(Fact),
     /// A step of a traced execution.
     Trace(Trace<'a>),
     /// Steps that a loop repeats are left out of the trace.
@@ -275,6 +313,7 @@ impl<'a> Message<'a> {
                 write(&[operation as u64, moment as u64, object]);
                 write(frames);
             }
+            Self::Fact(fact) => write(&[9, fact as u64]),
             Self::Repeats => write(&[6]),
             Self::Waits { thread, waiting, other } => {
                 write(&[7, thread as u64, waiting as u64]);
@@ -322,6 +361,7 @@ impl<'a> Message<'a> {
                 other: other.first().map(|&other| other as usize),
             },
             [8, refusal, detail] => Self::Refused(Refusal::decode(refusal)?, detail),
+            [9, fact] => Self::Fact(Fact::decode(fact)?),
             _ => return None,
         })
     }
@@ -333,16 +373,20 @@ mod tests {
 
     #[test]
     fn every_order_reads_as_it_was_written() {
-        let start = Start { seed: 1, wall_time: 2, is_traced: true };
+        let start =
+            Start { seed: 1, wall_time: 2, processors: 3, traps_tsc: false, is_traced: true };
         let turn = Turn {
             thread: 1,
             now: 2,
             steps: 3,
             stops_at_points: true,
             spare_points: 4,
+            skips_old_sites: true,
             stops_after_writing: false,
         };
-        for order in [Order::Start(start), Order::Run(turn), Order::Look, Order::Explain] {
+        for order in
+            [Order::Start(start), Order::Run(turn), Order::Look, Order::Explain, Order::CutWrites]
+        {
             let mut words = Vec::new();
             order.encode(|part| words.extend(part));
             assert_eq!(Order::decode(&words), Some(order));
@@ -359,6 +403,7 @@ mod tests {
             Message::Point { steps: 1, site: 2, intent: Intent::Exit, has_written: true, threads },
             Message::Settle,
             Message::Panic,
+            Message::Fact(Fact::MapsFile),
             Message::Trace(Trace {
                 thread: 1,
                 name,
@@ -375,7 +420,7 @@ mod tests {
         ] {
             let mut words = Vec::new();
             message.encode(|part| words.extend(part));
-            assert!(words.len() <= MAX_WORDS);
+            assert!(words.len() < MAX_WORDS);
             assert_eq!(Message::decode(&words), Some(message));
         }
     }

@@ -20,15 +20,23 @@ macro_rules! topics {
 }
 
 topics! {
+    alarms
     children
     close_while_blocked
     descriptors
+    faults_and_ticks
+    fifos
+    file_locks
+    files
+    many_threads
     restart_flag
+    selects
     short_transfers
     signal_for_a_thread
     signals
     sigwait_in_main
     sockets
+    splices
     threads
     time
     whole_vectors

@@ -6,19 +6,21 @@ use crate::{Folder, Run};
 #[track_caller]
 fn odd(options: &str, arguments: &str, status: i32) -> Run {
     in_programs(
-        &format!("curfew explore --bin odd -j 1 --runs 30 {options} -- {arguments}"),
+        &format!(
+            "curfew explore --level threads --bin odd -j 1 --runs 30 {options} -- {arguments}"
+        ),
         status,
     )
 }
 
 #[test]
 fn a_call_that_has_no_model_is_named_with_its_line() {
-    odd("", "alarm", 3).says("it calls `alarm`").says("odd.rs:16");
+    odd("", "timer", 3).says("it calls `timer_getoverrun`").says("odd.rs:17");
 }
 
 #[test]
 fn a_call_that_blocks_out_of_sight_is_named() {
-    odd("", "fifo", 3).says("it is blocked in `openat`");
+    odd("", "fifo", 3).says("it is blocked in `openat2`");
 }
 
 #[test]
@@ -85,6 +87,12 @@ fn an_abort_and_an_endless_spin_are_violations() {
 }
 
 #[test]
+fn a_fault_still_reaches_the_programs_own_handler() {
+    odd("--after ready", "faults", 1).says("crashes: killed SIGSEGV");
+    odd("--after ready", "overflows", 1).says("has overflowed its stack");
+}
+
+#[test]
 fn a_sleep_without_end_is_a_hang() {
     odd("--signal none", "", 1).says("With no signal, the program never ends");
 }
@@ -108,4 +116,39 @@ fn a_check_that_cannot_run_is_bad_input() {
 #[test]
 fn a_token_of_another_program_is_no_pass() {
     odd("--replay x1-0-9.9s", "", 3).says("does not fit");
+}
+
+#[test]
+fn the_seed_decides_how_many_processors_there_are() {
+    for (seed, count) in [(0, 2), (1, 8), (2, 1)] {
+        odd(&format!("--after ready --check false --replay x1-{seed}"), "counts", 1)
+            .says(&format!("{count} processors"))
+            .says(&format!("in this execution it has {count}."));
+    }
+    assert!(!odd("--after ready --check false", "", 1).stdout.contains("processors"));
+}
+
+#[test]
+fn a_fatal_signal_cuts_a_large_write_short_and_a_handled_one_does_not() {
+    let explore = "curfew explore --level threads --bin large_record -j 1 --runs 30 --after ready \
+                   --check 'size=$(wc -c <log); echo $size bytes; [ $((size % 100000)) = 0 ]'";
+    for signal in ["TERM", "KILL"] {
+        let run = in_programs(&format!("{explore} --signal {signal}"), 1);
+        run.says("98304 bytes").says("in the middle of one large write");
+    }
+    in_programs(&format!("{explore} -- fixed"), 0);
+}
+
+#[test]
+fn a_mapped_file_is_named_as_not_covered() {
+    odd("--after ready", "maps", 0).says("mapped files");
+    assert!(!odd("--after ready", "", 0).stdout.contains("mapped files"));
+}
+
+#[test]
+fn a_drain_that_counts_the_processors_ticks_is_no_hang() {
+    in_programs(
+        "curfew explore --level threads --bin timed_by_ticks -j 1 --runs 30 --after ready",
+        0,
+    );
 }

@@ -1,7 +1,7 @@
 //! A user's Cargo project: how it is built, and that it is left alone.
 
 use std::fs;
-use std::io::Read;
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 
 use nix::sys::signal::{Signal, kill};
@@ -31,7 +31,9 @@ fn project(main: &str) -> Folder {
 }
 
 fn explore(options: &str) -> String {
-    format!("unset CARGO_TARGET_DIR RUSTFLAGS; curfew explore --bin shop --runs 200 {options}")
+    format!(
+        "unset CARGO_TARGET_DIR RUSTFLAGS; curfew explore --level threads --bin shop --runs 200 {options}"
+    )
 }
 
 fn names_in(folder: &Folder, path: &str) -> Vec<String> {
@@ -64,6 +66,27 @@ fn flags_features_and_profiles_are_kept_and_nothing_is_added() {
         .says("main.rs:4");
     assert_eq!(names_in(&folder, ""), [".cargo", "Cargo.toml", "src", "target"]);
     assert_eq!(names_in(&folder, "target"), ["curfew-explore"]);
+}
+
+#[test]
+fn a_static_build_at_a_fixed_address_has_its_wide_atomics_seen() {
+    let main = r#"
+        use std::sync::atomic::Ordering::SeqCst;
+        static mut COUNT: u128 = 0;
+        fn exchange(old: u128, new: u128) -> u128 {
+            unsafe { std::arch::x86_64::cmpxchg16b(&raw mut COUNT, old, new, SeqCst, SeqCst) }
+        }
+        fn add() { let old = exchange(0, 0); exchange(old, old + (1 << 64)); }
+        fn main() {
+            let other = std::thread::spawn(add);
+            add();
+            other.join().unwrap();
+            assert_eq!(exchange(0, 0), 2 << 64);
+        }"#;
+    let config =
+        "build.rustflags = '-Ctarget-feature=+crt-static,+cmpxchg16b -Crelocation-model=static'";
+    let run = project(main).with(".cargo/config.toml", config).run(&explore("--signal none"), 1);
+    run.says("left: 18446744073709551616").says("main.rs:5");
 }
 
 #[test]
@@ -101,8 +124,8 @@ fn a_test_starts_in_its_package_with_cargos_variables() {
     let folder = project("fn main() {}")
         .with("tests/orders.rs", test)
         .with(".cargo/config.toml", "env.APP_MODE = 'two words'");
-    let line = "unset CARGO_TARGET_DIR; cd src; curfew explore --test orders --signal none \
-                --runs 200 --check 'grep -q \"saw it all\"' -- --nocapture";
+    let line = "unset CARGO_TARGET_DIR; cd src; curfew explore --level threads --test orders \
+                --signal none --runs 200 --check 'grep -q \"saw it all\"' -- --nocapture";
     folder.run(line, 0);
 }
 
@@ -139,20 +162,21 @@ fn a_compiler_that_ignores_the_pass_is_noticed() {
 
 #[test]
 fn a_signal_to_the_command_leaves_nothing() {
-    // It says its id and then blocks, since the second pipe has no reader.
+    // It says its id and then spins out of sight, so that it is still there for the signal.
     let main = r#"fn main() {
         let folder = std::env::args().nth(1).unwrap();
-        std::fs::write(format!("{folder}/first"), std::process::id().to_string()).unwrap();
-        std::fs::write(format!("{folder}/second"), "").unwrap();
+        std::fs::write(format!("{folder}/pipe"), format!("{}\n", std::process::id())).unwrap();
+        loop {}
     }"#;
     let folder = project(main).with("tmp/.keep", "");
-    for name in ["first", "second"] {
-        mkfifo(&folder.0.path().join(name), Mode::S_IRWXU).unwrap();
-    }
-    let line = "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --bin shop --no-sandbox -- $PWD";
+    let pipe = folder.0.path().join("pipe");
+    mkfifo(&pipe, Mode::S_IRWXU).unwrap();
+    // Opening both ends waits for nobody.
+    let pipe = fs::File::options().read(true).write(true).open(pipe).unwrap();
+    let line = "unset CARGO_TARGET_DIR; TMPDIR=$PWD/tmp exec $CURFEW explore --level threads \
+                --bin shop --no-sandbox -- $PWD";
     let mut command = folder.command(line).spawn().unwrap();
-    let mut execution = String::new();
-    fs::File::open(folder.0.path().join("first")).unwrap().read_to_string(&mut execution).unwrap();
+    let execution = BufReader::new(pipe).lines().next().unwrap().unwrap();
     kill(Pid::from_raw(command.id().cast_signed()), Signal::SIGTERM).unwrap();
     assert_eq!(command.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
     assert!(!fs::exists(format!("/proc/{execution}")).unwrap());

@@ -7,6 +7,7 @@ use linux_raw_sys::net::msghdr;
 
 use super::dispatch;
 use super::errno::Result;
+use super::linux::CREAT_FLAGS;
 use super::pointers::Argument;
 
 #[derive(Clone, Copy)]
@@ -35,43 +36,118 @@ impl Call {
         unsafe { dispatch::raw(self.number, self.arguments) }
     }
 
-    /// The same call on another descriptor. It must be one that reads, writes or accepts.
+    /// The same call on another descriptor. It must be one that reads, writes, accepts or locks.
     pub fn on(mut self, fd: i32) -> Self {
         let files = [__NR_read, __NR_readv, __NR_write, __NR_writev, __NR_accept, __NR_accept4];
         let sockets = [__NR_sendto, __NR_sendmsg, __NR_recvfrom, __NR_recvmsg];
-        assert!(files.contains(&self.number) || sockets.contains(&self.number));
+        let locks = [__NR_flock, __NR_fcntl];
+        assert!([&files[..], &sockets, &locks].iter().any(|calls| calls.contains(&self.number)));
         self.arguments[0] = fd as usize;
         self
+    }
+
+    /// The same call from one descriptor to another, for so many bytes.
+    pub fn between(mut self, [from, to]: [i32; 2], length: usize) -> Self {
+        let places = match self.number {
+            __NR_splice => [0, 2, 4],
+            __NR_tee => [0, 1, 2],
+            __NR_sendfile => [1, 0, 3],
+            _ => unreachable!("the call has no two descriptors"),
+        };
+        for (place, value) in places.into_iter().zip([from as usize, to as usize, length]) {
+            self.arguments[place] = value;
+        }
+        self
+    }
+
+    /// The form of a call that opens or locks which fails where this one would wait.
+    pub fn without_waiting(mut self) -> Self {
+        let [_, second, third, ..] = &mut self.arguments;
+        match self.number {
+            __NR_creat => {
+                (*second, *third) = ((CREAT_FLAGS | O_NONBLOCK) as usize, *second);
+                self.number = __NR_open;
+            }
+            __NR_open => *second |= O_NONBLOCK as usize,
+            __NR_openat => *third |= O_NONBLOCK as usize,
+            __NR_flock => *second |= LOCK_NB as usize,
+            __NR_fcntl if *second as u32 == F_SETLKW => *second = F_SETLK as usize,
+            __NR_fcntl if *second as u32 == F_OFD_SETLKW => *second = F_OFD_SETLK as usize,
+            _ => unreachable!("the call has no such form"),
+        }
+        self
+    }
+
+    /// The address and the length of each buffer of a call that reads or writes.
+    fn buffers(self) -> impl Iterator<Item = (usize, usize)> {
+        let [_, data, third, ..] = self.arguments;
+        let (single, vectors, count) = match self.number {
+            __NR_read | __NR_write | __NR_pwrite64 | __NR_sendto | __NR_recvfrom => {
+                (Some((data, third)), ptr::null(), 0)
+            }
+            __NR_readv | __NR_writev => (None, ptr::with_exposed_provenance::<iovec>(data), third),
+            __NR_sendmsg | __NR_recvmsg => {
+                let header = ptr::with_exposed_provenance::<msghdr>(data);
+                // SAFETY: the caller of `new` vouched for the call's header.
+                let header = unsafe { header.read_unaligned() };
+                (None, header.msg_iov.cast_const().cast(), header.msg_iovlen)
+            }
+            _ => (None, ptr::null(), 0),
+        };
+        // Linux rejects a longer list unread.
+        let count = if count <= UIO_MAXIOV as usize { count } else { 0 };
+        single.into_iter().chain((0..count).map(move |index| {
+            // SAFETY: the caller of `new` vouched for the call's list of buffers.
+            let iovec { iov_base, iov_len } = unsafe { vectors.add(index).read_unaligned() };
+            (iov_base.expose_provenance(), iov_len as usize)
+        }))
     }
 
     /// The call that goes on after the first `done` bytes, up to the end of the buffer that the next
     /// byte is in. There is none after the last byte, nor for a call that never has to be whole.
     pub fn rest(self, mut done: usize) -> Option<Self> {
-        let [fd, data, third, ..] = self.arguments;
-        let (number, flags, (vectors, count)) = match self.number {
-            __NR_write | __NR_sendto | __NR_recvfrom => {
-                let mut rest = self;
-                (rest.arguments[1], rest.arguments[2]) = (data + done, third.checked_sub(done)?);
-                return (done < third).then_some(rest);
-            }
-            __NR_writev => (__NR_write, 0, (ptr::with_exposed_provenance::<iovec>(data), third)),
-            __NR_sendmsg | __NR_recvmsg => {
-                let header = ptr::with_exposed_provenance::<msghdr>(data);
-                // SAFETY: the caller of `new` vouched for the call's header.
-                let header = unsafe { header.read_unaligned() };
-                let number = if self.number == __NR_sendmsg { __NR_sendto } else { __NR_recvfrom };
-                (number, third, (header.msg_iov.cast_const().cast(), header.msg_iovlen))
-            }
+        let [fd, _, third, fourth, fifth, sixth] = self.arguments;
+        let (number, [fourth, fifth, sixth]) = match self.number {
+            __NR_write | __NR_sendto | __NR_recvfrom => (self.number, [fourth, fifth, sixth]),
+            __NR_pwrite64 => (self.number, [fourth + done, 0, 0]),
+            __NR_writev => (__NR_write, [0; 3]),
+            __NR_sendmsg => (__NR_sendto, [third, 0, 0]),
+            __NR_recvmsg => (__NR_recvfrom, [third, 0, 0]),
             _ => return None,
         };
-        (0..count).find_map(|index| {
-            // SAFETY: the caller of `new` vouched for the call's list of buffers.
-            let iovec { iov_base, iov_len } = unsafe { vectors.add(index).read_unaligned() };
-            let (skip, length) = (done, iov_len as usize);
+        self.buffers().find_map(|(start, length)| {
+            let skip = done;
             done = done.saturating_sub(length);
-            let arguments = || [fd, iov_base.addr() + skip, length - skip, flags, 0, 0];
+            let arguments = || [fd, start + skip, length - skip, fourth, fifth, sixth];
             (skip < length).then(|| Self { number, arguments: arguments(), ..self })
         })
+    }
+
+    /// How many bytes its buffers have.
+    pub fn length(self) -> usize {
+        self.buffers().fold(0, |sum, (_, length)| sum.saturating_add(length))
+    }
+
+    /// Where in its file it writes, unless that is at the file's own position.
+    pub fn offset(self) -> Option<usize> {
+        (self.number == __NR_pwrite64).then_some(self.arguments[3])
+    }
+
+    /// The same write of one buffer, for no more than so many bytes.
+    pub fn at_most(mut self, length: usize) -> Self {
+        assert!(matches!(self.number, __NR_write | __NR_pwrite64));
+        self.arguments[2] = self.arguments[2].min(length);
+        self
+    }
+
+    /// Replaces the first `count` bytes that a `read` or a `readv` has read.
+    pub fn replace_input(self, count: usize, mut next_byte: impl FnMut() -> u8) {
+        assert!(matches!(self.number, __NR_read | __NR_readv));
+        for address in self.buffers().flat_map(|(start, length)| start..start + length).take(count)
+        {
+            // SAFETY: the caller of `new` vouched that the call may write its buffers.
+            unsafe { ptr::with_exposed_provenance_mut::<u8>(address).write(next_byte()) };
+        }
     }
 }
 

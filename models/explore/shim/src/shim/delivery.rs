@@ -1,9 +1,9 @@
 //! Delivers signals. They are real: the shim decides only which thread takes one, and when its
 //! handler runs.
 
-use super::linux::{self, ALL_BUT_SIGSYS, ALL_SIGNALS, SIGNALS, SigInfo, sigmask};
+use super::linux::{self, ALL_SIGNALS, BLOCKABLE, SIGNALS, SigInfo, sigmask};
 use super::threads::{self, ThreadId, Wait};
-use super::{sys, trace};
+use super::{sys, tearing, trace};
 
 /// Gives each pending signal to a thread that accepts or awaits it. Like Linux, it prefers `main`.
 pub fn deliver_pending() {
@@ -42,6 +42,7 @@ pub fn forget_taken() {
 pub fn deliver(info: SigInfo, taker: ThreadId) {
     let action = sys::sigaction(info.signal());
     if !linux::has_handler(&action) {
+        tearing::cut_writes_if_fatal(info.signal());
         // The process dies here, or the signal is ignored.
         sys::requeue_signal(info);
         sys::sigprocmask(!sigmask(info.signal()));
@@ -64,7 +65,7 @@ pub fn run_handler(taker: ThreadId) {
     trace::handler_begins(handler.signal.get().signal());
     sys::requeue_signal(handler.signal.get());
     // The kernel calls the program's handler as soon as the signal is unblocked.
-    sys::sigprocmask(taker.mask.get() & ALL_BUT_SIGSYS);
+    sys::sigprocmask(taker.mask.get() & BLOCKABLE);
     sys::sigprocmask(ALL_SIGNALS);
     handler.wait.set(Wait::Exited);
     taker.handler.set(None);

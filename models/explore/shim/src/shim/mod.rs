@@ -27,9 +27,13 @@ mod start;
 mod steps;
 mod sys;
 mod table;
+mod tearing;
 #[cfg(test)]
 mod tests;
 mod threads;
 mod trace;
 mod trap;
+mod tsc;
 mod turns;
+mod visits;
+mod wide_atomic;

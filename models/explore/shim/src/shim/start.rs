@@ -6,10 +6,10 @@ use core::ffi::{c_char, c_int};
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::linux::ALL_SIGNALS;
-use super::models::{clock, pthreads, random};
+use super::models::{clock, processors, pthreads, random};
 use super::threads::ThreadId;
-use super::{control, dispatch, link, sharing, stack, sys, trace, trap, turns};
-use crate::{LINK_DESCRIPTOR, Message, Order, Refusal, VARIABLE};
+use super::{control, dispatch, link, sharing, stack, sys, trace, trap, tsc, turns};
+use crate::{LINK_DESCRIPTOR, Message, ORDERS_DESCRIPTOR, Order, Refusal, VARIABLE};
 
 unsafe extern "C" {
     fn getenv(name: *const c_char) -> *const c_char;
@@ -36,7 +36,7 @@ extern "C" fn start() {
     // SAFETY: the name is a C string, and the runner checks that there is no other thread yet.
     unsafe { unsetenv(VARIABLE.as_ptr()) };
     let mask = sys::sigprocmask(ALL_SIGNALS);
-    sys::close_on_exec(LINK_DESCRIPTOR);
+    [LINK_DESCRIPTOR, ORDERS_DESCRIPTOR].into_iter().for_each(sys::close_on_exec);
     link::send(Message::Hello { is_instrumented: IS_INSTRUMENTED.load(Ordering::Relaxed) });
     let Order::Start(start) = link::receive() else { unreachable!("this order comes first") };
     sharing::init();
@@ -44,10 +44,12 @@ extern "C" fn start() {
     // The unwinder's first use makes system calls, which it may not do while one is being handled.
     stack::unwind(&mut |_| false);
     pthreads::init();
+    processors::init(start.processors);
     random::init(start.seed);
     clock::init(start.wall_time);
     trace::init(start.is_traced);
     trap::init();
+    tsc::init(start.traps_tsc);
     control::init();
     if dispatch::enable().is_err() {
         link::refuse(Refusal::Kernel, 0);

@@ -15,13 +15,14 @@ static HAS_JUST_FORKED: Variable<bool> = variable(false);
 impl Call {
     /// Does `work` as a step that others can notice, with a point before it and one after it.
     pub fn step<T>(self, work: impl FnOnce() -> T) -> T {
-        if turns::is_over(|| true) {
+        if turns::is_over(|| turns::is_wanted(self.site)) {
             self.reschedule(Moment::Before);
         }
         pace::count_call();
         trace::step(self.site, Operation::Call, self.number() as usize);
         let result = work();
         if self.number() != __NR_futex {
+            threads::retry_calls();
             self.await_children();
         }
         if turns::is_over_after(self.site) {
@@ -65,10 +66,15 @@ impl Call {
 
     /// Waits until all child processes are still. They run free, and this call may have woken one.
     pub fn await_children(self) {
-        if HAS_FORKED.get() {
+        if !HAS_FORKED.get() {
+            return;
+        }
+        loop {
             link::send(Message::Settle);
             link::receive();
-            self.deliver_signals();
+            if !threads::retry_calls() {
+                return self.deliver_signals();
+            }
         }
     }
 

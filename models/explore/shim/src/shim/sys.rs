@@ -6,13 +6,14 @@ use core::sync::atomic::AtomicU32;
 use core::{mem, ptr, slice};
 
 use linux_raw_sys::general::*;
-use linux_raw_sys::net::{IPPROTO_TCP, SO_TYPE, SOCK_STREAM, SOL_SOCKET, TCP_NODELAY};
-use linux_raw_sys::prctl::PR_GET_NAME;
+use linux_raw_sys::ioctl::RNDGETENTCNT;
+use linux_raw_sys::net::{SO_TYPE, SOCK_STREAM, SOL_SOCKET};
+use linux_raw_sys::prctl::{PR_GET_NAME, PR_SET_TSC, PR_TSC_ENABLE, PR_TSC_SIGSEGV};
 
 use super::dispatch::syscall;
-use super::errno::Result;
-use super::linux::{self, SigInfo, SigSet, Timespec, sigmask};
-use super::pointers::OutArray;
+use super::errno::{Errno, Result};
+use super::linux::{self, SigInfo, SigSet, sigmask};
+use super::pointers::{FdSets, OutArray, Path};
 
 const SIGSET_SIZE: usize = size_of::<SigSet>();
 
@@ -37,6 +38,11 @@ pub fn raise(signal: u32) {
     _ = plain!(__NR_tgkill, getpid(), gettid(), signal);
 }
 
+/// Sends a signal to this process.
+pub fn kill(signal: u32) {
+    _ = plain!(__NR_kill, getpid(), signal);
+}
+
 pub fn pause() {
     _ = plain!(__NR_pause);
 }
@@ -57,13 +63,42 @@ pub fn set_status_flags(fd: i32, flags: u32) {
     _ = plain!(__NR_fcntl, fd, F_SETFL, flags);
 }
 
+/// Moves to a place such as `SEEK_END`, and gives its offset.
+pub fn seek(fd: i32, whence: u32) -> Result {
+    plain!(__NR_lseek, fd, 0, whence)
+}
+
 /// A copy of a descriptor, numbered `lowest` or higher.
 pub fn duplicate(fd: i32, lowest: i32) -> Result<i32> {
     plain!(__NR_fcntl, fd, F_DUPFD_CLOEXEC, lowest).map(|copy| copy as i32)
 }
 
+/// Whether it is a file, and nothing has been read or written since it was opened.
+pub fn is_at_start(fd: i32) -> bool {
+    seek(fd, SEEK_CUR) == Ok(0)
+}
+
 pub fn close_on_exec(fd: i32) {
     _ = plain!(__NR_fcntl, fd, F_SETFD, FD_CLOEXEC);
+}
+
+/// Has `rdtsc` raise SIGSEGV in this thread and in those that it starts, or work again.
+pub fn trap_rdtsc(is_trapped: bool) {
+    _ = plain!(__NR_prctl, PR_SET_TSC, if is_trapped { PR_TSC_SIGSEGV } else { PR_TSC_ENABLE });
+}
+
+/// Whether it is `/dev/random` or `/dev/urandom`, which alone can say how much entropy there is.
+pub fn is_random_device(fd: i32) -> bool {
+    let mut bits = 0_i32;
+    // SAFETY: the request writes at most one number.
+    unsafe { syscall!(__NR_ioctl, fd, RNDGETENTCNT, &raw mut bits) }.is_ok()
+}
+
+pub fn is_on_alternate_stack() -> bool {
+    let mut stack = sigaltstack { ss_sp: ptr::null_mut(), ss_flags: 0, ss_size: 0 };
+    // SAFETY: it only writes the structure.
+    _ = unsafe { syscall!(__NR_sigaltstack, 0, &raw mut stack) };
+    stack.ss_flags as u32 & SS_ONSTACK != 0
 }
 
 /// The calling thread's name, padded with zeros.
@@ -98,10 +133,75 @@ pub fn poll_now(fds: OutArray<pollfd>) -> Result {
     unsafe { syscall!(__NR_poll, fds.address(), fds.len(), 0) }
 }
 
+/// `select` with a timeout of 0.
+pub fn select_now(sets: FdSets) -> Result {
+    let ([reads, writes, others], mut now) = (sets.addresses(), linux::timeval(0));
+    // SAFETY: the sets may be written.
+    unsafe { syscall!(__NR_select, sets.count, reads, writes, others, &raw mut now) }
+}
+
+/// Whether a `select` would return at once. It leaves the sets as they are.
+pub fn is_any_ready(sets: FdSets) -> bool {
+    let ([mut reads, mut writes, mut others], mut now) = (sets.copy(), linux::timeval(0));
+    let (count, now) = (sets.count.min(FdSets::MAX), &raw mut now);
+    // SAFETY: the copies have room for so many descriptors.
+    unsafe {
+        syscall!(__NR_select, count, &raw mut reads, &raw mut writes, &raw mut others, now) != Ok(0)
+    }
+}
+
 /// `epoll_wait` with a timeout of 0.
 pub fn epoll_now(fd: i32, events: OutArray<epoll_event>) -> Result {
     // SAFETY: an `OutArray` may be written.
     unsafe { syscall!(__NR_epoll_wait, fd, events.address(), events.len(), 0) }
+}
+
+/// Whether it is an open pipe or FIFO.
+pub fn is_pipe(fd: i32) -> bool {
+    plain!(__NR_fcntl, fd, F_GETPIPE_SZ).is_ok()
+}
+
+/// Whether it is a pipe that has a name in a folder. It may have been opened with `O_PATH`.
+pub fn is_fifo(fd: i32) -> bool {
+    // SAFETY: both structures consist of numbers, and have the kernel's layout.
+    unsafe {
+        let (mut file, mut system): (stat, statfs) = (mem::zeroed(), mem::zeroed());
+        _ = syscall!(__NR_fstat, fd, &raw mut file);
+        _ = syscall!(__NR_fstatfs, fd, &raw mut system);
+        file.st_mode & S_IFMT == S_IFIFO && system.f_type != PIPEFS_MAGIC.into()
+    }
+}
+
+/// Whether a pipe has a writer, or has had one since this end was opened. It takes no data.
+pub fn has_had_writer(fd: i32) -> bool {
+    let mut ends = [-1_i32; 2];
+    // SAFETY: the call writes two descriptors.
+    _ = unsafe { syscall!(__NR_pipe2, &raw mut ends, O_CLOEXEC) };
+    // On an empty pipe, this would have to wait only if there is a writer.
+    let would_wait = plain!(__NR_tee, fd, ends[1], 1, SPLICE_F_NONBLOCK) == Err(Errno::EAGAIN);
+    ends.into_iter().for_each(close);
+    would_wait || is_ready(fd, POLLIN)
+}
+
+/// A descriptor that stands for a file, which is not opened for reading or writing.
+pub fn locate(folder: i32, path: Path) -> Result<i32> {
+    // SAFETY: a `Path` may be read.
+    unsafe { syscall!(__NR_openat, folder, path.address(), O_PATH) }.map(|fd| fd as i32)
+}
+
+/// Opens the file that a descriptor stands for, under the same number, even if it has no name any more.
+pub fn reopen(fd: i32, flags: u32) -> Result {
+    let mut path = *b"/proc/self/fd/\0\0\0\0\0\0\0\0\0\0\0";
+    let digits = &mut path["/proc/self/fd/".len()..][..=fd.max(1).ilog10() as usize];
+    digits.iter_mut().rfold(fd, |rest, digit| {
+        *digit = b'0' + (rest % 10) as u8;
+        rest / 10
+    });
+    // SAFETY: the path is a C string, since a descriptor has at most ten digits.
+    let new = unsafe { syscall!(__NR_open, path.as_ptr(), flags) }?;
+    let result = plain!(__NR_dup3, new, fd, 0);
+    close(new as i32);
+    result
 }
 
 /// Sleeps if `word` still holds `expected`. It may return early.
@@ -164,11 +264,11 @@ pub fn requeue_signal(info: SigInfo) {
 
 /// Reads `SO_RCVTIMEO` or `SO_SNDTIMEO`, in nanoseconds. It is 0 if there is none.
 pub fn socket_timeout(fd: i32, option: u32) -> u64 {
-    let mut time = __kernel_old_timeval { tv_sec: 0, tv_usec: 0 };
+    let mut time = linux::timeval(0);
     let mut size = size_of_val(&time) as u32;
     // SAFETY: the kernel writes at most `size` bytes, and any bytes are numbers.
     _ = unsafe { syscall!(__NR_getsockopt, fd, SOL_SOCKET, option, &raw mut time, &raw mut size) };
-    linux::nanos(Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_usec * 1000 })
+    linux::nanos(linux::from_timeval(time))
 }
 
 pub fn is_stream(fd: i32) -> bool {
@@ -178,11 +278,10 @@ pub fn is_stream(fd: i32) -> bool {
     kind == SOCK_STREAM
 }
 
-/// Does nothing to a socket that is not TCP's.
-pub fn set_tcp_nodelay(fd: i32) {
-    let (on, size) = (1_i32, size_of::<i32>());
-    // SAFETY: the value has the size that is given.
-    _ = unsafe { syscall!(__NR_setsockopt, fd, IPPROTO_TCP, TCP_NODELAY, &raw const on, size) };
+/// Does nothing to a socket that lacks the option.
+pub fn set_socket_option(fd: i32, level: u32, option: u32, value: &[u8]) {
+    // SAFETY: the length is the slice's own.
+    _ = unsafe { syscall!(__NR_setsockopt, fd, level, option, value.as_ptr(), value.len()) };
 }
 
 /// Whether a wait for these children to exit would return at once. It reaps none.

@@ -10,7 +10,7 @@ use super::global::{Variable, variable};
 use super::linux::SigSet;
 use super::pointers::ExitWord;
 use super::threads::{self, CURRENT, ThreadId, Wait};
-use super::{delivery, link, sharing, sys, trace};
+use super::{delivery, link, sharing, sys, tearing, trace, visits};
 use crate::{Intent, MAX_THREADS, Message, Order, STEP_NANOS, Turn};
 
 static TURN: Variable<Turn> = variable(Turn {
@@ -19,6 +19,7 @@ static TURN: Variable<Turn> = variable(Turn {
     steps: 0,
     stops_at_points: false,
     spare_points: 0,
+    skips_old_sites: false,
     stops_after_writing: false,
 });
 /// The steps that this turn has taken.
@@ -72,13 +73,18 @@ pub fn is_over(is_point: impl FnOnce() -> bool) -> bool {
 /// Whether the turn ends just after the step at `site`.
 pub fn is_over_after(site: u64) -> bool {
     threads::current().site.set(site);
-    is_over(|| sharing::matters(sharing::after(site)))
+    is_over(|| sharing::matters(sharing::after(site)) && is_wanted(sharing::after(site)))
+}
+
+/// Whether the runner wants to hear of this visit to a point.
+pub fn is_wanted(site: u64) -> bool {
+    !TURN.get().skips_old_sites || visits::is_notable(site)
 }
 
 /// Whether an atomic operation at `site` is a point, once the turn's spare points are used up.
 pub fn is_point(site: u64) -> bool {
     let turn = TURN.get();
-    if !sharing::matters(site) {
+    if !sharing::matters(site) || !is_wanted(site) {
         return false;
     }
     TURN.set(Turn { spare_points: turn.spare_points.saturating_sub(1), ..turn });
@@ -98,6 +104,10 @@ pub fn block(wait: Wait, deadline: Option<u64>, site: u64) -> Woken {
     me.wait.set(wait);
     me.deadline.set(deadline.map_or(0, |deadline| deadline.max(1)));
     me.interrupted_with.set(None);
+    if let Wait::Retry { .. } = wait {
+        // Beginning to wait may make way for others, as at one end of a FIFO.
+        threads::retry_calls();
+    }
     // The wait may have come with a mask of its own.
     delivery::deliver_pending();
     reschedule(sharing::after(site), Intent::GoOn);
@@ -166,27 +176,32 @@ fn next_thread(site: u64, mut intent: Intent) -> ThreadId {
         match link::receive() {
             Order::Run(turn) => {
                 TURN.set(turn);
-                let next = ThreadId(turn.thread);
+                let next = threads::by_number(turn.thread).expect("the runner chooses a thread");
                 if !next.thread().is_timer() {
                     return next;
                 }
                 next.thread().fire_timer();
+                delivery::deliver_pending();
                 count(1);
                 intent = Intent::GoOn;
             }
+            Order::CutWrites => tearing::cut_writes(),
             Order::Explain => trace::send_waits(),
-            Order::Look | Order::Start(_) => delivery::deliver_pending(),
+            Order::Look | Order::Start(_) => {
+                threads::retry_calls();
+                delivery::deliver_pending();
+            }
         }
     }
 }
 
 fn send_point(site: u64, intent: Intent) {
     let mut length = 0;
-    for (id, thread) in threads::alive().filter(|(_, thread)| thread.handler.get().is_none()) {
+    for (_, thread) in threads::alive().filter(|(_, thread)| thread.handler.get().is_none()) {
         let is_runnable = thread.is_runnable();
         if is_runnable || thread.deadline.get() != 0 {
             let until = if is_runnable { 0 } else { thread.deadline.get() };
-            RUN_QUEUE.as_array_of_cells()[length].set([id.0 as u64, until]);
+            RUN_QUEUE.as_array_of_cells()[length].set([thread.number.get() as u64, until]);
             length += 1;
         }
     }

@@ -6,9 +6,6 @@ use super::*;
 use crate::shim::{dl, link, pace};
 use crate::{Moment, Refusal};
 
-/// What the monotonic clocks show at first. Programs subtract from an `Instant`, so it is not 0.
-const UPTIME: u64 = 1_000_000 * NANOS_PER_SECOND;
-
 /// What the wall clocks show at first.
 static WALL_START: Variable<u64> = variable(0);
 
@@ -68,9 +65,8 @@ pub fn clock_gettime(call: Call, clock: u32, time: Out<Timespec>) -> Result {
     Ok(0)
 }
 
-pub fn gettimeofday(call: Call, time: Out<__kernel_old_timeval>) -> Result {
-    let Timespec { tv_sec, tv_nsec } = read(call, true);
-    time.write(__kernel_old_timeval { tv_sec, tv_usec: tv_nsec / 1000 });
+pub fn gettimeofday(call: Call, time: Out<Timeval>) -> Result {
+    time.write(linux::timeval(linux::nanos(read(call, true))));
     Ok(0)
 }
 

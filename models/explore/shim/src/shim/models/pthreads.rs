@@ -1,4 +1,4 @@
-//! Real threads: their start, their end, and their processors.
+//! Real threads: their start and their end.
 
 use core::ffi::{c_int, c_void};
 use core::mem;
@@ -35,17 +35,15 @@ unsafe extern "C" fn pthread_create(
         return unsafe { real(handle, attributes, routine, argument) };
     }
     // The new thread inherits this mask, and so takes no signal before its first turn.
-    let mask = sys::sigprocmask(ALL_BUT_SIGSYS);
+    let mask = sys::sigprocmask(BLOCKABLE);
     let (creator, new) = (threads::current(), threads::add(mask));
-    new.thread().wait.set(Wait::Exited);
+    new.thread().wait.set(Wait::Creation);
     new.thread().start.set(Some((routine, argument)));
     creator.creates.set(Some(new));
     // SAFETY: these are the caller's own arguments, and `run` calls the caller's routine.
     let error = unsafe { real(handle, attributes, run, new.0) };
     creator.creates.set(None);
-    if error == 0 {
-        new.thread().wake();
-    }
+    new.thread().wait.set(if error == 0 { Wait::Nothing } else { Wait::Exited });
     sys::sigprocmask(mask);
     error
 }
@@ -72,12 +70,6 @@ extern "C" fn run(id: usize) -> usize {
     let (routine, argument) = me.start.get().expect("its creator has set it");
     // SAFETY: the caller of `pthread_create` vouched for these.
     unsafe { routine(argument) }
-}
-
-/// The program sees two processors on every machine, so that a token works on all of them.
-pub fn sched_getaffinity(_: Call, _pid: i32, _size: usize, set: Out<u64>) -> Result {
-    set.write(0b11);
-    Ok(size_of::<u64>())
 }
 
 pub fn sched_yield(call: Call) -> Result {
