@@ -36,6 +36,7 @@ fn main() {
             let mut curfew = Command::new(env!("CARGO_BIN_EXE_curfew"));
             run(curfew.args([
                 "explore",
+                "--level=threads",
                 "--after",
                 "ready",
                 "--jobs",

@@ -5,6 +5,8 @@ mod budgets;
 mod check;
 mod conform;
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+mod explore_processes;
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 mod explore_rust;
 mod formats;
 mod fuzz;

@@ -147,7 +147,7 @@ pub fn java(class: &str, argument: &str) -> Vec<String> {
 pub fn command(options: &[&str], java: &[String]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_curfew"));
     // A busy machine must not end a search early.
-    command.args(["explore", "--json", "--time", "1h"]);
+    command.args(["explore", "--level", "threads", "--json", "--time", "1h"]);
     for default in [["--runs", "600"], ["--jobs", "2"]] {
         if !options.contains(&default[0]) {
             command.args(default);

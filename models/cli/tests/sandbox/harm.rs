@@ -26,10 +26,12 @@ const ALL_DONE: &str = "--check '! grep failed'";
 
 pub fn trials() -> Vec<Trial> {
     on! {
-        [WITH_NAMESPACES, WITH_LANDLOCK, &[Machine::OldTmpfs]].concat() => [rust_harms_nothing],
+        [WITH_NAMESPACES, WITH_LANDLOCK, &[Machine::OldTmpfs]].concat() => [a_command_harms_nothing],
+        [Machine::User, Machine::Container] => [rust_harms_nothing],
         WITH_EITHER => [java_harms_nothing],
         [Machine::Bare] => [with_no_sandbox_it_refuses_and_when_told_to_does_harm],
-        WITH_NAMESPACES => [a_killed_search_of_rust_leaves_nothing, a_killed_search_of_java_leaves_nothing],
+        WITH_NAMESPACES => [a_killed_search_leaves_nothing, a_killed_search_of_java_leaves_nothing],
+        [Machine::Root] => [a_killed_search_of_rust_leaves_nothing],
         [Machine::Restricted] => [a_killed_search_under_landlock_leaves_no_process],
     }
 }
@@ -66,14 +68,18 @@ impl Victim {
         format!("{} {socket:?} data {other:?} \"$FAR\"", self.port.local_addr().unwrap())
     }
 
-    fn rust(&self, options: &str) -> String {
+    fn command(&self, options: &str) -> String {
         format!("explore vandal --jobs 3 {options} -- {}", self.arguments())
+    }
+
+    fn rust(&self, options: &str) -> String {
+        self.command(options).replacen("explore", "explore_threads", 1)
     }
 
     fn java(&self, options: &str) -> String {
         let java = self.scene.java("sound.Vandal");
         format!(
-            "exec \"$CURFEW\" explore --after ready --jobs 2 {options} -- {java} {}",
+            "exec \"$CURFEW\" explore --level threads --after ready --jobs 2 {options} -- {java} {}",
             self.arguments()
         )
     }
@@ -153,6 +159,10 @@ fn until<T>(mut look: impl FnMut() -> Option<T>) -> T {
     panic!("it did not happen within two minutes");
 }
 
+fn a_command_harms_nothing(machine: Machine) {
+    Victim::new(machine).is_unharmed_by(Victim::command);
+}
+
 fn rust_harms_nothing(machine: Machine) {
     Victim::new(machine).is_unharmed_by(Victim::rust);
 }
@@ -163,10 +173,15 @@ fn java_harms_nothing(machine: Machine) {
 
 fn with_no_sandbox_it_refuses_and_when_told_to_does_harm(machine: Machine) {
     let victim = Victim::new(machine);
-    victim.scene.run(&victim.rust(""), 2).says("allows no sandbox").says("--no-sandbox");
+    victim.scene.run(&victim.command(""), 2).says("allows no sandbox").says("--no-sandbox");
     assert_eq!(victim.harm(), [""; 0]);
-    victim.scene.run(&victim.rust("--no-sandbox --runs 1"), 3).says("sandbox        none");
+    victim.scene.run(&victim.command("--no-sandbox --runs 1"), 3).says("  none\n");
     assert_eq!(victim.harm(), [&FOLDERS[..], &["port", "datagrams", "socket"]].concat());
+}
+
+fn a_killed_search_leaves_nothing(machine: Machine) {
+    let victim = Victim::new(machine);
+    victim.kill_in_mid_search(&victim.command("--allow offline"), "tail");
 }
 
 fn a_killed_search_of_rust_leaves_nothing(machine: Machine) {

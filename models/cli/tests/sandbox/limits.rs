@@ -1,11 +1,17 @@
 //! Sound programs pass in the sandbox, and what the sandbox cannot do is never called their fault.
 
 use std::fs;
+use std::io::Write;
 use std::net::TcpListener;
+use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{MetadataExt, chown};
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{SocketAddr, UnixListener};
+use std::thread;
+use std::time::SystemTime;
 
 use libtest_mimic::Trial;
+use nix::sys::stat::Mode;
+use nix::unistd::mkfifo;
 
 use super::machine::{Machine, WITH_EITHER, WITH_NAMESPACES, on};
 use super::scene::Scene;
@@ -18,8 +24,9 @@ pub fn trials() -> Vec<Trial> {
             only_the_hosts_network_reaches_other_processes,
             java_sees_the_real_date,
         ],
-        WITH_NAMESPACES => [no_execution_sees_what_another_has_left, renames_work_as_on_the_machine, files_of_other_users_work_as_on_the_machine],
-        [Machine::Restricted] => [a_scratch_folder_has_all_that_is_named_and_says_what_it_lacks],
+        [Machine::Untraceable] => [with_no_ptrace_there_is_no_pass],
+        WITH_NAMESPACES => [the_first_process_of_a_container_gets_no_signal_that_it_does_not_handle, no_execution_sees_what_another_has_left, renames_work_as_on_the_machine, files_of_other_users_work_as_on_the_machine],
+        [Machine::Restricted] => [a_name_or_a_port_is_not_the_programs_for_its_having_asked, a_scratch_folder_has_all_that_is_named_and_says_what_it_lacks],
     }
 }
 
@@ -28,7 +35,13 @@ const IS_TODAY: &str = r#"--check 'read -r _ said; test $(( (said - $(date +%s))
 
 fn the_date_is_real_and_agrees_with_files(machine: Machine) {
     let scene = Scene::new(machine);
-    scene.run(&format!("explore chores --runs 20 {IS_TODAY} -- ages-files"), 0);
+    // At this level the check shares the program's clock, which has gone on by 25 minutes.
+    let today = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let is_today = format!("--check 'read -r _ said; test $(( (said - {today}) / 600 )) = 0'");
+    scene.run(&format!("explore chores --runs 20 {is_today} -- ages-files"), 0);
+    if machine == Machine::User {
+        scene.run(&format!("explore_threads chores --runs 20 {IS_TODAY} -- ages-files"), 0);
+    }
     scene.write("home/.uploads/fresh", "");
     let options = "--runs 20 --copy ~/.uploads --check 'test -e ~/.uploads/fresh'";
     scene.run(&format!("explore chores {options} -- expires-uploads"), 0);
@@ -37,7 +50,12 @@ fn the_date_is_real_and_agrees_with_files(machine: Machine) {
 fn java_sees_the_real_date(machine: Machine) {
     let scene = Scene::new(machine);
     let java = scene.java("sound.Ages");
-    scene.run(&format!("\"$CURFEW\" explore --after ready --runs 12 {IS_TODAY} -- {java}"), 0);
+    scene.run(
+        &format!(
+            "\"$CURFEW\" explore --level threads --after ready --runs 12 {IS_TODAY} -- {java}"
+        ),
+        0,
+    );
 }
 
 fn nothing_piles_up_or_collides(machine: Machine) {
@@ -64,9 +82,7 @@ fn no_execution_sees_what_another_has_left(machine: Machine) {
     let is_fresh = "test $$ = 5 && test ! -e /dev/shm/left && test $(wc -l </proc/sysvipc/shm) = 1";
     for litter in ["touch /dev/shm/left", "ipcmk -M 1"] {
         let check = format!("{is_fresh} && {{ test \"$CURFEW_END\" = \"exit 0\" || {litter}; }}");
-        let line = format!(
-            "exec $CURFEW explore --manifest-path $TOOLS/Cargo.toml --bin chores --runs 60 --check '{check}'"
-        );
+        let line = format!("exec $CURFEW explore --runs 60 --check '{check}' -- $TOOLS/chores");
         scene.run(&line, 0).says("end exit 0").says("end killed SIGTERM");
     }
 }
@@ -85,9 +101,56 @@ fn only_the_hosts_network_reaches_other_processes(machine: Machine) {
     }
     assert!(port.accept().is_err() && socket.accept().is_err());
     for call in &calls {
-        scene.run(&format!("explore chores --network host --replay x1-0 -- {call}"), 0);
+        scene.run(&format!("explore chores --network host --replay p1-e2 -- {call}"), 0);
     }
     assert!(port.accept().is_ok() && socket.accept().is_ok());
+}
+
+/// The program has had the port and tried to take the name, and both are the test's when it calls.
+fn a_name_or_a_port_is_not_the_programs_for_its_having_asked(machine: Machine) {
+    let scene = Scene::new(machine);
+    let name = scene.at("name").display().to_string();
+    let named = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+    scene
+        .run(&format!("explore chores -- takes-and-calls {name}"), 3)
+        .says(&format!("it calls @{name}"));
+
+    let (pipe, address) =
+        (scene.at("far/pipe"), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+    mkfifo(&pipe, Mode::S_IRWXU).unwrap();
+    scene.hand_over(&scene.at("far"));
+    let port = thread::scope(|scope| {
+        let take_port = scope.spawn(|| {
+            let mut pipe = fs::File::options().write(true).open(&pipe).unwrap();
+            let port = TcpListener::bind(address).unwrap();
+            pipe.write_all(b"!").unwrap();
+            port
+        });
+        let line = format!("explore chores -- frees-and-calls {address} $FAR/pipe");
+        scene.run(&line, 3).says(&format!("it calls {address}"));
+        take_port.join().unwrap()
+    });
+    named.set_nonblocking(true).unwrap();
+    port.set_nonblocking(true).unwrap();
+    assert!(named.accept().is_err() && port.accept().is_err());
+}
+
+fn with_no_ptrace_there_is_no_pass(machine: Machine) {
+    let scene = Scene::new(machine);
+    scene.run("explore chores", 3).says("does not let curfew trace").says("ptrace_scope");
+    assert_eq!(fs::read_dir(scene.at("tmp")).unwrap().count(), 0);
+}
+
+fn the_first_process_of_a_container_gets_no_signal_that_it_does_not_handle(machine: Machine) {
+    let scene = Scene::new(machine);
+    let line = |script| {
+        format!("exec $CURFEW explore --pid1 --after 'ready 1 sh' --runs 40 -- sh -c '{script}'")
+    };
+    let ready = "read -r name </proc/1/comm; echo ready $$ $name";
+    scene.run(&line(format!("{ready}; exec sleep 1000")), 1).says("still running 30s later");
+    scene.run(&line(format!("trap \"exit 0\" TERM; sleep 1000 & {ready}; wait")), 0);
+    // Its own `/proc` must not open the machine's settings to it.
+    scene.run(&line(format!("grep -q \" /proc/sys ro\" /proc/self/mountinfo && test ! -w /proc/sys/kernel/hostname && {{ {ready}; }}")), 0);
 }
 
 fn renames_work_as_on_the_machine(machine: Machine) {

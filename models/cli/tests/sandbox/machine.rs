@@ -28,6 +28,8 @@ pub enum Machine {
     Restricted,
     /// Landlock is denied too.
     Bare,
+    /// An ordinary user who may trace nothing.
+    Untraceable,
 }
 
 pub const WITH_NAMESPACES: &[Machine] = &[Machine::Root, Machine::User];
@@ -53,7 +55,7 @@ impl Machine {
             unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, 1) } >= 2;
         match self {
             Self::Root => geteuid().is_root() && *FOR_ROOT,
-            Self::User | Self::OldTmpfs => *FOR_USER,
+            Self::User | Self::OldTmpfs | Self::Untraceable => *FOR_USER,
             Self::Container => geteuid().is_root() && has_landlock,
             Self::Restricted => has_landlock,
             Self::Bare => true,
@@ -93,6 +95,7 @@ impl Machine {
             Self::OldTmpfs => &[libc::SYS_setxattr],
             Self::Container => &[libc::SYS_unshare, libc::SYS_personality, libc::SYS_mount],
             Self::Restricted => &[libc::SYS_mount],
+            Self::Untraceable => &[libc::SYS_ptrace],
             Self::Bare => &[libc::SYS_unshare, libc::SYS_landlock_create_ruleset],
         };
         let rules: BTreeMap<_, _> = denied.iter().map(|&call| (call, Vec::new())).collect();

@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, lchown};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 use std::{env, str};
 
 use tempfile::TempDir;
@@ -12,6 +13,42 @@ use walkdir::WalkDir;
 use super::machine::{Machine, ORDINARY_ID};
 
 const MANIFEST: &str = "[package]\nname = \"programs\"\nedition = \"2024\"\n[workspace]\n";
+const PROGRAMS: [&str; 2] = ["chores", "vandal"];
+/// `explore NAME OPTIONS -- ARGUMENTS` takes that program as it is built already, at the level `processes`.
+/// `explore_threads` has Cargo build it for the other level, which takes far longer.
+const FUNCTIONS: &str = r#"
+explore() {
+    program=$TOOLS/$1; shift
+    for word; do
+        shift; set -- "$@" "$word"
+        if [ "$word" = -- ]; then set -- "$@" "$program"; program=; fi
+    done
+    exec "$CURFEW" explore --after ready "$@" ${program:+-- "$program"}
+}
+explore_threads() {
+    exec "$CURFEW" explore --level threads --manifest-path "$TOOLS/Cargo.toml" --after ready --bin "$@"
+}
+"#;
+
+fn sources() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/plain/src/bin")
+}
+
+/// The folder that has the programs.
+fn built() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sandbox");
+        for name in PROGRAMS {
+            let mut rustc = Command::new("rustc");
+            rustc.args(["--edition=2024", "-Cdebuginfo=1", "--out-dir"]).arg(&folder);
+            assert!(
+                rustc.arg(sources().join(name).with_extension("rs")).status().unwrap().success()
+            );
+        }
+        folder
+    });
+    &FOLDER
+}
 
 pub struct Scene {
     pub machine: Machine,
@@ -32,12 +69,17 @@ impl Scene {
             fs::create_dir(scene.at(name)).unwrap();
         }
         scene.write("tools/Cargo.toml", MANIFEST);
-        let sources =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/plain/src/bin");
-        for name in ["chores.rs", "vandal.rs"] {
-            scene.write(
-                &format!("tools/src/bin/{name}"),
-                &fs::read_to_string(sources.join(name)).unwrap(),
+        for name in PROGRAMS {
+            let text = fs::read_to_string(sources().join(name).with_extension("rs")).unwrap();
+            scene.write(&format!("tools/src/bin/{name}.rs"), &text);
+            // A file that this process wrote could not be run while any other test's child had it open.
+            assert!(
+                Command::new("cp")
+                    .arg(built().join(name))
+                    .arg(scene.at("tools"))
+                    .status()
+                    .unwrap()
+                    .success()
             );
         }
         scene.hand_over(scene.top.path());
@@ -78,13 +120,12 @@ impl Scene {
 
     /// A shell line, in which `explore NAME ...` explores that Rust program and `$FAR` is that folder.
     pub fn command(&self, line: &str) -> Command {
-        let explore = r#"explore() { exec "$CURFEW" explore --manifest-path "$TOOLS/Cargo.toml" --after ready --bin "$@"; }"#;
-        let (curfew, toolchain) = self.reachable_tools();
+        let (curfew, toolchain) = self.reachable_tools(line.contains("explore_threads"));
         let path = format!("{}/bin:{}", toolchain.display(), env::var("PATH").unwrap());
         let mut command = Command::new("sh");
         command
             .arg("-c")
-            .arg(format!("{explore}; {line}"))
+            .arg(format!("{FUNCTIONS}{line}"))
             .current_dir(self.at("here"))
             .env_clear();
         command.env("PATH", path).env("CURFEW", curfew).env("CARGO_TERM_QUIET", "true");
@@ -109,24 +150,29 @@ impl Scene {
     }
 
     /// The command and the Rust toolchain. They may lie in root's home, so another user gets links.
-    fn reachable_tools(&self) -> (PathBuf, PathBuf) {
-        let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
-        let sysroot = Path::new(str::from_utf8(&sysroot).unwrap().trim());
+    fn reachable_tools(&self, needs_rust: bool) -> (PathBuf, PathBuf) {
+        static SYSROOT: LazyLock<PathBuf> = LazyLock::new(|| {
+            let printed =
+                Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
+            str::from_utf8(&printed).unwrap().trim().into()
+        });
         let curfew = Path::new(env!("CARGO_BIN_EXE_curfew"));
         let (own_curfew, own_sysroot) = (self.at("tools/curfew"), self.at("tools/rust"));
         if !self.machine.changes_user() {
-            return (curfew.into(), sysroot.into());
+            return (curfew.into(), SYSROOT.clone());
         }
+        let link = |from: &Path, to: &Path| {
+            fs::create_dir_all(to.parent().unwrap()).unwrap();
+            fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop)).unwrap();
+        };
         if !own_curfew.exists() {
-            let link = |from: &Path, to: &Path| {
-                fs::create_dir_all(to.parent().unwrap()).unwrap();
-                fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop)).unwrap();
-            };
             link(curfew, &own_curfew);
+        }
+        if needs_rust && !own_sysroot.exists() {
             let files =
-                ["bin", "lib"].into_iter().flat_map(|part| WalkDir::new(sysroot.join(part)));
+                ["bin", "lib"].into_iter().flat_map(|part| WalkDir::new(SYSROOT.join(part)));
             for file in files.map(Result::unwrap).filter(|entry| entry.path().is_file()) {
-                link(file.path(), &own_sysroot.join(file.path().strip_prefix(sysroot).unwrap()));
+                link(file.path(), &own_sysroot.join(file.path().strip_prefix(&*SYSROOT).unwrap()));
             }
         }
         (own_curfew, own_sysroot)

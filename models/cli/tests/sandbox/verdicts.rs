@@ -36,7 +36,7 @@ fn a_lost_write_in_the_home_folder_is_found(machine: Machine) {
     scene
         .run("explore chores --check 'test -s ~/notes' -- rewrites-notes", 1)
         .says("fs::write(in_home(\"notes\"), \"new\");")
-        .says("TERM arrives with main");
+        .says("TERM arrives with chores");
     assert_eq!(scene.read("home/notes"), "precious");
     scene.run("explore chores --check 'test -s ~/state' -- saves-late", 1).says("the check fails");
 }
@@ -62,11 +62,19 @@ fn an_old_file_cannot_pass_for_a_new_one(machine: Machine) {
 
 fn too_short_a_search_is_no_pass(machine: Machine) {
     let scene = Scene::new(machine);
-    scene.run("explore chores --runs 1", 3).says("before it had found where to send the signal");
     scene
         .run("explore chores --runs 3 --jobs 1", 3)
-        .says("it tried 1 of the")
+        .says("it tried 2 of the")
         .says("had no signal");
+    if machine == Machine::User {
+        scene
+            .run("explore_threads chores --runs 1", 3)
+            .says("before it had found where to send the signal");
+        scene
+            .run("explore_threads chores --runs 3 --jobs 1", 3)
+            .says("it tried 1 of the")
+            .says("had no signal");
+    }
     scene
         .run("explore chores --runs 20 -- fails-to-save", 1)
         .says("fails with `exit 1`")
@@ -127,7 +135,9 @@ fn java_servers_need_a_client_too(machine: Machine) {
     let scene = Scene::new(machine);
     let java = scene.java("refused.Refused");
     says_that_no_client_came(&scene, |options| {
-        format!("$CURFEW explore --after Started --runs 10 {options} -- {java} listens")
+        format!(
+            "$CURFEW explore --level threads --after Started --runs 10 {options} -- {java} listens"
+        )
     });
 }
 
@@ -144,5 +154,5 @@ fn a_failure_is_reported_though_a_signal_stops_its_shrinking(machine: Machine) {
     let mut said = String::new();
     curfew.stdout.take().unwrap().read_to_string(&mut said).unwrap();
     assert_eq!(curfew.wait().unwrap().signal(), Some(Signal::SIGTERM as i32));
-    assert!(said.contains("the check fails") && said.contains("--replay x1-"), "{said}");
+    assert!(said.contains("the check fails") && said.contains("--replay p1-"), "{said}");
 }

@@ -6,7 +6,7 @@ use curfew_search::{Coverage, Shard};
 use crate::exploration::Exploration;
 use crate::inputs::advice_on_old_file;
 use crate::settings::Level;
-use crate::words::{count, last_lines};
+use crate::words::{count, last_lines, time};
 
 /// Free threads come to some sites only by chance. A pass allows one such site in so many.
 const MAX_MISSED_ONE_IN: u64 = 4;
@@ -91,6 +91,9 @@ fn too_little(exploration: &Exploration, coverage: &Coverage) -> Option<(String,
                 "A pass needs the signal at each site, which takes {runs} runs or more. {MORE}"
             ),
         ))
+    } else if floor.surveys > 0 {
+        let verdict = "The search ended too soon: it had not yet looked far ahead, or tried each kind of input";
+        Some((verdict.into(), MORE.into()))
     } else if floor.missed * MAX_MISSED_ONE_IN > floor.sites() {
         let verdict = format!(
             "The program does not repeat itself: {} of its {} sites did not come again",
@@ -125,6 +128,29 @@ pub(crate) fn not_covered(
     let mut rows = vec![("other schedules", orders.into())];
     if settings.replay.is_none() && coverage.floor.left() > 0 {
         rows.push(("sites", format!("{} had no signal", coverage.floor.left())));
+    }
+    if settings.replay.is_none()
+        && !coverage.has_looked_all_the_way
+        && !settings.rules.signals.is_empty()
+    {
+        let why = if coverage.obstacle_ahead.is_some() {
+            "it could not be followed further"
+        } else {
+            "the search looked no further"
+        };
+        rows.push((
+            "later signals",
+            format!("after {} of the program's own time, {why}", time(coverage.looked_ahead)),
+        ));
+    }
+    if coverage.floor.beyond() > 0 {
+        rows.push((
+            "late sites",
+            format!(
+                "{} were seen too late in the search to get the signal",
+                coverage.floor.beyond()
+            ),
+        ));
     }
     if coverage.floor.missed > 0 {
         rows.push((

@@ -18,6 +18,8 @@ pub struct Floor {
     pub tried: u64,
     /// How many were seen once, and did not come again when the signal was aimed at them.
     pub missed: u64,
+    /// How many executions have yet to be searched for sites.
+    pub surveys: u64,
 }
 
 impl Floor {

@@ -58,7 +58,7 @@ pub struct Coverage {
 
 impl Coverage {
     pub(crate) fn has_reached_floor(&self) -> bool {
-        self.schedules > 0 && self.floor.left() == 0
+        self.schedules > 0 && self.floor.left() == 0 && self.floor.surveys == 0
     }
 }
 

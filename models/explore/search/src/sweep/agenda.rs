@@ -15,8 +15,6 @@ use crate::tally::Tally;
 const TRIES: u32 = 4;
 /// So many visits of each site are tried in turn. A loop's further ones are sampled.
 const SWEPT_VISITS: u64 = 12;
-/// Sites have smaller hashes, so those from here on stand for the surveys themselves.
-const FIRST_SURVEY: u64 = 1 << 32;
 /// Random executions beyond the near horizon may take one part in so many of the time.
 const SHARE_OF_LATE_ONES: u32 = 4;
 
@@ -149,7 +147,7 @@ impl<'a> Agenda<'a> {
         if self.surveys.contains(&(surroundings, horizon)) {
             return;
         }
-        self.tally.coverage().floor.see(Site(FIRST_SURVEY + self.surveys.len() as u64));
+        self.tally.coverage().floor.surveys += 1;
         self.surveys.push((surroundings, horizon));
         let course = Course { surroundings, moves: Vec::new() };
         let plan = Plan { course, horizon, purpose: Purpose::Survey, deadline: None };
@@ -189,7 +187,10 @@ impl<'a> Agenda<'a> {
             }
         }
         let mut coverage = self.tally.coverage();
-        coverage.floor.tried += 1;
+        coverage.floor.surveys -= 1;
+        let is_all_the_way = !notes.has_met_horizon || notes.signal_time * 2 > Horizon::FAR.time;
+        coverage.has_looked_all_the_way |=
+            is_all_the_way && (is_first || plan.horizon != Horizon::NEAR);
         coverage.schedules += u64::from(is_usable);
         coverage.looked_ahead = coverage.looked_ahead.max(notes.signal_time);
     }

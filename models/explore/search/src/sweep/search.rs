@@ -18,6 +18,7 @@ const TIME_TO_REPEAT: Duration = Duration::from_secs(10);
 const TRIES: u32 = 3;
 /// How long to look for a point at which a failure comes every time.
 const TIME_TO_IMPROVE: Duration = Duration::from_secs(20);
+const MAX_RUNS_TO_IMPROVE: u32 = 300;
 
 /// The search that all jobs share.
 pub struct Sweep<'a> {
@@ -172,7 +173,10 @@ impl<'a> Sweep<'a> {
         let has_time =
             |took| Instant::now() + took * 2 * TRIES < deadline.unwrap_or(enough).min(enough);
         self.state().agenda.in_hand = 0;
-        while !best.repeats.is_perfect() && has_time(best.run.execution.took) {
+        for _ in 0..MAX_RUNS_TO_IMPROVE {
+            if best.repeats.is_perfect() || !has_time(best.run.execution.took) {
+                break;
+            }
             let Some(task) = self.state().agenda.next() else { break };
             let run = executor.execute(&Plan { deadline, ..task.plan.clone() })?;
             let is_usable = matches!(run.execution.failure, None | Some(Failure::Violation(_)));

@@ -2,10 +2,11 @@
 //! crate, so that any user can build it.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -13,6 +14,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{env, mem, thread};
 
 const TERM: i32 = 15;
+const NONBLOCK: i32 = 0o4000;
 const HOUR: Duration = Duration::from_secs(3600);
 static STOP: AtomicBool = AtomicBool::new(false);
 
@@ -70,6 +72,18 @@ fn main() -> io::Result<()> {
             UnixStream::connect("own.socket")?;
         }
         ["calls", address] => drop(TcpStream::connect(address).unwrap()),
+        ["takes-and-calls", name] => {
+            let name = SocketAddr::from_abstract_name(name)?;
+            _ = UnixListener::bind_addr(&name);
+            UnixStream::connect_addr(&name).unwrap();
+        }
+        ["frees-and-calls", address, pipe] => {
+            drop(TcpListener::bind(address)?);
+            // It polls, since curfew would take a wait for the test for a rest.
+            let mut pipe = File::options().read(true).custom_flags(NONBLOCK).open(pipe)?;
+            while pipe.read(&mut [0]).unwrap_or(0) == 0 {}
+            TcpStream::connect(address).unwrap();
+        }
         ["calls-socket", path] => drop(UnixStream::connect(path).unwrap()),
         ["reads", ref paths @ ..] => paths.iter().for_each(|path| drop(fs::read(path).unwrap())),
         ["reads-config"] => drop(fs::read("config").unwrap()),

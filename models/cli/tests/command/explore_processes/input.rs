@@ -1,0 +1,62 @@
+//! Bad input gets a message of its own, is never a pass, and leaves nothing behind.
+
+use super::with_shop;
+use crate::Folder;
+
+#[track_caller]
+fn refuses(options: &str, status: i32, words: &str) {
+    let folder = Folder::new().with("tmp/.keep", "");
+    with_shop(&folder, &format!("TMPDIR=$PWD/tmp curfew explore {options}"), status).says(words);
+    assert_eq!(std::fs::read_dir(folder.0.path().join("tmp")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_command_that_cannot_run() {
+    refuses("-- ./missing", 2, "cannot run ./missing: No such file");
+    refuses("--client ' ' -- shop", 2, "the command is empty");
+    refuses("-- false", 3, "fails before any signal");
+}
+
+#[test]
+fn a_program_that_never_gets_ready() {
+    refuses("--after up -- sleep infinity", 3, "went idle and had not printed `up`");
+    refuses(
+        "--after up -- sh -c 'while sleep 30; do :; done'",
+        3,
+        "went on and on and had not printed `up`",
+    );
+    refuses("--client true -- sleep infinity", 3, "had never listened");
+    refuses("-- sh -c 'shop &'", 3, "leaves `shop` running in the background");
+}
+
+#[test]
+fn a_service_that_dies_or_never_listens() {
+    refuses("--with 'echo no licence; exit 3' -- shop", 3, "no licence");
+    refuses(
+        "--with 'timeout 60 shop database' --allow idle -- shop",
+        3,
+        "has ended with `exit 124`",
+    );
+    refuses("--with 'sleep infinity' -- shop", 3, "never got ready");
+}
+
+#[test]
+fn a_client_that_never_connects_or_never_ends() {
+    let serves = |client| format!("--with 'shop database' --client '{client}' -- shop fixed");
+    refuses(&serves("shop stored"), 3, "The client never connected to the program");
+    refuses(&serves("while shop order 1; do sleep 60; done"), 3, "A client never ends");
+}
+
+#[test]
+fn a_flood_of_output_or_of_processes() {
+    refuses("-- yes", 3, "prints more than 16 MiB");
+    refuses("-- sh -c 'while :; do sleep 1000 & done'", 3, "starts more than 500 processes");
+}
+
+#[test]
+fn a_token_or_a_level_that_does_not_fit() {
+    refuses("--replay p1-e2-abc.0s -- sleep infinity", 3, "does not fit");
+    refuses("--replay p1-z -- true", 2, "not a token");
+    refuses("--replay x1-0 -- true", 2, "takes only a Cargo target");
+    refuses("--level threads --client true -- java Main", 2, "does not take `--client`");
+}

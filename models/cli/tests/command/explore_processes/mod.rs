@@ -1,0 +1,34 @@
+//! `curfew explore` on any command, at the level `processes`. `ci/servers` tries real servers.
+
+mod input;
+mod levels;
+mod services;
+mod trees;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::{Folder, Run};
+
+/// Explores a shell script that has printed `ready` by the time that it can take the signal.
+#[track_caller]
+fn script(options: &str, text: &str, status: i32) -> Run {
+    let line = format!("curfew explore --after ready --runs 150 {options} -- sh start.sh");
+    Folder::new().with("start.sh", text).run(&line, status)
+}
+
+/// Runs a shell line in which `shop` is the program of that name in `tests/programs`.
+#[track_caller]
+fn with_shop(folder: &Folder, line: &str, status: i32) -> Run {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("../../tests/programs/plain/src/bin/shop.rs");
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shop");
+        let mut rustc = Command::new("rustc");
+        rustc.args(["--edition=2024", "-Cdebuginfo=1", "--out-dir"]).arg(&folder).arg(source);
+        assert!(rustc.status().unwrap().success());
+        folder
+    });
+    folder.run(&format!("PATH='{}':$PATH; {line}", BUILT.display()), status)
+}

@@ -1,0 +1,60 @@
+//! A server that keeps orders in a database, that database, and a client of either. It uses no crate,
+//! so that `rustc` alone builds it.
+//!
+//! The server answers before it has stored an order, and TERM ends it at once. With `fixed` it stores
+//! the order first.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::{env, thread};
+
+const SERVER: &str = "127.0.0.1:18401";
+const DATABASE: &str = "127.0.0.1:18402";
+
+fn main() -> io::Result<()> {
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["database"] => database(),
+        ["order", id] => call(SERVER, id).map(|answer| print!("{answer}")),
+        ["stored"] => call(DATABASE, "list").map(|answer| print!("{answer}")),
+        ["fixed"] => serve(true),
+        _ => serve(false),
+    }
+}
+
+fn call(address: &str, line: &str) -> io::Result<String> {
+    let mut stream = TcpStream::connect(address)?;
+    stream.write_all(format!("{line}\n").as_bytes())?;
+    io::read_to_string(stream)
+}
+
+fn first_line(stream: &TcpStream) -> io::Result<String> {
+    BufReader::new(stream).lines().next().unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()))
+}
+
+fn serve(is_fixed: bool) -> io::Result<()> {
+    for stream in TcpListener::bind(SERVER)?.incoming() {
+        let mut stream = stream?;
+        let order = format!("order {}", first_line(&stream)?);
+        let answer = format!("{order}\n");
+        let store = thread::spawn(move || call(DATABASE, &order).unwrap());
+        if is_fixed {
+            store.join().unwrap();
+        }
+        stream.write_all(answer.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn database() -> io::Result<()> {
+    let mut orders = String::new();
+    for stream in TcpListener::bind(DATABASE)?.incoming() {
+        let mut stream = stream?;
+        match first_line(&stream).as_deref() {
+            Ok("list") => stream.write_all(orders.as_bytes())?,
+            Ok(order) => orders += &format!("{order}\n"),
+            Err(_) => {}
+        }
+    }
+    Ok(())
+}
