@@ -44,6 +44,19 @@ fn calls_that_wait_and_have_no_model_are_refused() {
 }
 
 #[test]
+fn the_first_write_to_a_file_has_a_site_of_its_own() {
+    let execution = Execution::start();
+    // SAFETY: the name is a C string.
+    let files = [(); 2].map(|()| unsafe { libc::memfd_create(c"log".as_ptr(), 0) });
+    let [first, second, third, first_of_other] = [0, 0, 0, 1].map(|file| {
+        assert_eq!(trap!(execution, __NR_write, files[file], c"x".as_ptr(), 1), Ok(1));
+        threads::current().site.get()
+    });
+    assert!(first != second && second == third && first == first_of_other);
+    files.into_iter().for_each(sys::close);
+}
+
+#[test]
 fn a_sleep_ends_when_the_runner_moves_the_clock() {
     let execution = Execution::start();
     let (hour, mut before, mut after) = (timespec(3600 * SECOND), timespec(0), timespec(0));
