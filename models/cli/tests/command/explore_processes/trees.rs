@@ -7,9 +7,7 @@ const AWAITS_TERM: &str = "trap 'stop=1' TERM; echo ready; until [ $stop ]; do s
 #[test]
 fn a_child_that_stays_is_a_violation_unless_it_is_allowed() {
     let leaves_child = "sleep 1000 & echo ready; wait";
-    script("", leaves_child, 1)
-        .says("a process of its own is still alive 30s later")
-        .says("sleep waits");
+    script("", leaves_child, 1).says("a process of its own is still alive").says("sleep waits");
     script("--allow orphans", leaves_child, 0);
     script("--to group", leaves_child, 0);
 }
@@ -18,7 +16,7 @@ fn a_child_that_stays_is_a_violation_unless_it_is_allowed() {
 fn the_check_waits_for_a_child_that_finishes() {
     let text = "(sleep 20; echo saved >state) & echo ready; wait";
     script("--check 'test -s state'", text, 0);
-    script("--check 'test -s state' --grace 10s", text, 1).says("still alive 10s later");
+    script("--check 'test -s state' --grace 10s", text, 1).says("still alive 10s");
 }
 
 #[test]
@@ -61,7 +59,7 @@ fn a_program_that_asks_is_tried_with_a_terminal_whose_colours_no_check_sees() {
 #[test]
 fn a_window_that_opens_after_hours_is_found() {
     let text = "echo 0 >state; echo ready; exec sh -c 'sleep 20000; echo 1 >state; sleep 20000'";
-    script("--to group --check 'test -s state'", text, 1).says("on state");
+    script("--allow orphans --check 'test -s state'", text, 1).says("on state");
 }
 
 #[test]

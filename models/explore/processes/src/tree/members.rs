@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use curfew_process::proc::Stat;
 use curfew_process::sandbox::Role;
+use nix::libc;
 use nix::unistd::Pid;
 
 use super::probe::Probe;
@@ -76,8 +77,6 @@ pub(crate) struct Thread {
     pub(super) stands_in_for: Option<i32>,
     /// Its processor time when that was last read.
     pub(super) worked: Duration,
-    /// Whether it has been seen asleep in its call, which it cannot leave without a stop.
-    pub(super) is_settled: bool,
     pub(super) probe: Probe,
     name: OnceCell<String>,
 }
@@ -120,7 +119,6 @@ impl Thread {
             is_interrupted: false,
             stands_in_for: None,
             worked: Duration::ZERO,
-            is_settled: false,
             name: OnceCell::new(),
             probe: Probe::new(process, id),
         }
@@ -144,14 +142,13 @@ impl Thread {
         if matches!(self.stance, Stance::Stopped | Stance::Held) {
             return false;
         }
+        // A plain wait needs no disk, and the tracer hears of its end.
+        if self.call.is_some_and(|call| self.timeout.is_some() || call.number == libc::SYS_futex) {
+            return !self.probe.has_left_run_queue();
+        }
         match self.probe.state() {
             Some(b'Z' | b'X') => false,
-            Some(b'S') if self.is_settled => false,
-            Some(b'S') => {
-                let is_asleep = self.probe.has_left_run_queue();
-                self.is_settled = is_asleep && self.call.is_some();
-                !is_asleep
-            }
+            Some(b'S') => !self.probe.has_left_run_queue(),
             // Such a wait usually ends by itself, as one for the disk does.
             Some(b'D' | b'T' | b't') => self.stance != Stance::Suspended,
             _ => true,

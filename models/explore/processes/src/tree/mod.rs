@@ -297,7 +297,7 @@ impl<'a> Tree<'a> {
         let Some(thread) = self.threads.get_mut(&tracee) else { return };
         let process = &self.processes[&thread.process];
         let is_watched = process.has_socket_limits || self.watched.contains(&process.party.role);
-        (thread.stance, thread.is_settled) = (Stance::Free, false);
+        thread.stance = Stance::Free;
         tracee.resume(thread.call.is_some() || (is_watched && process.has_begun), signal);
         self.runner = Some(tracee);
         self.may_be_quiet = thread.timeout.is_some();
