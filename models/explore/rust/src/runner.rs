@@ -256,6 +256,7 @@ impl Runner<Interruption> for RustRunner<'_> {
             steps,
             stops_at_points,
             spare_points,
+            is_alone: _,
             skips_old_sites,
             stops_after_writing,
             time_for_files,

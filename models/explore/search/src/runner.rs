@@ -51,6 +51,8 @@ pub struct Lease {
     pub stops_at_points: bool,
     /// How many of those it may pass first, where returning costs far more than a step.
     pub spare_points: u64,
+    /// Whether it may pass every point until it has done something that could let another thread move.
+    pub is_alone: bool,
     /// Whether it may pass the points of a site that it has often stopped at in this execution.
     pub skips_old_sites: bool,
     /// Whether to return after each write, which may be the text that the signal waits for.

@@ -165,10 +165,12 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             self.record.fingerprint = self.fingerprint();
             self.queue.begin_share(thread);
         }
-        Move::Run(thread, self.lease())
+        let stalls = self.plan.strategy.as_ref().is_some_and(|strategy| strategy.stalls);
+        let has_rival = ready != [thread] || (stalls && self.early(timer, &ready).is_some());
+        Move::Run(thread, self.lease(has_rival))
     }
 
-    fn lease(&mut self) -> Lease {
+    fn lease(&mut self, has_rival: bool) -> Lease {
         let here = self.queue.position();
         let pause = self.plan.pause.filter(|at| at.thread == here.thread && *at > here);
         let stops = self.script.next_after(here).into_iter().chain(pause);
@@ -180,6 +182,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             stops_after_writing: !self.record.is_ready,
             steps: to_decision.min(self.queue.share_left()),
             stops_at_points: is_watched || self.is_steered(),
+            is_alone: !has_rival && !is_watched && !self.can_signal(),
             skips_old_sites: is_watched && self.lister.skips_old_sites(),
             spare_points: match &self.plan.strategy {
                 Some(strategy) if !self.can_signal() && !is_watched => strategy.spare_points,

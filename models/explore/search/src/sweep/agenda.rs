@@ -86,7 +86,9 @@ impl<'a> Agenda<'a> {
     pub fn next(&mut self) -> Option<Task> {
         let executions = self.tally.coverage().executions;
         let has_room = !self.rest.is_empty() && !self.tally.budget.is_half_used(executions);
-        if let Some(task) = self.floor.pop_front().or_else(|| self.look_ahead.take_if(|_| !has_room)) {
+        if let Some(task) =
+            self.floor.pop_front().or_else(|| self.look_ahead.take_if(|_| !has_room))
+        {
             self.in_hand += 1;
             return Some(task);
         }
@@ -152,7 +154,11 @@ impl<'a> Agenda<'a> {
         let course = Course { surroundings, moves: Vec::new() };
         let plan = Plan { course, horizon, purpose: Purpose::Survey, deadline: None };
         let task = Task { plan, sighting: None, tries: 0 };
-        if horizon == Horizon::NEAR { self.floor.push_back(task) } else { self.look_ahead = Some(task) }
+        if horizon == Horizon::NEAR {
+            self.floor.push_back(task)
+        } else {
+            self.look_ahead = Some(task)
+        }
     }
 
     fn take_survey(&mut self, plan: &Plan, notes: &Notes, is_usable: bool) {
@@ -213,7 +219,11 @@ impl<'a> Agenda<'a> {
         for sighting in map.after.iter().filter(|it| self.known_after.insert(it.site)) {
             let mut task = Task::new(map.course.clone(), Horizon::NEAR);
             task.plan.course.moves.push(Move { at: sighting.first_visit(), action });
-            if action == Action::Signal { self.rest.push_front(task) } else { self.rest.push_back(task) }
+            if action == Action::Signal {
+                self.rest.push_front(task)
+            } else {
+                self.rest.push_back(task)
+            }
         }
         self.maps.push(map);
     }
