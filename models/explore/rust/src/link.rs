@@ -35,7 +35,7 @@ impl Link {
     }
 
     pub fn send(&mut self, order: Order) -> Result<()> {
-        let mut bytes = Vec::with_capacity(8 * WORD);
+        let mut bytes = Vec::with_capacity(16 * WORD);
         order.encode(|words| words.iter().for_each(|word| bytes.extend(word.to_ne_bytes())));
         self.orders.1.write_all(&bytes).map_err(Error::new)
     }

@@ -256,7 +256,7 @@ impl Runner<Interruption> for RustRunner<'_> {
             steps,
             stops_at_points,
             spare_points,
-            is_alone: _,
+            is_alone,
             skips_old_sites,
             stops_after_writing,
             time_for_files,
@@ -270,6 +270,7 @@ impl Runner<Interruption> for RustRunner<'_> {
             steps,
             stops_at_points,
             spare_points,
+            is_alone,
             skips_old_sites,
             stops_after_writing,
         }))

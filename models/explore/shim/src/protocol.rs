@@ -160,6 +160,8 @@ pub struct Turn {
     pub stops_at_points: bool,
     /// How many points at atomic operations it passes before it stops at one.
     pub spare_points: u64,
+    /// Whether it passes them all, until it has made a system call or started a thread.
+    pub is_alone: bool,
     /// Whether it passes most points of a site that it has often stopped at.
     pub skips_old_sites: bool,
     /// Whether it asks after each write to a descriptor.
@@ -191,7 +193,7 @@ impl Order {
             Self::Run(turn) => {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
                 write(&[turn.stops_at_points.into(), turn.stops_after_writing.into()]);
-                write(&[turn.skips_old_sites.into()]);
+                write(&[turn.skips_old_sites.into(), turn.is_alone.into()]);
             }
             Self::Look => write(&[2]),
             Self::Explain => write(&[3]),
@@ -209,13 +211,14 @@ impl Order {
                 traps_tsc: traps_tsc != 0,
                 is_traced: is_traced != 0,
             }),
-            [1, thread, now, steps, spare_points, at_points, after_writing, skips] => {
+            [1, thread, now, steps, spare_points, at_points, after_writing, skips, alone] => {
                 Self::Run(Turn {
                     thread: thread as usize,
                     now,
                     steps,
                     stops_at_points: at_points != 0,
                     spare_points,
+                    is_alone: alone != 0,
                     skips_old_sites: skips != 0,
                     stops_after_writing: after_writing != 0,
                 })
@@ -381,6 +384,7 @@ mod tests {
             steps: 3,
             stops_at_points: true,
             spare_points: 4,
+            is_alone: false,
             skips_old_sites: true,
             stops_after_writing: false,
         };

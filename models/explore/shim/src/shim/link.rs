@@ -24,7 +24,7 @@ pub fn send(message: Message) {
 }
 
 pub fn receive() -> Order {
-    let mut words = [0; 8];
+    let mut words = [0; 16];
     let bytes = sys::read(ORDERS_DESCRIPTOR, &mut words).unwrap_or(0);
     Order::decode(&words[..bytes / 8]).expect("the runner sends orders")
 }

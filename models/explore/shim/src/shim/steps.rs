@@ -25,6 +25,7 @@ impl Call {
             threads::retry_calls();
             self.await_children();
         }
+        turns::expect_company();
         if turns::is_over_after(self.site) {
             self.reschedule(Moment::After);
         }

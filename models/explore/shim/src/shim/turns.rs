@@ -19,6 +19,7 @@ static TURN: Variable<Turn> = variable(Turn {
     steps: 0,
     stops_at_points: false,
     spare_points: 0,
+    is_alone: false,
     skips_old_sites: false,
     stops_after_writing: false,
 });
@@ -73,7 +74,16 @@ pub fn is_over(is_point: impl FnOnce() -> bool) -> bool {
 /// Whether the turn ends just after the step at `site`.
 pub fn is_over_after(site: u64) -> bool {
     threads::current().site.set(site);
-    is_over(|| sharing::matters(sharing::after(site)) && is_wanted(sharing::after(site)))
+    is_over(|| is_of_interest(sharing::after(site)))
+}
+
+fn is_of_interest(site: u64) -> bool {
+    !TURN.get().is_alone && sharing::matters(site) && is_wanted(site)
+}
+
+/// Call it after anything that could have let another thread move.
+pub fn expect_company() {
+    TURN.set(Turn { is_alone: false, ..TURN.get() });
 }
 
 /// Whether the runner wants to hear of this visit to a point.
@@ -84,7 +94,7 @@ pub fn is_wanted(site: u64) -> bool {
 /// Whether an atomic operation at `site` is a point, once the turn's spare points are used up.
 pub fn is_point(site: u64) -> bool {
     let turn = TURN.get();
-    if !sharing::matters(site) || !is_wanted(site) {
+    if !is_of_interest(site) {
         return false;
     }
     TURN.set(Turn { spare_points: turn.spare_points.saturating_sub(1), ..turn });

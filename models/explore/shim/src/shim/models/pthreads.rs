@@ -44,6 +44,7 @@ unsafe extern "C" fn pthread_create(
     let error = unsafe { real(handle, attributes, run, new.0) };
     creator.creates.set(None);
     new.thread().wait.set(if error == 0 { Wait::Nothing } else { Wait::Exited });
+    turns::expect_company();
     sys::sigprocmask(mask);
     error
 }

@@ -55,6 +55,7 @@ impl Execution {
             steps: u64::MAX,
             stops_at_points: false,
             spare_points: 0,
+            is_alone: false,
             skips_old_sites: false,
             stops_after_writing: false,
         };
