@@ -229,7 +229,7 @@ fn start_loopback() -> io::Result<()> {
     let request = libc::ifreq { ifr_name: name, ifr_ifru: flags };
     // SAFETY: this request only reads an `ifreq`.
     Errno::result(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) })?;
-    // Without it, only a program that fills its buffers fails to repeat itself.
+    // Only a program that fills its buffers misses it.
     _ = super::tcp::make_steady();
     // To take down a network with closed connections in it, Linux scans all of the machine's.
     fs::write("proc/sys/net/ipv4/tcp_max_tw_buckets", "0")?;

@@ -1,5 +1,6 @@
-//! Keeps the real clock out of a private network's TCP, so that a large transfer takes the same steps
-//! in every execution. No option of a socket does either of these things for good.
+//! Turns off two ways in which a private network's TCP goes by the real clock, and which no option of a
+//! socket turns off for good. A transfer that fills the buffers then takes the same steps in most
+//! executions, though not in all.
 
 use std::fs;
 use std::io;

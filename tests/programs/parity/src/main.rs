@@ -21,6 +21,7 @@ macro_rules! topics {
 
 topics! {
     alarms
+    bulk_transfer
     children
     close_while_blocked
     descriptors

@@ -6,8 +6,7 @@ use super::*;
 
 const TCP: u32 = IPPROTO_TCP as u32;
 
-/// Turns off what makes TCP go by the real clock, and the sandbox does the rest. A socket that is
-/// accepted inherits these options.
+/// Turns off two things that make TCP go by the real clock. An accepted socket inherits that.
 pub fn socket(call: Call, family: u32, kind: u32) -> Result {
     let fd = call.forward()?;
     if matches!(family, AF_INET | AF_INET6) && kind & !(O_NONBLOCK | O_CLOEXEC) == SOCK_STREAM {
