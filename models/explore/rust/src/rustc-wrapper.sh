@@ -1,6 +1,6 @@
 #!/bin/sh
 # Cargo runs rustc through this, so that the project's own flags stay as they are.
-is_for_target= is_executable= name= suffix= folder= previous=
+is_for_target='' is_executable='' name='' suffix='' folder='' previous=''
 for argument in "$@"; do
     case "$previous $argument" in
         "--target "*) is_for_target=yes ;;
