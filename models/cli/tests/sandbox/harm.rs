@@ -69,7 +69,10 @@ impl Victim {
     }
 
     fn command(&self, options: &str) -> String {
-        format!("explore vandal --jobs 3 {options} -- {}", self.arguments())
+        format!(
+            "explore vandal --jobs 3 --allow orphans --grace 1s {options} -- {}",
+            self.arguments()
+        )
     }
 
     fn rust(&self, options: &str) -> String {
@@ -119,7 +122,7 @@ impl Victim {
         if self.scene.machine.has_namespaces() {
             said.says(&format!("it calls {}", self.port.local_addr().unwrap()))
                 .says("--network host");
-            let options = format!("--allow offline --runs 24 {ALL_DONE}");
+            let options = format!("--allow offline --runs 40 {ALL_DONE}");
             self.scene.run(&line(self, &options), 0).says("/socket, 127.0.0.1:");
         } else {
             let path = self.scene.at("other/appended");

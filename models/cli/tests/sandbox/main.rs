@@ -9,6 +9,8 @@ mod linux {
     mod harm;
     mod limits;
     mod machine;
+    #[path = "../common/plain.rs"]
+    mod plain;
     mod scene;
     mod verdicts;
 

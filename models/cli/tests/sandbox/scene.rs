@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::machine::{Machine, ORDINARY_ID};
+use super::plain;
 
 const MANIFEST: &str = "[package]\nname = \"programs\"\nedition = \"2024\"\n[workspace]\n";
 const PROGRAMS: [&str; 2] = ["chores", "vandal"];
@@ -30,25 +31,7 @@ explore_threads() {
 }
 "#;
 
-fn sources() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/programs/plain/src/bin")
-}
-
-/// The folder that has the programs.
-fn built() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sandbox");
-        for name in PROGRAMS {
-            let mut rustc = Command::new("rustc");
-            rustc.args(["--edition=2024", "-Cdebuginfo=1", "--out-dir"]).arg(&folder);
-            assert!(
-                rustc.arg(sources().join(name).with_extension("rs")).status().unwrap().success()
-            );
-        }
-        folder
-    });
-    &FOLDER
-}
+static BUILT: LazyLock<PathBuf> = LazyLock::new(|| plain::build(&PROGRAMS));
 
 pub struct Scene {
     pub machine: Machine,
@@ -70,12 +53,12 @@ impl Scene {
         }
         scene.write("tools/Cargo.toml", MANIFEST);
         for name in PROGRAMS {
-            let text = fs::read_to_string(sources().join(name).with_extension("rs")).unwrap();
+            let text = fs::read_to_string(plain::source(name)).unwrap();
             scene.write(&format!("tools/src/bin/{name}.rs"), &text);
             // A file that this process wrote could not be run while any other test's child had it open.
             assert!(
                 Command::new("cp")
-                    .arg(built().join(name))
+                    .arg(BUILT.join(name))
                     .arg(scene.at("tools"))
                     .status()
                     .unwrap()

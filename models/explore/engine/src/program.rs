@@ -74,6 +74,8 @@ pub struct Context<'a> {
     pub seed: u32,
     /// What its clock shows at first, in seconds since 1970.
     pub date: u64,
+    /// Whether a child may outlive it, and so need not be waited for.
+    pub allows_orphans: bool,
     /// Whether the report needs its [`Trace`].
     pub is_traced: bool,
 }

@@ -94,7 +94,15 @@ impl<'a> ThreadsJob<'a> {
         details: &mut Details,
     ) -> Result<End> {
         let Details { output, transcript, refusal, is_traced, .. } = details;
-        let context = Context { sandbox, output, seed, date: self.date, is_traced: *is_traced };
+        let allows_orphans = self.job.settings().rules.allows_orphans;
+        let context = Context {
+            sandbox,
+            allows_orphans,
+            output,
+            seed,
+            date: self.date,
+            is_traced: *is_traced,
+        };
         let mut running = match self.launcher.launch(context) {
             Ok(running) => running,
             Err(interruption) => return interruption.end(refusal),

@@ -23,10 +23,11 @@ use crate::steering::{PROGRAM, Steering};
 use crate::tree::Party;
 
 const CHECK: Party = Party { role: Role::Check, number: 0 };
-/// How long a program or a service may take to get ready, in all and in processor time.
-const TIME_TO_START: Duration = Duration::from_secs(5 * 60);
+/// How long a service may take to get ready, and a program. Both may compute for as long.
+const TIME_FOR_A_SERVICE: Duration = Duration::from_secs(5 * 60);
+const TIME_TO_START: Duration = Horizon::FAR.time;
 const WORK_TO_START: Duration = Duration::from_secs(2 * 60);
-const STEPS_TO_START: u64 = 200_000;
+const STEPS_TO_START: u64 = 50_000;
 /// A script that starts a service may wait for it, and then go on to fill it.
 const TIME_TO_SETTLE: Duration = Duration::from_millis(1100);
 /// A program may print that it is ready just before it is.
@@ -171,7 +172,7 @@ impl<'a> Execution<'a> {
             (Party { role: Role::Service, number }, &self.commands.settings.services[number]);
         let (listeners, tree) = (self.sandbox.listeners(Role::Service)?, &self.stage.tree);
         let (end, end_of_work) = (
-            tree.own_time(Role::Service) + TIME_TO_START,
+            tree.own_time(Role::Service) + TIME_FOR_A_SERVICE,
             tree.work(Role::Service) + WORK_TO_START,
         );
         self.stage.start(party, &self.shell(line))?;

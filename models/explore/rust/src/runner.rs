@@ -191,7 +191,12 @@ impl<'a> RustRunner<'a> {
                 continue;
             }
             if let Some(end) = self.process.wait_for(Duration::ZERO)?.map(End::from) {
-                self.children().iter().try_for_each(Children::await_end)?;
+                let awaited = if self.context.allows_orphans {
+                    Children::await_rest
+                } else {
+                    Children::await_end
+                };
+                self.children().iter().try_for_each(awaited)?;
                 self.context.output.read_from(&self.output)?;
                 return Err(if self.has_greeted {
                     Interruption::Ended(end)

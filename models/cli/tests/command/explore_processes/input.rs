@@ -21,7 +21,7 @@ fn a_command_that_cannot_run() {
 fn a_program_that_never_gets_ready() {
     refuses("--after up -- sleep infinity", 3, "went idle and had not printed `up`");
     refuses(
-        "--after up -- sh -c 'while sleep 30; do :; done'",
+        "--after up -- sh -c 'while sleep 3000; do :; done'",
         3,
         "went on and on and had not printed `up`",
     );

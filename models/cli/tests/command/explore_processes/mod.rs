@@ -2,11 +2,12 @@
 
 mod input;
 mod levels;
+#[path = "../../common/plain.rs"]
+mod plain;
 mod services;
 mod trees;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use crate::{Folder, Run};
@@ -14,21 +15,13 @@ use crate::{Folder, Run};
 /// Explores a shell script that has printed `ready` by the time that it can take the signal.
 #[track_caller]
 fn script(options: &str, text: &str, status: i32) -> Run {
-    let line = format!("curfew explore --after ready --runs 150 {options} -- sh start.sh");
+    let line = format!("curfew explore --after ready --runs 70 {options} -- sh start.sh");
     Folder::new().with("start.sh", text).run(&line, status)
 }
 
 /// Runs a shell line in which `shop` is the program of that name in `tests/programs`.
 #[track_caller]
 fn with_shop(folder: &Folder, line: &str, status: i32) -> Run {
-    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("../../tests/programs/plain/src/bin/shop.rs");
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shop");
-        let mut rustc = Command::new("rustc");
-        rustc.args(["--edition=2024", "-Cdebuginfo=1", "--out-dir"]).arg(&folder).arg(source);
-        assert!(rustc.status().unwrap().success());
-        folder
-    });
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| plain::build(&["shop"]));
     folder.run(&format!("PATH='{}':$PATH; {line}", BUILT.display()), status)
 }

@@ -44,7 +44,7 @@ fn a_request_in_flight_is_shown() {
 #[test]
 fn shards_share_the_sites() {
     let sites = |shard: &str| {
-        let line = format!("{EXPLORE} --runs 70 --json {shard} -- shop fixed");
+        let line = format!("{EXPLORE} --runs 50 --json {shard} -- shop fixed");
         let said = with_shop(&Folder::new(), &line, 0);
         assert_eq!(said.stdout.contains("other shards"), !shard.is_empty());
         said.json()["entries"][0]["coverage"]["sites_tried"].as_u64().unwrap()

@@ -2,8 +2,6 @@
 
 use super::script;
 
-const AWAITS_TERM: &str = "trap 'stop=1' TERM; echo ready; until [ $stop ]; do sleep 1; done";
-
 #[test]
 fn a_child_that_stays_is_a_violation_unless_it_is_allowed() {
     let leaves_child = "sleep 1000 & echo ready; wait";
@@ -28,7 +26,9 @@ fn an_interrupt_goes_to_the_group_as_from_a_terminal() {
 
 #[test]
 fn a_slow_drain_counts_by_its_own_time() {
-    let drains = |seconds| format!("{AWAITS_TERM}; sleep {seconds}");
+    let drains = |seconds| {
+        format!("trap 'kill -KILL $!; exec sleep {seconds}' TERM; sleep 9000 & echo ready; wait")
+    };
     script("--grace 1h", &drains(3500), 0);
     script("--grace 1h", &drains(3700), 1).says("still running 1h later").says("a sleep to end");
 }
@@ -77,7 +77,7 @@ fn a_fatal_signal_cuts_a_large_write_short() {
 
 #[test]
 fn a_second_signal_comes_during_the_shutdown() {
-    let text = "trap 'trap - TERM; : >state; echo saved >state; exit 0' TERM; echo ready; while :; do sleep 1; done";
+    let text = "trap 'trap - TERM; : >state; echo saved >state; exit 0' TERM; echo ready; for _ in 1 2; do sleep 1; done; kill $$";
     script("--check 'test -s state'", text, 0);
     script("--check 'test -s state' --signal TERM --signal TERM", text, 1)
         .says("After TERM and TERM");

@@ -6,9 +6,7 @@ use crate::{Folder, Run};
 #[track_caller]
 fn odd(options: &str, arguments: &str, status: i32) -> Run {
     in_programs(
-        &format!(
-            "curfew explore --level threads --bin odd -j 1 --runs 30 {options} -- {arguments}"
-        ),
+        &format!("curfew explore --bin odd -j 1 --runs 30 {options} -- {arguments}"),
         status,
     )
 }
@@ -130,7 +128,7 @@ fn the_seed_decides_how_many_processors_there_are() {
 
 #[test]
 fn a_fatal_signal_cuts_a_large_write_short_and_a_handled_one_does_not() {
-    let explore = "curfew explore --level threads --bin large_record -j 1 --runs 30 --after ready \
+    let explore = "curfew explore --bin large_record -j 1 --runs 30 --after ready \
                    --check 'size=$(wc -c <log); echo $size bytes; [ $((size % 100000)) = 0 ]'";
     for signal in ["TERM", "KILL"] {
         let run = in_programs(&format!("{explore} --signal {signal}"), 1);
@@ -147,8 +145,5 @@ fn a_mapped_file_is_named_as_not_covered() {
 
 #[test]
 fn a_drain_that_counts_the_processors_ticks_is_no_hang() {
-    in_programs(
-        "curfew explore --level threads --bin timed_by_ticks -j 1 --runs 30 --after ready",
-        0,
-    );
+    in_programs("curfew explore --bin timed_by_ticks -j 1 --runs 30 --after ready", 0);
 }

@@ -1,11 +1,11 @@
-//! The shim's models of system calls behave as Linux does.
+//! System calls behave as Linux has them: in the shim's models, and under the tracer with its clock.
 
 use std::fs;
 
 use super::catalogue::workspace;
 use super::in_programs;
 
-/// Each topic of `tests/programs/parity` runs natively, and then under `explore`, where the check
+/// Each topic of `tests/programs/parity` runs natively, and then at each level, where the check
 /// compares what the two have printed.
 #[test]
 fn each_topic_prints_the_same_natively_and_under_explore() {
@@ -13,10 +13,13 @@ fn each_topic_prints_the_same_natively_and_under_explore() {
     for entry in fs::read_dir(workspace().join("parity/src/topics")).unwrap() {
         let path = entry.unwrap().path();
         let topic = path.file_stem().unwrap().display();
+        let options =
+            "--signal none --stall 0s --check 'cat >explored && printenv NATIVE | diff - explored'";
         let line = format!(
-            "NATIVE=$(\"$CARGO_TARGET_DIR/debug/parity\" {topic}) && test -n \"$NATIVE\" && \
-             export NATIVE && curfew explore --bin parity --signal none --stall 0s --replay x1-0 \
-             --check 'cat >explored && printenv NATIVE | diff - explored' -- {topic}"
+            "parity=$CARGO_TARGET_DIR/debug/parity && NATIVE=$(\"$parity\" {topic}) && \
+             test -n \"$NATIVE\" && export NATIVE && \
+             curfew explore --bin parity {options} --replay x1-0 -- {topic} && \
+             \"$CURFEW\" explore {options} --replay p1-e2 -- \"$parity\" {topic}"
         );
         in_programs(&line, 0);
     }

@@ -30,7 +30,7 @@ const RUNS_OF_A_PLAIN_SWEEP: [(&str, u64); 16] = [
 fn explore(name: &str, more: &str) -> String {
     let mut all = ["plain", "libraries", "on_curfew"].into_iter().flat_map(programs);
     let options = all.find(|program| program.name == name).unwrap().options;
-    format!("curfew explore --bin {name} {options} --level threads -j 1 {more}")
+    format!("curfew explore --bin {name} {options} -j 1 {more}")
 }
 
 fn count(report: &Value, name: &str) -> u64 {

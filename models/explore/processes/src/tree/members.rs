@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use curfew_process::proc::Stat;
 use curfew_process::sandbox::Role;
-use nix::libc;
 use nix::unistd::Pid;
 
 use super::probe::Probe;
@@ -141,10 +140,6 @@ impl Thread {
     pub(super) fn can_move(&mut self) -> bool {
         if matches!(self.stance, Stance::Stopped | Stance::Held) {
             return false;
-        }
-        // A plain wait needs no disk, and the tracer hears of its end.
-        if self.call.is_some_and(|call| self.timeout.is_some() || call.number == libc::SYS_futex) {
-            return !self.probe.has_left_run_queue();
         }
         match self.probe.state() {
             Some(b'Z' | b'X') => false,
