@@ -39,6 +39,9 @@ jobs:
           - ci/proofs --full
           - ci/python
           - ci/runtimes --all
+          - ci/servers bugs
+          - ci/servers fixes
+          - ci/servers lint
           - ci/stand-ins
           - ci/storm
           - ci/targets

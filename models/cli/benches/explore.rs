@@ -69,7 +69,16 @@ fn values<'a>(options: &'a [String], flag: &str) -> Vec<&'a str> {
 /// The report's entry.
 fn explore(program: &Program, options: &[String], more: &str) -> Value {
     let mut command = Command::new(env!("CARGO_BIN_EXE_curfew"));
-    command.args(["explore", "--json", "--jobs", "1", "--bin", &program.name]);
+    command.args([
+        "explore",
+        "--level",
+        "threads",
+        "--json",
+        "--jobs",
+        "1",
+        "--bin",
+        &program.name,
+    ]);
     command.args(options).args(more.split(' '));
     let output = command.current_dir(workspace()).env("CARGO_TARGET_DIR", cargo_target()).output();
     serde_json::from_slice::<Value>(&output.unwrap().stdout).unwrap()["entries"][0].take()

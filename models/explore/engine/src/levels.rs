@@ -2,15 +2,22 @@
 
 use curfew_report::suite::{Entry, Grade, Result, Suite};
 
+use crate::report::LevelField;
 use crate::settings::Level;
 
 /// The report of the level `processes`, with the reason why the other was not explored.
-pub fn skip_threads(mut processes: Suite, why: &str) -> Suite {
-    let mut entry =
-        Entry::new(&processes.entries[0].name, Level::Threads.to_string(), Grade::Skipped);
+pub fn skip_threads(processes: Suite, why: &str) -> Suite {
+    let mut entry = Entry::new("", &processes.entries[0].target, Grade::Skipped);
     entry.detail = why.into();
-    processes.entries.push(entry);
-    processes
+    entry.fields.add(LevelField::of(Level::Threads));
+    with_second(processes, entry)
+}
+
+fn with_second(mut suite: Suite, mut entry: Entry) -> Suite {
+    suite.entries[0].label = Some(Level::Processes.to_string());
+    (entry.name, entry.label) = (suite.entries[0].name.clone(), Some(Level::Threads.to_string()));
+    suite.entries.push(entry);
+    suite
 }
 
 /// The reports of both. An error at the second level is a reason to skip that.
@@ -19,7 +26,7 @@ pub fn join_levels(mut processes: Suite, threads: Result<Suite>) -> Suite {
         Ok(threads) => threads,
         Err(error) => return skip_threads(processes, &error.to_string().replace('\n', " ")),
     };
-    let mut entry = threads.entries.remove(0);
+    let entry = threads.entries.remove(0);
     if entry.grade == Grade::Inconclusive {
         let why = entry.reports.first().map_or(&entry.detail, |report| &report.verdict);
         return skip_threads(processes, &format!("{why} (`--level threads` says more)"));
@@ -29,8 +36,6 @@ pub fn join_levels(mut processes: Suite, threads: Result<Suite>) -> Suite {
     {
         sections.iter_mut().for_each(|section| section.title += &format!(" [{level}]"));
     }
-    entry.name.clone_from(&processes.entries[0].name);
-    processes.entries.push(entry);
     processes.sections.append(&mut threads.sections);
-    processes
+    with_second(processes, entry)
 }

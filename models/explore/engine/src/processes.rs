@@ -7,7 +7,7 @@ use curfew_process::sandbox::Instance;
 use curfew_process::share_one_processor;
 use curfew_report::suite::{Error, Result, Suite};
 use curfew_search::sweep::{Executor, Found, Plan, Purpose, Repeats, Run, Sweep};
-use curfew_search::{End, Execution, Failure, Violation};
+use curfew_search::{End, Execution, Failure, Stop, Violation};
 
 use crate::exploration::{Exploration, Remarks, join};
 use crate::finding::Finding;
@@ -39,7 +39,11 @@ pub fn explore_processes(supervisor: &dyn Supervisor, settings: &Settings) -> Re
             share_one_processor(number)
                 .map_err(|error| Error::new(format!("cannot choose a processor: {error}")))
         };
-        let mut job = ProcessesJob { supervisor, job: Job::open(exploration, number, settle)?.0 };
+        let mut job = ProcessesJob {
+            supervisor,
+            job: Job::open(exploration, number, settle)?.0,
+            traps_ticks: None,
+        };
         let mut found = if let Some(Replay::Processes(course)) = &settings.replay {
             sweep.replay(&mut job, course)?
         } else {
@@ -58,9 +62,30 @@ pub fn explore_processes(supervisor: &dyn Supervisor, settings: &Settings) -> Re
 struct ProcessesJob<'a> {
     supervisor: &'a dyn Supervisor,
     job: Job<'a>,
+    /// Whether the program tells the time by the processor's counter, once that is known.
+    traps_ticks: Option<bool>,
 }
 
 impl ProcessesJob<'_> {
+    fn once(&mut self, plan: &Plan) -> Result<Run<Details>> {
+        loop {
+            let instance = self.job.begin(job::date(), plan.deadline)?;
+            // A tracer must wait for no child of the job's, and takes what it traces with it as it ends.
+            let attempt = || self.attempt(&instance, plan);
+            let (mut run, result) = thread::scope(|scope| join(scope.spawn(attempt)))?;
+            if self.job.finish(instance, &mut run.execution, result)? {
+                run.notes.stop = run.execution.record.stop;
+                if run.execution.failure.is_none()
+                    && run.notes.signals_sent > 0
+                    && plan.purpose == Purpose::Survey
+                {
+                    self.job.end_if_clients_miss();
+                }
+                return Ok(run);
+            }
+        }
+    }
+
     /// Runs the program, and then the check unless the program has failed without it.
     fn attempt(&self, instance: &Instance, plan: &Plan) -> Result<(Run<Details>, Result<()>)> {
         let (started, rules) = (Instant::now(), &self.job.settings().rules);
@@ -102,22 +127,21 @@ impl ProcessesJob<'_> {
 impl Executor for ProcessesJob<'_> {
     type Details = Details;
 
+    /// A counter that knows of no skipped time can make a sound program fail, so the first failure is
+    /// tried again with one that does.
     fn execute(&mut self, plan: &Plan) -> Result<Run<Details>> {
-        loop {
-            let instance = self.job.begin(job::date(), plan.deadline)?;
-            // A tracer must wait for no child of the job's, and takes what it traces with it as it ends.
-            let attempt = || self.attempt(&instance, plan);
-            let (mut run, result) = thread::scope(|scope| join(scope.spawn(attempt)))?;
-            if self.job.finish(instance, &mut run.execution, result)? {
-                run.notes.stop = run.execution.record.stop;
-                if run.execution.failure.is_none()
-                    && run.notes.signals_sent > 0
-                    && plan.purpose == Purpose::Survey
-                {
-                    self.job.end_if_clients_miss();
-                }
-                return Ok(run);
-            }
+        let run =
+            self.once(&Plan { traps_ticks: self.traps_ticks == Some(true), ..plan.clone() })?;
+        let is_suspect =
+            run.execution.violation().is_some() || run.notes.stop == Some(Stop::Endless);
+        if !is_suspect || self.traps_ticks.is_some() {
+            return Ok(run);
         }
+        let trapped = self.once(&Plan { traps_ticks: true, ..plan.clone() })?;
+        let needs_trap = trapped.notes.has_read_ticks
+            && trapped.execution.failure.is_none()
+            && trapped.notes.stop.is_none();
+        self.traps_ticks = Some(needs_trap);
+        Ok(if needs_trap { trapped } else { run })
     }
 }

@@ -17,13 +17,14 @@ pub(crate) fn suite(exploration: &Exploration, found: Option<&Finding>, remarks:
     let Exploration { level, name, settings, tally, .. } = exploration;
     let coverage = tally.coverage().clone();
     let evidence = evidence(exploration, &coverage);
-    let mut entry = Entry::new(name, level.to_string(), Grade::Pass);
+    let mut entry = Entry::new(name, signal_names(&settings.rules.signals), Grade::Pass);
     entry.seconds = tally.budget.started.elapsed().as_secs_f64();
     entry.outcomes = endings(&coverage);
     entry.detail = evidence.to_string();
     let token = found.map(|finding| finding.token.clone());
     let repeats = found.map(|finding| finding.repeats).filter(|repeats| repeats.runs > 0);
     let repeats = repeats.map(|Repeats { failed, runs }| RepeatFields { failed, runs });
+    entry.fields.add(LevelField::of(*level));
     entry.fields.add(EntryFields { coverage: (&coverage).into(), token, repeats });
     if let Some(found) = found {
         entry.grade = match found.execution.failure {
@@ -166,7 +167,19 @@ fn covered(exploration: &Exploration, coverage: &Coverage) -> Section {
     Section::new("Covered", rows)
 }
 
-/// The fields that an entry of `explore` has in JSON.
+/// The field that even a skipped entry has in JSON.
+#[derive(Serialize)]
+pub(crate) struct LevelField {
+    level: String,
+}
+
+impl LevelField {
+    pub fn of(level: Level) -> Self {
+        Self { level: level.to_string() }
+    }
+}
+
+/// The other fields that an entry of `explore` has in JSON.
 #[derive(Serialize)]
 struct EntryFields {
     coverage: CoverageFields,

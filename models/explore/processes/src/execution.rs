@@ -500,6 +500,7 @@ impl Supervised for Execution<'_> {
             self.commands.leave_out("interpreters", why.into());
         }
         let mut notes = std::mem::take(&mut self.steering.notes);
+        notes.has_read_ticks = self.stage.tree.has_read_ticks;
         notes.asks_for_input = self.stage.asks_for_input;
         notes.asks_for_processors = self.stage.tree.has_counted_processors();
         let trace = self.stage.story.take().map(|story| story.finish()).unwrap_or_default();

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use curfew_explore::Flow;
 use curfew_explore::trace::{Location, Obstacle, Wait};
-use curfew_explore::{Flow, Output};
 use curfew_process::proc::{self, BlockedCall};
 use curfew_process::sandbox::Role;
 use curfew_report::Source;
@@ -59,7 +59,7 @@ impl<'a> Lines<'a> {
         };
         if !self.dumps.contains_key(&process) && standing.catches(signal as i32) {
             stage.drain()?;
-            let printed = std::mem::replace(&mut stage.streams.output, Output::default());
+            let printed = std::mem::take(&mut stage.streams.output);
             if runtime == Runtime::Python {
                 stage.tree.rewind(tracee);
                 tracee.signal(process, signal as i32);

@@ -70,7 +70,7 @@ impl<'a> Stage<'a> {
         let streams = Streams::new(around.input, Output::new(&settings.rules.readiness))
             .map_err(Error::new)?;
         Ok(Self {
-            tree: Tree::new(sandbox, around.processors).map_err(Error::new)?,
+            tree: Tree::new(sandbox, around.processors, plan.traps_ticks).map_err(Error::new)?,
             objects: Objects::new(here, streams.links()),
             streams,
             settings,

@@ -236,7 +236,7 @@ impl<'a> Steering<'a> {
             (_, Some(signal), Side::Amid) if self.is_fatal(stage, place.tracee, signal) => {
                 place
                     .tracee
-                    .set(libc::RDX, (place.deed.call.arguments[2] / 2 & !0xfff).cast_signed());
+                    .set(libc::RDX, ((place.deed.call.arguments[2] / 2) & !0xfff).cast_signed());
                 self.cut = Some(place.tracee);
             }
             (_, _, Side::Amid) => {

@@ -8,13 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use curfew_explore::{Context, Flow, Launcher, Program, Running, Workplace};
-use curfew_process::Scratch;
 use curfew_process::sandbox::memory_file;
+use curfew_process::{Scratch, share_one_processor};
 use curfew_report::suite::{Error, Result};
 use curfew_shim::{LEARNT_BYTES, STEP_NANOS, VARIABLE};
-use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::sys::personality::{self, Persona};
-use nix::unistd::Pid;
 
 use crate::build::Built;
 use crate::runner::{RustRunner, Seen, Shared};
@@ -102,19 +100,9 @@ impl Launcher for Shared<'_> {
     }
 }
 
-/// Has this thread and its children share one processor, where they hand over several times faster.
-/// Addresses stay the same from run to run, as some programs hash them. A container may forbid either,
+/// Besides the processor, addresses stay the same from run to run, as some programs hash them. A container may forbid either,
 /// which costs speed, or shows as a program that does not repeat itself.
 fn settle_in(job: usize) {
-    let this_thread = Pid::from_raw(0);
-    let pin = || {
-        let allowed = sched_getaffinity(this_thread)?;
-        let all: Vec<_> = (0..CpuSet::count()).filter(|&n| allowed.is_set(n) == Ok(true)).collect();
-        // Commands that run side by side should not all begin at the first processor.
-        let mut one = CpuSet::new();
-        one.set(all[(std::process::id() as usize + job) % all.len()])?;
-        sched_setaffinity(this_thread, &one)
-    };
-    let _ = pin();
+    let _ = share_one_processor(job);
     let _ = personality::set(Persona::ADDR_NO_RANDOMIZE);
 }

@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use nix::errno::Errno;
 use nix::libc;
 use nix::sched::{CloneFlags, unshare};
 use nix::unistd::{ForkResult, Pid, dup2_raw, fork};
@@ -69,6 +70,10 @@ fn pass(mut gate: &UnixStream, tracing: &Tracing) -> io::Result<()> {
         mounts::mount_proc("/proc".as_ref())?;
     }
     gate.read_exact(&mut [0])?;
+    if tracing.traps_ticks {
+        // SAFETY: it passes no address, and nothing reads the time before `exec`.
+        Errno::result(unsafe { libc::prctl(libc::PR_SET_TSC, libc::PR_TSC_SIGSEGV) })?;
+    }
     filter::install(&mut filter::for_tracer(&tracing.stops), 0)?;
     Ok(())
 }

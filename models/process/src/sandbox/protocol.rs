@@ -41,6 +41,8 @@ pub struct Tracing {
     pub stops: Vec<TracedCall>,
     /// Whether it is process 1 of a namespace, as in a container.
     pub is_first_process: bool,
+    /// Whether the instruction `rdtsc` faults, so that the tracer can answer for it.
+    pub traps_ticks: bool,
 }
 
 /// A system call that stops for the tracer.

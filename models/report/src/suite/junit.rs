@@ -45,7 +45,7 @@ fn test_case(command: &str, entry: &Entry, sections: &[Section]) -> TestCase {
         let reports: Vec<_> = entry.reports.iter().map(ToString::to_string).collect();
         status.set_description(reports.join("\n\n"));
     }
-    let mut case = TestCase::new(&*escape(&entry.name), status);
+    let mut case = TestCase::new(&*escape(&entry.title()), status);
     case.set_classname(format!("curfew.{command}.{}", escape(&without_flags(&entry.target))));
     case.set_time(Duration::try_from_secs_f64(entry.seconds).unwrap_or_default().min(LONGEST));
     let evidence = entry.evidence.iter().map(|evidence| escape(&evidence.to_string()).into_owned());

@@ -37,6 +37,9 @@ pub struct Suite {
 pub struct Entry {
     /// The scenario's name.
     pub name: String,
+    /// What tells it from another entry with its name and its target, such as a level of `explore`.
+    #[serde(skip)]
+    pub label: Option<String>,
     /// The dialect or implementation: a column of the table of rules.
     pub target: String,
     /// The rules that the scenario demonstrates: rows of that table.
@@ -82,6 +85,11 @@ impl Entry {
     /// An entry with nothing but its grade.
     pub fn new(name: impl Into<String>, target: impl Into<String>, grade: Grade) -> Self {
         Self { name: name.into(), target: target.into(), grade, ..Self::default() }
+    }
+
+    /// Its name, with its label.
+    pub(super) fn title(&self) -> String {
+        self.label.as_ref().map_or(self.name.clone(), |label| format!("{} [{label}]", self.name))
     }
 }
 

@@ -104,8 +104,8 @@ fn style(grade: Grade) -> Style {
 }
 
 fn name(entry: &Entry, with_target: bool) -> String {
-    let name = escape(&entry.name);
-    if with_target { format!("{name} [{}]", escape(&entry.target)) } else { name.into() }
+    let name = escape(&entry.title()).into_owned();
+    if with_target { format!("{name} [{}]", escape(&entry.target)) } else { name }
 }
 
 fn heading(entry: &Entry, with_target: bool) -> String {

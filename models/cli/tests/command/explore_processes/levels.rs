@@ -38,7 +38,7 @@ fn threads_can_add_a_failure_and_cannot_take_a_verdict_away() {
             .run(&format!("unset CARGO_TARGET_DIR; curfew explore {options} -- {argument}"), status)
             .json();
         let of =
-            |entry: &Value| format!("{} {}", entry["target"], entry["verdict"]).replace('"', "");
+            |entry: &Value| format!("{} {}", entry["level"], entry["verdict"]).replace('"', "");
         json["entries"].as_array().unwrap().iter().map(of).collect::<Vec<_>>()
     };
     assert_eq!(explore("ends", 0), ["processes pass", "threads pass"]);

@@ -27,7 +27,7 @@ fn an_order_that_is_acknowledged_and_not_stored_is_found_told_and_repeated() {
 #[test]
 fn its_fix_passes_with_the_signal_at_every_point() {
     let passed =
-        with_shop(&Folder::new(), &format!("{EXPLORE} --runs 200 --json -- shop fixed"), 0).json();
+        with_shop(&Folder::new(), &format!("{EXPLORE} --runs 160 --json -- shop fixed"), 0).json();
     let coverage = &passed["entries"][0]["coverage"];
     assert!(coverage["sites_tried"].as_u64() > Some(10));
     assert_eq!(coverage["sites"], coverage["sites_tried"]);

@@ -42,7 +42,7 @@ fn computing_counts_towards_the_grace_period() {
 #[test]
 fn a_program_that_reads_is_tried_with_an_input_that_stays_open() {
     let text = "trap '' TERM; echo ready; cat";
-    script("", text, 1)
+    script("--jobs 1", text, 1)
         .says("for input, in `read` on standard input")
         .says("a standard input that stays open");
     script("--stdin empty", text, 0);
@@ -77,9 +77,9 @@ fn a_fatal_signal_cuts_a_large_write_short() {
 
 #[test]
 fn a_second_signal_comes_during_the_shutdown() {
-    let text = "trap 'trap - TERM; : >state; echo saved >state; exit 0' TERM; echo ready; for _ in 1 2; do sleep 1; done; kill $$";
-    script("--check 'test -s state'", text, 0);
-    script("--check 'test -s state' --signal TERM --signal TERM", text, 1)
+    let text = "trap 'trap - TERM; : >state; echo saved >state; exit 0' TERM; sleep 100000 & echo ready; wait";
+    script("--allow orphans --check 'test -s state'", text, 0);
+    script("--allow orphans --check 'test -s state' --signal TERM --signal TERM", text, 1)
         .says("After TERM and TERM");
 }
 

@@ -13,6 +13,8 @@ mod members;
 mod probe;
 #[allow(unsafe_code)]
 mod ticker;
+#[allow(unsafe_code)]
+mod ticks;
 mod time;
 mod timeouts;
 #[allow(unsafe_code)]
@@ -73,6 +75,9 @@ pub(crate) struct Tree<'a> {
     sandbox: &'a Instance,
     pub processes: BTreeMap<Pid, Process>,
     pub threads: BTreeMap<Tracee, Thread>,
+    /// Whether the program has read the processor's counter after a jump. Only a trap shows that.
+    pub has_read_ticks: bool,
+    traps_ticks: bool,
     /// The commands that have not yet been run, each with its program's name.
     gates: BTreeMap<Pid, (Gate, String)>,
     watched: Vec<Role>,
@@ -93,11 +98,13 @@ pub(crate) struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     /// It has to be used by one thread, which has no children. Its processes die with that thread.
-    pub fn new(sandbox: &'a Instance, processors: u8) -> io::Result<Self> {
+    pub fn new(sandbox: &'a Instance, processors: u8, traps_ticks: bool) -> io::Result<Self> {
         Ok(Self {
             sandbox,
             processes: BTreeMap::new(),
             threads: BTreeMap::new(),
+            has_read_ticks: false,
+            traps_ticks,
             gates: BTreeMap::new(),
             watched: Vec::new(),
             time: Time::new(),
@@ -118,7 +125,8 @@ impl<'a> Tree<'a> {
         streams: &[(RawFd, BorrowedFd)],
         is_first_process: bool,
     ) -> Flow<Pid> {
-        let tracing = Tracing { stops: adjust::stops(party.role), is_first_process };
+        let traps_ticks = self.traps_ticks && party.role == Role::Program;
+        let tracing = Tracing { stops: adjust::stops(party.role), is_first_process, traps_ticks };
         let (process, gate) =
             self.sandbox.spawn_for_tracing(party.role, command, streams, tracing)?;
         let id = process.pid();
@@ -313,6 +321,13 @@ impl<'a> Tree<'a> {
             let mut thread = Thread::new(tracee, tracee.0);
             (thread.call, thread.worked) = (old.call, old.worked);
             self.threads.insert(tracee, thread);
+        }
+        if matches!(status, Status::Signalled(libc::SIGSEGV))
+            && self.traps_ticks
+            && self.answer_for_ticks(tracee)
+        {
+            self.resume(tracee, 0);
+            return Ok(None);
         }
         // A child may stop before its parent tells of it.
         let begun = self.adopt(tracee)?;

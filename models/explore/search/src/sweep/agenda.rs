@@ -150,7 +150,7 @@ impl<'a> Agenda<'a> {
         self.tally.coverage().floor.surveys += 1;
         self.surveys.push((surroundings, horizon));
         let course = Course { surroundings, moves: Vec::new() };
-        let plan = Plan { course, horizon, purpose: Purpose::Survey, deadline: None };
+        let plan = Plan::new(course, horizon, Purpose::Survey);
         let task = Task { plan, sighting: None, tries: 0 };
         if horizon == Horizon::NEAR {
             self.floor.push_back(task)
@@ -290,7 +290,7 @@ impl<'a> Agenda<'a> {
 
 impl Task {
     fn new(course: Course, horizon: Horizon) -> Self {
-        let plan = Plan { course, horizon, purpose: Purpose::Try, deadline: None };
+        let plan = Plan::new(course, horizon, Purpose::Try);
         Self { plan, sighting: None, tries: 0 }
     }
 

@@ -36,16 +36,22 @@ pub struct Plan {
     pub horizon: Horizon,
     /// What it is for.
     pub purpose: Purpose,
+    /// Whether the processor's own counter follows the program's clock, which is slow.
+    pub traps_ticks: bool,
     /// When to give it up.
     pub deadline: Option<Instant>,
 }
 
 impl Plan {
+    pub(super) fn new(course: Course, horizon: Horizon, purpose: Purpose) -> Self {
+        Self { course, horizon, purpose, traps_ticks: false, deadline: None }
+    }
+
     /// The plan that repeats a course, however late its moves come.
     pub fn following(course: &Course, purpose: Purpose, deadline: Option<Instant>) -> Self {
         let beyond = Horizon { time: Horizon::FAR.time * 2, steps: Horizon::FAR.steps * 2 };
         let horizon = if course.moves.is_empty() { Horizon::NEAR } else { beyond };
-        Self { course: course.clone(), horizon, purpose, deadline }
+        Self { deadline, ..Self::new(course.clone(), horizon, purpose) }
     }
 }
 
@@ -125,6 +131,8 @@ pub struct Notes {
     pub asks_for_input: bool,
     /// Whether it has counted the processors.
     pub asks_for_processors: bool,
+    /// Whether it was seen to read the processor's counter after time had been skipped.
+    pub has_read_ticks: bool,
     /// Whether it was still at work when the horizon came.
     pub has_met_horizon: bool,
     /// Whether what the signal waits for has happened.

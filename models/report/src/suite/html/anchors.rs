@@ -16,7 +16,7 @@ impl Anchors {
         let mut taken = HashSet::new();
         let mut entries = Vec::new();
         for entry in &suite.entries {
-            let plain = format!("{}/{}", slug(&entry.name), slug(&without_flags(&entry.target)));
+            let plain = format!("{}/{}", slug(&entry.title()), slug(&without_flags(&entry.target)));
             let numbered = (2..).map(|number| format!("{plain}~{number}"));
             let mut candidates = std::iter::once(plain.clone()).chain(numbered);
             entries.extend(candidates.find(|anchor| taken.insert(anchor.clone())));
