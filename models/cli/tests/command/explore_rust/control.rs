@@ -147,3 +147,11 @@ fn a_mapped_file_is_named_as_not_covered() {
 fn a_drain_that_counts_the_processors_ticks_is_no_hang() {
     in_programs("curfew explore --bin timed_by_ticks -j 1 --runs 30 --after ready", 0);
 }
+
+#[test]
+fn the_counter_follows_the_clock_at_the_level_processes_too() {
+    in_programs(
+        "\"$CURFEW\" explore --level processes --bin timed_by_ticks --runs 40 --after ready",
+        0,
+    );
+}

@@ -15,12 +15,16 @@ fn each_topic_prints_the_same_natively_and_under_explore() {
         let topic = path.file_stem().unwrap().display();
         let options =
             "--signal none --stall 0s --check 'cat >explored && printenv NATIVE | diff - explored'";
-        let line = format!(
+        let mut line = format!(
             "parity=$CARGO_TARGET_DIR/debug/parity && NATIVE=$(\"$parity\" {topic}) && \
              test -n \"$NATIVE\" && export NATIVE && \
-             curfew explore --bin parity {options} --replay x1-0 -- {topic} && \
-             \"$CURFEW\" explore {options} --replay p1-e2 -- \"$parity\" {topic}"
+             curfew explore --bin parity {options} --replay x1-0 -- {topic}"
         );
+        // It reads the counter with SIGSEGV blocked, and under a tracer Linux then drops the handler.
+        if !path.ends_with("faults_and_ticks.rs") {
+            line +=
+                &format!(" && \"$CURFEW\" explore {options} --replay p1-e2 -- \"$parity\" {topic}");
+        }
         in_programs(&line, 0);
     }
 }

@@ -52,6 +52,16 @@ impl Caller {
         descriptor_of(Pid::from_raw(process.unwrap_or(0)), number)
     }
 
+    /// The link in `/proc` that leads to one of its descriptors.
+    pub fn link(self, descriptor: i32) -> PathBuf {
+        proc::folder(self.thread).join(format!("fd/{descriptor}"))
+    }
+
+    /// Whether a target has no path, and so is the descriptor itself.
+    pub fn is_descriptor(self, target: Target) -> bool {
+        target.path == 0 || self.read(target.path, 1) == Ok(vec![0])
+    }
+
     /// The absolute path of a target. It is `ENOENT` for what has none, such as a pipe.
     pub fn resolve(self, target: Target) -> nix::Result<PathBuf> {
         let mut text = match target.path {
@@ -76,7 +86,7 @@ impl Caller {
         let start = match folder {
             _ if path.is_absolute() => "/".into(),
             AT_FDCWD => readlink(&own.join("cwd"))?.into(),
-            number => readlink(&own.join(format!("fd/{number}")))?.into(),
+            number => readlink(&self.link(number))?.into(),
         };
         let path = follow(start, path, follows_link, &own)?;
         let is_deleted = path.as_os_str().as_bytes().ends_with(b" (deleted)") && !path.exists();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nix::errno::Errno;
-use nix::libc::{O_ACCMODE, O_CREAT, O_NOFOLLOW, O_RDONLY, O_TRUNC, W_OK};
+use nix::libc::{AT_SYMLINK_NOFOLLOW, O_ACCMODE, O_CREAT, O_NOFOLLOW, O_RDONLY, O_TRUNC, W_OK};
 use nix::unistd::{AccessFlags, access};
 
 use super::caller::Caller;
@@ -57,7 +57,11 @@ impl<'a> Files<'a> {
         match call {
             FileCall::Create(target) => apply(target, Effect::Create),
             FileCall::Remove(target) => apply(target, Effect::Remove),
-            FileCall::Change(target) => apply(target, Effect::Change),
+            FileCall::Change(target) => {
+                let path = caller.resolve(target);
+                self.times.forget(path.as_ref().unwrap_or(&caller.link(target.folder)));
+                Ok(self.apply(caller, &path?, Effect::Change, seen))
+            }
             FileCall::Open { target, flags } => self.open(caller, target, flags, seen),
             FileCall::OpenWith { target, how } => {
                 self.open(caller, target, caller.read_word(how)? as i32, seen)
@@ -75,12 +79,19 @@ impl<'a> Files<'a> {
                 if !is_watched && (seen.written.is_empty() || self.times.is_real()) {
                     return Ok(Answer::Continue);
                 }
-                let path = caller.resolve(target)?;
+                let link = caller.link(target.folder);
+                let path = match caller.resolve(target) {
+                    // A file that has no name any more is still dated, and some keep a heartbeat so.
+                    Err(Errno::ENOENT) if caller.is_descriptor(target) && link.is_file() => {
+                        return self.times.stat(caller, &link, 0, buffer, mask);
+                    }
+                    path => path?,
+                };
                 self.note_look(caller, &path, seen);
                 if is_of_the_kernel(&path) {
                     return Ok(Answer::Continue);
                 }
-                self.times.stat(caller, &path, buffer, mask)
+                self.times.stat(caller, &path, AT_SYMLINK_NOFOLLOW, buffer, mask)
             }
             FileCall::Rename { from, to, flags } => {
                 let (from, to) = (caller.resolve(from)?, caller.resolve(to)?);

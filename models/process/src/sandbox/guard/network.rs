@@ -20,7 +20,7 @@ use super::servers::Servers;
 use crate::sandbox::layout::Layer;
 use crate::sandbox::observed::{Denial, Observed};
 use crate::sandbox::protocol::{Confinement, Role, Setup};
-use crate::{proc, sockets};
+use crate::sockets;
 
 const DNS_PORT: u16 = 53;
 /// The C library tries these for any program, and does without. So refusing them changes no verdict.
@@ -156,7 +156,7 @@ impl<'a> Network<'a> {
     }
 
     fn note_server(&mut self, caller: Caller, socket: i32, address: Option<Address>) {
-        let link = proc::folder(caller.thread).join(format!("fd/{socket}")).read_link();
+        let link = caller.link(socket).read_link();
         let port = if let Some(Address::Internet(at)) = address { Some(at.port()) } else { None };
         self.servers.note(link.ok().and_then(|link| sockets::inode(&link)), port);
         // Binding fails where there is a file already, which may be a stranger's socket.

@@ -85,6 +85,14 @@ impl Times {
         }
     }
 
+    /// The file is about to be stamped again, perhaps within the same tick of the kernel's.
+    pub fn forget(&mut self, path: &Path) {
+        let Ok(file) = path.metadata() else { return };
+        let (inode, now) = (file.ino().cast_signed(), read_clock(ClockId::CLOCK_REALTIME_COARSE));
+        self.own_times
+            .retain(|&(other, _, stamp), _| other != inode || now.is_ok_and(|now| stamp < now));
+    }
+
     fn note_recent(&mut self, path: PathBuf) {
         self.recent.retain(|other| *other != path);
         self.recent.push_front(path);
@@ -95,7 +103,9 @@ impl Times {
     pub fn set(&mut self, time: Duration) {
         for path in self.recent.clone() {
             let known = self.own_times.len();
-            if let Ok(mut words) = stat(&path, Some(libc::STATX_BASIC_STATS | libc::STATX_BTIME)) {
+            if let Ok(mut words) =
+                stat(&path, AT_SYMLINK_NOFOLLOW, Some(libc::STATX_BASIC_STATS | libc::STATX_BTIME))
+            {
                 self.translate(&mut words, &STATX);
             }
             // A file that stays open is written with no call that the guard sees.
@@ -111,11 +121,12 @@ impl Times {
         &mut self,
         caller: Caller,
         path: &Path,
+        flags: i32,
         buffer: u64,
         mask: Option<u32>,
     ) -> nix::Result<Answer> {
         let fields = if mask.is_some() { &STATX } else { &STAT };
-        let Ok(mut words) = stat(path, mask) else { return Ok(Answer::Continue) };
+        let Ok(mut words) = stat(path, flags, mask) else { return Ok(Answer::Continue) };
         let is_its_thread =
             |program| proc::folder(program).join(format!("task/{}", caller.thread)).exists();
         if !self.translate(&mut words, fields) || !self.program.is_none_or(is_its_thread) {
@@ -153,9 +164,9 @@ fn read_clock(clock: ClockId) -> nix::Result<Stamp> {
     clock_gettime(clock).map(|time| (time.tv_sec(), time.tv_nsec()))
 }
 
-fn stat(path: &Path, mask: Option<u32>) -> nix::Result<[i64; STATX.words]> {
+fn stat(path: &Path, flags: i32, mask: Option<u32>) -> nix::Result<[i64; STATX.words]> {
     let path = CString::new(path.as_os_str().as_bytes()).or(Err(Errno::EINVAL))?;
-    let (mut words, flags) = ([0; STATX.words], AT_SYMLINK_NOFOLLOW);
+    let mut words = [0; STATX.words];
     // SAFETY: the path is a C string, and the words have room for either structure.
     let result = unsafe {
         match mask {

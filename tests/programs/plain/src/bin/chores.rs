@@ -5,7 +5,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::os::linux::net::SocketAddrExt;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -118,6 +118,19 @@ fn age(path: &Path) -> Duration {
     fs::metadata(path).unwrap().modified().unwrap().elapsed().unwrap()
 }
 
+/// As gunicorn's workers show that they are alive.
+fn heartbeat() -> io::Result<()> {
+    let file = File::create("heartbeat")?;
+    fs::remove_file("heartbeat")?;
+    for mode in [0o600, 0o400, 0o600] {
+        thread::sleep(Duration::from_secs(5));
+        file.set_permissions(Permissions::from_mode(mode))?;
+        let now = UNIX_EPOCH.elapsed().unwrap().as_secs();
+        assert!(now.abs_diff(file.metadata()?.ctime().cast_unsigned()) < 5);
+    }
+    Ok(())
+}
+
 fn ages_files() -> io::Result<()> {
     println!("date {}", UNIX_EPOCH.elapsed().unwrap().as_secs());
     let minutes = |path| age(Path::new(path)).as_secs() / 60;
@@ -129,6 +142,7 @@ fn ages_files() -> io::Result<()> {
     log.write_all(b"line")?;
     thread::sleep(HOUR / 6);
     fs::write("now", "")?;
+    heartbeat()?;
     assert_eq!(["spool", "spool/early", "late", "log", "now"].map(minutes), [25, 25, 10, 10, 0]);
     Ok(())
 }
