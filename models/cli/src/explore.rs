@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use curfew_explore::{
-    Level, Program, Recipients, Replay, Settings, explore_processes, explore_threads, join_levels,
-    skip_threads,
+    Level, Program, Recipients, Replay, Settings, explore_processes, explore_threads,
+    has_sure_failure, join_levels, skip_threads,
 };
 use curfew_explore_java::Java;
 use curfew_explore_processes::Commands;
@@ -253,7 +253,7 @@ pub fn run(args: &'static Args) -> Result<Status> {
     settings.first_report = Arc::default();
     let suite = match settings.option_of_processes() {
         Some(option) => skip_threads(processes, &format!("it does not take `{option}`")),
-        None if processes.status() == Status::Violation => {
+        None if has_sure_failure(&processes) => {
             skip_threads(processes, "the other level has found a failure")
         }
         None if signals::caught() => skip_threads(processes, "curfew was interrupted"),

@@ -28,7 +28,7 @@ fn main() {
 
 function explore(check) {
   file("ledger.rs", PROGRAM);
-  return ["explore", "--manifest-path", file("Cargo.toml", MANIFEST), "--bin", "ledger", "--runs", "40", "--check", check];
+  return ["explore", "--level", "threads", "--manifest-path", file("Cargo.toml", MANIFEST), "--bin", "ledger", "--runs", "40", "--check", check];
 }
 
 test("a violation shows where the signal arrived, and the source beside each step", async () => {

@@ -72,6 +72,12 @@ fn a_child_process_gets_real_time() {
 
 #[test]
 #[ignore = "needs a JDK"]
+fn a_child_process_finishes_before_the_check() {
+    passes(8, &["--check", "test -s state"], &java("sound.Piped", "-"));
+}
+
+#[test]
+#[ignore = "needs a JDK"]
 fn a_slow_server_gets_real_time() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = server.local_addr().unwrap().port().to_string();

@@ -82,7 +82,7 @@ impl Victim {
     fn java(&self, options: &str) -> String {
         let java = self.scene.java("sound.Vandal");
         format!(
-            "exec \"$CURFEW\" explore --level threads --after ready --jobs 2 {options} -- {java} {}",
+            "exec \"$CURFEW\" explore --level threads --after ready --allow orphans --jobs 2 {options} -- {java} {}",
             self.arguments()
         )
     }

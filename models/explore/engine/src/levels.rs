@@ -5,6 +5,14 @@ use curfew_report::suite::{Entry, Grade, Result, Suite};
 use crate::report::LevelField;
 use crate::settings::Level;
 
+/// Whether the level `processes` has a failure that came every time. For any other, `threads` may find
+/// a token that repeats it.
+pub fn has_sure_failure(processes: &Suite) -> bool {
+    let entry = &processes.entries[0];
+    let fields = serde_json::to_value(&entry.fields).unwrap_or_default();
+    entry.grade == Grade::Fail && fields["repeats"]["failed"] == fields["repeats"]["runs"]
+}
+
 /// The report of the level `processes`, with the reason why the other was not explored.
 pub fn skip_threads(processes: Suite, why: &str) -> Suite {
     let mut entry = Entry::new("", &processes.entries[0].target, Grade::Skipped);

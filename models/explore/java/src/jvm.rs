@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use curfew_explore::outside::Children;
 use curfew_explore::{Context, Flow, Interruption, Output, Workplace};
 use curfew_jdwp::{Listener, Thread, Vm};
 use curfew_process::sandbox::{Process, Role};
 use curfew_report::suite::Error;
+use curfew_search::{End, Signal};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
 use crate::clock::Agent;
@@ -81,12 +83,23 @@ impl<'a> Jvm<'a> {
         }
     }
 
+    /// Ends the JVM, and lets its children finish what the check has to see.
+    pub fn end(&mut self, end: End) -> Flow<Interruption> {
+        let (sandbox, program) = (self.context.sandbox, self.process.pid());
+        if sandbox.processes().iter().any(|process| *process != program) {
+            sandbox.signal(&self.process, Signal::SIGKILL)?;
+            self.process.wait_for(TIME_TO_DIE)?;
+            Children { sandbox, program }.await_end(self.context.allows_orphans)?;
+        }
+        Ok(Interruption::Ended(end))
+    }
+
     fn await_end(&mut self) -> Flow<Interruption> {
         let started = Instant::now();
         while started.elapsed() < TIME_TO_DIE {
             self.read_output()?;
             if let Some(status) = self.process.wait_for(Duration::from_millis(1))? {
-                return Ok(Interruption::Ended(status.into()));
+                return self.end(status.into());
             }
         }
         Err(Refusal::Disconnected.into())

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use curfew_explore::Interruption;
 use curfew_jdwp::Next;
 use curfew_search::End;
 
@@ -70,7 +69,7 @@ pub(crate) fn end_ahead(tracker: &Tracker) -> Option<End> {
 fn resume(tracker: &mut Tracker) -> Result {
     // The JVM's own exit would let go of every thread, so the process is killed in its place.
     if let Some(end) = end_ahead(tracker) {
-        return Err(Interruption::Ended(end).into());
+        return Err(tracker.jvm.end(end).unwrap_or_else(|interruption| interruption).into());
     }
     let thread = &mut tracker.threads[tracker.current];
     let (id, state) = (thread.id, thread.state);

@@ -347,11 +347,10 @@ impl<'a> Execution<'a> {
         let work =
             WORK_AT_LEAST + WORK_FOR_A_STEP * u32::try_from(horizon.steps).unwrap_or(u32::MAX);
         let work = if self.has_been_idle { work } else { work.max(WHILE_AT_WORK.time) };
-        // A survey must leave time for the search.
-        let is_slow = |deadline: Instant| {
-            self.plan.purpose == Purpose::Survey
-                && self.started.elapsed() * 2 > deadline - Instant::now()
-        };
+        let has_gone_far =
+            since.work > WORK_AT_LEAST || (self.has_been_idle && since.steps > Horizon::NEAR.steps);
+        let is_slow = has_gone_far
+            && self.plan.patience.is_some_and(|patience| self.started.elapsed() > patience);
         // Output that fills up at once is a flood, and is refused.
         let is_full = (self.stage.streams.output.is_half_full() && since.time > Horizon::NEAR.time)
             || self.stage.bytes_written > MAX_BYTES_WRITTEN;
@@ -359,7 +358,7 @@ impl<'a> Execution<'a> {
             || since.steps > horizon.steps
             || since.work > work
             || is_full;
-        if !(is_beyond || (since.work > WORK_AT_LEAST && self.plan.deadline.is_some_and(is_slow))) {
+        if !(is_beyond || is_slow) {
             let age = self.stage.clients.age(&self.stage.tree);
             let limit = if is_client_asleep {
                 clients::MAX_TIME.saturating_sub(age)
@@ -381,7 +380,12 @@ impl<'a> Execution<'a> {
         }
         self.note_shared_mappings();
         let planned = self.steering.next_move().map(|it| it.at).filter(|at| at.horizon().is_some());
-        let at = planned.unwrap_or(Visit::at_horizon(self.plan.horizon));
+        let reached = if is_slow {
+            Horizon { steps: since.steps.max(1), ..Horizon::FAR }
+        } else {
+            self.plan.horizon
+        };
+        let at = planned.unwrap_or(Visit::at_horizon(reached));
         self.steering.signal_now(&mut self.stage, Some(at)).map(|()| None)
     }
 

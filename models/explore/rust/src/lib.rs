@@ -9,7 +9,6 @@ mod cargo;
 mod launcher;
 mod link;
 mod log;
-mod outside;
 mod refusal;
 mod runner;
 mod symbols;

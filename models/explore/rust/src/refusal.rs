@@ -1,7 +1,5 @@
 //! What a Rust program may do that cannot be controlled.
 
-use std::time::Duration;
-
 use curfew_search::End;
 use curfew_shim::MAX_THREADS;
 
@@ -27,18 +25,6 @@ pub(crate) enum Refusal {
     EarlyThread,
     #[error("it ended with `{0}` before `main`")]
     EarlyEnd(End),
-    #[error("it is blocked in `{0}`")]
-    BlockedIn(&'static str),
-    #[error("it is blocked in a call of the kernel's")]
-    Blocked,
-    #[error("a thread ran for {0:?} with no atomic operation and no system call")]
-    Computes(Duration),
-    #[error("its child process `{0}` stays busy")]
-    BusyChild(String),
-    #[error("its child process `{0}` outlives it, and does not end")]
-    Orphan(String),
-    #[error("it runs a copy of itself as another process, by `fork`")]
-    Forks,
     #[error("it waits while another process, `{0}`, runs")]
     WaitsForChild(String),
     #[error("it waits, perhaps for an answer from outside")]

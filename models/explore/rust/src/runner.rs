@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use curfew_explore::outside::{self, Children, LOOK_EVERY, MAX_SILENCE};
 use curfew_explore::{Context, Flow, InternalError, Interruption, Running, Transcript};
 use curfew_process::proc;
 use curfew_process::sandbox::{Process, Role, memory_file};
@@ -19,7 +20,6 @@ use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, Message, Order, Start, Turn};
 use crate::build::Built;
 use crate::link::Link;
 use crate::log::Log;
-use crate::outside::{self, Children, LOOK_EVERY, MAX_SILENCE};
 use crate::refusal::Refusal;
 use crate::symbols::Symbols;
 use crate::trace;
@@ -191,12 +191,9 @@ impl<'a> RustRunner<'a> {
                 continue;
             }
             if let Some(end) = self.process.wait_for(Duration::ZERO)?.map(End::from) {
-                let awaited = if self.context.allows_orphans {
-                    Children::await_rest
-                } else {
-                    Children::await_end
-                };
-                self.children().iter().try_for_each(awaited)?;
+                self.children()
+                    .iter()
+                    .try_for_each(|it| it.await_end(self.context.allows_orphans))?;
                 self.context.output.read_from(&self.output)?;
                 return Err(if self.has_greeted {
                     Interruption::Ended(end)

@@ -52,6 +52,12 @@ impl Budget {
         self.runs.is_some_and(|runs| done * 2 > runs) || self.deadline(true).is_some_and(is_late)
     }
 
+    /// The real time that one survey may take to look ahead. A count of runs covers as much on a slow machine as on a fast one.
+    pub(crate) fn time_to_look_ahead(&self) -> Option<Duration> {
+        let time = self.time.or(self.is_default().then_some(USUAL_TIME))? / 3;
+        Some(if self.is_shared { time / SHARE_OF_A_FIRST_LEVEL } else { time })
+    }
+
     /// How many system calls the level `processes` can afford to follow in one execution.
     pub(crate) fn steps_to_look_ahead(&self) -> u64 {
         let by_time = self.time.map(|time| (time.as_secs_f64() * STEPS_FOR_A_SECOND) as u64);

@@ -53,6 +53,7 @@ pub(super) struct Agenda<'a> {
     /// The points of the first map, with whether each has been tried.
     points: FxHashMap<Visit, bool>,
     time_on_late_ones: Duration,
+    is_kept_near: bool,
 }
 
 impl<'a> Agenda<'a> {
@@ -74,6 +75,7 @@ impl<'a> Agenda<'a> {
             known_after: FxHashSet::default(),
             points: FxHashMap::default(),
             time_on_late_ones: Duration::ZERO,
+            is_kept_near: false,
         };
         let input = only_input.unwrap_or(Input::Empty);
         agenda.survey(Surroundings { input, ..Surroundings::default() }, Horizon::NEAR);
@@ -94,6 +96,11 @@ impl<'a> Agenda<'a> {
             return None;
         }
         self.rest.pop_front().or_else(|| Some(self.draw()))
+    }
+
+    /// The other jobs have left, and no time is to go into looking ahead any more.
+    pub fn keep_near(&mut self) {
+        (self.in_hand, self.look_ahead, self.is_kept_near) = (0, None, true);
     }
 
     /// Takes in the execution of a task. A survey that `is_usable` has shown a program at work.
@@ -150,7 +157,8 @@ impl<'a> Agenda<'a> {
         self.tally.coverage().floor.surveys += 1;
         self.surveys.push((surroundings, horizon));
         let course = Course { surroundings, moves: Vec::new() };
-        let plan = Plan::new(course, horizon, Purpose::Survey);
+        let patience = self.tally.budget.time_to_look_ahead();
+        let plan = Plan { patience, ..Plan::new(course, horizon, Purpose::Survey) };
         let task = Task { plan, sighting: None, tries: 0 };
         if horizon == Horizon::NEAR {
             self.floor.push_back(task)
@@ -171,7 +179,7 @@ impl<'a> Agenda<'a> {
                 is_far: plan.horizon != Horizon::NEAR,
             });
         }
-        if is_usable && is_first && notes.has_met_horizon {
+        if is_usable && is_first && notes.has_met_horizon && !self.is_kept_near {
             self.survey(surroundings, self.far);
         }
         // With no signal to end it, a program may wait for its input for ever.
@@ -263,8 +271,8 @@ impl<'a> Agenda<'a> {
 
     /// Any visit of any site, and perhaps a thread that is slow or a further signal during the shutdown.
     fn draw(&mut self) -> Task {
-        let has_time =
-            self.time_on_late_ones * SHARE_OF_LATE_ONES < self.tally.budget.started.elapsed();
+        let has_time = !self.is_kept_near
+            && self.time_on_late_ones * SHARE_OF_LATE_ONES < self.tally.budget.started.elapsed();
         let maps: Vec<_> = self.maps.iter().filter(|map| has_time || !map.is_far).collect();
         let map = maps[self.random.usize(..maps.len())];
         let Some(&sighting) = self.random.choice(&map.before) else {

@@ -34,6 +34,8 @@ pub struct Plan {
     pub course: Course,
     /// Where the first signal comes if no move has sent it.
     pub horizon: Horizon,
+    /// After this much real time, the horizon counts as reached.
+    pub patience: Option<Duration>,
     /// What it is for.
     pub purpose: Purpose,
     /// Whether the processor's own counter follows the program's clock, which is slow.
@@ -44,7 +46,7 @@ pub struct Plan {
 
 impl Plan {
     pub(super) fn new(course: Course, horizon: Horizon, purpose: Purpose) -> Self {
-        Self { course, horizon, purpose, traps_ticks: false, deadline: None }
+        Self { course, horizon, patience: None, purpose, traps_ticks: false, deadline: None }
     }
 
     /// The plan that repeats a course, however late its moves come.

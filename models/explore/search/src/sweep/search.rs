@@ -170,20 +170,23 @@ impl<'a> Sweep<'a> {
         let run = sooner(executor, run, deadline)?;
         let mut best = repeat(executor, run, deadline)?;
         let enough = Instant::now() + TIME_TO_IMPROVE.max(best.run.execution.took * REPEATS);
-        let has_time =
-            |took| Instant::now() + took * 2 * TRIES < deadline.unwrap_or(enough).min(enough);
-        self.state().agenda.in_hand = 0;
+        let enough = deadline.unwrap_or(enough).min(enough);
+        self.state().agenda.keep_near();
         for _ in 0..MAX_RUNS_TO_IMPROVE {
-            if best.repeats.is_perfect() || !has_time(best.run.execution.took) {
+            if best.repeats.is_perfect()
+                || Instant::now() + best.run.execution.took * 2 * TRIES > enough
+            {
                 break;
             }
             let Some(task) = self.state().agenda.next() else { break };
-            let run = executor.execute(&Plan { deadline, ..task.plan.clone() })?;
-            let is_usable = matches!(run.execution.failure, None | Some(Failure::Violation(_)));
-            self.state().agenda.finish(task, &run.notes, is_usable, run.execution.took);
-            if is_usable {
-                self.tally.count(&run.execution);
+            let run = executor.execute(&Plan { deadline: Some(enough), ..task.plan.clone() })?;
+            let is_usable = run.execution.violation().is_some()
+                || (run.execution.failure.is_none() && run.notes.stop.is_none());
+            if !is_usable {
+                break;
             }
+            self.state().agenda.finish(task, &run.notes, true, run.execution.took);
+            self.tally.count(&run.execution);
             if run.execution.violation() == Some(violation) {
                 let other = repeat(executor, run, deadline)?;
                 best = if other.repeats.is_better_than(best.repeats) { other } else { best };
