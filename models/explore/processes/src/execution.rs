@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::process::{Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use curfew_explore::{Account, Flow, Interruption, Supervised, Transcript, Workplace};
 use curfew_process::proc;
@@ -15,11 +15,11 @@ use curfew_stacks::Runtime;
 use nix::unistd::getsid;
 
 use crate::Commands;
-use crate::clients::{self, Clients};
+use crate::horizon::Odometer;
 use crate::lines::Lines;
 use crate::refusal::Refused;
-use crate::stage::{Happening, Stage};
-use crate::steering::{PROGRAM, Steering};
+use crate::stage::{Happening, PROGRAM, Stage};
+use crate::steering::Steering;
 use crate::tree::Party;
 
 const CHECK: Party = Party { role: Role::Check, number: 0 };
@@ -34,24 +34,9 @@ const TIME_TO_SETTLE: Duration = Duration::from_millis(1100);
 const WORK_BEFORE_CLIENTS: Duration = Duration::from_millis(200);
 /// How long clients may go on after the program, to print what they have got.
 const TIME_FOR_CLIENTS: Duration = Duration::from_secs(2);
-/// The horizon while a client waits for its answer, or the program has never yet been idle.
-const WHILE_AT_WORK: Horizon = Horizon { time: Duration::from_secs(10), steps: 20_000 };
-const WORK_AT_LEAST: Duration = Duration::from_secs(1);
-const WORK_FOR_A_STEP: Duration = Duration::from_micros(20);
-/// The files of an execution are kept in memory.
-const MAX_BYTES_WRITTEN: u64 = 256 << 20;
 const TIME_BETWEEN_SIGNALS: Duration = Duration::from_millis(1500);
 /// A shutdown that has computed for so long when the search ends may be a hang.
 const SUSPICIOUS: Duration = Duration::from_secs(1);
-
-/// How far the program has come.
-#[derive(Clone, Copy, Debug, Default)]
-struct Progress {
-    time: Duration,
-    /// The real time that it has cost.
-    work: Duration,
-    steps: u64,
-}
 
 pub(crate) struct Execution<'a> {
     commands: &'a Commands<'a>,
@@ -60,14 +45,7 @@ pub(crate) struct Execution<'a> {
     plan: &'a Plan,
     stage: Stage<'a>,
     steering: Steering<'a>,
-    started: Instant,
-    steps: u64,
-    /// When the horizon's count began: at the start, when it got ready, or when a client was last at work.
-    calm_since: Progress,
-    client_acts: u64,
-    /// The clients' processor time when all was last quiet.
-    client_work: Duration,
-    has_been_idle: bool,
+    odometer: Odometer,
     has_orphans: bool,
 }
 
@@ -85,12 +63,7 @@ impl<'a> Execution<'a> {
             plan,
             stage: Stage::new(sandbox, commands.settings, plan, &workplace.folder)?,
             steering: Steering::new(sandbox, plan, Lines::new(&workplace.folder)),
-            started: Instant::now(),
-            steps: 0,
-            calm_since: Progress::default(),
-            client_acts: 0,
-            client_work: Duration::ZERO,
-            has_been_idle: false,
+            odometer: Odometer::new(plan.patience),
             has_orphans: false,
         })
     }
@@ -99,7 +72,7 @@ impl<'a> Execution<'a> {
         (0..self.commands.settings.services.len())
             .try_for_each(|number| self.start_service(number))?;
         self.stage.start(PROGRAM, &self.program())?;
-        self.calm_since = self.progress();
+        self.odometer.reset(&self.stage.tree);
         let stop = self.follow_program()?;
         self.steering.notes.stop = stop;
         let Some(status) = self.stage.status(PROGRAM) else {
@@ -211,21 +184,6 @@ impl<'a> Execution<'a> {
         !settings.clients.is_empty() && settings.rules.readiness == Readiness::AtOnce
     }
 
-    fn progress(&self) -> Progress {
-        let tree = &self.stage.tree;
-        let work = tree.work(Role::Program) + tree.real_waits();
-        Progress { time: tree.own_time(Role::Program), work, steps: self.steps }
-    }
-
-    fn since_calm(&self) -> Progress {
-        let (now, then) = (self.progress(), self.calm_since);
-        Progress {
-            time: now.time - then.time,
-            work: now.work.saturating_sub(then.work),
-            steps: now.steps - then.steps,
-        }
-    }
-
     /// Until its first process has ended, or the execution has to be stopped.
     fn follow_program(&mut self) -> Flow<Option<Stop>> {
         while self.stage.status(PROGRAM).is_none() || self.steering.is_holding() {
@@ -233,7 +191,7 @@ impl<'a> Execution<'a> {
             let is_quiet = matches!(happening, Happening::Quiet);
             if !self.steering.notes.is_ready && self.is_ready(&happening)? {
                 self.steering.begin(&mut self.stage);
-                self.calm_since = self.progress();
+                self.odometer.reset(&self.stage.tree);
                 // The threads that wait have been woken, to be watched.
                 if is_quiet {
                     continue;
@@ -274,10 +232,10 @@ impl<'a> Execution<'a> {
 
     /// Says whether a signal has come while all was quiet, which it then no longer is.
     fn steer(&mut self, happening: Happening) -> Flow<bool> {
-        let Self { stage, steering, .. } = self;
+        let Self { stage, steering, odometer, .. } = self;
         match happening {
             Happening::Entering(tracee) => {
-                self.steps += 1;
+                odometer.steps += 1;
                 steering.enter(stage, tracee)?;
             }
             Happening::Leaving(tracee, deed, result) => {
@@ -295,7 +253,7 @@ impl<'a> Execution<'a> {
         let (notes, lines) = (&self.steering.notes, &self.commands.settings.clients);
         let is_due = notes.is_ready
             && notes.signals_sent == 0
-            && (is_quiet || self.since_calm().work > WORK_BEFORE_CLIENTS);
+            && (is_quiet || self.odometer.read(&self.stage.tree).work > WORK_BEFORE_CLIENTS);
         if lines.is_empty() || self.stage.clients.started.is_some() || !is_due {
             return Ok(false);
         }
@@ -307,7 +265,7 @@ impl<'a> Execution<'a> {
     }
 
     fn await_readiness(&mut self, is_quiet: bool) -> Flow<Option<Stop>> {
-        let since = self.since_calm();
+        let since = self.odometer.read(&self.stage.tree);
         let is_endless = since.work > WORK_TO_START
             || since.steps > STEPS_TO_START
             || since.time >= TIME_TO_START;
@@ -327,81 +285,22 @@ impl<'a> Execution<'a> {
 
     /// Lets the program run on, until it has come to the horizon or to rest, and then signals it.
     fn await_horizon(&mut self, is_quiet: bool) -> Flow<Option<Stop>> {
-        let (clients, tree) = (&self.stage.clients, &self.stage.tree);
-        let is_client_asleep = is_quiet && clients.are_alive(tree) && clients.is_any_asleep(tree);
-        if is_quiet {
-            self.client_work = tree.work(Role::Client);
-        }
-        let (client_acts, is_client_busy) =
-            (clients.acts, tree.work(Role::Client) > self.client_work + WORK_BEFORE_CLIENTS);
-        if is_client_asleep
-            || is_client_busy
-            || client_acts != self.client_acts
-            || (is_quiet && !self.has_been_idle)
-        {
-            clients.refuse_if_endless(tree)?;
-            (self.calm_since, self.client_acts) = (self.progress(), client_acts);
-        }
-        self.has_been_idle |= is_quiet;
-        let (horizon, since) = (self.horizon(), self.since_calm());
-        let work =
-            WORK_AT_LEAST + WORK_FOR_A_STEP * u32::try_from(horizon.steps).unwrap_or(u32::MAX);
-        let work = if self.has_been_idle { work } else { work.max(WHILE_AT_WORK.time) };
-        let has_gone_far =
-            since.work > WORK_AT_LEAST || (self.has_been_idle && since.steps > Horizon::NEAR.steps);
-        let is_slow = has_gone_far
-            && self.plan.patience.is_some_and(|patience| self.started.elapsed() > patience);
-        // Output that fills up at once is a flood, and is refused.
-        let is_full = (self.stage.streams.output.is_half_full() && since.time > Horizon::NEAR.time)
-            || self.stage.bytes_written > MAX_BYTES_WRITTEN;
-        let is_beyond = since.time >= horizon.time
-            || since.steps > horizon.steps
-            || since.work > work
-            || is_full;
-        if !(is_beyond || is_slow) {
-            let age = self.stage.clients.age(&self.stage.tree);
-            let limit = if is_client_asleep {
-                clients::MAX_TIME.saturating_sub(age)
-            } else {
-                horizon.time - since.time
-            };
-            if !is_quiet || self.stage.tree.skip(limit)? {
-                return Ok(None);
-            }
-            if is_client_asleep {
-                return Err(Clients::too_slow().into());
-            }
-        }
+        let planned = self.steering.next_move().map(|it| it.at).filter(|at| at.horizon().is_some());
+        let has_signals = !self.commands.settings.rules.signals.is_empty();
+        let horizon = planned.and_then(Visit::horizon).unwrap_or(self.plan.horizon);
+        let horizon = if has_signals { horizon } else { Horizon::FAR };
+        let Some(reached) = self.odometer.advance(&mut self.stage, horizon, is_quiet)? else {
+            return Ok(None);
+        };
         let has_more =
             !is_quiet || self.stage.tree.next_timer(&[Role::Program, Role::Service]).is_some();
         self.steering.notes.has_met_horizon = has_more;
-        if self.commands.settings.rules.signals.is_empty() {
+        if !has_signals {
             return Ok(Some(if has_more { Stop::Endless } else { Stop::Deadlock }));
         }
         self.note_shared_mappings();
-        let planned = self.steering.next_move().map(|it| it.at).filter(|at| at.horizon().is_some());
-        let reached = if is_slow {
-            Horizon { steps: since.steps.max(1), ..Horizon::FAR }
-        } else {
-            self.plan.horizon
-        };
         let at = planned.unwrap_or(Visit::at_horizon(reached));
         self.steering.signal_now(&mut self.stage, Some(at)).map(|()| None)
-    }
-
-    fn horizon(&self) -> Horizon {
-        let planned =
-            self.steering.next_move().and_then(|it| it.at.horizon()).unwrap_or(self.plan.horizon);
-        if self.commands.settings.rules.signals.is_empty() {
-            Horizon::FAR
-        } else if self.has_been_idle && !self.stage.clients.are_alive(&self.stage.tree) {
-            planned
-        } else {
-            Horizon {
-                time: planned.time.max(WHILE_AT_WORK.time),
-                steps: planned.steps.max(WHILE_AT_WORK.steps),
-            }
-        }
     }
 
     fn note_shared_mappings(&self) {

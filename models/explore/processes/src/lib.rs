@@ -10,7 +10,7 @@
 //! 1. `tree` traces the processes, and keeps their clock.
 //! 2. `deeds` says what a system call does and to what, and `points` counts those.
 //! 3. `stage` follows the tree for the output, the services, the clients and the report's `story`.
-//! 4. `steering` makes the plan's moves.
+//! 4. `steering` makes the plan's moves, and `horizon` says when the signal comes without one.
 //! 5. `execution` goes through the phases, from the first service to the check.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -18,9 +18,11 @@
 mod clients;
 mod deeds;
 mod execution;
+mod horizon;
 mod lines;
 mod objects;
 mod points;
+mod recipients;
 mod refusal;
 mod stage;
 mod steering;

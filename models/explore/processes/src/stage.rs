@@ -1,5 +1,6 @@
 //! Follows the tree for everything but the moves: the output, the services, the clients and the story.
 
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
@@ -12,7 +13,6 @@ use curfew_search::sweep::{Plan, Purpose};
 use nix::libc;
 use nix::unistd::Pid;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::path::Path;
 
 use crate::clients::Clients;
 use crate::deeds::{Class, Deed};
@@ -21,6 +21,8 @@ use crate::refusal::Refused;
 use crate::story::Story;
 use crate::streams::Streams;
 use crate::tree::{Call, Event, Party, Process, Tracee, Tree};
+
+pub(crate) const PROGRAM: Party = Party { role: Role::Program, number: 0 };
 
 /// An event of the tree, as far as anybody has to act on it.
 #[derive(Debug)]

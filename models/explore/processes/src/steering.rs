@@ -3,25 +3,23 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use curfew_explore::Flow;
 use curfew_explore::trace::Action as Told;
-use curfew_explore::{Flow, Recipients};
-use curfew_process::proc;
 use curfew_process::sandbox::{Instance, Role};
 use curfew_search::sweep::{Action, Move, Notes, Plan, Purpose, Visit};
 use curfew_search::{End, Signal};
 use curfew_stacks::Runtime;
 use nix::libc;
-use nix::unistd::{Pid, getpgid};
 use rustc_hash::FxHashSet;
 
 use crate::deeds::{Class, Deed};
 use crate::lines::Lines;
 use crate::objects::Kind;
 use crate::points::{Names, Points, Side};
-use crate::stage::Stage;
-use crate::tree::{Party, Tracee};
+use crate::recipients::{is_interpreter, recipients};
+use crate::stage::{PROGRAM, Stage};
+use crate::tree::Tracee;
 
-pub(crate) const PROGRAM: Party = Party { role: Role::Program, number: 0 };
 /// Before a signal that waits for quiet, only timers this short may run out.
 const SHORT_TIMERS: Duration = Duration::from_millis(20);
 /// The rest may be spinning for the thread that is held, so it gets only this much processor time.
@@ -29,10 +27,6 @@ const WORK_BEFORE_SIGNAL: Duration = Duration::from_millis(500);
 const WORK_WHILE_HELD: Duration = Duration::from_secs(1);
 /// A fatal signal can cut a write to a file short, between two of its pages.
 const LARGE_WRITE: u64 = 64 << 10;
-/// These run a handler between two steps of a script, and look for none just before they wait. That
-/// window is the interpreter's, and no script can close it.
-const INTERPRETERS: [&str; 9] =
-    ["python", "pypy", "perl", "ruby", "php", "bash", "dash", "zsh", "busybox"];
 /// No thread's stack is deeper. A goroutine's lies elsewhere.
 const MAX_DEPTH: u64 = 1 << 20;
 
@@ -450,25 +444,4 @@ fn is_large_write(deed: &Deed) -> bool {
     matches!(deed.call.number, libc::SYS_write | libc::SYS_pwrite64)
         && (deed.class, deed.object.kind) == (Class::Send, Kind::File)
         && deed.call.arguments[2] > LARGE_WRITE
-}
-
-fn is_interpreter(process: Pid) -> bool {
-    let name =
-        proc::executable(process).and_then(|path| Some(path.file_name()?.to_str()?.to_owned()));
-    name.is_some_and(|name| INTERPRETERS.iter().any(|start| name.starts_with(start)))
-}
-
-fn recipients(stage: &Stage, signal: Signal) -> Vec<Pid> {
-    let main = stage.roots[&PROGRAM].0;
-    if stage.settings.recipients_of(signal) == Recipients::Process {
-        return vec![main];
-    }
-    // The tracer may not have heard of the latest child yet.
-    let known = stage.tree.of(Role::Program).map(|(id, _)| id);
-    let mut all: Vec<_> = known.flat_map(|id| proc::children(id).into_iter().chain([id])).collect();
-    all.sort();
-    all.dedup();
-    let group = getpgid(Some(main));
-    all.retain(|&id| getpgid(Some(id)) == group);
-    all
 }

@@ -13,7 +13,8 @@ use super::timeouts::{self, Timeout};
 use super::tracee::{Call, Tracee};
 use super::{Tree, timers};
 
-const ADJUSTED: [c_long; 10] = [
+const ADJUSTED: [c_long; 11] = [
+    libc::SYS_io_uring_setup,
     libc::SYS_restart_syscall,
     libc::SYS_clock_gettime,
     libc::SYS_gettimeofday,
@@ -58,9 +59,15 @@ pub(super) fn stops(role: Role) -> Vec<TracedCall> {
     all.map(|(number, condition)| TracedCall { number: number as u32, condition }).collect()
 }
 
-/// The result of a call that the kernel is not to make. No thread may leave the tree's processor.
+/// The result of a call that the kernel is not to make.
 pub(super) fn result_of(call: &Call) -> Option<i64> {
-    (call.number == libc::SYS_sched_setaffinity).then_some(0)
+    match call.number {
+        // No thread may leave the tree's processor.
+        libc::SYS_sched_setaffinity => Some(0),
+        // A ring's timers could not be seen, and programs do without one on an older kernel.
+        libc::SYS_io_uring_setup => Some((-libc::ENOSYS).into()),
+        _ => None,
+    }
 }
 
 fn inode(tracee: Tracee, descriptor: u64) -> Option<u64> {

@@ -11,16 +11,21 @@ use std::path::PathBuf;
 use curfew_process::proc;
 use nix::unistd::Pid;
 
+use super::kept::KeptFile;
+
 #[derive(Debug)]
 pub(super) struct Probe {
     pub folder: PathBuf,
-    /// `stat` and `syscall`, if they are kept open.
-    files: [Option<File>; 2],
+    /// `stat` and `syscall`.
+    files: [KeptFile; 2],
 }
 
 impl Probe {
     pub fn new(process: Pid, thread: Pid) -> Self {
-        Self { folder: proc::folder(process).join(format!("task/{thread}")), files: [None, None] }
+        Self {
+            folder: proc::folder(process).join(format!("task/{thread}")),
+            files: Default::default(),
+        }
     }
 
     /// The letter for its state, which follows its name.
@@ -33,15 +38,8 @@ impl Probe {
         self.read(1, "syscall").is_none_or(|bytes| !bytes.starts_with(b"running"))
     }
 
-    /// The next look is slower, and no descriptor is taken meanwhile.
-    pub fn close(&mut self) {
-        self.files = [None, None];
-    }
-
     fn read(&mut self, position: usize, name: &str) -> Option<[u8; 64]> {
-        let file =
-            self.files[position].take().or_else(|| File::open(self.folder.join(name)).ok())?;
-        let mut bytes = [0; 64];
-        self.files[position].insert(file).read_at(&mut bytes, 0).ok().map(|_| bytes)
+        let (open, mut bytes) = (|| File::open(self.folder.join(name)), [0; 64]);
+        self.files[position].with(open, |file| file.read_at(&mut bytes, 0)).ok().map(|_| bytes)
     }
 }

@@ -31,11 +31,15 @@ enum Limit {
         clock: usize,
         time: usize,
     },
+    /// The argument has the address of a date.
+    Date(usize),
     Sleep,
 }
 
 /// Each call, its limit, and its error on a time-out.
-const TABLE: [(c_long, Limit, i32); 15] = [
+const TABLE: [(c_long, Limit, i32); 17] = [
+    (libc::SYS_mq_timedsend, Limit::Date(4), libc::ETIMEDOUT),
+    (libc::SYS_mq_timedreceive, Limit::Date(4), libc::ETIMEDOUT),
     (libc::SYS_nanosleep, Limit::Relative(0, NANOS), 0),
     (libc::SYS_clock_nanosleep, Limit::Sleep, 0),
     (libc::SYS_poll, Limit::Millis(2), 0),
@@ -58,9 +62,9 @@ const SYS_IO_PGETEVENTS: c_long = 333;
 pub(super) fn calls() -> impl Iterator<Item = (c_long, Option<u32>)> {
     TABLE.into_iter().map(|(number, limit, _)| match limit {
         Limit::Futex => (number, Some(3)),
-        Limit::Relative(argument, _) | Limit::Absolute { time: argument, .. } => {
-            (number, Some(argument as u32))
-        }
+        Limit::Relative(argument, _)
+        | Limit::Date(argument)
+        | Limit::Absolute { time: argument, .. } => (number, Some(argument as u32)),
         Limit::Millis(_) | Limit::Sleep => (number, None),
     })
 }
@@ -82,6 +86,7 @@ impl Timeout {
             Limit::Absolute { clock, time: argument } => {
                 (a[clock] as i32, time(argument, NANOS)?, true)
             }
+            Limit::Date(argument) => (libc::CLOCK_REALTIME, time(argument, NANOS)?, true),
             Limit::Sleep => (a[0] as i32, time(2, NANOS)?, a[1] as i32 & libc::TIMER_ABSTIME != 0),
             Limit::Futex => {
                 let is_of_the_date = a[1] as i32 & libc::FUTEX_CLOCK_REALTIME != 0;

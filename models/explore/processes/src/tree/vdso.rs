@@ -19,6 +19,8 @@ use object::LittleEndian as Le;
 use object::elf::{FileHeader64, SHT_DYNSYM, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader, Sym};
 
+use super::kept::KeptFile;
+
 const PAGE: u64 = 4096;
 const SIZE: usize = 256;
 /// Where each function begins in the patch. Before them are the lead, and the way to the kernel's code.
@@ -72,7 +74,7 @@ unsafe extern "C" {
 #[derive(Debug)]
 pub(super) struct Vdso {
     pub code: Range<u64>,
-    memory: Option<File>,
+    memory: KeptFile,
 }
 
 /// This kernel's vDSO with the patch, and the offsets at which it differs.
@@ -98,17 +100,18 @@ impl Vdso {
         patch[..8].copy_from_slice(&nanoseconds(lead));
         memory.write_all_at(&patch, start + image.length - SIZE as u64)?;
         memory.write_all_at(&image.symbols.1, start + image.symbols.0)?;
-        Ok(Some(Self { code: start..start + image.length, memory: None }))
+        Ok(Some(Self { code: start..start + image.length, memory: KeptFile::default() }))
     }
 
     pub fn for_child(&self) -> Self {
-        Self { code: self.code.clone(), memory: None }
+        Self { code: self.code.clone(), memory: KeptFile::default() }
     }
 
     /// `thread` is any live one of the process.
     pub fn set_lead(&mut self, thread: Pid, lead: Duration) -> io::Result<()> {
-        let memory = self.memory.take().map_or_else(|| open_memory(thread), Ok)?;
-        self.memory.insert(memory).write_all_at(&nanoseconds(lead), self.code.end - SIZE as u64)
+        let write =
+            |memory: &File| memory.write_all_at(&nanoseconds(lead), self.code.end - SIZE as u64);
+        self.memory.with(|| open_memory(thread), write)
     }
 }
 
