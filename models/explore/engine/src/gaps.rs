@@ -8,7 +8,8 @@ use crate::inputs::advice_on_old_file;
 use crate::settings::Level;
 use crate::words::{count, last_lines, time};
 
-/// Free threads come to some sites only by chance. A pass allows one such site in so many.
+/// Free threads come to some sites only by chance. A pass allows a few, or one in so many.
+const FEW_MISSED: u64 = 3;
 const MAX_MISSED_ONE_IN: u64 = 4;
 
 /// Each says what to do next.
@@ -94,7 +95,7 @@ fn too_little(exploration: &Exploration, coverage: &Coverage) -> Option<(String,
     } else if floor.surveys > 0 {
         let verdict = "The search ended too soon: it had not yet looked far ahead, or tried each kind of input";
         Some((verdict.into(), MORE.into()))
-    } else if floor.missed * MAX_MISSED_ONE_IN > floor.sites() {
+    } else if floor.missed > floor.tried.min(FEW_MISSED).max(floor.sites() / MAX_MISSED_ONE_IN) {
         let verdict = format!(
             "The program does not repeat itself: {} of its {} sites did not come again",
             floor.missed,

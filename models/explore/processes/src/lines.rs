@@ -21,6 +21,7 @@ use crate::stage::{Happening, Stage};
 use crate::tree::Tracee;
 
 const TIME_TO_DUMP: Duration = Duration::from_secs(5);
+const NAP: Duration = Duration::from_millis(2);
 /// The JVM prints this after its last thread.
 const END_OF_DUMP: &str = "JNI global ref";
 const MAX_THREADS_TOLD: usize = 200;
@@ -140,9 +141,10 @@ impl<'a> Lines<'a> {
 fn await_dump(stage: &mut Stage, process: Pid) -> Flow<()> {
     let end = stage.tree.own_time(Role::Program) + TIME_TO_DUMP;
     while stage.tree.processes.contains_key(&process) && stage.tree.own_time(Role::Program) < end {
-        // Time would move the other threads on.
-        if matches!(stage.next()?, Happening::Quiet)
-            || stage.streams.output.text().contains(END_OF_DUMP)
+        let is_quiet = matches!(stage.next()?, Happening::Quiet);
+        // The JVM naps while it gathers its threads. More time would move those on.
+        if stage.streams.output.text().contains(END_OF_DUMP)
+            || (is_quiet && !stage.tree.skip(NAP)?)
         {
             break;
         }
