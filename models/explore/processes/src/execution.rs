@@ -20,6 +20,7 @@ use crate::lines::Lines;
 use crate::refusal::Refused;
 use crate::stage::{Happening, PROGRAM, Stage};
 use crate::steering::Steering;
+use crate::story::Story;
 use crate::tree::Party;
 
 const CHECK: Party = Party { role: Role::Check, number: 0 };
@@ -372,12 +373,9 @@ impl<'a> Execution<'a> {
     fn tell_waits(&mut self) -> Flow<()> {
         self.stage.drain()?;
         if self.plan.purpose == Purpose::Trace {
-            let steps = self.stage.story.as_ref().map(|story| story.length());
+            self.stage.story.iter_mut().for_each(Story::close);
             let waits = self.steering.lines.waits(&mut self.stage)?;
-            if let Some((story, steps)) = self.stage.story.as_mut().zip(steps) {
-                story.trace.waits = waits;
-                story.truncate(steps);
-            }
+            self.stage.story.iter_mut().for_each(|story| story.trace.waits.clone_from(&waits));
         }
         Ok(())
     }

@@ -22,6 +22,7 @@ pub(crate) struct Story {
     pub trace: Trace,
     events: VecDeque<Event>,
     has_signal: bool,
+    is_closed: bool,
     /// The processes that have had each name, in order.
     namesakes: FxHashMap<String, Vec<Pid>>,
     last_of_lane: FxHashMap<String, Action>,
@@ -53,10 +54,11 @@ impl Story {
     pub fn add(&mut self, id: Pid, process: &Process, action: Action) {
         let thread = self.lane(id, process);
         // A loop that polls would fill the page.
-        if self
-            .last_of_lane
-            .insert(thread.clone(), action.clone())
-            .is_some_and(|last| last == action)
+        if self.is_closed
+            || self
+                .last_of_lane
+                .insert(thread.clone(), action.clone())
+                .is_some_and(|last| last == action)
         {
             return;
         }
@@ -82,6 +84,13 @@ impl Story {
             return;
         }
         let quote = deed.quote(tracee, result as usize).filter(|_| moves_data);
+        // Runtimes wake their own threads so.
+        if deed.object.kind == Kind::Pipe
+            && result > 0
+            && quote.as_ref().is_none_or(|_| result == 1)
+        {
+            return;
+        }
         let data = quote.unwrap_or_else(|| format!("{result} bytes"));
         if process.party.role == Role::Client && deed.object.kind == Kind::Connection {
             let (key, lane) = ((id, deed.call.arguments[0]), self.lane(id, process));
@@ -151,13 +160,9 @@ impl Story {
         self.events.push_back(Event { thread: lane, action: Action::Signal(signal, moment), at });
     }
 
-    pub fn length(&self) -> usize {
-        self.events.len()
-    }
-
-    /// Forgets the steps that curfew's own questions have caused.
-    pub fn truncate(&mut self, length: usize) {
-        self.events.truncate(length);
+    /// Whatever follows comes of curfew's own questions and its tidying up.
+    pub fn close(&mut self) {
+        self.is_closed = true;
     }
 
     pub fn finish(mut self) -> Trace {

@@ -92,15 +92,15 @@ impl<'a> Agenda<'a> {
             self.in_hand += 1;
             return Some(task);
         }
-        if (self.in_hand > 0 && !has_room) || self.maps.is_empty() {
+        if (self.in_hand > 0 && !has_room && !self.is_kept_near) || self.maps.is_empty() {
             return None;
         }
         self.rest.pop_front().or_else(|| Some(self.draw()))
     }
 
-    /// The other jobs have left, and no time is to go into looking ahead any more.
+    /// No other job is waited for from now on, and no time goes into looking ahead.
     pub fn keep_near(&mut self) {
-        (self.in_hand, self.look_ahead, self.is_kept_near) = (0, None, true);
+        (self.look_ahead, self.is_kept_near) = (None, true);
     }
 
     /// Takes in the execution of a task. A survey that `is_usable` has shown a program at work.

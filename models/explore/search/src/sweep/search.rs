@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use curfew_report::suite::Result;
 
 use super::agenda::{Agenda, Task};
-use super::course::{Course, Input, Visit};
+use super::course::{Course, Input, Surroundings, Visit};
 use super::plan::{Executor, Horizon, Plan, Purpose, Run};
 use crate::failure::{Doubt, End, Failure, Violation};
 use crate::plan::Stop;
@@ -101,7 +101,9 @@ impl<'a> Sweep<'a> {
             }
             let is_unusable =
                 task.plan.purpose == Purpose::Survey && self.doubt_survey(&task.plan, &mut run);
-            let is_another_to_come = is_unusable && run.notes.asks_for_input;
+            let is_of_input =
+                task.plan.course.surroundings.processors == Surroundings::default().processors;
+            let is_another_to_come = is_unusable && is_of_input && run.notes.asks_for_input;
             if run.execution.failure.is_some() && !is_another_to_come {
                 self.tally.count(&run.execution);
                 self.state().agenda.finish(task, &run.notes, !is_unusable, run.execution.took);
@@ -151,6 +153,7 @@ impl<'a> Sweep<'a> {
             }
             // A check that fails only because the output went to a terminal says nothing of the signal.
             (_, Some(Failure::Violation(Violation::Check))) => is_unsignalled && !is_first,
+            (End::Uncontrolled, _) => !is_first && !run.notes.is_ready,
             (_, failure) => failure == Some(Failure::NoVerdict(Doubt::NeverReady)),
         }
     }
@@ -210,7 +213,8 @@ impl<'a> Sweep<'a> {
         Ok(best)
     }
 
-    /// Runs the execution of a token, with its trace.
+    /// Runs the execution of a token, with its trace. Free threads may miss a failure, so one that passes
+    /// is tried again.
     pub fn replay<X: Executor>(
         &self,
         executor: &mut X,
@@ -221,10 +225,12 @@ impl<'a> Sweep<'a> {
             run.execution.failure.is_none() && run.notes.moves_made < course.moves.len()
         };
         let mut run = executor.execute(&plan)?;
-        for _ in 1..TRIES {
-            if is_missed(&run) && run.notes.stop.is_none() {
-                run = executor.execute(&plan)?;
+        for _ in (1..TRIES).filter(|_| !course.moves.is_empty()) {
+            if run.execution.failure.is_some() || run.notes.stop.is_some() {
+                break;
             }
+            self.tally.count(&run.execution);
+            run = executor.execute(&plan)?;
         }
         if run.notes.stop == Some(Stop::Abandoned) {
             run.execution = run.execution.doubted(Doubt::CutShort);

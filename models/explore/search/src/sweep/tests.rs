@@ -149,3 +149,25 @@ fn tokens_read_as_they_were_written_and_nothing_else_does() {
         assert!(text.parse::<Course>().is_err(), "{text}");
     }
 }
+
+#[test]
+fn another_job_may_finish_its_task_while_a_failure_is_explained() {
+    let rules = Rules::default();
+    let tally = Tally::new(&rules, Budget::new(None, Some(80)), Progress::default());
+    let (mut agenda, mut fake) = (agenda::Agenda::new(&tally, 1, None), fake(|_, _| false));
+    let mut finish = |agenda: &mut agenda::Agenda, task: agenda::Task| {
+        let notes = fake.execute(&task.plan).unwrap().notes;
+        agenda.finish(task, &notes, true, Duration::ZERO);
+    };
+    let survey = agenda.next().unwrap();
+    finish(&mut agenda, survey);
+    let slow = agenda.next().unwrap();
+    agenda.keep_near();
+    for _ in 0..100 {
+        let task = agenda.next().unwrap();
+        assert_eq!(task.plan.horizon, Horizon::NEAR);
+        finish(&mut agenda, task);
+    }
+    finish(&mut agenda, slow);
+    assert_eq!(agenda.in_hand, 0);
+}
