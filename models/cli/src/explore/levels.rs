@@ -3,12 +3,11 @@
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
 use std::time::Duration;
 
 use curfew_explore::{
-    Level, Program, Replay, Settings, explore_processes, explore_threads, has_sure_failure,
-    join_levels, skip_threads,
+    FirstReport, Level, Program, Replay, Settings, explore_processes, explore_threads,
+    has_sure_failure, join_levels, skip_threads,
 };
 use curfew_explore_java::Java;
 use curfew_explore_processes::Commands;
@@ -32,7 +31,7 @@ pub fn run(args: &'static Args) -> Result<Status> {
     }
     let spent = Duration::from_secs_f64(processes.entries[0].seconds);
     settings.time = settings.time.map(|time| time.saturating_sub(spent));
-    settings.first_report = Arc::default();
+    settings.first_report = FirstReport::default();
     let suite = match settings.option_of_processes() {
         Some(option) => skip_threads(processes, &format!("it does not take `{option}`")),
         None if has_sure_failure(&processes) => {
@@ -74,7 +73,7 @@ fn watched(
     let first_report = settings.first_report.clone();
     match watchdog.run(move || explore(&settings))? {
         Work::Done(suite) => Ok(suite),
-        Work::Abandoned(why) => first_report.get().cloned().ok_or_else(|| Error::new(why)),
+        Work::Abandoned(why) => first_report.take().ok_or_else(|| Error::new(why)),
     }
 }
 

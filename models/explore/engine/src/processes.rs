@@ -34,6 +34,10 @@ pub fn explore_processes(supervisor: &dyn Supervisor, settings: &Settings) -> Re
         });
         report::suite(exploration, finding.as_ref(), Remarks { not_covered, sections: Vec::new() })
     };
+    let announce = |run: Option<&Run<Details>>| {
+        let found = run.map(|run| Found { run: run.clone(), repeats: Repeats::default() });
+        settings.first_report.set(found.map(|found| suite(Some(found))));
+    };
     let work = |number| {
         let settle = |_: &_| {
             share_one_processor(number)
@@ -43,14 +47,13 @@ pub fn explore_processes(supervisor: &dyn Supervisor, settings: &Settings) -> Re
             supervisor,
             job: Job::open(exploration, number, settle)?.0,
             traps_ticks: None,
+            announce: &announce,
         };
         let mut found = if let Some(Replay::Processes(course)) = &settings.replay {
             sweep.replay(&mut job, course)?
         } else {
             let Some(run) = sweep.search(&mut job)? else { return Ok(None) };
-            settings.first_report.get_or_init(|| {
-                suite(Some(Found { run: run.clone(), repeats: Repeats::default() }))
-            });
+            announce(Some(&run));
             sweep.explain(&mut job, run)?
         };
         job.locate(&mut found.run)?;
@@ -64,6 +67,8 @@ struct ProcessesJob<'a> {
     job: Job<'a>,
     /// Whether the program tells the time by the processor's counter, once that is known.
     traps_ticks: Option<bool>,
+    /// Keeps a failure for a caller that cannot wait, or takes it back.
+    announce: &'a (dyn Fn(Option<&Run<Details>>) + Sync),
 }
 
 impl ProcessesJob<'_> {
@@ -137,11 +142,15 @@ impl Executor for ProcessesJob<'_> {
         if !is_suspect || self.traps_ticks.is_some() {
             return Ok(run);
         }
+        (self.announce)(Some(&run));
         let trapped = self.once(&Plan { traps_ticks: true, ..plan.clone() })?;
         let needs_trap = trapped.notes.has_read_ticks
             && trapped.execution.failure.is_none()
             && trapped.notes.stop.is_none();
         self.traps_ticks = Some(needs_trap);
+        if needs_trap {
+            (self.announce)(None);
+        }
         Ok(if needs_trap { trapped } else { run })
     }
 }

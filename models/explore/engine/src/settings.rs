@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use curfew_process::Scratch;
@@ -36,6 +36,21 @@ pub enum Recipients {
 pub enum Replay {
     Processes(Course),
     Threads(Token),
+}
+
+/// The report so far, shared with whoever may have to print it.
+#[derive(Clone, Debug, Default)]
+pub struct FirstReport(Arc<Mutex<Option<Suite>>>);
+
+impl FirstReport {
+    pub(crate) fn set(&self, suite: Option<Suite>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = suite;
+    }
+
+    /// There is none unless a failure has been found.
+    pub fn take(&self) -> Option<Suite> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
 }
 
 /// The settings that every kind of program shares.
@@ -87,7 +102,7 @@ pub struct Settings {
     /// Counts the executions.
     pub progress: Progress,
     /// Gets the report of a failure before that is shrunk, for a caller that cannot wait.
-    pub first_report: Arc<OnceLock<Suite>>,
+    pub first_report: FirstReport,
 }
 
 impl Default for Settings {
@@ -115,7 +130,7 @@ impl Default for Settings {
             replay_command: (Vec::new(), Vec::new()),
             scratch: Scratch::default(),
             progress: Progress::default(),
-            first_report: Arc::default(),
+            first_report: FirstReport::default(),
         }
     }
 }

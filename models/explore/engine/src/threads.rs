@@ -35,7 +35,7 @@ pub fn explore_threads(program: &dyn Program, settings: &Settings) -> Result<Sui
         let Some(found) = curfew_search::search(&mut job, tally, settings.seed, number)? else {
             return Ok(None);
         };
-        settings.first_report.get_or_init(|| suite(Some(found.clone())));
+        settings.first_report.set(Some(suite(Some(found.clone()))));
         // The sandbox has named the cause, and running into it once more would tell nothing.
         if found.details.limit.is_some() {
             return Ok(Some(found));
