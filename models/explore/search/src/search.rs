@@ -2,7 +2,7 @@
 //! other points, and draw the next. Between schedules it looks ahead. With no signal to send, the running
 //! thread is held back at each of those points instead.
 //!
-//! Sweeping every point of a schedule was rejected: a service has thousands, most of them repeat a few
+//! Sweeping every point of each schedule was rejected: a service has thousands, most of them repeat a few
 //! sites, and one budget then covers two schedules.
 //!
 //! To save time, threads are not switched at an object that one thread alone touches, or that nobody
@@ -27,6 +27,9 @@ use crate::token::Token;
 const STEPS_TO_LEARN_FROM: u64 = 50_000;
 /// So many points of a schedule get the signal, besides its new sites.
 const SAMPLES: usize = 16;
+/// The first schedule of a small program that comes to rest is swept whole, in up to half of the budget.
+/// One visit of a site may differ from all the others, as in a loop over the signals.
+const MAX_SWEPT: usize = 512;
 
 struct Search<'a, X> {
     runs: Runs<'a, X>,
@@ -91,8 +94,15 @@ impl<X: Executor> Search<'_, X> {
             }
             let ending = if number == 0 { Ending::Held } else { Ending::Varied };
             let rest = self.try_new_sites(&token, &points, ending)?;
-            let is_whole = rest.len() <= SAMPLES;
-            for point in self.sample(rest) {
+            let is_swept = number == 0 && !goes_on && rest.len() <= MAX_SWEPT;
+            let count = if is_swept { MAX_SWEPT } else { SAMPLES };
+            let mut is_whole = rest.len() <= count;
+            for (tried, point) in self.sample(rest, count).into_iter().enumerate() {
+                let executions = tally.coverage().executions;
+                if tried >= SAMPLES && tally.budget.is_half_used(executions) {
+                    is_whole = false;
+                    break;
+                }
                 self.signal_at(&token, point, ending)?;
                 tally.coverage().points_tried += 1;
             }
@@ -135,13 +145,13 @@ impl<X: Executor> Search<'_, X> {
     }
 
     /// The sites that were sampled least come first, since a loop repeats its windows.
-    fn sample(&mut self, mut points: Vec<SignalPoint>) -> Vec<SignalPoint> {
+    fn sample(&mut self, mut points: Vec<SignalPoint>, count: usize) -> Vec<SignalPoint> {
         self.random.shuffle(&mut points);
         let mut samples = self.samples.clone();
         points.sort_by_cached_key(|point| {
             *samples.entry(point.site).and_modify(|count| *count += 1).or_insert(1)
         });
-        points.truncate(SAMPLES);
+        points.truncate(count);
         points.iter().for_each(|point| *self.samples.entry(point.site).or_default() += 1);
         points
     }

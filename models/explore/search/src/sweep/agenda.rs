@@ -13,8 +13,9 @@ use crate::tally::Tally;
 
 /// A site counts as missed after so many executions that did not come to it.
 const TRIES: u32 = 4;
-/// So many visits of each site are tried in turn. A loop's further ones are sampled.
+/// So many visits of each site are tried in turn, and more if it has an effect. Further ones are sampled.
 const SWEPT_VISITS: u64 = 12;
+const SWEPT_EFFECTS: u64 = 64;
 /// Random executions beyond the near horizon may take one part in so many of the time.
 const SHARE_OF_LATE_ONES: u32 = 4;
 
@@ -248,8 +249,10 @@ impl<'a> Agenda<'a> {
         for sighting in sightings.iter().filter(|sighting| sighting.visits > 1) {
             self.rest.push_back(self.aim(map, *sighting, sighting.visits - 1));
         }
-        for number in 1..SWEPT_VISITS {
-            for &sighting in sightings.iter().filter(|sighting| number + 1 < sighting.visits) {
+        for number in 1..SWEPT_EFFECTS {
+            let is_due =
+                |it: &&Sighting| number + 1 < it.visits && (it.has_effect || number < SWEPT_VISITS);
+            for &sighting in sightings.iter().filter(is_due) {
                 self.rest.push_back(self.aim(map, sighting, number));
             }
         }
