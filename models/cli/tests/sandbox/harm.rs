@@ -117,12 +117,13 @@ impl Victim {
         FOLDERS.into_iter().filter(has_changed).chain(called.into_iter().flatten()).collect()
     }
 
-    fn is_unharmed_by(&self, line: impl Fn(&Self, &str) -> String) {
+    /// `runs` has to be enough for the floor.
+    fn is_unharmed_by(&self, runs: u32, line: impl Fn(&Self, &str) -> String) {
         let said = self.scene.run(&line(self, ""), 3);
         if self.scene.machine.has_namespaces() {
             said.says(&format!("it calls {}", self.port.local_addr().unwrap()))
                 .says("--network host");
-            let options = format!("--allow offline --runs 40 {ALL_DONE}");
+            let options = format!("--allow offline --runs {runs} {ALL_DONE}");
             self.scene.run(&line(self, &options), 0).says("/socket, 127.0.0.1:");
         } else {
             let path = self.scene.at("other/appended");
@@ -163,15 +164,15 @@ fn until<T>(mut look: impl FnMut() -> Option<T>) -> T {
 }
 
 fn a_command_harms_nothing(machine: Machine) {
-    Victim::new(machine).is_unharmed_by(Victim::command);
+    Victim::new(machine).is_unharmed_by(100, Victim::command);
 }
 
 fn rust_harms_nothing(machine: Machine) {
-    Victim::new(machine).is_unharmed_by(Victim::rust);
+    Victim::new(machine).is_unharmed_by(40, Victim::rust);
 }
 
 fn java_harms_nothing(machine: Machine) {
-    Victim::new(machine).is_unharmed_by(Victim::java);
+    Victim::new(machine).is_unharmed_by(40, Victim::java);
 }
 
 fn with_no_sandbox_it_refuses_and_when_told_to_does_harm(machine: Machine) {

@@ -144,7 +144,7 @@ fn with_no_ptrace_there_is_no_pass(machine: Machine) {
 fn the_first_process_of_a_container_gets_no_signal_that_it_does_not_handle(machine: Machine) {
     let scene = Scene::new(machine);
     let line = |script| {
-        format!("exec $CURFEW explore --pid1 --after 'ready 1 sh' --runs 40 -- sh -c '{script}'")
+        format!("exec $CURFEW explore --pid1 --after 'ready 1 sh' --runs 120 -- sh -c '{script}'")
     };
     let ready = "read -r name </proc/1/comm; echo ready $$ $name";
     scene.run(&line(format!("{ready}; exec sleep 1000")), 1).says("still running 30s later");

@@ -127,7 +127,7 @@ fn a_server_needs_a_client_and_every_form_says_so(machine: Machine) {
         format!("explore chores --runs 20 {options} -- wakes-itself")
     });
     assert!(
-        !scene.run("explore chores --runs 40 -- serves 127.0.0.1:0", 0).0.contains("no client")
+        !scene.run("explore chores --runs 80 -- serves 127.0.0.1:0", 0).0.contains("no client")
     );
 }
 

@@ -15,7 +15,7 @@ use crate::{Folder, Run};
 /// Explores a shell script that has printed `ready` by the time that it can take the signal.
 #[track_caller]
 fn script(options: &str, text: &str, status: i32) -> Run {
-    let line = format!("curfew explore --after ready --runs 70 {options} -- sh start.sh");
+    let line = format!("curfew explore --after ready --runs 120 {options} -- sh start.sh");
     Folder::new().with("start.sh", text).run(&line, status)
 }
 

@@ -43,14 +43,14 @@ fn a_request_in_flight_is_shown() {
 
 #[test]
 fn an_input_with_which_it_never_starts_is_left_out_and_named() {
-    with_shop(&Folder::new(), &format!("{EXPLORE} --runs 80 -- sh -c 'cat; exec shop fixed'"), 0)
+    with_shop(&Folder::new(), &format!("{EXPLORE} --runs 120 -- sh -c 'cat; exec shop fixed'"), 0)
         .says("with `--stdin open`, the program did not get to work");
 }
 
 #[test]
 fn shards_share_the_sites() {
     let sites = |shard: &str| {
-        let line = format!("{EXPLORE} --runs 50 --json {shard} -- shop fixed");
+        let line = format!("{EXPLORE} --runs 70 --json {shard} -- shop fixed");
         let said = with_shop(&Folder::new(), &line, 0);
         assert_eq!(said.stdout.contains("other shards"), !shard.is_empty());
         said.json()["entries"][0]["coverage"]["sites_tried"].as_u64().unwrap()
