@@ -12,7 +12,7 @@ use curfew_explore::{
 use curfew_explore_java::Java;
 use curfew_explore_processes::Commands;
 use curfew_explore_rust::RustProgram;
-use curfew_report::suite::{Error, Result, Status, Suite, shell};
+use curfew_report::suite::{Error, Grade, Result, Status, Suite, shell};
 
 use super::Args;
 use crate::signals;
@@ -38,7 +38,15 @@ pub fn run(args: &'static Args) -> Result<Status> {
             skip_threads(processes, "the other level has found a failure")
         }
         None if signals::caught() => skip_threads(processes, "curfew was interrupted"),
-        None => join_levels(processes, args.at_threads(settings)),
+        None => match args.at_threads(settings) {
+            // The option is for this level alone, so a mistake in it must not end as a pass.
+            Err(error)
+                if !args.switch_in.is_empty() && processes.entries[0].grade != Grade::Fail =>
+            {
+                return Err(error);
+            }
+            threads => join_levels(processes, threads),
+        },
     };
     args.formats.emit(&suite)
 }
@@ -87,6 +95,9 @@ impl Args {
         }
         if !self.switch_in.is_empty() && (is_rust || !is_java) {
             return Err(Error::new("`--switch-in` is only for Java programs"));
+        }
+        if !self.switch_in.is_empty() {
+            Java::new(&self.arguments, &self.switch_in, settings)?;
         }
         let of_token = self.replay.as_ref().map(Replay::level);
         if let Some((level, other)) =

@@ -239,8 +239,12 @@ impl Args {
         if settings.rules.signals.len() < self.signal.len() && self.signal.len() > 1 {
             return Err(Error::new("`--signal none` goes with no other signal"));
         }
-        let otherwise = if self.after_idle { Readiness::Idle } else { Readiness::AtOnce };
-        settings.rules.readiness = self.after.clone().map_or(otherwise, Readiness::Printed);
+        settings.rules.readiness = match &self.after {
+            Some(text) => Readiness::Printed(text.clone()),
+            None if self.after_idle => Readiness::Idle,
+            None if self.client.is_empty() => Readiness::AtOnce,
+            None => Readiness::Listening,
+        };
         settings.check.clone_from(&self.check);
         settings.clients.clone_from(&self.client);
         settings.services.clone_from(&self.with);

@@ -55,6 +55,7 @@ impl<'a> JavaRunner<'a> {
             has_printed_text: tracker.jvm.context.output.has_awaited_text(),
             ready: tracker.threads.ready(),
             sleeping: tracker.threads.sleeping(),
+            ..Point::default()
         })
     }
 

@@ -181,8 +181,7 @@ impl<'a> Execution<'a> {
     }
 
     fn waits_for_listener(&self) -> bool {
-        let settings = self.commands.settings;
-        !settings.clients.is_empty() && settings.rules.readiness == Readiness::AtOnce
+        self.commands.settings.rules.readiness == Readiness::Listening
     }
 
     /// Until its first process has ended, or the execution has to be stopped.
@@ -224,9 +223,7 @@ impl<'a> Execution<'a> {
         Ok(match self.commands.settings.rules.readiness {
             Readiness::Printed(_) => self.stage.streams.output.has_awaited_text(),
             Readiness::Idle => is_quiet,
-            Readiness::AtOnce if self.waits_for_listener() => {
-                is_quiet && self.sandbox.listeners(Role::Program)? > 0
-            }
+            Readiness::Listening => is_quiet && self.sandbox.listeners(Role::Program)? > 0,
             Readiness::AtOnce => matches!(happening, Happening::Changed(PROGRAM)),
         })
     }

@@ -45,7 +45,7 @@ pub use ids::{ProcessId, Site, ThreadId};
 pub use nix::sys::signal::Signal;
 pub use plan::{Plan, Record, Stop};
 pub use rules::{Readiness, Rules};
-pub use runner::{Lease, Point, Runner};
+pub use runner::{Clients, Lease, Point, Runner};
 pub use scheduler::Scheduler;
 pub use search::search;
 pub use shrink::{explain, replay};

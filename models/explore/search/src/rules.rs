@@ -14,6 +14,8 @@ pub enum Readiness {
     Printed(String),
     /// A moment at which all the threads wait.
     Idle,
+    /// Such a moment, once the program listens.
+    Listening,
 }
 
 /// The options that decide what an execution is, and whether it has failed.

@@ -18,6 +18,12 @@ pub trait Runner<E> {
 
     /// Sends a signal at this time of the program's own. No thread may take a step.
     fn signal(&mut self, signal: Signal, now: Duration) -> Result<Point, E>;
+
+    /// Lets up to `limit` pass for timers that its points do not show, such as a database's. If one of
+    /// them lets a thread move, this says how long that has taken.
+    fn wait(&mut self, _limit: Duration) -> Result<Option<Duration>, E> {
+        Ok(None)
+    }
 }
 
 /// A moment at which no thread runs.
@@ -37,6 +43,25 @@ pub struct Point {
     pub ready: Vec<usize>,
     /// The threads in a wait with a limit, each with the time at which that runs out.
     pub sleeping: Vec<(usize, Duration)>,
+    /// Whether it is certain that no other process can have noticed those steps.
+    pub is_private: bool,
+    /// Only the runner of the program's clients has any.
+    pub clients: Clients,
+}
+
+/// How far the program's clients have come. Each is a thread to the scheduler.
+#[derive(Clone, Debug, Default)]
+pub struct Clients {
+    /// Those that can take their first step once the program is ready.
+    pub unstarted: Vec<usize>,
+    /// Whether the program has begun to listen.
+    pub can_connect: bool,
+    /// Whether one has just started a command or made a request.
+    pub have_acted: bool,
+    /// Whether one sleeps, and so has more to do.
+    pub is_any_asleep: bool,
+    /// Whether one has not ended, and so may be waiting for an answer.
+    pub is_any_alive: bool,
 }
 
 /// How far a thread may run before its runner returns. Returning sooner changes nothing. A runner always

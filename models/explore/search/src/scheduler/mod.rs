@@ -3,6 +3,7 @@
 
 mod clock;
 mod lister;
+mod peers;
 mod run_queue;
 mod script;
 
@@ -15,6 +16,7 @@ use rustc_hash::FxBuildHasher;
 
 use self::clock::Clock;
 use self::lister::{Lister, Visit};
+use self::peers::Peers;
 use self::run_queue::RunQueue;
 use self::script::Script;
 use crate::ids::{ProcessId, Site, ThreadId};
@@ -44,11 +46,27 @@ struct Passed {
 /// A thread whose wait has a limit, and the time at which that runs out.
 type Timer = (ThreadId, Duration);
 
+/// Who decides which thread goes on.
+#[derive(Clone, Copy)]
+enum Choice {
+    /// The token has.
+    Given(ThreadId),
+    /// The strategy, if there is one.
+    Open,
+    Default,
+}
+
 /// What a runner is to do next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Move {
     Run(ThreadId, Lease),
-    Signal { signal: Signal, to: ProcessId, now: Duration },
+    Signal {
+        signal: Signal,
+        to: ProcessId,
+        now: Duration,
+    },
+    /// No thread can move, so every runner may wait for so long.
+    Wait(Duration),
     Stop,
 }
 
@@ -63,6 +81,7 @@ pub struct Scheduler<'a, 'plan> {
     queue: RunQueue,
     passed: Passed,
     lister: Lister,
+    peers: Peers,
     /// How often a runner has returned.
     returns: u64,
     /// How often no thread could move.
@@ -88,6 +107,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             clock: Clock::default(),
             queue: RunQueue::new(),
             passed: Passed::default(),
+            peers: Peers::default(),
             returns: 0,
             rests: 0,
         }
@@ -111,14 +131,19 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
     pub(crate) fn next(&mut self, points: &[Point], moved: ProcessId) -> Move {
         let point = &points[moved.0];
         self.count(point);
-        let (here, (ready, timer)) = (self.queue.position(), self.movable(points));
-        let is_stuck = ready.is_empty() && timer.is_none();
+        let (here, (mut ready, timer)) = (self.queue.position(), self.movable(points));
         let is_ready_now = match self.rules.readiness {
             Readiness::Idle => ready.is_empty(),
+            Readiness::Listening => {
+                ready.is_empty() && points.iter().any(|point| point.clients.can_connect)
+            }
             Readiness::AtOnce | Readiness::Printed(_) => points[0].has_printed_text,
         };
         if is_ready_now && !self.record.is_ready {
             (self.record.is_ready, self.passed) = (true, Passed::default());
+        }
+        if self.follow_clients(points, moved, ready.is_empty()) {
+            ready = self.movable(points).0;
         }
         self.passed.points += 1;
         self.passed.steps += point.steps;
@@ -130,18 +155,57 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         }
 
         let scripted = self.scripted(&ready, timer, points.len());
-        let next_time =
-            timer.filter(|_| ready.is_empty()).map_or(self.clock.now, |(_, until)| until);
-        // A sleep of years is how many programs wait for a signal.
-        let is_idle = is_stuck || next_time - self.clock.now > LONGEST_IDLE;
         let is_due = scripted.is_none()
             && self.can_signal()
-            && (is_idle || self.stops_waiting() || self.claims_for_later_signal(point.site));
-        if let Some(Action::Signal(to)) =
-            scripted.or(is_due.then_some(Action::Signal(ProcessId::MAIN)))
-        {
-            return self.signal(to);
+            && !self.is_idle(&ready, timer)
+            && (self.stops_waiting() || self.claims_for_later_signal(point.site));
+        match scripted {
+            Some(Action::Signal(to)) => self.signal(to),
+            None if is_due => self.signal(ProcessId::MAIN),
+            None if ready.is_empty() && points.len() > 1 => Move::Wait(self.patience(timer)),
+            Some(Action::Run(thread)) => self.go_on(point, &ready, timer, Choice::Given(thread)),
+            None => self.go_on(point, &ready, timer, Choice::Open),
         }
+    }
+
+    /// The move after a [`Move::Wait`]. `waited` is set if that has let a thread move.
+    pub(crate) fn after_wait(
+        &mut self,
+        points: &[Point],
+        moved: ProcessId,
+        waited: Option<Duration>,
+    ) -> Move {
+        if let Some(waited) = waited {
+            self.clock.jump(self.clock.now + waited, false);
+        }
+        let (ready, timer) = self.movable(points);
+        // A token's decision at this position would be taken before the wait.
+        self.go_on(&points[moved.0], &ready, timer, Choice::Default)
+    }
+
+    /// When a thread can next move.
+    fn next_time(&self, ready: &[ThreadId], timer: Option<Timer>) -> Option<Duration> {
+        if ready.is_empty() { timer.map(|(_, until)| until) } else { Some(self.clock.now) }
+    }
+
+    /// A sleep of years is how many programs wait for a signal.
+    fn is_idle(&self, ready: &[ThreadId], timer: Option<Timer>) -> bool {
+        self.next_time(ready, timer).is_none_or(|time| time - self.clock.now > LONGEST_IDLE)
+    }
+
+    /// Runs a thread, unless none can move or the execution has to stop.
+    fn go_on(
+        &mut self,
+        point: &Point,
+        ready: &[ThreadId],
+        timer: Option<Timer>,
+        choice: Choice,
+    ) -> Move {
+        if self.can_signal() && self.is_idle(ready, timer) && !matches!(choice, Choice::Given(_)) {
+            return self.signal(ProcessId::MAIN);
+        }
+        let next_time = self.next_time(ready, timer);
+        let (is_stuck, next_time) = (next_time.is_none(), next_time.unwrap_or(self.clock.now));
         if let Some(stop) = self.reason_to_stop(is_stuck, next_time) {
             self.record.stop = Some(stop);
             return Move::Stop;
@@ -150,10 +214,11 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             self.queue.end_share();
         }
         let next_timer = timer.map(|(thread, _)| thread);
-        let by_default = self.queue.choose(&ready).or(next_timer).expect("it is not stuck");
-        let thread = match scripted {
-            Some(Action::Run(thread)) => thread,
-            _ => self.steered(point, &ready, timer).unwrap_or(by_default),
+        let by_default = self.queue.choose(ready).or(next_timer).expect("it is not stuck");
+        let thread = match choice {
+            Choice::Given(thread) => thread,
+            Choice::Open => self.steered(point, ready, timer).unwrap_or(by_default),
+            Choice::Default => by_default,
         };
         if thread != by_default {
             self.note(Action::Run(thread));
@@ -166,7 +231,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             self.queue.begin_share(thread);
         }
         let stalls = self.plan.strategy.as_ref().is_some_and(|strategy| strategy.stalls);
-        let has_rival = ready != [thread] || (stalls && self.early(timer, &ready).is_some());
+        let has_rival = ready != [thread] || (stalls && self.early(timer, ready).is_some());
         Move::Run(thread, self.lease(has_rival))
     }
 
@@ -218,7 +283,8 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
     fn movable(&self, points: &[Point]) -> (Vec<ThreadId>, Option<Timer>) {
         let (mut ready, mut timers) = (Vec::new(), Vec::new());
         for (process, point) in (0..).map(ProcessId).zip(points) {
-            ready.extend(point.ready.iter().map(|&number| process.thread(number)));
+            let numbers = point.ready.iter().chain(self.peers.startable(point));
+            ready.extend(numbers.map(|&number| process.thread(number)));
             timers.extend(
                 point.sleeping.iter().map(|&(number, until)| (process.thread(number), until)),
             );
@@ -306,7 +372,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             return is_past(self.plan.later_signal);
         }
         let Some(FarLimit { effort, until }) = self.plan.far_limit else {
-            self.record.was_cut_off = is_past(self.plan.first_signal);
+            self.record.was_cut_off = is_past(self.peers.widen(self.plan.first_signal));
             return self.record.was_cut_off;
         };
         if steps > FarLimit::STEPS || self.clock.last_jump_from > FarLimit::TIME {
