@@ -55,6 +55,7 @@ need_compiler() {
         need_debian pkg-config pkg-config
         need_debian /usr/include/sqlite3.h libsqlite3-dev
         ;;
+    java_race) need_debian "$(jars "$1")" libpostgresql-jdbc-java ;;
     spring_pool)
         for jar in $(jars "$1"); do
             need_debian "$jar" libhikaricp-java libpostgresql-jdbc-java libtomcat10-embed-java \

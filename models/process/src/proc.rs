@@ -112,6 +112,14 @@ pub fn executable(process: Pid) -> Option<PathBuf> {
     fs::read_link(folder(process).join("exe")).ok()
 }
 
+/// Whether it has a tracer.
+pub fn is_traced(process: Pid) -> bool {
+    let status = fs::read(folder(process).join("status")).unwrap_or_default();
+    String::from_utf8_lossy(&status)
+        .lines()
+        .any(|line| line.strip_prefix("TracerPid:").is_some_and(|tracer| tracer.trim() != "0"))
+}
+
 /// Its short name.
 pub fn name(process: Pid) -> String {
     fs::read_to_string(folder(process).join("comm")).unwrap_or_default().trim().into()

@@ -10,7 +10,7 @@ use curfew_explore::{
     has_sure_failure, join_levels, skip_threads,
 };
 use curfew_explore_java::Java;
-use curfew_explore_processes::Commands;
+use curfew_explore_processes::{Commands, start_peers};
 use curfew_explore_rust::RustProgram;
 use curfew_report::suite::{Error, Grade, Result, Status, Suite, shell};
 
@@ -138,13 +138,8 @@ impl Args {
             Some(target) => {
                 Box::new(RustProgram::build(&target, &self.arguments, &settings.scratch)?)
             }
-            None if self.after_idle => {
-                return Err(Error::new(
-                    "for Java, the level `threads` does not take `--after-idle`",
-                ));
-            }
             None => Box::new(Java::new(&self.arguments, &self.switch_in, &settings)?),
         };
-        watched(settings, move |settings| explore_threads(&*program, settings))
+        watched(settings, move |settings| explore_threads(&*program, start_peers, settings))
     }
 }

@@ -168,6 +168,12 @@ impl<'a> Job<'a> {
     }
 }
 
+/// A tracer can tell that its processes are quiet only if they all share its processor.
+pub(crate) fn choose_processor(job: usize) -> Result<()> {
+    curfew_process::share_one_processor(job)
+        .map_err(|error| Error::new(format!("cannot choose a processor: {error}")))
+}
+
 /// A whole second, so that a program rounds it alike in every run, and not before any file's time.
 pub(crate) fn date() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() + 1

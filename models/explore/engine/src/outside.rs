@@ -81,7 +81,10 @@ pub struct Children<'a> {
 
 impl Children<'_> {
     fn all(&self) -> impl Iterator<Item = Pid> {
-        let is_child = |process: &Pid| *process != self.program && !states(*process).is_empty();
+        // Clients and services are traced.
+        let is_child = |process: &Pid| {
+            *process != self.program && !proc::is_traced(*process) && !states(*process).is_empty()
+        };
         self.sandbox.processes().into_iter().filter(is_child)
     }
 

@@ -1,5 +1,6 @@
 //! What a kind of program has to provide for the level `threads`, and what both levels share.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -11,7 +12,8 @@ use curfew_report::suite::{Error, Result, Section};
 use curfew_search::{End, Runner};
 
 use crate::output::Output;
-use crate::trace::Trace;
+use crate::peers::News;
+use crate::trace::{Event, Trace};
 
 /// A program that is ready to be run.
 pub trait Program: Sync {
@@ -78,6 +80,15 @@ pub struct Context<'a> {
     pub allows_orphans: bool,
     /// Whether the report needs its [`Trace`].
     pub is_traced: bool,
+    /// Set if it has clients or services.
+    pub news: Option<&'a RefCell<News>>,
+}
+
+impl Context<'_> {
+    /// Takes what the peers have printed, and gives their steps. A runner does this whenever it looks.
+    pub fn take_news(&mut self) -> Flow<Vec<Event>> {
+        self.news.map_or(Ok(Vec::new()), |news| news.take().add_to(self.output))
+    }
 }
 
 /// A process under control.
@@ -131,6 +142,15 @@ impl Interruption {
                 Ok(End::Uncontrolled)
             }
             Self::Failed(error) => Err(error),
+        }
+    }
+
+    /// The same while the check runs, when the program has its verdict.
+    pub(crate) fn during_check(self) -> Error {
+        match self {
+            Self::Failed(error) => error,
+            Self::Refused(why) => Error::new(format!("during the check: {why}")),
+            Self::Ended(_) => Error::new("the time ran out during the check"),
         }
     }
 }

@@ -146,11 +146,14 @@ impl Settings {
         })
     }
 
+    /// Whether the program has clients or services.
+    pub fn has_peers(&self) -> bool {
+        !self.clients.is_empty() || !self.services.is_empty()
+    }
+
     /// An option that was given, and that only the level `processes` takes.
     pub fn option_of_processes(&self) -> Option<&'static str> {
         let options = [
-            ("--client", !self.clients.is_empty()),
-            ("--with", !self.services.is_empty()),
             ("--pid1", self.is_first_process),
             ("--stdin", self.input.is_some_and(|input| input != Input::Empty)),
         ];

@@ -1,21 +1,27 @@
 //! The level `threads`: a scheduler lets one thread move at a time.
 
+use std::cell::RefCell;
 use std::time::Instant;
 
 use curfew_process::sandbox::{Instance, Role};
 use curfew_report::suite::{Result, Suite};
-use curfew_search::{End, Execution, Executor, Failure, Plan, Scheduler, drive};
+use curfew_search::{End, Execution, Executor, Failure, Plan, Runner, Scheduler, drive};
 
 use crate::exploration::{Exploration, Remarks};
 use crate::finding::Finding;
 use crate::job::{self, Details, Job};
 use crate::output::Output;
-use crate::program::{Context, Launcher, Program};
+use crate::peers::{Peers, StartPeers, Venue};
+use crate::program::{Context, Flow, Interruption, Launcher, Program};
 use crate::report;
 use crate::settings::{Level, Replay, Settings};
 
 /// Searches for an execution of `program` that fails, or replays one.
-pub fn explore_threads(program: &dyn Program, settings: &Settings) -> Result<Suite> {
+pub fn explore_threads(
+    program: &dyn Program,
+    start_peers: StartPeers,
+    settings: &Settings,
+) -> Result<Suite> {
     let exploration =
         &Exploration::new(Level::Threads, program.name(), &program.arguments(), settings)?;
     let suite = |found: Option<Execution<Details>>| {
@@ -26,7 +32,7 @@ pub fn explore_threads(program: &dyn Program, settings: &Settings) -> Result<Sui
     };
     let found = exploration.in_jobs(|number| {
         let (tally, mut job) =
-            (&exploration.tally, ThreadsJob::open(program, exploration, number)?);
+            (&exploration.tally, ThreadsJob::open(program, start_peers, exploration, number)?);
         if let Some(Replay::Threads(token)) = &settings.replay {
             // A token is made only after an execution that was ready, or else it reports that none was.
             job.was_ready = !token.is_default();
@@ -48,6 +54,7 @@ pub fn explore_threads(program: &dyn Program, settings: &Settings) -> Result<Sui
 struct ThreadsJob<'a> {
     program: &'a dyn Program,
     launcher: Box<dyn Launcher + 'a>,
+    start_peers: StartPeers,
     job: Job<'a>,
     /// In seconds since 1970.
     date: u64,
@@ -55,10 +62,19 @@ struct ThreadsJob<'a> {
 }
 
 impl<'a> ThreadsJob<'a> {
-    fn open(program: &'a dyn Program, exploration: &'a Exploration, number: usize) -> Result<Self> {
-        let (job, launcher) =
-            Job::open(exploration, number, |workplace| program.launcher(workplace))?;
-        Ok(Self { program, launcher, job, date: job::date(), was_ready: false })
+    fn open(
+        program: &'a dyn Program,
+        start_peers: StartPeers,
+        exploration: &'a Exploration,
+        number: usize,
+    ) -> Result<Self> {
+        let (job, launcher) = Job::open(exploration, number, |workplace| {
+            if exploration.settings.has_peers() {
+                job::choose_processor(number)?;
+            }
+            program.launcher(workplace)
+        })?;
+        Ok(Self { program, launcher, start_peers, job, date: job::date(), was_ready: false })
     }
 
     /// Runs the program, and then the check unless the program has failed without it.
@@ -70,8 +86,18 @@ impl<'a> ThreadsJob<'a> {
         let (started, rules, seed) = (Instant::now(), &self.job.settings().rules, plan.token.seed);
         let output = Output::new(&rules.readiness);
         let mut details = Details { output, is_traced: plan.is_traced, ..Details::default() };
+        let venue = Venue {
+            sandbox: instance,
+            settings: self.job.settings(),
+            workplace: &self.job.workplace,
+            news: &RefCell::default(),
+            is_traced: plan.is_traced,
+            deadline: plan.deadline,
+        };
         let mut scheduler = Scheduler::new(rules, self.program.step_time(), plan);
-        let ended = self.run(instance, seed, &mut scheduler, &mut details);
+        let mut peers = None;
+        let ended = self.run(venue, &mut peers, seed, &mut scheduler, &mut details);
+        let ended = ended.or_else(|interruption| interruption.end(&mut details.refusal));
         let (record, plan) = scheduler.finish();
         let end = *ended.as_ref().unwrap_or(&End::Stopped);
         let was_ready = self.was_ready || details.output.has_awaited_text();
@@ -79,39 +105,48 @@ impl<'a> ThreadsJob<'a> {
             Failure::of(end, details.transcript.panic.is_some(), &record, rules, was_ready);
         let mut execution = Execution { end, record, failure, took: started.elapsed(), details };
         let result = ended.and_then(|_| {
-            self.job.check(&mut execution, |command, streams, limit| {
-                instance.spawn(Role::Check, command, streams)?.wait_for(limit)
+            self.job.check(&mut execution, |command, streams, limit| match &mut peers {
+                Some(peers) => {
+                    peers.check(command, streams, limit).map_err(Interruption::during_check)
+                }
+                None => instance.spawn(Role::Check, command, streams)?.wait_for(limit),
             })
         });
         (Execution { took: started.elapsed(), ..execution }, result, plan)
     }
 
-    fn run(
+    /// The services that it puts into `peers` stay for the check.
+    fn run<'v>(
         &self,
-        sandbox: &Instance,
+        venue: Venue<'v>,
+        peers: &mut Option<Box<dyn Peers + 'v>>,
         seed: u32,
         scheduler: &mut Scheduler,
         details: &mut Details,
-    ) -> Result<End> {
-        let Details { output, transcript, refusal, is_traced, .. } = details;
-        let allows_orphans = self.job.settings().rules.allows_orphans;
-        let context = Context {
+    ) -> Flow<End> {
+        let Details { output, transcript, refusal, .. } = details;
+        let Venue { sandbox, settings, news, is_traced, .. } = venue;
+        *peers = settings.has_peers().then(|| (self.start_peers)(venue)).transpose()?;
+        let mut running = self.launcher.launch(Context {
             sandbox,
-            allows_orphans,
+            allows_orphans: settings.rules.allows_orphans,
             output,
             seed,
             date: self.date,
-            is_traced: *is_traced,
-        };
-        let mut running = match self.launcher.launch(context) {
-            Ok(running) => running,
-            Err(interruption) => return interruption.end(refusal),
-        };
-        let stopped = drive(&mut [&mut *running], scheduler)
-            .and_then(|()| running.stop(scheduler.has_found_hang()));
+            is_traced,
+            news: peers.is_some().then_some(news),
+        })?;
+        let mut runners: Vec<&mut dyn Runner<_>> = vec![&mut *running];
+        runners.extend(peers.as_deref_mut().map(|peers| peers as &mut dyn Runner<_>));
+        let stopped =
+            drive(&mut runners, scheduler).and_then(|()| running.stop(scheduler.has_found_hang()));
         let end =
             stopped.map_or_else(|interruption| interruption.end(refusal), |()| Ok(End::Stopped))?;
         *transcript = running.finish(end)?;
+        if let Some(peers) = peers.as_mut().filter(|_| end != End::Uncontrolled) {
+            peers.finish(end)?;
+            transcript.trace.events.extend(news.take().add_to(output)?);
+        }
         Ok(end)
     }
 }
@@ -126,6 +161,9 @@ impl Executor for ThreadsJob<'_> {
             (execution, result, plan) = self.attempt(&instance, plan);
             if self.job.finish(instance, &mut execution, result)? {
                 self.was_ready |= execution.record.is_ready;
+                if execution.failure.is_none() && execution.record.signals_sent > 0 {
+                    self.job.end_if_clients_miss();
+                }
                 return Ok(execution);
             }
         }

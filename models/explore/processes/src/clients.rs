@@ -7,7 +7,7 @@ use curfew_process::sandbox::Role;
 use nix::libc;
 
 use crate::refusal::Refused;
-use crate::tree::Tree;
+use crate::tree::{Thread, Tracee, Tree};
 
 const MAX_ACTS: u64 = 3000;
 const MAX_WORK: Duration = Duration::from_secs(20);
@@ -28,11 +28,7 @@ impl Clients {
 
     /// A client that sleeps has more to do.
     pub fn is_any_asleep(&self, tree: &Tree) -> bool {
-        let sleeps = |number| matches!(number, libc::SYS_nanosleep | libc::SYS_clock_nanosleep);
-        // A runtime's own threads sleep too.
-        let mut main_threads =
-            tree.threads_of(Role::Client).filter(|(id, thread)| id.0 == thread.process);
-        main_threads.any(|(_, thread)| thread.call.is_some_and(|call| sleeps(call.number)))
+        tree.threads_of(Role::Client).any(|(id, thread)| is_sleep(id, thread))
     }
 
     /// Their own time so far.
@@ -57,4 +53,10 @@ impl Clients {
     pub fn too_slow() -> Refused {
         Refused::EndlessClient(format!("{} minutes", MAX_TIME.as_secs() / 60))
     }
+}
+
+/// Whether a process sleeps in this thread. A runtime's own threads sleep too, and do not count.
+pub(crate) fn is_sleep(id: Tracee, thread: &Thread) -> bool {
+    let sleeps = |number| matches!(number, libc::SYS_nanosleep | libc::SYS_clock_nanosleep);
+    id.0 == thread.process && thread.call.is_some_and(|call| sleeps(call.number))
 }

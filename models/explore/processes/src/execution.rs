@@ -17,24 +17,17 @@ use nix::unistd::getsid;
 use crate::Commands;
 use crate::horizon::Odometer;
 use crate::lines::Lines;
+use crate::parties::WORK_TO_START;
 use crate::refusal::Refused;
-use crate::stage::{Happening, PROGRAM, Stage};
+use crate::stage::{Happening, PROGRAM, Setup, Stage};
 use crate::steering::Steering;
 use crate::story::Story;
-use crate::tree::Party;
 
-const CHECK: Party = Party { role: Role::Check, number: 0 };
-/// How long a service may take to get ready, and a program. Both may compute for as long.
-const TIME_FOR_A_SERVICE: Duration = Duration::from_secs(5 * 60);
+/// How long a program may take to get ready.
 const TIME_TO_START: Duration = Horizon::FAR.time;
-const WORK_TO_START: Duration = Duration::from_secs(2 * 60);
 const STEPS_TO_START: u64 = 50_000;
-/// A script that starts a service may wait for it, and then go on to fill it.
-const TIME_TO_SETTLE: Duration = Duration::from_millis(1100);
 /// A program may print that it is ready just before it is.
 const WORK_BEFORE_CLIENTS: Duration = Duration::from_millis(200);
-/// How long clients may go on after the program, to print what they have got.
-const TIME_FOR_CLIENTS: Duration = Duration::from_secs(2);
 const TIME_BETWEEN_SIGNALS: Duration = Duration::from_millis(1500);
 /// A shutdown that has computed for so long when the search ends may be a hang.
 const SUSPICIOUS: Duration = Duration::from_secs(1);
@@ -57,12 +50,19 @@ impl<'a> Execution<'a> {
         workplace: &'a Workplace,
         plan: &'a Plan,
     ) -> Result<Self> {
+        let setup = Setup {
+            around: plan.course.surroundings,
+            traps_ticks: plan.traps_ticks,
+            is_told: matches!(plan.purpose, Purpose::Trace | Purpose::Locate),
+            has_program: true,
+            deadline: plan.deadline,
+        };
         Ok(Self {
             commands,
             sandbox,
             workplace,
             plan,
-            stage: Stage::new(sandbox, commands.settings, plan, &workplace.folder)?,
+            stage: Stage::new(sandbox, commands.settings, workplace, setup)?,
             steering: Steering::new(sandbox, plan, Lines::new(&workplace.folder)),
             odometer: Odometer::new(plan.patience),
             has_orphans: false,
@@ -70,8 +70,7 @@ impl<'a> Execution<'a> {
     }
 
     fn phases(&mut self) -> Flow<End> {
-        (0..self.commands.settings.services.len())
-            .try_for_each(|number| self.start_service(number))?;
+        self.stage.start_services()?;
         self.stage.start(PROGRAM, &self.program())?;
         self.odometer.reset(&self.stage.tree);
         let stop = self.follow_program()?;
@@ -87,19 +86,7 @@ impl<'a> Execution<'a> {
         if !self.steering.notes.is_ready && self.waits_for_listener() && !self.has_orphans {
             return Err(Refused::NeverListens(format!("ended with `{end}`")).into());
         }
-        self.run_for(TIME_FOR_CLIENTS, Role::Client, |stage| {
-            !stage.clients.are_alive(&stage.tree)
-        })?;
-        while self.stage.tree.kill(&[Role::Program, Role::Client]) {
-            self.stage.next()?;
-        }
-        self.stage.drain().map(|_| end)
-    }
-
-    fn shell(&self, line: &str) -> Command {
-        let mut command = self.workplace.place(Command::new("sh"));
-        command.args(["-c", line]);
-        command
+        self.stage.end_clients().map(|()| end)
     }
 
     fn program(&self) -> Command {
@@ -121,63 +108,6 @@ impl<'a> Execution<'a> {
         };
         command.envs(runtimes.iter().flat_map(|runtime| runtime.variables()));
         command
-    }
-
-    /// Runs the tree until `is_done`, and says whether that came within `limit` of a role's own time.
-    fn run_for(
-        &mut self,
-        limit: Duration,
-        role: Role,
-        is_done: impl Fn(&Stage) -> bool,
-    ) -> Flow<bool> {
-        let end = self.stage.tree.own_time(role) + limit;
-        while !is_done(&self.stage) {
-            let is_quiet = matches!(self.stage.next()?, Happening::Quiet);
-            let left = end.saturating_sub(self.stage.tree.own_time(role));
-            if left.is_zero() || (is_quiet && !self.stage.tree.skip(left)?) {
-                return Ok(is_done(&self.stage));
-            }
-        }
-        Ok(true)
-    }
-
-    fn start_service(&mut self, number: usize) -> Flow<()> {
-        let (party, line) =
-            (Party { role: Role::Service, number }, &self.commands.settings.services[number]);
-        let (listeners, tree) = (self.sandbox.listeners(Role::Service)?, &self.stage.tree);
-        let (end, end_of_work) = (
-            tree.own_time(Role::Service) + TIME_FOR_A_SERVICE,
-            tree.work(Role::Service) + WORK_TO_START,
-        );
-        self.stage.start(party, &self.shell(line))?;
-        let (mut listens, mut changed) = (false, self.stage.tree.waited());
-        loop {
-            let happening = self.stage.next()?;
-            let tree = &mut self.stage.tree;
-            let mut left = end.saturating_sub(tree.own_time(Role::Service));
-            match happening {
-                Happening::Changed(_) => changed = tree.waited(),
-                Happening::Quiet => {
-                    listens = listens || self.sandbox.listeners(Role::Service)? > listeners;
-                    let limit = if listens {
-                        (changed + TIME_TO_SETTLE).saturating_sub(tree.waited())
-                    } else {
-                        left
-                    };
-                    if !tree.skip(limit.min(left))? {
-                        left = Duration::ZERO;
-                    }
-                }
-                _ => {}
-            }
-            if left.is_zero() && listens {
-                return Ok(());
-            }
-            if left.is_zero() || tree.work(Role::Service) > end_of_work {
-                let output = self.stage.streams.end_of_services();
-                return Err(Refused::ServiceNotReady { command: line.clone(), output }.into());
-            }
-        }
     }
 
     fn waits_for_listener(&self) -> bool {
@@ -255,11 +185,7 @@ impl<'a> Execution<'a> {
         if lines.is_empty() || self.stage.clients.started.is_some() || !is_due {
             return Ok(false);
         }
-        self.stage.clients.started = Some(self.stage.tree.own_time(Role::Client));
-        for (number, line) in lines.iter().enumerate() {
-            self.stage.start(Party { role: Role::Client, number }, &self.shell(line))?;
-        }
-        Ok(true)
+        (0..lines.len()).try_for_each(|number| self.stage.start_client(number)).map(|()| true)
     }
 
     fn await_readiness(&mut self, is_quiet: bool) -> Flow<Option<Stop>> {
@@ -349,7 +275,7 @@ impl<'a> Execution<'a> {
 
     fn await_orphans(&mut self) -> Flow<()> {
         let rules = &self.commands.settings.rules;
-        if self.run_for(rules.grace, Role::Program, |stage| {
+        if self.stage.run_for(rules.grace, Role::Program, |stage| {
             stage.tree.of(Role::Program).next().is_none()
         })? {
             return Ok(());
@@ -413,11 +339,6 @@ impl Supervised for Execution<'_> {
         streams: &[(RawFd, BorrowedFd)],
         limit: Duration,
     ) -> Flow<Option<ExitStatus>> {
-        self.stage.tree.stop_watching(Role::Service);
-        self.stage.tree.date_files()?;
-        let id = self.stage.tree.start(CHECK, command, streams, false)?;
-        self.stage.roots.insert(CHECK, (id, None));
-        self.run_for(limit, Role::Check, |stage| stage.status(CHECK).is_some())?;
-        Ok(self.stage.status(CHECK))
+        self.stage.check(command, streams, limit)
     }
 }

@@ -10,8 +10,11 @@
 //! 1. `tree` traces the processes, and keeps their clock.
 //! 2. `deeds` says what a system call does and to what, and `points` counts those.
 //! 3. `stage` follows the tree for the output, the services, the clients and the report's `story`.
+//!    `parties` starts and ends what runs beside the program.
 //! 4. `steering` makes the plan's moves, and `horizon` says when the signal comes without one.
 //! 5. `execution` goes through the phases, from the first service to the check.
+//!
+//! `peers` uses the first three to run the clients and the services of the level `threads`.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
@@ -21,6 +24,8 @@ mod execution;
 mod horizon;
 mod lines;
 mod objects;
+mod parties;
+mod peers;
 mod points;
 mod recipients;
 mod refusal;
@@ -41,6 +46,7 @@ use curfew_report::suite::Result;
 use curfew_search::sweep::Plan;
 
 use crate::execution::Execution;
+pub use crate::peers::start_peers;
 
 /// A program, with the clients and the services that the settings name.
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! Why an execution says nothing about the program.
 
 use std::io;
+use std::time::Duration;
 
 use curfew_explore::Refusal;
 use curfew_search::End;
@@ -27,6 +28,10 @@ pub(crate) enum Refused {
     NeverListens(String),
     #[error("A client never ends: it was still at work after {0}")]
     EndlessClient(String),
+    #[error(
+        "A client or a `--with` has computed for {0:?} without a rest, so the program got no turn"
+    )]
+    BusyPeer(Duration),
     #[error("The program ends at once, and leaves `{0}` running in the background")]
     Daemon(String),
 }
@@ -39,7 +44,8 @@ impl Refusal for Refused {
     fn advice(&self) -> Option<String> {
         Some(match self {
             Self::NoTracing(_) => "Allow ptrace: `kernel.yama.ptrace_scope` has to be 0 or 1, and curfew must not \
-                itself be traced with its children. A Rust or Java program can do without, by `--level threads`."
+                itself be traced with its children. A Rust or Java program with no `--client` or `--with` can do \
+                without, by `--level threads`."
                 .into(),
             Self::ServiceEnded { output, .. } | Self::ServiceNotReady { output, .. } if !output.is_empty() => {
                 format!("It printed, at its end:\n{output}")

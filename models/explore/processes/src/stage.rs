@@ -1,15 +1,14 @@
 //! Follows the tree for everything but the moves: the output, the services, the clients and the story.
 
-use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
 use curfew_explore::trace::Action;
-use curfew_explore::{Flow, Interruption, Output, Panic, Settings};
+use curfew_explore::{Flow, Interruption, Output, Panic, Settings, Workplace};
 use curfew_process::sandbox::{Instance, Role};
 use curfew_report::suite::{Error, Result};
 use curfew_search::End;
-use curfew_search::sweep::{Plan, Purpose};
+use curfew_search::sweep::Surroundings;
 use nix::libc;
 use nix::unistd::Pid;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,7 +26,7 @@ pub(crate) const PROGRAM: Party = Party { role: Role::Program, number: 0 };
 /// An event of the tree, as far as anybody has to act on it.
 #[derive(Debug)]
 pub(crate) enum Happening {
-    /// A thread of the program's is about to make the call that [`Stage::deeds`] has for it.
+    /// A thread is about to make the call that [`Stage::deeds`] has for it.
     Entering(Tracee),
     Leaving(Tracee, Deed, i64),
     /// A thread of the program's has come back from a handler.
@@ -38,8 +37,22 @@ pub(crate) enum Happening {
     Busy,
 }
 
+/// What differs between executions.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Setup {
+    pub around: Surroundings,
+    pub traps_ticks: bool,
+    /// Whether the report needs its story.
+    pub is_told: bool,
+    /// Whether the program runs in the tree. If it does not, the calls of the others are the happenings.
+    pub has_program: bool,
+    pub deadline: Option<Instant>,
+}
+
 pub(crate) struct Stage<'a> {
     pub tree: Tree<'a>,
+    pub sandbox: &'a Instance,
+    pub workplace: &'a Workplace,
     pub streams: Streams,
     pub settings: &'a Settings,
     pub clients: Clients,
@@ -58,6 +71,7 @@ pub(crate) struct Stage<'a> {
     /// The threads whose calls the story has already.
     told: FxHashSet<Tracee>,
     objects: Objects,
+    has_program: bool,
     deadline: Option<Instant>,
 }
 
@@ -65,27 +79,32 @@ impl<'a> Stage<'a> {
     pub fn new(
         sandbox: &'a Instance,
         settings: &'a Settings,
-        plan: &Plan,
-        here: &Path,
+        workplace: &'a Workplace,
+        setup: Setup,
     ) -> Result<Self> {
-        let around = plan.course.surroundings;
+        let Setup { around, traps_ticks, is_told, has_program, deadline } = setup;
         let streams = Streams::new(around.input, Output::new(&settings.rules.readiness))
             .map_err(Error::new)?;
+        let mut tree = Tree::new(sandbox, around.processors, traps_ticks).map_err(Error::new)?;
+        tree.dates_files = has_program;
         Ok(Self {
-            tree: Tree::new(sandbox, around.processors, plan.traps_ticks).map_err(Error::new)?,
-            objects: Objects::new(here, streams.links()),
+            tree,
+            sandbox,
+            workplace,
+            has_program,
+            objects: Objects::new(&workplace.folder, streams.links()),
             streams,
             settings,
             clients: Clients::default(),
             deeds: FxHashMap::default(),
-            story: matches!(plan.purpose, Purpose::Trace | Purpose::Locate).then(Story::default),
+            story: is_told.then(Story::default),
             frames: FxHashMap::default(),
             told: FxHashSet::default(),
             panic: None,
             asks_for_input: false,
             bytes_written: 0,
             roots: FxHashMap::default(),
-            deadline: plan.deadline,
+            deadline,
         })
     }
 
@@ -133,7 +152,8 @@ impl<'a> Stage<'a> {
         let (id, role) =
             (self.tree.threads[&tracee].process, self.tree.process_of(tracee).party.role);
         self.clients.acts += u64::from(role == Role::Client && call.number == libc::SYS_socket);
-        if role != Role::Program && self.story.is_none() {
+        let is_followed = role == Role::Program || !self.has_program;
+        if !is_followed && self.story.is_none() {
             return Ok(None);
         }
         let [descriptor, request, ..] = call.arguments;
@@ -169,7 +189,7 @@ impl<'a> Stage<'a> {
         }
         self.told.remove(&tracee);
         self.deeds.insert(tracee, deed);
-        Ok((role == Role::Program).then_some(Happening::Entering(tracee)))
+        Ok(is_followed.then_some(Happening::Entering(tracee)))
     }
 
     fn leave(&mut self, tracee: Tracee, call: &Call, result: i64) -> Flow<Option<Happening>> {
@@ -207,7 +227,7 @@ impl<'a> Stage<'a> {
             }
         }
         if !is_of_program {
-            return Ok(None);
+            return Ok((!self.has_program).then_some(Happening::Leaving(tracee, deed, result)));
         }
         match (deed.class, deed.object.kind) {
             _ if result <= 0 => {}

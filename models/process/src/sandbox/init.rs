@@ -28,6 +28,8 @@ use super::protocol::{Begin, Launch, Request, Role, Setup};
 use crate::proc;
 
 const LAST_PID: &str = "/proc/sys/kernel/ns_last_pid";
+/// A process may have forked just as it was killed.
+const KILL_AGAIN_AFTER: Duration = Duration::from_millis(10);
 
 struct Init<'a> {
     setup: &'a Setup,
@@ -116,7 +118,7 @@ impl<'a> Init<'a> {
                 }
                 Request::HasCalledOut => channel.answer(Ok(self.guard.has_called_out()))?,
                 Request::KillAll => {
-                    self.kill_all();
+                    self.kill_untraced();
                     channel.answer(Ok(()))?;
                 }
                 Request::Finish => {
@@ -141,11 +143,12 @@ impl<'a> Init<'a> {
     fn await_input(&mut self, source: BorrowedFd) -> io::Result<()> {
         loop {
             let left = self.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-            let left = left.filter(|_| !self.running.is_empty());
+            let mut left = left.filter(|_| !self.running.is_empty());
             if left == Some(Duration::ZERO) {
+                // Waiting here for a traced process would keep its tracer from an answer for good.
                 self.guard.note_out_of_time();
-                self.kill_all();
-                continue;
+                kill_each(&descendants());
+                left = Some(KILL_AGAIN_AFTER);
             }
             let limit = left.map_or(PollTimeout::NONE, |left| {
                 (left + Duration::from_millis(1)).try_into().unwrap_or(PollTimeout::MAX)
@@ -244,11 +247,30 @@ impl<'a> Init<'a> {
     /// Each death hands the orphans to this process, so it goes on until it has no child.
     fn kill_all(&mut self) {
         while self.reap(libc::WNOHANG) {
-            for process in proc::family(Pid::this()).into_iter().skip(1) {
-                // It fails only if the process has just ended.
-                let _ = kill(process, Signal::SIGKILL);
-            }
+            kill_each(&descendants());
             self.reap(0);
         }
     }
+
+    /// The same for those that have no tracer. What a traced process starts is traced too.
+    fn kill_untraced(&mut self) {
+        while self.reap(libc::WNOHANG) {
+            let mut untraced = descendants();
+            untraced.retain(|process| !proc::is_traced(*process));
+            if untraced.is_empty() {
+                return;
+            }
+            kill_each(&untraced);
+            self.reap(0);
+        }
+    }
+}
+
+fn descendants() -> Vec<Pid> {
+    proc::family(Pid::this()).split_off(1)
+}
+
+fn kill_each(processes: &[Pid]) {
+    // It fails only if the process has just ended.
+    processes.iter().for_each(|process| _ = kill(*process, Signal::SIGKILL));
 }

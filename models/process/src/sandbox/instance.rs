@@ -154,7 +154,7 @@ impl Instance {
         FairClock::start(self.init)
     }
 
-    /// Returns once every process is gone. The files stay.
+    /// Returns once every process is gone, but for those that are left to their tracer. The files stay.
     pub fn kill_all(&self) -> Result<()> {
         self.tell(&Request::KillAll)
     }

@@ -127,6 +127,11 @@ impl Thread {
         self.timeout.is_some()
     }
 
+    /// The length of the wait that it is in, and the time on the shared clock at which that ends.
+    pub fn time_limit(&self) -> Option<(Duration, Duration)> {
+        self.timeout.map(|timeout| (timeout.length, timeout.deadline))
+    }
+
     /// A thread names itself before it first waits, so the name is read only once.
     pub fn name(&self) -> &str {
         let read = || fs::read(self.probe.folder.join("comm")).unwrap_or_default();

@@ -46,6 +46,7 @@ use self::probe::Probe;
 use self::stops::substitute;
 pub(crate) use self::stops::{MAX_PROCESSES, MAX_THREADS};
 use self::ticker::Ticker;
+pub(crate) use self::time::SLACK;
 use self::time::Time;
 pub(crate) use self::tracee::{Call, Tracee};
 use crate::refusal::Refused;
@@ -69,6 +70,8 @@ pub(crate) struct Tree<'a> {
     pub threads: BTreeMap<Tracee, Thread>,
     /// Whether the program has read the processor's counter after a jump. Only a trap shows that.
     pub has_read_ticks: bool,
+    /// Whether files are dated by its clock. A program that is not in the tree has a clock of its own.
+    pub dates_files: bool,
     traps_ticks: bool,
     /// The commands that have not yet been run, each with its program's name.
     gates: BTreeMap<Pid, (Gate, String)>,
@@ -76,6 +79,7 @@ pub(crate) struct Tree<'a> {
     time: Time,
     adjustments: Adjustments,
     ticker: Ticker,
+    is_paused: bool,
     /// While init answers a call, the caller looks asleep.
     init: Probe,
     /// The thread of the last event.
@@ -89,19 +93,22 @@ pub(crate) struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    /// It has to be used by one thread, which has no children. Its processes die with that thread.
+    /// It has to be used by one thread, of which no child may end meanwhile. Its processes die with
+    /// that thread.
     pub fn new(sandbox: &'a Instance, processors: u8, traps_ticks: bool) -> io::Result<Self> {
         Ok(Self {
             sandbox,
             processes: BTreeMap::new(),
             threads: BTreeMap::new(),
             has_read_ticks: false,
+            dates_files: true,
             traps_ticks,
             gates: BTreeMap::new(),
             watched: Vec::new(),
             time: Time::new(),
             adjustments: Adjustments::new(processors),
             ticker: Ticker::start()?,
+            is_paused: false,
             init: Probe::new(sandbox.init(), sandbox.init()),
             current: None,
             may_be_quiet: false,
@@ -227,7 +234,24 @@ impl<'a> Tree<'a> {
         is_for_main
     }
 
+    /// Until the next event is asked for, nothing interrupts the caller's other waits.
+    pub fn pause(&mut self) {
+        self.ticker.stop();
+        self.is_paused = true;
+    }
+
+    /// Kills every process, and returns once none is left for the tracer to bury.
+    pub fn kill_all(&mut self) {
+        while self.kill(&[Role::Program, Role::Client, Role::Service, Role::Check]) {
+            // The execution is over, so nothing that goes wrong here can matter to it.
+            let _ = self.next();
+        }
+    }
+
     pub fn next(&mut self) -> Flow<Event> {
+        if std::mem::take(&mut self.is_paused) {
+            self.ticker.hurry();
+        }
         loop {
             if let Some(tracee) = self.current.take() {
                 self.resume(tracee, 0);

@@ -55,6 +55,12 @@ impl Ticker {
         }
     }
 
+    /// No tick comes until the next `hurry`.
+    pub fn stop(&mut self) {
+        let never = Expiration::OneShot(Duration::ZERO.into());
+        self.timer.set(never, TimerSetTimeFlags::empty()).expect("the time is valid");
+    }
+
     fn set(&mut self, delay: Duration) {
         self.delay = delay;
         let expiration = Expiration::IntervalDelayed(delay.into(), PERIOD.into());

@@ -19,7 +19,7 @@ const COUNT_WORK_EVERY: Duration = Duration::from_millis(20);
 /// A wait this short can be over before the tracer has seen that all is quiet.
 const SHORT_WAIT: Duration = Duration::from_millis(10);
 /// The timers of other roles may be late by this part of the time for which the program has been idle.
-const SLACK: u32 = 32;
+pub(crate) const SLACK: u32 = 32;
 /// The times of files are brought up to date once they are this far behind, or before one is used.
 const MAX_LAG_OF_FILES: Duration = Duration::from_secs(1);
 const REAL_STEP: Duration = Duration::from_millis(1);
@@ -193,7 +193,8 @@ impl Tree<'_> {
         Ok(true)
     }
 
-    fn jump(&mut self, time: Duration) -> Flow<()> {
+    /// Puts the shared clock forward.
+    pub fn jump(&mut self, time: Duration) -> Flow<()> {
         self.time.clock.lead += time;
         self.time.waited += time;
         self.may_be_quiet = true;
@@ -221,7 +222,7 @@ impl Tree<'_> {
     /// Has files be dated by the shared clock as it is now.
     pub fn date_files(&mut self) -> Flow<()> {
         let lead = self.time.clock.lead;
-        if std::mem::replace(&mut self.time.lead_of_files, lead) != lead {
+        if std::mem::replace(&mut self.time.lead_of_files, lead) != lead && self.dates_files {
             self.sandbox.set_time(lead)?;
         }
         Ok(())
