@@ -36,6 +36,16 @@ pub enum Op {
     Return,
 }
 
+impl Op {
+    /// The field or the method that it uses.
+    pub fn member(&self) -> Option<&Member> {
+        let (Self::Call(member) | Self::Read(member) | Self::Write(member)) = self else {
+            return None;
+        };
+        Some(member)
+    }
+}
+
 /// An instruction that a gate might be wanted at.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {

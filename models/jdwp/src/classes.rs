@@ -93,16 +93,23 @@ impl Vm {
 
     /// The methods that a class declares.
     pub fn methods(&mut self, class: ClassId) -> Result<Arc<[Method]>> {
-        if !self.methods.contains_key(&class) {
-            let mut reply =
-                self.wire.call(Command::new("ReferenceType.Methods", 2, 5).id(class.0))?;
-            let methods = reply.list(|reply| {
+        self.fetch_methods(&[class])?;
+        Ok(self.methods[&class].clone())
+    }
+
+    /// Asks for the [`methods`](Self::methods) of many classes at once, which is quicker.
+    pub fn fetch_methods(&mut self, classes: &[ClassId]) -> Result<()> {
+        let new: Vec<_> = classes.iter().filter(|id| !self.methods.contains_key(id)).collect();
+        let command = |class: &&ClassId| Command::new("ReferenceType.Methods", 2, 5).id(class.0);
+        let replies = self.wire.call_all(&new.iter().map(command).collect::<Vec<_>>())?;
+        for (&class, reply) in new.into_iter().zip(replies) {
+            let methods = reply?.list(|reply| {
                 let (id, name, descriptor) = (MethodId(reply.id()?), reply.text()?, reply.text()?);
                 Ok(Method { class, id, name, descriptor, modifiers: reply.int()? })
             })?;
             self.methods.insert(class, methods.into());
         }
-        Ok(self.methods[&class].clone())
+        Ok(())
     }
 
     /// The method that a location is in.
@@ -126,12 +133,16 @@ impl Vm {
         Ok(self.fields[&class].clone())
     }
 
-    /// The constant pool of a class, as in its file. It names every member that the class has or uses.
-    pub fn constants(&mut self, class: ClassId) -> Result<Bytes> {
-        let mut reply =
-            self.wire.call(Command::new("ReferenceType.ConstantPool", 2, 18).id(class.0))?;
-        let _entries = reply.int()?;
-        reply.bytes()
+    /// The constant pool of each class, as in its file. It names every member that the class has or uses.
+    pub fn constants(&mut self, classes: &[ClassId]) -> Result<Vec<Bytes>> {
+        let command = |id: &ClassId| Command::new("ReferenceType.ConstantPool", 2, 18).id(id.0);
+        let pool = |reply: Result<Data>| {
+            let mut reply = reply?;
+            let _entries = reply.int()?;
+            reply.bytes()
+        };
+        let replies = self.wire.call_all(&classes.iter().map(command).collect::<Vec<_>>())?;
+        replies.into_iter().map(pool).collect()
     }
 
     /// The code of those methods of a class that have any and are `wanted`.
@@ -141,7 +152,7 @@ impl Vm {
         if methods.is_empty() {
             return Ok(Vec::new());
         }
-        let pool = Pool::parse(self.constants(class)?)?;
+        let pool = Pool::parse(self.constants(&[class])?.remove(0))?;
         let bytecodes =
             |method: &&Method| Command::new("Method.Bytecodes", 6, 3).id(class.0).id(method.id.0);
         let replies = self.wire.call_all(&methods.iter().map(bytecodes).collect::<Vec<_>>())?;

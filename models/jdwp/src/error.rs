@@ -31,6 +31,22 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+impl Error {
+    pub(crate) fn is_about_an_ended_thread(&self) -> bool {
+        const INVALID_THREAD: u16 = 10;
+        const THREAD_NOT_SUSPENDED: u16 = 13;
+        const THREAD_NOT_ALIVE: u16 = 15;
+        const INVALID_OBJECT: u16 = 20;
+        matches!(
+            self,
+            Self::Refused {
+                code: INVALID_THREAD | THREAD_NOT_SUSPENDED | THREAD_NOT_ALIVE | INVALID_OBJECT,
+                ..
+            }
+        )
+    }
+}
+
 impl From<bytes::TryGetError> for Error {
     fn from(_: bytes::TryGetError) -> Self {
         Self::Unsupported("a packet ends too soon".into())

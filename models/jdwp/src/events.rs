@@ -75,6 +75,10 @@ fn request(kind: u8, hold: u8, modifiers: usize) -> Command {
     Command::new("EventRequest.Set", 15, 1).byte(kind).byte(hold).int(modifiers as i32)
 }
 
+pub(crate) fn gate(at: Location) -> Command {
+    request(BREAKPOINT, HOLD_THREAD, 1).byte(LOCATION_ONLY).location(at)
+}
+
 fn cancel(kind: u8, request: i32) -> Command {
     Command::new("EventRequest.Clear", 15, 2).byte(kind).int(request)
 }
@@ -86,9 +90,7 @@ impl Vm {
             locations.into_iter().filter(|location| !self.gates.contains_key(location)).collect();
         new.sort_unstable();
         new.dedup();
-        let gate =
-            |at: &Location| request(BREAKPOINT, HOLD_THREAD, 1).byte(LOCATION_ONLY).location(*at);
-        let commands: Vec<_> = new.iter().map(gate).collect();
+        let commands: Vec<_> = new.iter().copied().map(gate).collect();
         for (location, reply) in new.into_iter().zip(self.wire.call_all(&commands)?) {
             self.gates.insert(location, reply?.int()?);
         }
@@ -106,6 +108,7 @@ impl Vm {
     /// Takes in that an agent has replaced the code of a class, and so removed its gates.
     pub fn forget_code(&mut self, class: ClassId) -> Result<()> {
         self.methods.remove(&class);
+        self.relay.forget(class);
         let gates = self.gates.extract_if(|at, _| at.class == class);
         let commands: Vec<_> = gates.map(|(_, request)| cancel(BREAKPOINT, request)).collect();
         // The debug agent sets no breakpoint where it has a request. It drops each of these, though it
@@ -190,7 +193,12 @@ impl Vm {
             let used = self.tasks.processor_time()?;
             if self.tasks.all_asleep_since(used)? {
                 // An event may have been sent just before the last thread fell asleep.
-                return Ok(self.event(0)?.map_or(Next::Quiet, Next::Event));
+                match self.event(0)? {
+                    Some(event) => return Ok(Next::Event(event)),
+                    // It was a trap, and its thread runs again.
+                    None if self.expects_event => {}
+                    None => return Ok(Next::Quiet),
+                }
             }
             if used - *first_look.get_or_insert(used) > allowance || looks == u16::MAX {
                 break;
@@ -222,7 +230,15 @@ impl Vm {
             // One thread at one place may match several requests, and is held once for them all.
             let mut events = packet.list(|packet| self.read_event(packet))?;
             events.sort_by_key(|event| event.cause != Cause::Returned);
-            return Ok(events.pop());
+            match events.pop() {
+                Some(Event { thread, cause: Cause::Gate(at) }) if self.relay.is_at(at) => {
+                    if let Some(at) = self.gate_behind_relay(thread)? {
+                        self.expects_event = false;
+                        return Ok(Some(Event { thread, cause: Cause::Gate(at) }));
+                    }
+                }
+                event => return Ok(event),
+            }
         }
         Ok(None)
     }
@@ -254,6 +270,10 @@ impl Vm {
                 Cause::Waited(monitor)
             }
             _ => return Err(Error::Unsupported(format!("an event of kind {kind}"))),
+        };
+        match cause {
+            Cause::Ended => self.relay.threads.remove(&thread),
+            _ => self.relay.threads.insert(thread),
         };
         Ok(Event { thread, cause })
     }

@@ -1,8 +1,8 @@
 //! Asks the kernel whether any thread of the JVM can move. No answer depends on how long anything took.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -74,7 +74,8 @@ fn read(file: &File) -> Option<String> {
 pub struct Tasks {
     pid: u32,
     folder: PathBuf,
-    open: BTreeMap<u32, Task>,
+    /// By their ids. The one that was last found awake comes first, as it is the likeliest to be again.
+    open: Vec<(u32, Task)>,
     /// A process that answers their system calls. They may be asleep only until it has.
     supervisor: Option<Task>,
 }
@@ -86,7 +87,7 @@ impl Tasks {
             return Err(Error::Unsupported("controlling a JVM needs Linux".into()));
         }
         let folder = format!("/proc/{pid}/task").into();
-        Ok(Self { pid, folder, open: BTreeMap::new(), supervisor: None })
+        Ok(Self { pid, folder, open: Vec::new(), supervisor: None })
     }
 
     pub(crate) fn set_supervisor(&mut self, pid: u32) -> Result<()> {
@@ -124,22 +125,33 @@ impl Tasks {
     /// Threads are looked at one after another, so one that was seen asleep may be woken by one that
     /// is then seen asleep too. Looking twice, with no processor time used meanwhile, rules that out.
     pub(crate) fn all_asleep_since(&mut self, processor_time: Duration) -> Result<bool> {
-        self.list()?;
-        // The youngest threads are the program's, and the likeliest to be running.
-        Ok(self.open.values().rev().all(Task::is_asleep)
-            && self.supervisor.as_ref().is_none_or(Task::is_asleep)
-            && self.open.values_mut().all(Task::is_blocked)
+        // A folder has two links, and one for each folder in it.
+        let links = fs::metadata(&self.folder).map_err(|_| Error::Ended)?.nlink();
+        if links != self.open.len() as u64 + 2 {
+            self.list()?;
+        }
+        // `syscall` alone would not do: it shows a thread that is being woken as blocked.
+        if let Some(awake) = self.open.iter().position(|(_, task)| !task.is_asleep()) {
+            self.open[..=awake].rotate_right(1);
+            // It may have ended while another started.
+            if read(&self.open[0].1.stat).is_none() {
+                self.list()?;
+            }
+            return Ok(false);
+        }
+        Ok(self.supervisor.as_ref().is_none_or(Task::is_asleep)
+            && self.open.iter_mut().all(|(_, task)| task.is_blocked())
             && self.processor_time()? == processor_time)
     }
 
     /// The limits of the polls in which they are blocked, once they are quiet.
     pub(crate) fn poll_limits(&self) -> Vec<i32> {
-        let lines = self.open.values().filter_map(|task| read(task.call.as_ref()?));
+        let lines = self.open.iter().filter_map(|(_, task)| read(task.call.as_ref()?));
         lines.filter_map(|line| poll_limit(BlockedCall::parse(&line)?)).collect()
     }
 
     fn list(&mut self) -> Result<()> {
-        let mut known = std::mem::take(&mut self.open);
+        let mut known: HashMap<_, _> = self.open.drain(..).collect();
         for entry in fs::read_dir(&self.folder).map_err(|_| Error::Ended)?.flatten() {
             let Ok(id) = entry.file_name().to_string_lossy().parse() else { continue };
             let task = match known.remove(&id) {
@@ -152,7 +164,7 @@ impl Tasks {
                     Err(error) => return Err(error.into()),
                 },
             };
-            self.open.insert(id, task);
+            self.open.push((id, task));
         }
         Ok(())
     }

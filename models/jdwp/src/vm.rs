@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::ids::{ClassId, Location, Thread};
 use crate::members::{Field, Method};
 use crate::quiet::Tasks;
+use crate::relay::Relay;
 use crate::wire::{Command, Wire};
 
 const VM_START: u8 = 90;
@@ -18,6 +19,7 @@ pub struct Vm {
     pub(crate) tasks: Tasks,
     /// The request behind each gate.
     pub(crate) gates: HashMap<Location, i32>,
+    pub(crate) relay: Relay,
     pub(crate) names: HashMap<ClassId, String>,
     pub(crate) methods: HashMap<ClassId, Arc<[Method]>>,
     pub(crate) fields: HashMap<ClassId, Arc<[Field]>>,
@@ -48,6 +50,7 @@ impl Vm {
             wire,
             tasks: Tasks::of(pid)?,
             gates: HashMap::new(),
+            relay: Relay::default(),
             names: HashMap::new(),
             methods: HashMap::new(),
             fields: HashMap::new(),

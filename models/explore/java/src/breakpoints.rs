@@ -1,13 +1,13 @@
 //! The breakpoints of one execution in the code outside the JDK.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use curfew_jdwp::{Class, ClassId, Error, Location, Member, Op, Result, Vm};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::libraries::Libraries;
-use crate::outline::{self, Outline, Signature};
+use crate::outline::{Candidate, Outline, Signature};
 use crate::scope::{Depth, Scope};
 
 /// A breakpoint is taken away once it has been passed so often, so that a long loop runs at full speed.
@@ -21,15 +21,17 @@ pub(crate) struct Breakpoint {
 
 #[derive(Default)]
 pub(crate) struct Breakpoints {
-    breakpoints: HashMap<Location, Breakpoint>,
+    breakpoints: FxHashMap<Location, Breakpoint>,
     /// Synchronized methods and volatile fields.
     shared: FxHashSet<Arc<Signature>>,
-    harmless: HashSet<Member>,
+    harmless: FxHashSet<Arc<Member>>,
     /// Instructions that need a breakpoint if a class that is not yet loaded makes their member shared.
     undecided: FxHashMap<Arc<Signature>, Vec<(Location, Arc<Op>)>>,
     /// The names of the user's own classes.
     pub own_classes: Vec<String>,
-    library_classes: HashSet<String>,
+    names: HashSet<String>,
+    /// Whether none of the code of the next classes has run. That of the first has, or of a replaced one.
+    are_classes_new: bool,
 }
 
 impl Breakpoints {
@@ -46,26 +48,27 @@ impl Breakpoints {
         for &(class, depth) in &classes {
             if depth == Depth::Full {
                 self.own_classes.push(class.name.clone());
-                self.harmless.extend(outline::harmless_members(vm, class)?);
-            } else if !self.library_classes.insert(class.name.clone()) {
+            }
+            if !self.names.insert(class.name.clone()) {
                 libraries.distrust(&class.name);
             }
         }
-        let outline = |&(class, depth): &(&Class, Depth)| match depth {
-            Depth::Full => Outline::read(vm, class, depth, &self.harmless).map(Arc::new),
-            _ => libraries.outline(vm, class),
-        };
-        let outlines = classes.iter().map(outline).collect::<Result<Vec<_>>>()?;
+        let outlines = libraries.outlines(vm, &classes)?;
+        self.harmless.extend(outlines.iter().flat_map(|outline| &outline.harmless).cloned());
         let mut new = Vec::new();
         for signature in outlines.iter().flat_map(|outline| &outline.shared) {
             let waiting = self.undecided.remove(signature).into_iter().flatten();
             new.extend(waiting.map(|(at, op)| (at, Some(op))));
             self.shared.insert(signature.clone());
         }
+        let added: FxHashSet<_> = classes.iter().map(|(class, _)| class.id).collect();
         for ((class, depth), outline) in classes.into_iter().zip(outlines) {
             new.extend(self.place(vm, class, depth, &outline)?);
         }
-        vm.set_gates(new.iter().map(|(at, _)| *at))?;
+        let are_new = std::mem::replace(&mut self.are_classes_new, true);
+        let running = if are_new { HashSet::new() } else { vm.running_methods()? };
+        let is_idle = |entry: Location| added.contains(&entry.class) && !running.contains(&entry);
+        vm.set_relayed_gates(new.iter().map(|(at, _)| *at), is_idle)?;
         self.breakpoints.extend(new.into_iter().map(|(at, op)| (at, Breakpoint { op, visits: 0 })));
         Ok(())
     }
@@ -86,13 +89,16 @@ impl Breakpoints {
                 Error::Unsupported(format!("{} has lost its method {name}", class.name))
             })?;
             let before = new.len();
-            for candidate in candidates {
-                let (at, op) = (method.at(candidate.offset), candidate.op.clone());
-                match candidate.condition.as_ref().filter(|it| !self.shared.contains(*it)) {
-                    Some(member) => {
-                        self.undecided.entry(member.clone()).or_default().push((at, op))
-                    }
-                    None => new.push((at, Some(op))),
+            for Candidate { offset, op, is_certain, member } in candidates {
+                let at = method.at(*offset);
+                let is_harmless = || {
+                    depth == Depth::Full && op.member().is_some_and(|it| self.harmless.contains(it))
+                };
+                let is_shared = || member.as_ref().is_some_and(|it| self.shared.contains(it));
+                if *is_certain && !is_harmless() || is_shared() {
+                    new.push((at, Some(op.clone())));
+                } else if let Some(member) = member {
+                    self.undecided.entry(member.clone()).or_default().push((at, op.clone()));
                 }
             }
             // A method reference reaches it through no call that has a breakpoint.
@@ -105,6 +111,7 @@ impl Breakpoints {
 
     /// Drops what it knows of the instructions of a class.
     pub fn forget(&mut self, class: ClassId) {
+        self.are_classes_new = false;
         self.breakpoints.retain(|at, _| at.class != class);
         for waiting in self.undecided.values_mut() {
             waiting.retain(|(at, _)| at.class != class);
@@ -119,7 +126,7 @@ impl Breakpoints {
     pub fn visit(&mut self, vm: &mut Vm, at: Location) -> Result<()> {
         let Some(breakpoint) = self.breakpoints.get_mut(&at) else { return Ok(()) };
         breakpoint.visits += 1;
-        if breakpoint.visits == MAX_VISITS { vm.clear_gate(at) } else { Ok(()) }
+        if breakpoint.visits == MAX_VISITS { vm.clear_relayed_gate(at) } else { Ok(()) }
     }
 
     /// Whether a thread at this breakpoint offers its turn to another.

@@ -21,11 +21,15 @@ use crate::setup::Java;
 /// A JVM connects within a second. This is for one that ignores the flag, and runs on.
 const TIME_TO_CONNECT: Duration = Duration::from_secs(30);
 const TIME_TO_DIE: Duration = Duration::from_secs(10);
-const FLAGS: [&str; 2] = [
+const FLAGS: [&str; 5] = [
     // It would leave a file behind, since the JVM is killed.
     "-XX:+PerfDisableSharedMem",
     // An execution is too short for the optimising compiler to pay.
     "-XX:TieredStopAtLevel=1",
+    // To set one breakpoint, the JVM goes through all compiled methods. So only hot ones are compiled.
+    "-XX:Tier3InvocationThreshold=2000",
+    "-XX:Tier3MinInvocationThreshold=1000",
+    "-XX:Tier3CompileThreshold=15000",
 ];
 const AGENT_DESCRIPTOR: RawFd = 250;
 

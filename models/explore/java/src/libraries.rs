@@ -1,6 +1,6 @@
-//! Keeps the outlines of the libraries' classes from one execution to the next.
+//! Keeps the outlines of classes from one execution to the next.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -24,17 +24,23 @@ enum Known {
 }
 
 impl Libraries {
-    /// Reads it from the JVM, unless an earlier execution has.
-    pub fn outline(&self, vm: &mut Vm, class: &Class) -> Result<Arc<Outline>> {
-        let hash = self.hasher.hash_one(vm.constants(class.id)?);
-        if let Some(Known::Outline(known, outline)) = self.classes().get(&class.name)
-            && *known == hash
-        {
-            return Ok(outline.clone());
-        }
-        let outline = Arc::new(Outline::read(vm, class, Depth::Synchronising, &HashSet::new())?);
-        self.classes().entry(class.name.clone()).or_insert(Known::Outline(hash, outline.clone()));
-        Ok(outline)
+    /// Reads each from the JVM, unless an earlier execution has.
+    pub fn outlines(&self, vm: &mut Vm, classes: &[(&Class, Depth)]) -> Result<Vec<Arc<Outline>>> {
+        let ids: Vec<_> = classes.iter().map(|(class, _)| class.id).collect();
+        vm.fetch_methods(&ids)?;
+        let hashes = vm.constants(&ids)?.into_iter().map(|pool| self.hasher.hash_one(pool));
+        let outline = |(&(class, depth), hash): (&(&Class, Depth), u64)| {
+            if let Some(Known::Outline(known, outline)) = self.classes().get(&class.name)
+                && *known == hash
+            {
+                return Ok(outline.clone());
+            }
+            let outline = Arc::new(Outline::read(vm, class, depth)?);
+            let known = Known::Outline(hash, outline.clone());
+            self.classes().entry(class.name.clone()).or_insert(known);
+            Ok(outline)
+        };
+        classes.iter().zip(hashes).map(outline).collect()
     }
 
     /// Has every class of this name read afresh from now on.

@@ -1,6 +1,5 @@
 //! Picks out the instructions of a class through which one thread can affect another.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use curfew_jdwp::{Class, Code, Instruction, Member, Method, Op, Result, Vm};
@@ -23,6 +22,9 @@ pub(crate) type Signature = (String, String);
 pub(crate) struct Outline {
     /// Its synchronized methods and volatile fields.
     pub shared: Vec<Arc<Signature>>,
+    /// In the user's own code, the members whose use needs no breakpoint: final fields, and methods that
+    /// have their breakpoints inside.
+    pub harmless: Vec<Arc<Member>>,
     /// Those of its methods that may need a breakpoint.
     pub methods: Vec<(Signature, Vec<Candidate>)>,
 }
@@ -32,13 +34,13 @@ pub(crate) struct Outline {
 pub(crate) struct Candidate {
     pub offset: u64,
     pub op: Arc<Op>,
-    /// If there is one, it needs it only once some class declares this member shared.
-    pub condition: Option<Arc<Signature>>,
+    /// Whether it needs one however its member is declared, unless that is a harmless one.
+    pub is_certain: bool,
+    /// Otherwise it needs one only once some class declares this member shared.
+    pub member: Option<Arc<Signature>>,
 }
 
-/// The members of one of the user's own classes whose use needs no breakpoint: final fields, and methods
-/// that have their breakpoints inside.
-pub(crate) fn harmless_members(vm: &mut Vm, class: &Class) -> Result<Vec<Member>> {
+fn harmless_members(vm: &mut Vm, class: &Class) -> Result<Vec<Arc<Member>>> {
     let member = |name: &String, descriptor: &String| Member {
         class: class.name.clone(),
         name: name.clone(),
@@ -48,17 +50,13 @@ pub(crate) fn harmless_members(vm: &mut Vm, class: &Class) -> Result<Vec<Member>
     let fields = fields.iter().filter(|field| field.is_final());
     let methods = methods.iter().filter(|method| method.has_code() && !method.is_synchronized());
     let fields = fields.map(|field| member(&field.name, &field.descriptor));
-    Ok(fields.chain(methods.map(|method| member(&method.name, &method.descriptor))).collect())
+    let methods = methods.map(|method| member(&method.name, &method.descriptor));
+    Ok(fields.chain(methods).map(Arc::new).collect())
 }
 
 impl Outline {
-    /// Only that of the user's own code depends on what is `harmless`.
-    pub fn read(
-        vm: &mut Vm,
-        class: &Class,
-        depth: Depth,
-        harmless: &HashSet<Member>,
-    ) -> Result<Self> {
+    pub fn read(vm: &mut Vm, class: &Class, depth: Depth) -> Result<Self> {
+        let harmless = if depth == Depth::Full { harmless_members(vm, class)? } else { Vec::new() };
         let (fields, methods) = (vm.fields(class.id)?, vm.methods(class.id)?);
         let fields =
             fields.iter().filter(|it| it.is_volatile()).map(|it| (&it.name, &it.descriptor));
@@ -67,19 +65,22 @@ impl Outline {
         let shared = fields
             .chain(methods)
             .map(|(name, descriptor)| Arc::new((name.clone(), descriptor.clone())));
-        let mut outline = Self { shared: shared.collect(), methods: Vec::new() };
+        let mut outline = Self { shared: shared.collect(), harmless, methods: Vec::new() };
         for Code { method, instructions } in
             vm.code(class.id, |method| method.name != "<clinit>")?
         {
             let candidate = |Instruction { op, at, .. }| {
-                let condition = match &op {
-                    Op::Read(field) | Op::Write(field) if is_being_made(field, class, &method) => {
-                        return None;
-                    }
-                    _ if is_certain(&op, depth, harmless) => None,
-                    _ => Some(Arc::new(signature(&op)?)),
-                };
-                Some(Candidate { offset: at.index, op: Arc::new(op), condition })
+                if matches!(&op, Op::Read(it) | Op::Write(it) if is_being_made(it, class, &method))
+                {
+                    return None;
+                }
+                let (is_certain, member) = (is_certain(&op, depth), signature(&op).map(Arc::new));
+                (is_certain || member.is_some()).then(|| Candidate {
+                    offset: at.index,
+                    op: Arc::new(op),
+                    is_certain,
+                    member,
+                })
             };
             let candidates: Vec<_> = instructions.into_iter().filter_map(candidate).collect();
             if !candidates.is_empty() || method.is_synchronized() {
@@ -94,22 +95,19 @@ fn is_being_made(field: &Member, class: &Class, method: &Method) -> bool {
     method.name == "<init>" && field.class == class.name
 }
 
-/// Whether it needs a breakpoint however its member is declared.
-fn is_certain(op: &Op, depth: Depth, harmless: &HashSet<Member>) -> bool {
+fn is_certain(op: &Op, depth: Depth) -> bool {
     match op {
         Op::MonitorEnter => true,
         Op::MonitorExit | Op::Return => false,
-        Op::Read(field) | Op::Write(field) => {
-            depth == Depth::Full && !scope::is_jdk(&field.class) && !harmless.contains(field)
-        }
-        Op::Call(call) if depth == Depth::Full => !is_unshared(call) && !harmless.contains(call),
+        Op::Read(field) | Op::Write(field) => depth == Depth::Full && !scope::is_jdk(&field.class),
+        Op::Call(call) if depth == Depth::Full => !is_unshared(call),
         Op::Call(call) => synchronises(call),
     }
 }
 
 /// That of the member which an instruction uses, if the program could declare it shared.
 fn signature(op: &Op) -> Option<Signature> {
-    let (Op::Call(member) | Op::Read(member) | Op::Write(member)) = op else { return None };
+    let member = op.member()?;
     (!is_unshared(member)).then(|| (member.name.clone(), member.descriptor.clone()))
 }
 

@@ -5,12 +5,17 @@
 //! table, so those are wrapped. The event for class files would do too, but it comes before the change,
 //! and slows the loading of every class.
 
-use std::ffi::{c_int, c_void};
+#[path = "relay.rs"]
+mod relay;
+#[path = "table.rs"]
+mod table;
+
+use std::slice;
 use std::sync::OnceLock;
-use std::{mem, slice};
 
 use jni_sys::jint;
 
+use self::table::wrap;
 use super::class::{CLASS, Report};
 use super::jni::Object;
 use super::jvmti::{Error, Jvmti, REDEFINE_CLASSES, RETRANSFORM_CLASSES};
@@ -31,38 +36,14 @@ type Replace<Item> = unsafe extern "C" fn(Jvmti, jint, *const Item) -> jint;
 static REDEFINE: OnceLock<Replace<Definition>> = OnceLock::new();
 static RETRANSFORM: OnceLock<Replace<Object>> = OnceLock::new();
 
-unsafe extern "C" {
-    fn mprotect(address: *mut c_void, length: usize, protection: c_int) -> c_int;
-}
-
 /// Call it once, while the JVM has one thread.
 pub fn watch(jvmti: Jvmti) -> Result<(), Error> {
+    relay::install(jvmti)?;
     // SAFETY: the specification gives the functions with these numbers these types.
     unsafe {
         wrap(jvmti.slot(REDEFINE_CLASSES), &REDEFINE, redefine)?;
         wrap(jvmti.slot(RETRANSFORM_CLASSES), &RETRANSFORM, retransform)
     }
-}
-
-/// # Safety
-///
-/// `slot` must hold a function of the wrapper's type, and no other thread may use it.
-unsafe fn wrap<Item>(
-    slot: *mut usize,
-    real: &OnceLock<Replace<Item>>,
-    wrapper: Replace<Item>,
-) -> Result<(), Error> {
-    const PAGE: usize = 4096;
-    const READ_AND_WRITE: c_int = 3;
-    // SAFETY: the page holds data and no code, and the caller vouches for the slot.
-    unsafe {
-        if mprotect(slot.map_addr(|at| at - at % PAGE).cast(), PAGE, READ_AND_WRITE) != 0 {
-            return Err(Error(jni_sys::JNI_ERR));
-        }
-        real.get_or_init(|| mem::transmute::<usize, Replace<Item>>(slot.read()));
-        slot.write(wrapper as usize);
-    }
-    Ok(())
 }
 
 unsafe extern "C" fn redefine(jvmti: Jvmti, count: jint, list: *const Definition) -> jint {
