@@ -112,7 +112,12 @@ pub fn executable(process: Pid) -> Option<PathBuf> {
     fs::read_link(folder(process).join("exe")).ok()
 }
 
-/// Whether it has a tracer.
+/// Whether any of its threads has not ended.
+pub fn is_alive(process: Pid) -> bool {
+    threads(process).filter_map(|thread| Stat::of(&thread)).any(|it| it.state != State::Ended)
+}
+
+/// Whether it has a tracer that the caller's namespace can see.
 pub fn is_traced(process: Pid) -> bool {
     let status = fs::read(folder(process).join("status")).unwrap_or_default();
     String::from_utf8_lossy(&status)

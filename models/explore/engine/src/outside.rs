@@ -82,10 +82,7 @@ pub struct Children<'a> {
 impl Children<'_> {
     fn all(&self) -> impl Iterator<Item = Pid> {
         // Clients and services are traced.
-        let is_child = |process: &Pid| {
-            *process != self.program && !proc::is_traced(*process) && !states(*process).is_empty()
-        };
-        self.sandbox.processes().into_iter().filter(is_child)
+        self.sandbox.untraced().into_iter().filter(|process| *process != self.program)
     }
 
     /// Returns once none of them can move.

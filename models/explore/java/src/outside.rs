@@ -68,9 +68,15 @@ pub(crate) fn may_answer(tracker: &Tracker, blocked_since: &mut Option<Instant>)
         && has_a_partner(tracker)
 }
 
-fn has_a_partner(Tracker { jvm, .. }: &Tracker) -> bool {
+fn has_a_partner(tracker @ Tracker { jvm, .. }: &Tracker) -> bool {
     !proc::children(jvm.process.pid()).is_empty()
-        || sockets::has_traffic(jvm.process.pid(), jvm.debug_port)
+        || (may_have_strangers(tracker) && sockets::has_traffic(jvm.process.pid(), jvm.debug_port))
+}
+
+/// Whether a socket may lead to a process that the scheduler does not know. A client or a service
+/// answers only in its own turn, so waiting for it would be in vain.
+fn may_have_strangers(Tracker { jvm, .. }: &Tracker) -> bool {
+    jvm.context.news.is_none() || jvm.context.sandbox.has_called_out().unwrap_or(true)
 }
 
 fn depends_on_the_outside(tracker: &mut Tracker) -> Result<bool> {
@@ -78,7 +84,8 @@ fn depends_on_the_outside(tracker: &mut Tracker) -> Result<bool> {
         || waits_in_unknown_code(tracker)?
         || tracker.clock.is_bypassed(&tracker.jvm.vm)
         // The kernel does not say who is at the other end of such a socket.
-        || tracker.jvm.vm.class_named("java.net.UnixDomainSocketAddress")?.is_some())
+        || (may_have_strangers(tracker)
+            && tracker.jvm.vm.class_named("java.net.UnixDomainSocketAddress")?.is_some()))
 }
 
 /// Such code may have a timer of its own, or wait for a pipe or a lock on a file.

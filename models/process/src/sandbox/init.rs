@@ -118,7 +118,7 @@ impl<'a> Init<'a> {
                 }
                 Request::HasCalledOut => channel.answer(Ok(self.guard.has_called_out()))?,
                 Request::KillAll => {
-                    self.kill_untraced();
+                    self.kill_all();
                     channel.answer(Ok(()))?;
                 }
                 Request::Finish => {
@@ -147,7 +147,7 @@ impl<'a> Init<'a> {
             if left == Some(Duration::ZERO) {
                 // Waiting here for a traced process would keep its tracer from an answer for good.
                 self.guard.note_out_of_time();
-                kill_each(&descendants());
+                kill_descendants();
                 left = Some(KILL_AGAIN_AFTER);
             }
             let limit = left.map_or(PollTimeout::NONE, |left| {
@@ -247,30 +247,13 @@ impl<'a> Init<'a> {
     /// Each death hands the orphans to this process, so it goes on until it has no child.
     fn kill_all(&mut self) {
         while self.reap(libc::WNOHANG) {
-            kill_each(&descendants());
-            self.reap(0);
-        }
-    }
-
-    /// The same for those that have no tracer. What a traced process starts is traced too.
-    fn kill_untraced(&mut self) {
-        while self.reap(libc::WNOHANG) {
-            let mut untraced = descendants();
-            untraced.retain(|process| !proc::is_traced(*process));
-            if untraced.is_empty() {
-                return;
-            }
-            kill_each(&untraced);
+            kill_descendants();
             self.reap(0);
         }
     }
 }
 
-fn descendants() -> Vec<Pid> {
-    proc::family(Pid::this()).split_off(1)
-}
-
-fn kill_each(processes: &[Pid]) {
+fn kill_descendants() {
     // It fails only if the process has just ended.
-    processes.iter().for_each(|process| _ = kill(*process, Signal::SIGKILL));
+    proc::family(Pid::this()).into_iter().skip(1).for_each(|it| _ = kill(it, Signal::SIGKILL));
 }

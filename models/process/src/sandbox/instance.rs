@@ -8,19 +8,23 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
 use std::time::Duration;
 
 use curfew_report::suite::{Error, Result};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::memfd::{MFdFlags, memfd_create};
-use nix::sys::signal::Signal;
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::channel::{Channel, retry};
 use super::observed::Observed;
 use super::protocol::{Confinement, Launch, Request, Role, Setup, Tracing};
 use crate::{FairClock, proc};
+
+const TIME_TO_DIE: Duration = Duration::from_micros(200);
 
 /// The files, the network and the processes of one execution. Dropping it ends them all.
 #[derive(Debug)]
@@ -29,6 +33,7 @@ pub struct Instance {
     confinement: Confinement,
     has_host_network: bool,
     init: Pid,
+    has_tracer: AtomicBool,
 }
 
 /// A process in an [`Instance`].
@@ -50,7 +55,7 @@ impl Instance {
     pub(super) fn new(channel: Channel, setup: &Setup) -> Result<Self> {
         let init = channel.await_answer::<()>()?.process.expect("this end learns process ids");
         let Setup { confinement, has_host_network, .. } = *setup;
-        Ok(Self { channel, confinement, has_host_network, init })
+        Ok(Self { channel, confinement, has_host_network, init, has_tracer: false.into() })
     }
 
     /// The process that answers system calls. While it runs, a thread that sleeps may be about to wake.
@@ -80,6 +85,7 @@ impl Instance {
         if tracing.is_first_process && self.confinement != Confinement::Namespaces {
             return Err(Error::new("only the full sandbox can make a program process 1"));
         }
+        self.has_tracer.store(true, Relaxed);
         let (ours, theirs) = UnixStream::pair().map_err(Error::new)?;
         let process = self.start(role, command, descriptors, Some((tracing, theirs.as_fd())))?;
         Ok((process, Gate(ours)))
@@ -154,9 +160,25 @@ impl Instance {
         FairClock::start(self.init)
     }
 
+    /// Every process in it that has no tracer and has not ended, but init.
+    pub fn untraced(&self) -> Vec<Pid> {
+        let mut all = self.processes();
+        all.retain(|&process| proc::is_alive(process) && !proc::is_traced(process));
+        all
+    }
+
     /// Returns once every process is gone, but for those that are left to their tracer. The files stay.
     pub fn kill_all(&self) -> Result<()> {
-        self.tell(&Request::KillAll)
+        if !self.has_tracer.load(Relaxed) {
+            return self.tell(&Request::KillAll);
+        }
+        // From inside its namespace, init cannot see who has a tracer.
+        while let untraced @ [_, ..] = &self.untraced()[..] {
+            // It fails only if the process has just ended.
+            untraced.iter().for_each(|process| _ = kill(*process, Signal::SIGKILL));
+            thread::sleep(TIME_TO_DIE);
+        }
+        Ok(())
     }
 
     /// The channel comes back if init can serve another execution.
