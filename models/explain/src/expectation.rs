@@ -1,6 +1,6 @@
 //! Reports about a scenario's `always`, `sometimes` and `never` lines.
 
-use curfew_report::Report;
+use curfew_report::{Interleaving, Report};
 use curfew_spec::{CutShort, Event, Expectation, Finding, Outcome, Outcomes, Quantifier};
 
 use super::culprit;
@@ -86,10 +86,22 @@ impl Explainer<'_> {
             expectation.evaluate_within([other], true, &this.limits) == Ok(Finding::Holds)
         };
         let report = self.unmet(expectation, "has an outcome that breaks", label);
-        let report = this.compared(report, outcome, meets);
+        this.with_breach(this.compared(report, outcome, meets), expectation, outcome)
+    }
+
+    /// One way to reach an outcome that breaks an expectation, with the step that settles that marked.
+    pub fn witness_against(
+        &self,
+        expectation: &Expectation,
+        outcome: &Outcome,
+    ) -> Option<Interleaving> {
+        self.started().with_breach(Report::default(), expectation, outcome).interleaving
+    }
+
+    fn with_breach(&self, report: Report, expectation: &Expectation, outcome: &Outcome) -> Report {
         let settling =
             |events: &[Event]| culprit::settling(&expectation.condition, outcome, events);
-        culprit::or_the_end(this.witnessed_marking(report, outcome, settling))
+        culprit::or_the_end(self.witnessed_marking(report, outcome, settling))
     }
 
     /// A `sometimes` that no outcome of the spec meets.

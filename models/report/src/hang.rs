@@ -99,9 +99,11 @@ impl Hang {
     pub fn title(&self) -> String {
         if let Some(ms) = self.grace_ms {
             let grace = Duration::from_millis(ms);
-            return format!(
-                "Too late: the threads had their turns, and {grace:?} went by with no end"
-            );
+            return if self.has_cycle() {
+                "Deadlock: these threads wait for one another".into()
+            } else {
+                format!("Still waiting after {grace:?}")
+            };
         }
         match self.timeout_ms {
             None if self.is_livelock => {
@@ -117,8 +119,19 @@ impl Hang {
         }
     }
 
+    /// Whether some threads wait for one another.
+    pub fn has_cycle(&self) -> bool {
+        matches!(self.path()[..], [first, .., last] if first == last)
+    }
+
     /// `cycle: a → b → a` if the waits have a cycle, otherwise their longest `chain: a → b`.
     pub fn shape(&self) -> Option<String> {
+        let (path, kind) = (self.path(), if self.has_cycle() { "cycle" } else { "chain" });
+        (path.len() > 1).then(|| format!("{kind}: {}", path.join(" → ")))
+    }
+
+    /// A cycle, which ends with the thread that it begins with, or else the longest chain.
+    fn path(&self) -> Vec<&str> {
         let mut longest = Vec::new();
         for start in &self.waits {
             // Breadth first, so that the cycle found is a shortest one through `start`.
@@ -129,7 +142,7 @@ impl Hang {
                 for holder in self.holders(path[path.len() - 1]) {
                     let longer = [&path[..], &[holder]].concat();
                     if holder == start.thread {
-                        return Some(format!("cycle: {}", longer.join(" → ")));
+                        return longer;
                     }
                     if !paths.iter().any(|path| path.ends_with(&[holder])) {
                         paths.push(longer);
@@ -138,7 +151,7 @@ impl Hang {
             }
             longest = paths.pop().filter(|path| path.len() > longest.len()).unwrap_or(longest);
         }
-        (longest.len() > 1).then(|| format!("chain: {}", longest.join(" → ")))
+        longest
     }
 
     fn holders(&self, thread: &str) -> impl Iterator<Item = &str> {
@@ -151,6 +164,10 @@ impl Hang {
         if self.timeout_ms.is_some() && !self.waits.is_empty() {
             page.paragraph("  ", "inferred from the lines that were printed:", DIM);
         }
+        self.write_waits(page);
+    }
+
+    pub(crate) fn write_waits(&self, page: &mut Page) {
         self.waits.iter().for_each(|wait| page.paragraph("  ", &wait.to_string(), PLAIN));
         if let Some(shape) = self.shape() {
             page.paragraph("  ", &shape, BAD);

@@ -144,7 +144,10 @@ impl Interleaving {
             actions.chain([*thread]).map(|text| width(&escape(text))).fold(2, usize::max)
         };
         let natural: Vec<usize> = threads.iter().map(natural).collect();
-        (NARROWEST_COLUMN..=WIDTH)
+        let words = self.steps.iter().flat_map(|step| step.action.split(' '));
+        // A name that is broken in two cannot be read or searched for.
+        let narrowest = words.map(|word| width(&escape(word))).fold(NARROWEST_COLUMN, usize::max);
+        (narrowest..=WIDTH)
             .rev()
             .map(|cap| natural.iter().map(|&width| width.min(cap)).collect::<Vec<_>>())
             .find(|widths| widths.iter().map(|width| width + RULE).sum::<usize>() <= room)

@@ -32,6 +32,6 @@ pub use hang::{Hang, Wait};
 pub use interleaving::{Interleaving, Step};
 pub use outcome::{Comparison, Outcome, Unexplained};
 pub use report::{Report, Rule};
-pub use source::{Source, SourceLine};
+pub use source::{Mark, Source, SourceLine};
 pub use strength::{Evidence, Strength};
 pub use text::escape;

@@ -15,6 +15,10 @@ use crate::text::{BOLD, PLAIN, Page, escape};
 pub struct Report {
     /// One sentence, with no full stop, that says what happened.
     pub verdict: String,
+    /// Whether it is about a user's program, and not the spec. Then who waits for whom comes before
+    /// the long parts, and the rule after them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answers_first: bool,
     /// The few facts that matter most. Each may have several lines.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub summary: Vec<String>,
@@ -22,6 +26,9 @@ pub struct Report {
     pub rule: Option<Rule>,
     /// The scenario, with the line at fault.
     pub source: Option<Source>,
+    /// Other files that have a line at fault.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_sources: Vec<Source>,
     /// The outcome seen, beside the nearest allowed one.
     pub comparison: Option<Comparison>,
     /// The first line of a trace that the spec cannot explain.
@@ -37,6 +44,9 @@ pub struct Report {
     pub evidence: Option<Evidence>,
     /// A shell command, or a token, that reproduces the failure.
     pub replay: Option<String>,
+    /// What to print in place of a command that is too long to read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub short_replay: Option<String>,
 }
 
 /// A rule of the spec.
@@ -125,10 +135,30 @@ impl Report {
 
     /// The first sentence: the verdict, with the rule and its authority.
     pub fn headline(&self) -> String {
-        match &self.rule {
+        match self.rule.as_ref().filter(|_| !self.answers_first) {
             Some(rule) => format!("{} (rule {}, {})", self.verdict, rule.id, rule.authority),
             None => self.verdict.clone(),
         }
+    }
+
+    /// The headline with the facts that matter most, on one line.
+    pub fn gist(&self) -> String {
+        let waits = self.hang.iter().filter(|_| self.answers_first).flat_map(|hang| &hang.waits);
+        let facts = self.summary.iter().map(|fact| Vec::from_iter(fact.lines()).join(" "));
+        let all = [self.headline()].into_iter().chain(facts).chain(waits.map(ToString::to_string));
+        let sentences = Vec::from_iter(all.map(|text| text.trim_end_matches('.').to_owned()));
+        sentences.join(". ")
+    }
+
+    /// The notes, and then the rule if the headline has left that out.
+    pub(crate) fn notes_and_rule(&self) -> Vec<String> {
+        let rule = self.rule.iter().filter(|_| self.answers_first);
+        let cite = |Rule { id, authority, text }: &Rule| format!("Rule {id} ({authority}): {text}");
+        self.notes.iter().cloned().chain(rule.map(cite)).collect()
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.source.iter().chain(&self.other_sources)
     }
 
     /// The text form with ANSI colours. [`Display`](std::fmt::Display) gives it without.
@@ -149,21 +179,26 @@ fn render(report: &Report, coloured: bool) -> String {
     for (index, line) in report.summary.iter().flat_map(|fact| fact.lines().enumerate()) {
         page.paragraph(if index == 0 { "  " } else { "    " }, line, PLAIN);
     }
-    if let Some(rule) = report.rule.as_ref().filter(|rule| !rule.text.is_empty()) {
+    if report.answers_first {
+        report.hang.iter().for_each(|part| part.write_waits(&mut page));
+    } else if let Some(rule) = report.rule.as_ref().filter(|rule| !rule.text.is_empty()) {
         page.paragraph("  rule: ", &rule.text, PLAIN);
     }
-    // A report that answers first has who waits for whom before the long parts.
-    let is_hang_first = !report.summary.is_empty();
-    report.hang.iter().filter(|_| is_hang_first).for_each(|part| part.write(&mut page));
-    report.source.iter().for_each(|part| part.write(&mut page));
+    for source in report.sources() {
+        if report.answers_first {
+            page.line("");
+        }
+        source.write(&mut page);
+    }
     report.comparison.iter().for_each(|part| part.write(&mut page));
     report.unexplained.iter().for_each(|part| part.write(&mut page));
     report.interleaving.iter().for_each(|part| part.write(&mut page));
-    report.hang.iter().filter(|_| !is_hang_first).for_each(|part| part.write(&mut page));
-    if !report.notes.is_empty() || report.evidence.is_some() || report.replay.is_some() {
+    report.hang.iter().filter(|_| !report.answers_first).for_each(|part| part.write(&mut page));
+    let notes = report.notes_and_rule();
+    if !notes.is_empty() || report.evidence.is_some() || report.replay.is_some() {
         page.line("");
     }
-    for note in &report.notes {
+    for note in &notes {
         for (index, line) in note.lines().enumerate() {
             page.paragraph(if index == 0 { "Note: " } else { "      " }, line, PLAIN);
         }
@@ -171,7 +206,7 @@ fn render(report: &Report, coloured: bool) -> String {
     if let Some(evidence) = &report.evidence {
         page.paragraph("Evidence: ", &evidence.to_string(), PLAIN);
     }
-    if let Some(replay) = &report.replay {
+    if let Some(replay) = report.short_replay.as_ref().or(report.replay.as_ref()) {
         page.line(&format!("Replay: {}", page.paint(&escape(replay), BOLD)));
     }
     page.into_text()

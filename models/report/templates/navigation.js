@@ -24,6 +24,9 @@ function reveal(target) {
     fold.open = true;
   }
   buildUnfolded(target);
+  // The row of an unfolded entry stays at the top, where it would hide what is linked to.
+  const row = target.parentElement.closest(".entry")?.firstElementChild;
+  target.style.scrollMarginTop = `${row?.offsetHeight ?? 0}px`;
   target.scrollIntoView();
   target.querySelector("summary")?.focus({ preventScroll: true });
 }
@@ -72,7 +75,7 @@ async function copy(button) {
 
 document.addEventListener("click", ({ target }) => {
   const fold = target.closest("summary")?.parentElement;
-  if (fold && !fold.open) setAddress(`#${fold.id}`);
+  if (fold?.id && !fold.open) setAddress(`#${fold.id}`);
   // A link to the present address makes no event of its own.
   if (target.closest("a[href]")?.hash === location.hash) followAddress();
   if (target.matches(".copy")) copy(target);

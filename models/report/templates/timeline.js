@@ -11,10 +11,13 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-function stepCell(step) {
+function stepCell(step, lane) {
   const pieces = step.action.split(/`([^`]*)`/);
   const words = pieces.map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
   const cell = element("td", { className: "step" }, ...words);
+  // A phone shows one column, in which each step names its thread.
+  cell.dataset.thread = step.thread;
+  cell.style.setProperty("--lane", lane);
   cell.classList.toggle("culprit", step.culprit);
   cell.classList.toggle("blocked", step.blocked);
   if (step.source?.text) cell.append(element("samp", { className: "source" }, step.source.text));
@@ -29,7 +32,7 @@ function lanes(steps) {
     const number = `${step.culprit ? "▶" : ""}${step.blocked ? "x" : index + 1}`;
     const phase = step.phase === steps[index - 1]?.phase ? "" : step.phase;
     const label = element("th", { scope: "row" }, element("span", { className: "number" }, number), phase);
-    const cells = threads.map((thread) => (thread === step.thread ? stepCell(step) : element("td", {})));
+    const cells = threads.map((thread, lane) => (thread === step.thread ? stepCell(step, lane) : element("td", {})));
     return element("tr", {}, label, ...cells);
   });
   const thead = element("thead", {}, element("tr", {}, ...head));

@@ -45,6 +45,9 @@ test("a false expectation marks the step that settles it, or the end", async () 
     const [broken, sound] = [await texts(page, '[id^="other-result/"].is-fail > summary'), await rows.count()];
     assert.ok(broken.length > 0 && broken.length < sound);
     broken.forEach((text) => assert.match(text, /^breaks the always of line 11 .*t 1 in-progress/));
+    const outcome = page.locator('[id^="other-result/"].is-fail').first();
+    await outcome.locator("summary").click();
+    assert.match(await outcome.locator("[aria-current] .culprit").textContent(), /^add g → in-progress/);
   });
 });
 

@@ -3,7 +3,7 @@
 
 const assert = require("node:assert/strict");
 const { test } = require("node:test");
-const { HEIGHT, PHONE, scenario, texts, withPage } = require("./pages.cjs");
+const { HEIGHT, PHONE, isInSight, scenario, texts, withPage } = require("./pages.cjs");
 
 const check = (...args) => ["check", "--engine", "spec", ...args];
 const hash = (page) => page.evaluate(() => location.hash);
@@ -24,7 +24,8 @@ test("the address names scenario, dialect and outcome, and fits another run's pa
     await page.evaluate(() => scrollTo(0, 0));
     await page.reload();
     await page.locator(".outcome:target .lanes").waitFor();
-    assert.ok((await page.locator(".outcome:target").boundingBox()).y < HEIGHT);
+    assert.ok(await isInSight(page.locator(".outcome:target > summary")));
+    assert.ok(await isInSight(page.locator(".entry:has(:target) > summary > b")), "its scenario's name");
 
     await page.locator("summary", { hasText: "größe" }).click();
     await page.reload();
@@ -62,6 +63,17 @@ test("a cell leads to its scenario each time, and the filter counts and comes ba
   });
 });
 
+test("the filter finds a failure by the words that the page has for it", async () => {
+  const [sound, broken] = [scenario("sound", "thread main; mark"), scenario("stuck", "thread main; await go; never end hang")];
+  await withPage("filter-words", check(sound, broken), 1, async (page) => {
+    for (const [words, name] of [["failed", "stuck"], ["passed", "sound"], ["never", "stuck"]]) {
+      await page.locator("#filter").fill(words);
+      await page.locator("#entries > :visible > b, #entries > :visible > summary > b").getByText(name).waitFor();
+      await counted(page, /^1 of 2$/);
+    }
+  });
+});
+
 test("a timeline steps through phase and registry, and its keys go on working", async () => {
   const path = scenario("keys", "thread main; add h; exit 3; thread h; mark; always end exit 0");
   await withPage("keys", check(path), 1, async (page) => {
@@ -85,7 +97,7 @@ test("a timeline steps through phase and registry, and its keys go on working", 
   });
 });
 
-test("every outcome has a timeline that ends as it does, and whose labels stay on a phone", async () => {
+test("every outcome has a timeline that ends as it does, and has no empty row on a phone", async () => {
   await withPage("outcomes", check("two-signals"), 0, async (page) => {
     await page.setViewportSize({ width: PHONE, height: HEIGHT });
     const outcomes = await page.locator(".outcome").all();
@@ -95,10 +107,12 @@ test("every outcome has a timeline that ends as it does, and whose labels stay o
       const end = (await outcome.locator("summary").textContent()).split("end ").pop();
       assert.ok((await outcome.locator("td.step").last().textContent()).endsWith(end));
     }
-    const [scroller, label] = [outcomes[0].locator(".scroll"), outcomes[0].locator("tbody th").first()];
-    const before = await label.boundingBox();
-    assert.ok(await scroller.evaluate((it) => ((it.scrollLeft = it.scrollWidth), it.scrollLeft > 0)));
-    assert.deepEqual(await label.boundingBox(), before);
+    assert.ok(await outcomes[0].locator(".scroll").evaluate((it) => it.scrollWidth === it.clientWidth));
+    for (const step of await outcomes[0].locator("td.step").all()) {
+      const { x, width } = await step.boundingBox();
+      assert.ok(x + width <= PHONE);
+      assert.match(await step.evaluate((it) => getComputedStyle(it, "::before").content), /\w/);
+    }
   });
 });
 

@@ -16,6 +16,7 @@ test("dialects that both pass are told apart, with their outcomes side by side",
 
     const table = page.locator(".difference:target");
     assert.match(await table.locator("summary").textContent(), /0 of \d+ outcomes shared/);
+    assert.match(await table.locator("summary .rules").textContent(), /finalizers-on-exit/);
     assert.deepEqual(await texts(table, "thead span"), ["curfew", "jdk17"]);
     const row = table.locator("tr", { has: page.locator("b", { hasText: "unsupported" }) }).first();
     assert.deepEqual(await texts(row, "td"), ["-", "yes"]);

@@ -70,4 +70,11 @@ function brokenAnchors() {
 
 const texts = (within, selector) => within.locator(selector).allTextContents();
 
-module.exports = { CURFEW, HEIGHT, PHONE, file, mock, scenario, texts, withPage };
+// Whether all of it is in the window, and nothing covers its middle.
+const isInSight = (locator) =>
+  locator.evaluate((it) => {
+    const { x, y, width, height, right, bottom } = it.getBoundingClientRect();
+    return x >= 0 && y >= 0 && right <= innerWidth && bottom <= innerHeight && it.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  });
+
+module.exports = { CURFEW, HEIGHT, PHONE, file, isInSight, mock, scenario, texts, withPage };

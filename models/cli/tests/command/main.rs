@@ -79,6 +79,7 @@ struct Run {
     status: i32,
     stdout: String,
     stderr: String,
+    replay: Option<String>,
 }
 
 impl Folder {
@@ -111,7 +112,8 @@ impl Folder {
     fn run(&self, line: &str, status: i32) -> Run {
         let Output { status: actual, stdout, stderr } = self.command(line).output().unwrap();
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        let run = Run { status: actual.code().unwrap(), stdout, stderr };
+        let replay = replay_of(line, &stdout);
+        let run = Run { status: actual.code().unwrap(), stdout, stderr, replay };
         assert_eq!(run.status, status, "{line}\n{}\n{}", run.stdout, run.stderr);
         run
     }
@@ -131,8 +133,20 @@ impl Run {
 
     /// The command after the first `Replay:`.
     fn replay(&self) -> &str {
-        self.stdout.lines().find_map(|line| line.strip_prefix("Replay: ")).unwrap()
+        self.replay.as_deref().unwrap()
     }
+}
+
+/// Does as the first `Replay:` in the output of `line` says.
+fn replay_of(line: &str, output: &str) -> Option<String> {
+    let replay = output.lines().find_map(|line| line.strip_prefix("Replay: "))?;
+    let Some(rest) = replay.strip_prefix("the same command, with ") else {
+        return Some(replay.into());
+    };
+    Some(match rest.strip_suffix(" added before the --") {
+        Some(flag) => line.replacen(" -- ", &format!(" {flag} -- "), 1),
+        None => format!("{line} {rest}"),
+    })
 }
 
 /// Blanks what a snapshot must not depend on: the number before "states" or "executions", and times.

@@ -14,7 +14,7 @@ fn the_seed_decides_the_number_of_processors() {
         let (output, note) = (format!("Started {count} workers"), format!("saw {count} processor"));
         explore(&["--replay", token], &java).expect(0, &[&output, &note]);
     }
-    explore(&["--replay", "x1-6"], &java).expect(0, &["no execution had 1 or 2"]);
+    explore(&["--replay", "x1-6"], &java).expect(0, &["no run had 1 or 2"]);
 }
 
 #[test]

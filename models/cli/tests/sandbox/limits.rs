@@ -83,7 +83,7 @@ fn no_execution_sees_what_another_has_left(machine: Machine) {
     for litter in ["touch /dev/shm/left", "ipcmk -M 1"] {
         let check = format!("{is_fresh} && {{ test \"$CURFEW_END\" = \"exit 0\" || {litter}; }}");
         let line = format!("exec $CURFEW explore --runs 60 --check '{check}' -- $TOOLS/chores");
-        scene.run(&line, 0).says("end exit 0").says("end killed SIGTERM");
+        scene.run(&line, 0).says(" exit 0").says(" killed SIGTERM");
     }
 }
 

@@ -51,7 +51,7 @@ fn an_old_file_cannot_pass_for_a_new_one(machine: Machine) {
         ("sh has-result.sh", "", "read result"),
     ] {
         let line = format!("explore chores --runs 200 --check '{check}' -- {chore}");
-        scene.run(&line, 3).says(&format!("{file}, which is older than the execution"));
+        scene.run(&line, 3).says(&format!("{file}, which is older than the run"));
     }
     scene.run(
         "explore chores --runs 20 --check 'sh has-result.sh' --copy result -- opens-folder",

@@ -9,7 +9,10 @@ use crate::exploration::Exploration;
 use crate::job::{Details, Limit};
 use crate::narrator;
 use crate::program::Panic;
-use crate::words::{count, label, last_lines, signal_names, time};
+use crate::words::{count, label, last_lines, panic_message, rough_time, signal_names, time};
+
+/// A longer command is not printed: the user has just typed all of it but the token.
+const LONGEST_REPLAY: usize = 160;
 
 /// The failure that has ended a search, or the execution that was replayed.
 pub(crate) struct Finding {
@@ -24,6 +27,15 @@ impl Finding {
     pub fn new(token: String, execution: Execution<Details>) -> Self {
         Self { token, execution, repeats: Repeats::default(), course: None }
     }
+
+    /// One that is late since its threads wait for one another is a deadlock, though others can move.
+    pub fn violation(&self) -> Option<Violation> {
+        let trace = &self.execution.details.transcript.trace;
+        match self.execution.violation() {
+            Some(Violation::Late) if narrator::has_cycle(trace) => Some(Violation::Deadlock),
+            violation => violation,
+        }
+    }
 }
 
 pub(crate) fn report(finding: &Finding, exploration: &Exploration) -> Report {
@@ -33,11 +45,13 @@ pub(crate) fn report(finding: &Finding, exploration: &Exploration) -> Report {
     let trace = &details.transcript.trace;
     let mut report = Report::new(match *failure {
         Some(Failure::NoVerdict(doubt)) => no_verdict(doubt, execution, &settings.rules),
-        _ => verdict(execution, &settings.rules),
+        _ => verdict(finding, &settings.rules),
     });
-    (report.source, report.interleaving) = (narrator::source(trace), narrator::interleaving(trace));
+    let mut sources = narrator::sources(trace).into_iter();
+    (report.source, report.other_sources) = (sources.next(), sources.collect());
+    (report.answers_first, report.interleaving) = (true, narrator::interleaving(trace));
     report.rule.clone_from(&trace.rule);
-    let (waits, notes) = (trace.waits.iter().map(narrator::wait), &mut report.notes);
+    let (waits, notes) = (narrator::waits(trace), &mut report.notes);
     match execution.violation() {
         Some(_) if !details.is_traced => {
             notes.push("Its steps could not be recorded during the search. The replay shows them.".into());
@@ -63,15 +77,25 @@ pub(crate) fn report(finding: &Finding, exploration: &Exploration) -> Report {
         details.refusal.as_ref().filter(|_| details.limit.is_none()).and_then(|why| why.advice()),
     );
     notes.extend(course.as_ref().and_then(|course| unusual(course.surroundings)));
+    notes.extend(narrator::bystanders(trace));
     notes.extend_from_slice(&trace.notes);
-    if !record.stalled.is_zero() {
+    if execution.violation().is_some() && !record.stalled.is_zero() {
         notes.push(format!(
             "A thread that could move is held up for {}, as on a busy machine, and a timer runs out \
              meanwhile. `--stall 0s` rules that out.",
-            time(record.stalled)
+            rough_time(record.stalled)
         ));
     }
-    notes.extend(last_lines("The program", &details.output.text()));
+    let output = details.output.text();
+    let last_words = last_lines("The program", &output);
+    let cause = match execution.violation() {
+        Some(Violation::Panic) => panic_message(&output),
+        Some(Violation::Crash | Violation::Status) => last_words.clone(),
+        _ => details.rejection().map(|check| {
+            last_lines("The check", &check.output).unwrap_or("The check printed nothing.".into())
+        }),
+    };
+    notes.extend(last_words.filter(|words| cause.as_ref() != Some(words)));
     if repeats.runs > 0 {
         notes.push(format!(
             "Run again, it failed in this way {} of {}.",
@@ -80,12 +104,19 @@ pub(crate) fn report(finding: &Finding, exploration: &Exploration) -> Report {
         ));
     }
     let summary = &mut report.summary;
-    summary.extend(details.rejection().and_then(|check| last_lines("The check", &check.output)));
+    summary.extend(cause);
     summary.extend(narrator::signal_moment(trace).into_iter().chain(trace.summary.iter().cloned()));
     if !matches!(failure, Some(Failure::NoVerdict(_))) {
         let (before, after) = settings.replay_command.clone();
         let flag = ["--replay".into(), token.into()];
-        report.replay = Some(shell::command(before.into_iter().chain(flag).chain(after)));
+        let place = if after.is_empty() { "" } else { " added before the --" };
+        let command = shell::command(before.into_iter().chain(flag).chain(after));
+        report.short_replay =
+            (command.len() > LONGEST_REPLAY + token.len()).then(|| match settings.replay {
+                Some(_) => "the same command".into(),
+                None => format!("the same command, with --replay {token}{place}"),
+            });
+        report.replay = Some(command);
     }
     report
 }
@@ -104,15 +135,18 @@ fn unusual(Surroundings { input, processors }: Surroundings) -> Option<String> {
     (!all.is_empty()).then(|| format!("The program has {} here.", all.join(" and ")))
 }
 
-fn verdict(execution: &Execution<Details>, rules: &Rules) -> String {
-    let Execution { end, details, .. } = execution;
+fn verdict(finding: &Finding, rules: &Rules) -> String {
+    let execution @ Execution { end, details, .. } = &finding.execution;
     let when = match &rules.signals[..execution.record.signals_sent] {
         [] if rules.signals.is_empty() => "With no signal".into(),
         [] => "Before any signal".into(),
         sent => format!("After {}", signal_names(sent)),
     };
-    let what = match execution.violation() {
+    let what = match finding.violation() {
         None => format!("the program ends with `{end}`, and nothing is wrong"),
+        Some(Violation::Deadlock) if narrator::has_cycle(&details.transcript.trace) => {
+            "the program never ends: its threads are in a deadlock".into()
+        }
         Some(Violation::Deadlock) => "the program never ends".into(),
         Some(Violation::Late) => {
             format!("the program is still running {} later", time(rules.grace))
@@ -148,13 +182,10 @@ fn no_verdict(
     const NOT_REPEATED: &str = "The program does not repeat itself";
     match (doubt, &details.limit, &rules.readiness) {
         (Doubt::Sandbox, Some(Limit::Denied(denial)), _) => {
-            format!("The sandbox has stopped an execution: it {denial}")
+            format!("The sandbox has stopped a run: it {denial}")
         }
         (Doubt::Sandbox, Some(Limit::NotCopied(path)), _) => {
-            format!(
-                "An execution failed after looking for {}, which it had no copy of",
-                path.display()
-            )
+            format!("A run failed after looking for {}, which it had no copy of", path.display())
         }
         (Doubt::Uncontrolled | Doubt::Sandbox, ..) => {
             details.refusal.as_ref().map(|why| why.verdict()).unwrap_or_default()
@@ -178,13 +209,11 @@ fn no_verdict(
         (Doubt::NotRepeated, ..) => format!("{NOT_REPEATED}: the same choices led to other steps"),
         (Doubt::NotConfirmed(violation), ..) => {
             format!(
-                "{NOT_REPEATED}: an execution failed ({}), but not when it was run again",
+                "{NOT_REPEATED}: a run failed ({}), but not when it was run again",
                 label(violation)
             )
         }
-        (Doubt::CutShort, ..) => {
-            "The time ran out in an execution that may never have ended".into()
-        }
+        (Doubt::CutShort, ..) => "The time ran out in a run that may never have ended".into(),
         (Doubt::TokenDoesNotFit, ..) => {
             "The token does not fit: the program or its options have changed, so search again"
                 .into()

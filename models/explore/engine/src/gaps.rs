@@ -6,7 +6,7 @@ use curfew_search::{Coverage, Shard};
 use crate::exploration::Exploration;
 use crate::inputs::advice_on_old_file;
 use crate::settings::Level;
-use crate::words::{count, last_lines, time};
+use crate::words::{count, last_lines, rough_time, signal_names};
 
 /// Free threads come to some sites only by chance. A pass allows a few, or one in so many.
 const FEW_MISSED: u64 = 3;
@@ -48,8 +48,7 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
         }
     }
     if let Some(complaint) = around.complaint.as_ref().filter(|_| !around.has_passed_quietly) {
-        let verdict =
-            "The check wrote to standard error in every execution, so it may be unable to fail";
+        let verdict = "The check wrote to standard error in every run, so it may be unable to fail";
         let advice = "Correct it. If those lines are harmless, end it with `2>/dev/null`.".into();
         add(
             verdict.into(),
@@ -60,7 +59,7 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
         exploration.inputs.suspect(&around.old_files_checked, &around.old_files_written)
     {
         let verdict = format!(
-            "The check read {}, which is older than the execution and could hide a lost write",
+            "The check read {}, which is older than the run and could hide a lost write",
             path.display()
         );
         add(verdict, vec![format!("Either {}.", advice_on_old_file(path))]);
@@ -73,23 +72,23 @@ fn too_little(exploration: &Exploration, coverage: &Coverage) -> Option<(String,
     let (signals, floor) = (&exploration.settings.rules.signals, &coverage.floor);
     let ended_first = |what| {
         let advice = "Give an earlier `--after`, or `--signal none` to explore its own ends.";
-        Some((format!("No execution got {what}: the program ended first each time"), advice.into()))
+        Some((format!("No run got {what}: the program ended first each time"), advice.into()))
     };
     if coverage.executions == 0 {
-        Some(("The time ran out before one execution had ended".into(), MORE.into()))
+        Some(("The time ran out before one run had ended".into(), MORE.into()))
     } else if coverage.schedules == 0 {
         Some(("The search ended before it had found where to send the signal".into(), MORE.into()))
     } else if floor.left() > 0 {
-        let sites = count(floor.sites(), "site");
+        let sites = count(floor.sites(), "place");
         let verdict = format!(
-            "The search ended too soon: it tried {} of the {sites} that it had seen",
+            "The search ended too soon: it tried {} of the {sites} where the signal can come",
             floor.tried
         );
         let runs = coverage.executions + floor.left();
         Some((
             verdict,
             format!(
-                "A pass needs the signal at each site, which takes {runs} runs or more. {MORE}"
+                "A pass needs the signal at each place, which takes {runs} runs or more. {MORE}"
             ),
         ))
     } else if floor.surveys > 0 {
@@ -97,14 +96,11 @@ fn too_little(exploration: &Exploration, coverage: &Coverage) -> Option<(String,
         Some((verdict.into(), MORE.into()))
     } else if floor.missed > floor.tried.min(FEW_MISSED).max(floor.sites() / MAX_MISSED_ONE_IN) {
         let verdict = format!(
-            "The program does not repeat itself: {} of its {} sites did not come again",
+            "The program does not repeat itself: {} of its {} places did not come again",
             floor.missed,
             floor.sites()
         );
-        Some((
-            verdict,
-            "Give it the same work in each execution, or give a later `--after`.".into(),
-        ))
+        Some((verdict, "Give it the same work in each run, or give a later `--after`.".into()))
     } else if coverage.signalled == 0 && !signals.is_empty() {
         ended_first("the signal")
     } else if coverage.fully_signalled == 0 {
@@ -120,15 +116,17 @@ pub(crate) fn not_covered(
     coverage: &Coverage,
 ) -> Vec<(&'static str, String)> {
     let (settings, around) = (exploration.settings, exploration.surroundings());
+    let mut rows = Vec::new();
+    if settings.check.is_none() {
+        rows.push(("lost data", "give `--check` a command that looks for it".into()));
+    }
     let orders = match exploration.level {
-        Level::Processes => {
-            "threads ran freely, so a race with no system call in it shows only by chance"
-        }
-        Level::Threads => "the search is a sample of the orders of the threads",
+        Level::Processes => "a race with no system call in it shows only by chance",
+        Level::Threads => "the threads can take turns in far more orders than were tried",
     };
-    let mut rows = vec![("other schedules", orders.into())];
+    rows.push(("other races", orders.into()));
     if settings.replay.is_none() && coverage.floor.left() > 0 {
-        rows.push(("sites", format!("{} had no signal", coverage.floor.left())));
+        rows.push(("other places", format!("{} had no signal", coverage.floor.left())));
     }
     if settings.replay.is_none()
         && !coverage.has_looked_all_the_way
@@ -137,39 +135,30 @@ pub(crate) fn not_covered(
         let why = if coverage.obstacle_ahead.is_some() {
             "it could not be followed further"
         } else {
-            "the search looked no further"
+            "a longer search looks further"
         };
-        rows.push((
-            "later signals",
-            format!("after {} of the program's own time, {why}", time(coverage.looked_ahead)),
-        ));
+        let seen = rough_time(coverage.looked_ahead);
+        rows.push(("later signals", format!("the program was followed for {seen}; {why}")));
     }
     if coverage.floor.beyond() > 0 {
+        let places = count(coverage.floor.beyond(), "more place");
         rows.push((
-            "late sites",
-            format!(
-                "{} were seen too late in the search to get the signal",
-                coverage.floor.beyond()
-            ),
+            "late places",
+            format!("{places} turned up too late in the search to get the signal"),
         ));
     }
     if coverage.floor.missed > 0 {
+        let places = count(coverage.floor.missed, "place");
         rows.push((
-            "rare sites",
-            format!(
-                "{} came once, and not again when the signal was aimed there",
-                coverage.floor.missed
-            ),
+            "rare places",
+            format!("{places} came once, and not again when the signal was aimed there"),
         ));
     }
     if settings.shard != Shard::WHOLE {
         rows.push((
             "other shards",
-            format!("this is shard {}, and the others have the other sites", settings.shard),
+            format!("this is shard {}, and the others have the other places", settings.shard),
         ));
-    }
-    if settings.check.is_none() {
-        rows.push(("lost data", "only a --check command can see it".into()));
     }
     if around.is_idle_server() {
         rows.push(("requests", "the program listened, and no client came".into()));
@@ -179,4 +168,14 @@ pub(crate) fn not_covered(
         rows.push(("other services", format!("its calls to {addresses} were refused")));
     }
     rows
+}
+
+/// The last row of that section, so that it does not look complete.
+pub(crate) fn all_else(exploration: &Exploration) -> (&'static str, String) {
+    let signals = &exploration.settings.rules.signals;
+    let others = match signals[..] {
+        [] => "any signal".into(),
+        _ => format!("signals other than {}", signal_names(signals)),
+    };
+    ("and more", format!("code that these runs never reached, other inputs, {others}, a power cut"))
 }

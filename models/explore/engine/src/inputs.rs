@@ -107,9 +107,7 @@ pub(crate) fn could_be_stale(path: &Path) -> Error {
 
 pub(crate) fn advice_on_old_file(path: &Path) -> String {
     let path = shell::command([path]);
-    format!(
-        "remove it if the program makes it, or give `--copy {path}` to start each execution with it"
-    )
+    format!("remove it if the program makes it, or give `--copy {path}` to start each run with it")
 }
 
 fn whole_and_parts<'a>(word: &'a str, separators: &'a str) -> impl Iterator<Item = &'a str> {

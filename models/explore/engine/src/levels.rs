@@ -1,9 +1,11 @@
 //! One report for both levels. The level `threads` can add a failure, and cannot take a verdict away.
 
-use curfew_report::suite::{Entry, Grade, Result, Suite};
+use curfew_report::suite::{Entry, Grade, Result, Section, Suite};
 
 use crate::report::LevelField;
 use crate::settings::Level;
+
+type Row = (String, String);
 
 /// Whether the level `processes` has a failure that came every time. For any other, `threads` may find
 /// a token that repeats it.
@@ -39,11 +41,38 @@ pub fn join_levels(mut processes: Suite, threads: Result<Suite>) -> Suite {
         let why = entry.reports.first().map_or(&entry.detail, |report| &report.verdict);
         return skip_threads(processes, &format!("{why} (`--level threads` says more)"));
     }
-    for (level, sections) in
-        [(Level::Processes, &mut processes.sections), (Level::Threads, &mut threads.sections)]
-    {
-        sections.iter_mut().for_each(|section| section.title += &format!(" [{level}]"));
-    }
-    processes.sections.append(&mut threads.sections);
+    // A failure needs no account of what the other level has covered.
+    processes.sections = match (processes.entries[0].grade, entry.grade) {
+        (Grade::Fail, _) => processes.sections,
+        (_, Grade::Fail) => threads.sections,
+        _ => join_sections(processes.sections, threads.sections),
+    };
     with_second(processes, entry)
+}
+
+fn join_sections(mut processes: Vec<Section>, threads: Vec<Section>) -> Vec<Section> {
+    for section in threads {
+        match processes.iter_mut().find(|it| it.title == section.title) {
+            Some(same) => same.rows = join_rows(&same.rows, &section.rows),
+            None => processes.push(section),
+        }
+    }
+    processes
+}
+
+/// A row that both levels have stands once, and any other names its level.
+fn join_rows(processes: &[Row], mut threads: &[Row]) -> Vec<Row> {
+    let of =
+        |level: Level| move |(label, value): &Row| (format!("{label} [{level}]"), value.clone());
+    let mut rows = Vec::new();
+    for row in processes {
+        if let Some(at) = threads.iter().position(|it| it == row) {
+            rows.extend(threads[..at].iter().map(of(Level::Threads)).chain([row.clone()]));
+            threads = &threads[at + 1..];
+        } else {
+            rows.push(of(Level::Processes)(row));
+        }
+    }
+    rows.extend(threads.iter().map(of(Level::Threads)));
+    rows
 }

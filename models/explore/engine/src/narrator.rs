@@ -1,17 +1,30 @@
 //! Words a [`Trace`] for the report, whichever runner has recorded it.
 
-use curfew_report::{Interleaving, Source, SourceLine, Step};
+mod selection;
 
+use curfew_report::{Hang, Interleaving, Source, SourceLine, Step};
+
+use self::selection::Row;
 use crate::trace::{Action, Event, Location, Moment, Obstacle, Trace, Wait};
-use crate::words::{count, signal_name};
+use crate::words::{count, signal_name, some_of};
 
-/// A longer interleaving keeps the steps around each signal, and its last ones.
-const STEPS_AROUND_SIGNAL: usize = 20;
-const LAST_STEPS: usize = 30;
+const MAX_WAITS_MARKED: usize = 8;
 
 pub(crate) fn interleaving(trace: &Trace) -> Option<Interleaving> {
-    let steps = cut(trace.events.iter().map(step).collect());
-    (!steps.is_empty()).then(|| Interleaving::new(steps))
+    let steps = selection::rows(trace).into_iter().map(|row| match row {
+        Row::Step(event) => step(event),
+        Row::Gap { steps, next } => {
+            Step::new(&next.thread, format!("({} of all threads left out)", count(steps, "step")))
+        }
+    });
+    Some(Interleaving::new(steps)).filter(|it| !it.steps.is_empty())
+}
+
+/// A note on the threads that have no lane.
+pub(crate) fn bystanders(trace: &Trace) -> Option<String> {
+    let names = selection::bystanders(trace);
+    (!names.is_empty())
+        .then(|| format!("Threads that ran none of your code are left out: {}.", some_of(&names)))
 }
 
 /// Where the first signal arrived, and the words for that moment.
@@ -39,26 +52,68 @@ fn arrival(trace: &Trace) -> Option<(Option<Location>, String)> {
 /// The same as a sentence.
 pub(crate) fn signal_moment(trace: &Trace) -> Option<String> {
     let (at, words) = arrival(trace)?;
-    Some(match (words.strip_suffix(" here"), at) {
+    let sentence = match (words.strip_suffix(" here"), &at) {
         (Some(words), Some(at)) => format!("{words} at {}.", at.name),
         (Some(words), None) => format!("{words} at work."),
         (None, Some(at)) => format!("{words}, at {}.", at.name),
         (None, None) => format!("{words}."),
+    };
+    Some(match last_own_step(trace).filter(|_| at.is_none()) {
+        Some((thread, at)) => format!("{sentence} Your code last ran in {thread}, at {}.", at.name),
+        None => sentence,
     })
 }
 
-/// The line at which the first signal arrived, or at which control was lost.
-pub(crate) fn source(trace: &Trace) -> Option<Source> {
-    let last_step = trace.last_step.clone().map(|at| (Some(at), "its last step is here".into()));
-    let (at, label) = last_step.or_else(|| arrival(trace))?;
-    let (file, number) = at?.source?;
-    let start: usize = file.text.split_inclusive('\n').take(number - 1).map(str::len).sum();
-    let line = file.text.lines().nth(number - 1)?;
-    let span = start + line.len() - line.trim_start().len()..start + line.trim_end().len();
-    Some((*file).clone().underline(span, label))
+/// The last line of the user's that any thread was at before the first signal.
+fn last_own_step(trace: &Trace) -> Option<(&str, &Location)> {
+    let signal = trace.events.iter().position(|it| matches!(it.action, Action::Signal(..)))?;
+    trace.events[..signal].iter().rev().find_map(|it| Some((&*it.thread, it.at.as_ref()?)))
 }
 
-pub(crate) fn wait(Wait { thread, obstacle, holder, at }: &Wait) -> curfew_report::Wait {
+/// The files with the line at which the first signal arrived or control was lost, and with the lines
+/// at which threads are left waiting.
+pub(crate) fn sources(trace: &Trace) -> Vec<Source> {
+    let first = match (&trace.last_step, arrival(trace)) {
+        (Some(at), _) => Some((at.clone(), "its last step is here".into())),
+        (None, Some((Some(at), label))) => Some((at, label)),
+        (None, _) => last_own_step(trace)
+            .map(|(thread, at)| (at.clone(), format!("{thread} is here before the signal"))),
+    };
+    let waits = telling_waits(trace).take(MAX_WAITS_MARKED).filter_map(|wait| {
+        let verb = match wait.obstacle {
+            Obstacle::Nothing | Obstacle::Computation => "runs on",
+            _ => "waits",
+        };
+        Some((wait.at.clone()?, format!("{} {verb} here", wait.thread)))
+    });
+    let mut sources: Vec<Source> = Vec::new();
+    for (at, label) in first.into_iter().chain(waits) {
+        let Some((file, line)) = at.source else { continue };
+        let index = sources.iter().position(|it| it.path == file.path).unwrap_or(sources.len());
+        sources.extend((index == sources.len()).then(|| Source::clone(&file)));
+        sources[index].mark(line, label);
+    }
+    // A file that has changed since the build may lack the line.
+    sources.retain(|source| !source.marks.is_empty());
+    sources
+}
+
+pub(crate) fn waits(trace: &Trace) -> impl Iterator<Item = curfew_report::Wait> {
+    telling_waits(trace).map(wait)
+}
+
+/// Whether some threads are left waiting for one another.
+pub(crate) fn has_cycle(trace: &Trace) -> bool {
+    Hang::deadlock(trace.waits.iter().map(wait)).has_cycle()
+}
+
+/// A cycle explains a hang, whatever the threads do that wait for nobody.
+fn telling_waits(trace: &Trace) -> impl Iterator<Item = &Wait> {
+    let has_cycle = has_cycle(trace);
+    trace.waits.iter().filter(move |wait| !has_cycle || wait.holder.is_some())
+}
+
+fn wait(Wait { thread, obstacle, holder, at }: &Wait) -> curfew_report::Wait {
     let other = holder.as_deref().unwrap_or("a thread");
     let waits_for = match obstacle {
         Obstacle::Nothing => "nothing, and runs on".into(),
@@ -91,7 +146,7 @@ fn step(Event { thread, action, at }: &Event) -> Step {
     if let Action::Signal(..) = action {
         // A line whose file is at hand is underlined above the steps.
         let unseen = at.as_ref().filter(|at| at.source.is_none());
-        return Step::new("signal", unseen.map_or(words(action), with_line)).culprit();
+        return Step::new(thread, unseen.map_or(words(action), with_line)).culprit();
     }
     let mut step = Step::new(thread, at.as_ref().map_or(words(action), with_line));
     step.source = at.as_ref().and_then(|at| at.source.as_ref()).map(|(file, number)| {
@@ -138,26 +193,4 @@ fn words(action: &Action) -> String {
 
 fn system_call(name: &str, object: &Option<String>) -> String {
     object.as_ref().map_or_else(|| format!("`{name}`"), |object| format!("`{name}` on {object}"))
-}
-
-fn cut(steps: Vec<Step>) -> Vec<Step> {
-    let signals: Vec<_> = (0..steps.len()).filter(|&index| steps[index].culprit).collect();
-    let tail = steps.len().saturating_sub(LAST_STEPS);
-    let is_kept = |index: usize| {
-        index >= tail || signals.iter().any(|signal| signal.abs_diff(index) <= STEPS_AROUND_SIGNAL)
-    };
-    let (mut kept, mut left_out) = (Vec::new(), 0);
-    for (index, step) in steps.into_iter().enumerate() {
-        if !is_kept(index) {
-            left_out += 1;
-            continue;
-        }
-        if left_out > 0 {
-            let words = format!("({} of all threads left out)", count(left_out, "step"));
-            kept.push(Step::new(step.thread.clone(), words));
-        }
-        left_out = 0;
-        kept.push(step);
-    }
-    kept
 }

@@ -1,7 +1,7 @@
 //! The level `processes`: threads run freely, and one is held at a system call.
 
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use curfew_process::sandbox::Instance;
 use curfew_process::share_one_processor;
@@ -57,6 +57,7 @@ pub fn explore_processes(supervisor: &dyn Supervisor, settings: &Settings) -> Re
             sweep.explain(&mut job, run)?
         };
         job.locate(&mut found.run)?;
+        job.forget_needless_stall(&mut found.run)?;
         Ok(Some(found))
     };
     Ok(suite(exploration.in_jobs(|number| work(number).inspect_err(|_| sweep.leave()))?))
@@ -114,6 +115,21 @@ impl ProcessesJob<'_> {
             })
         });
         Ok((Run { execution: Execution { took: started.elapsed(), ..execution }, notes }, result))
+    }
+
+    /// Some timer nearly always runs out while a thread is held, if only one of the runtime's own. So a
+    /// failure is put down to that only if it does not come without.
+    fn forget_needless_stall(&mut self, run: &mut Run<Details>) -> Result<()> {
+        if run.execution.violation().is_some() && !run.execution.record.stalled.is_zero() {
+            let deadline = self.job.deadline_to_explain(run.execution.took);
+            let plan = Plan::following(&run.notes.course, Purpose::Try, deadline);
+            if self.execute(&Plan { stalls: false, ..plan })?.execution.failure
+                == run.execution.failure
+            {
+                run.execution.record.stalled = Duration::ZERO;
+            }
+        }
+        Ok(())
     }
 
     /// Some runtimes show a stack only if they are asked in a way that spoils the execution.

@@ -1,25 +1,27 @@
 //! The exploration of one level as the shared report.
 
+use std::collections::BTreeSet;
+
 use curfew_process::sandbox::Confinement;
 use curfew_report::suite::{Entry, Flaw, Grade, OutcomeRow, Section, Suite, shell};
 use curfew_report::{Evidence, Outcome, Strength};
 use curfew_search::sweep::Repeats;
-use curfew_search::{Coverage, Failure, Readiness, Rules};
+use curfew_search::{Coverage, Failure, Readiness, Rules, Violation};
 use serde::Serialize;
 
 use crate::exploration::{Exploration, Remarks};
 use crate::finding::Finding;
 use crate::settings::Level;
-use crate::words::{count, label, signal_names, time};
-use crate::{finding, gaps};
+use crate::words::{count, label, rough_time, signal_name, signal_names, time};
+use crate::{finding, gaps, narrator};
 
 pub(crate) fn suite(exploration: &Exploration, found: Option<&Finding>, remarks: Remarks) -> Suite {
     let Exploration { level, name, settings, tally, .. } = exploration;
-    let coverage = tally.coverage().clone();
-    let evidence = evidence(exploration, &coverage);
+    let (name, coverage) = (&shortened(name), tally.coverage().clone());
+    let evidence = evidence(exploration, &coverage, found);
     let mut entry = Entry::new(name, signal_names(&settings.rules.signals), Grade::Pass);
     entry.seconds = tally.budget.started.elapsed().as_secs_f64();
-    entry.outcomes = endings(&coverage);
+    entry.outcomes = endings(&coverage, found);
     entry.detail = evidence.to_string();
     let token = found.map(|finding| finding.token.clone());
     let repeats = found.map(|finding| finding.repeats).filter(|repeats| repeats.runs > 0);
@@ -42,13 +44,30 @@ pub(crate) fn suite(exploration: &Exploration, found: Option<&Finding>, remarks:
     entry.evidence.push(evidence);
 
     let mut suite = Suite::new("explore", subject(name, &settings.rules), []);
+    suite.is_of_one_program = true;
+    if entry.grade == Grade::Fail {
+        // One failure is the whole answer, however little was covered.
+        suite.sections.push(Section::new("How it ran", confinement(exploration)));
+    } else {
+        let not_covered = gaps::not_covered(exploration, &coverage).into_iter();
+        let not_covered =
+            not_covered.chain(remarks.not_covered).chain([gaps::all_else(exploration)]);
+        suite.sections.extend([
+            Section::new("Checked in each run", checked(exploration)),
+            Section::new("Covered", covered(exploration, &coverage)),
+            Section::new("Not covered", not_covered),
+        ]);
+    }
     suite.entries.push(entry);
-    suite.sections.push(covered(exploration, &coverage));
-    let not_covered =
-        gaps::not_covered(exploration, &coverage).into_iter().chain(remarks.not_covered);
-    suite.sections.push(Section::new("Not covered", not_covered));
     suite.sections.extend(remarks.sections);
     suite
+}
+
+/// One argument, such as a class path or a script, can fill a screen.
+fn shortened(name: &str) -> String {
+    const MAX_CHARACTERS: usize = 60;
+    let cut = name.char_indices().nth(MAX_CHARACTERS);
+    cut.map_or(name.into(), |(at, _)| format!("{}…", &name[..at]))
 }
 
 fn subject(name: &str, rules: &Rules) -> String {
@@ -62,109 +81,148 @@ fn subject(name: &str, rules: &Rules) -> String {
     }
 }
 
-fn evidence(exploration: &Exploration, coverage: &Coverage) -> Evidence {
+fn evidence(exploration: &Exploration, coverage: &Coverage, found: Option<&Finding>) -> Evidence {
     let settings = exploration.settings;
     let what = if settings.rules.signals.is_empty() { "a pause" } else { "the signal" };
-    let method = match exploration.level {
-        _ if settings.replay.is_some() => "a replay".into(),
-        Level::Processes => format!(
-            "{what} at {} of {}",
-            coverage.floor.tried,
-            count(coverage.floor.sites(), "site")
-        ),
-        Level::Threads => {
-            let schedules = count(coverage.schedules, "schedule");
-            format!("{what} at {} of {schedules}", count(coverage.points_tried, "point"))
-        }
+    let method = match settings.replay {
+        Some(_) => "a replay".into(),
+        None if found.and_then(Finding::violation).is_some() => "until one failed".into(),
+        None => format!("{what} at {}", places(coverage)),
     };
     Evidence::new(Strength::sampled(coverage.executions), method)
 }
 
-fn endings(coverage: &Coverage) -> Vec<OutcomeRow> {
+/// The report calls a site a place.
+fn places(Coverage { floor, .. }: &Coverage) -> String {
+    match floor.sites() {
+        all @ 2.. if all == floor.tried => format!("all {all} places"),
+        all => format!("{} of {}", floor.tried, count(all, "place")),
+    }
+}
+
+fn endings(coverage: &Coverage, found: Option<&Finding>) -> Vec<OutcomeRow> {
     let mut rows = Vec::new();
     for ((end, failure), &seen) in &coverage.endings {
-        let words = match failure {
+        let words = match *failure {
             None => end.clone(),
-            Some(Failure::Violation(violation)) => format!("{end} ({})", label(*violation)),
+            // Only the run that is reported is known to have a cycle.
+            Some(Failure::Violation(Violation::Late))
+                if seen == 1 && found.and_then(Finding::violation) == Some(Violation::Deadlock) =>
+            {
+                format!("{end} ({})", label(Violation::Deadlock))
+            }
+            Some(Failure::Violation(violation)) => format!("{end} ({})", label(violation)),
             Some(Failure::NoVerdict(_)) => format!("{end} (no verdict)"),
         };
         let mut row = OutcomeRow::new(Outcome::new(Vec::<String>::new(), words), failure.is_none());
         row.seen = Some(seen);
-        if let Some(Failure::NoVerdict(_)) = failure {
-            row.flaw = Some(Flaw::new(Grade::Inconclusive, "inconclusive"));
-        }
+        let reported =
+            found.map(|it| &it.execution).filter(|it| failure.is_some() && it.failure == *failure);
+        row.timeline = reported.and_then(|it| narrator::interleaving(&it.details.transcript.trace));
+        row.flaw = failure.map(|failure| match failure {
+            Failure::Violation(_) => Flaw::new(Grade::Fail, "failed:"),
+            Failure::NoVerdict(_) => Flaw::new(Grade::Inconclusive, "inconclusive:"),
+        });
         rows.push(row);
     }
     rows.sort_by_key(|row| (row.allowed, std::cmp::Reverse(row.seen)));
     rows
 }
 
-fn looked_for(Exploration { level, settings, .. }: &Exploration) -> String {
+type Rows = Vec<(&'static str, String)>;
+
+fn checked(Exploration { level, settings, .. }: &Exploration) -> Rows {
     let rules = &settings.rules;
-    let mut faults = vec![
-        format!("a shutdown that takes over {}", time(rules.grace)),
-        "a crash".into(),
-        "a failing status".into(),
-    ];
-    faults.extend((!rules.allows_panics).then(|| "a panic or an uncaught exception".into()));
-    faults.extend(
-        (*level == Level::Processes && !rules.allows_orphans)
-            .then(|| "a process left behind".into()),
-    );
-    faults.extend(settings.check.as_ref().map(|check| format!("a failure of `{check}`")));
-    faults.join(", ")
+    let mut rows = Vec::new();
+    if rules.signals.is_empty() {
+        rows.push(("no hang", "the program ends".into()));
+        rows.push(("no crash", "it does not die of a fault of its own".into()));
+    } else {
+        let of_signals = rules.signals.iter().map(|signal| 128 + *signal as i32);
+        let statuses =
+            [0].into_iter().chain(of_signals).chain(rules.allowed_statuses.iter().copied());
+        let statuses = Vec::from_iter(BTreeSet::from_iter(statuses).iter().map(i32::to_string));
+        let (statuses, grace) = (statuses.join(" or "), time(rules.grace));
+        let names =
+            Vec::from_iter(BTreeSet::from_iter(rules.signals.iter().copied().map(signal_name)));
+        rows.push(("no hang", format!("the program ends within {grace} of the signal")));
+        rows.push((
+            "no crash",
+            format!(
+                "after the signal, it exits with {statuses}, or dies of {}",
+                names.join(" or ")
+            ),
+        ));
+    }
+    if !rules.allows_panics {
+        rows.push((
+            "no panic",
+            "no Rust thread panics, and no Java thread dies of an exception".into(),
+        ));
+    }
+    if *level == Level::Processes && !rules.allows_orphans {
+        rows.push(("no orphan", "it leaves no process behind".into()));
+    }
+    rows.extend(settings.check.as_ref().map(|it| ("your check", format!("`{it}` succeeds"))));
+    rows
 }
 
-fn covered(exploration: &Exploration, coverage: &Coverage) -> Section {
-    let Exploration { settings, inputs, sandbox, .. } = exploration;
-    let mut rows = vec![
-        ("looked for", looked_for(exploration)),
-        ("executions", coverage.executions.to_string()),
-    ];
+fn covered(exploration: &Exploration, coverage: &Coverage) -> Rows {
+    let Exploration { level, settings, .. } = exploration;
+    let Coverage { schedules, points, points_tried, .. } = *coverage;
+    let mut rows = Vec::new();
     if settings.replay.is_none() && !settings.rules.signals.is_empty() {
-        let Coverage { schedules, whole_schedules, points, points_tried, floor, .. } = coverage;
-        rows.push((
-            "sites",
-            format!("the signal came at {} of the {} that were seen", floor.tried, floor.sites()),
-        ));
-        if exploration.level == Level::Threads {
-            rows.push((
-                "schedules",
-                format!(
-                    "{schedules}; in {whole_schedules} of them, the signal came at every point"
-                ),
-            ));
-        }
-        let whose = if exploration.level == Level::Threads {
-            "those schedules have"
-        } else {
-            "the first execution had"
+        let kinds = match level {
+            Level::Processes => "makes a system call or waits",
+            Level::Threads => "can switch threads",
         };
         rows.push((
-            "points",
-            format!("the signal came at {points_tried} of the {points} that {whose}"),
+            "places",
+            format!("the signal came at {} where the program {kinds}", places(coverage)),
         ));
-    }
-    if settings.replay.is_none() && !coverage.looked_ahead.is_zero() {
-        rows.push((
-            "looked ahead",
-            format!("{} into the program's own time", time(coverage.looked_ahead)),
-        ));
+        if points_tried < points {
+            rows.push((
+                "visits",
+                format!("a place can be reached many times; {points_tried} of {points} visits had the signal"),
+            ));
+        }
     }
     if settings.replay.is_none() && coverage.signalled > 0 {
+        let latest = rough_time(coverage.latest_signal);
         rows.push((
-            "latest signal",
-            format!("{} into the program's own time", time(coverage.latest_signal)),
+            "timing",
+            format!("the latest signal came {latest} after the start, by the program's clock"),
         ));
     }
+    rows.push((
+        "order",
+        match level {
+            Level::Processes => "the threads ran freely".into(),
+            Level::Threads if settings.replay.is_some() => "the threads ran one at a time".into(),
+            Level::Threads => {
+                let until =
+                    if settings.rules.signals.is_empty() { "" } else { " up to the signal" };
+                format!("the threads ran one at a time, in {}{until}", count(schedules, "order"))
+            }
+        },
+    ));
     if coverage.strays > 0 {
-        rows.push(("not repeated", format!("{}, run again", count(coverage.strays, "execution"))));
+        let runs = count(coverage.strays, "run");
+        rows.push((
+            "not repeated",
+            format!("{runs} took other steps than planned, and had another try"),
+        ));
     }
-    rows.push(("sandbox", sandbox.to_string()));
+    rows.extend(confinement(exploration));
+    rows
+}
+
+fn confinement(Exploration { inputs, sandbox, .. }: &Exploration) -> Rows {
+    let mut rows = vec![("sandbox", sandbox.to_string())];
     if sandbox.confinement == Confinement::Landlock && inputs.copies().next().is_some() {
         rows.push(("copied for the program", shell::command(inputs.copies())));
     }
-    Section::new("Covered", rows)
+    rows
 }
 
 /// The field that even a skipped entry has in JSON.

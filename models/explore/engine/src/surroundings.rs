@@ -36,7 +36,7 @@ impl Surroundings {
         self.has_listened |= observed.has_listened;
         self.has_client |= observed.has_client;
         if self.is_idle_server() && self.last_output.is_none() {
-            self.last_output = last_lines("One execution", &details.output.text());
+            self.last_output = last_lines("One run", &details.output.text());
         }
         for denial in &observed.denials {
             if let (Denial::Connection(address), ..MAX_CALLS) = (denial, self.refused_calls.len()) {

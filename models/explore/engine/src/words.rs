@@ -4,23 +4,44 @@ use std::time::Duration;
 
 use curfew_search::{Signal, Violation};
 
+const MAX_NAMES: usize = 4;
 const LAST_LINES: usize = 12;
+const PANIC_LINES: usize = 4;
 const LONGEST_LINE: usize = 300;
 
 pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The first few names, and how many more there are.
+pub(crate) fn some_of(names: &[&str]) -> String {
+    match names.split_at_checked(MAX_NAMES) {
+        Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
 /// A note with the end of what `who` printed, if that was anything.
 pub(crate) fn last_lines(who: &str, output: &str) -> Option<String> {
     let lines: Vec<_> = output.lines().collect();
     let skipped = lines.len().saturating_sub(LAST_LINES);
-    let shown = lines[skipped..]
-        .iter()
-        .map(|line| line.replace('\t', "    ").chars().take(LONGEST_LINE).collect());
     let heading = format!("{who} printed{}:", if skipped > 0 { ", at its end" } else { "" });
-    (!lines.is_empty())
-        .then(|| std::iter::once(heading).chain(shown).collect::<Vec<_>>().join("\n"))
+    quote(heading, &lines[skipped..])
+}
+
+/// What Rust or the JVM has printed for the first panic or uncaught exception.
+pub(crate) fn panic_message(output: &str) -> Option<String> {
+    let begins =
+        |line: &&str| line.contains(" panicked at ") || line.contains("Exception in thread \"");
+    let is_part = |line: &&str| !line.is_empty() && !line.starts_with("note: run with");
+    let lines = output.lines().skip_while(|line| !begins(line)).take_while(is_part);
+    quote("It printed:".into(), &Vec::from_iter(lines.take(PANIC_LINES)))
+}
+
+fn quote(heading: String, lines: &[&str]) -> Option<String> {
+    let shown =
+        lines.iter().map(|line| line.replace('\t', "    ").chars().take(LONGEST_LINE).collect());
+    (!lines.is_empty()).then(|| Vec::from_iter([heading].into_iter().chain(shown)).join("\n"))
 }
 
 pub(crate) fn signal_name(signal: Signal) -> &'static str {
@@ -39,6 +60,11 @@ pub(crate) fn time(duration: Duration) -> String {
     } else {
         humantime::format_duration(millis).to_string()
     }
+}
+
+/// A measured time, in its two largest units.
+pub(crate) fn rough_time(duration: Duration) -> String {
+    Vec::from_iter(time(duration).split(' ').take(2)).join(" ")
 }
 
 /// A few words for the table of endings.

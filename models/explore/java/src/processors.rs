@@ -34,7 +34,7 @@ impl Processors {
         let missed = COUNTS.iter().filter(|&&count| !seen.contains(&count.into()));
         let missed = missed.map(u16::to_string).collect::<Vec<_>>().join(" or ");
         (!self.is_fixed && !missed.is_empty())
-            .then(|| ("processors", format!("no execution had {missed}")))
+            .then(|| ("processors", format!("no run had {missed}")))
     }
 }
 
@@ -47,7 +47,7 @@ fn the_row_names_the_numbers_that_no_execution_had() {
         processors.row().map(|(_, why)| why)
     });
     for missed in ["1 or 2 or 8", "1 or 8", "8"] {
-        assert_eq!(rows.next().unwrap(), Some(format!("no execution had {missed}")));
+        assert_eq!(rows.next().unwrap(), Some(format!("no run had {missed}")));
     }
     assert_eq!(
         [rows.next().unwrap(), Processors::new(true).row().map(|(_, why)| why)],

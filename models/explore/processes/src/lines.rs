@@ -10,7 +10,7 @@ use curfew_explore::trace::{Location, Obstacle, Wait};
 use curfew_process::proc::{self, BlockedCall};
 use curfew_process::sandbox::Role;
 use curfew_report::Source;
-use curfew_stacks::{Frame, Registers, Runtime, Symbols};
+use curfew_stacks::{Frame, MonitorWait, Registers, Runtime, Symbols};
 use nix::libc;
 use nix::unistd::Pid;
 use rustc_hash::FxHashMap;
@@ -103,24 +103,71 @@ impl<'a> Lines<'a> {
                 self.look(stage, tracee, None),
             ));
         }
-        let mut waits: Vec<(Wait, String, usize)> = Vec::new();
+        let mut told = Vec::new();
         for (tracee, id, lane, name, obstacle, at) in all {
             // Python shows only the thread that it is asked in, and then ends.
             let can_ask = tracee.0 == id || Runtime::of(id) == Some(Runtime::Jvm);
             let at = if at.is_none() && can_ask { self.ask(stage, tracee)? } else { at };
-            let is_alike = |(wait, its_lane, _): &&mut (Wait, String, usize)| {
-                *its_lane == lane && wait.obstacle == obstacle && wait.at.is_none() && at.is_none()
-            };
-            if let Some((wait, _, count)) = waits.iter_mut().find(is_alike) {
-                *count += 1;
-                wait.thread = format!("each of {count} threads of {lane}");
-                continue;
-            }
-            let thread = name.map_or(lane.clone(), |name| format!("{lane} ({name})"));
-            waits.push((Wait { thread, obstacle, holder: None, at }, lane, 1));
+            let dumped = self
+                .dump_of(tracee)
+                .and_then(|(runtime, dump, thread)| runtime.thread_name_in(dump, thread));
+            let thread =
+                dumped.or(name.as_deref()).map_or(lane.clone(), |name| format!("{lane} ({name})"));
+            told.push((tracee, lane, Wait { thread, obstacle, holder: None, at }));
         }
-        waits.sort_by_key(|(wait, ..)| wait.at.is_none());
+        self.name_holders(&mut told);
+        let holders = Vec::from_iter(told.iter().filter_map(|(.., wait)| wait.holder.clone()));
+        let is_plain = |wait: &Wait| {
+            wait.at.is_none() && wait.holder.is_none() && !holders.contains(&wait.thread)
+        };
+        let mut waits: Vec<(Wait, String, usize)> = Vec::new();
+        for (_, lane, wait) in told {
+            let is_alike = |(other, its_lane, _): &&mut (Wait, String, usize)| {
+                *its_lane == lane
+                    && other.obstacle == wait.obstacle
+                    && is_plain(other)
+                    && is_plain(&wait)
+            };
+            if let Some((other, _, count)) = waits.iter_mut().find(is_alike) {
+                *count += 1;
+                other.thread = format!("each of {count} threads of {lane}");
+            } else {
+                waits.push((wait, lane, 1));
+            }
+        }
+        waits.sort_by_key(|(wait, ..)| (wait.holder.is_none(), wait.at.is_none()));
         Ok(waits.into_iter().map(|(wait, ..)| wait).collect())
+    }
+
+    /// What its runtime has printed, and the id by which that knows the thread.
+    fn dump_of(&self, tracee: Tracee) -> Option<(Runtime, &str, i32)> {
+        let standing = tracee.standing()?;
+        Some((Runtime::of(standing.process)?, self.dumps.get(&standing.process)?, standing.own_id))
+    }
+
+    /// Gives each wait for a monitor its holder. Namesakes are numbered, or they could look like a cycle.
+    fn name_holders(&self, told: &mut [(Tracee, String, Wait)]) {
+        let edges = told.iter().enumerate().filter_map(|(index, (tracee, lane, _))| {
+            let (runtime, dump, thread) = self.dump_of(*tracee)?;
+            let MonitorWait { object, owner } = runtime.monitor_wait_in(dump, thread)?;
+            let holder = told.iter().position(|(other, its_lane, _)| {
+                its_lane == lane && other.standing().is_some_and(|it| it.own_id == owner)
+            });
+            Some((index, holder?, object))
+        });
+        let edges = Vec::from_iter(edges);
+        let names = Vec::from_iter(told.iter().map(|(.., wait)| wait.thread.clone()));
+        for (index, holder, object) in edges {
+            for at in [index, holder] {
+                let namesakes =
+                    |names: &[String]| names.iter().filter(|it| **it == told[at].2.thread).count();
+                if namesakes(&names) > 1 {
+                    told[at].2.thread = format!("{} #{}", names[at], namesakes(&names[..=at]));
+                }
+            }
+            told[index].2.holder = Some(told[holder].2.thread.clone());
+            told[index].2.obstacle = Obstacle::Monitor(object);
+        }
     }
 
     fn location(&self, Frame { function, file, line }: Frame) -> Location {

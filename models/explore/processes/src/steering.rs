@@ -61,6 +61,7 @@ pub(crate) struct Steering<'a> {
     pub work_at_signal: Duration,
     sandbox: &'a Instance,
     purpose: Purpose,
+    stalls: bool,
     moves: VecDeque<Move>,
     points: Points,
     holds: Vec<Hold>,
@@ -86,6 +87,7 @@ impl<'a> Steering<'a> {
             work_at_signal: Duration::ZERO,
             sandbox,
             purpose: plan.purpose,
+            stalls: plan.stalls,
             moves: plan.course.moves.iter().copied().collect(),
             points: Points::default(),
             holds: Vec::new(),
@@ -284,6 +286,7 @@ impl<'a> Steering<'a> {
         tell(stage, place.tracee, "is held up");
         // The last tenth is left for the work that follows, which a timer of exactly that length allows.
         let stall = (stage.settings.rules.stall * 9 / 10).saturating_sub(self.notes.stalled);
+        let stall = if self.stalls { stall } else { Duration::ZERO };
         let (time, work) = if is_before_signal {
             (stall.min(SHORT_TIMERS), WORK_BEFORE_SIGNAL)
         } else {

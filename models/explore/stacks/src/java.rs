@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Frame;
 use crate::own::Here;
+use crate::{Frame, MonitorWait};
 
 const MAX_ENTRIES: usize = 100_000;
 
@@ -23,8 +23,7 @@ const LIBRARIES: &str = "akka. ch.qos. clojure. com.amazonaws. com.fasterxml. co
 
 pub(crate) fn own_frame(dump: &str, thread: i32, here: &Here) -> Option<Frame> {
     let lines: Vec<_> = dump.lines().collect();
-    let start = lines.iter().rposition(|line| thread_id(line) == Some(thread))?;
-    let lines = lines[start + 1..].split(|line| line.is_empty() || line.starts_with('"')).next()?;
+    let (_, lines) = threads(&lines).rfind(|(id, _)| *id == thread)?;
     // A virtual thread's frames follow those of its carrier.
     let lines =
         lines.rsplit(|line| line.trim_start().starts_with("Mounted virtual thread")).next()?;
@@ -35,6 +34,51 @@ pub(crate) fn own_frame(dump: &str, thread: i32, here: &Here) -> Option<Frame> {
         Some(file) => Some(Frame { file: Some(file.clone()), ..frame }),
         None => (!is_in(&frame, LIBRARIES)).then_some(frame),
     }))
+}
+
+pub(crate) fn monitor_wait(dump: &str, thread: i32) -> Option<MonitorWait> {
+    let lines: Vec<_> = dump.lines().collect();
+    let (_, own) = threads(&lines).rfind(|(id, _)| *id == thread)?;
+    let mut wanted =
+        monitors(own, "waiting to lock").chain(monitors(own, "waiting to re-lock in wait()"));
+    let (address, class) = wanted.next()?;
+    // A thread in `wait` still lists the monitor that it has let go.
+    let (owner, _) = threads(&lines).rfind(|(_, lines)| {
+        monitors(lines, "locked").any(|(other, _)| other == address)
+            && !lines.iter().any(|line| line.contains("- waiting") && line.contains(address))
+    })?;
+    let short = |class: &str| {
+        class
+            .rsplit(['.', '$'])
+            .find(|it| it.starts_with(char::is_alphabetic))
+            .unwrap_or(class)
+            .to_owned()
+    };
+    let object = class
+        .strip_prefix("java.lang.Class for ")
+        .map_or_else(|| short(class), |class| short(class) + ".class");
+    Some(MonitorWait { object, owner })
+}
+
+pub(crate) fn thread_name(dump: &str, thread: i32) -> Option<&str> {
+    let heading = dump.lines().rfind(|line| thread_id(line) == Some(thread))?;
+    Some(heading.strip_prefix('"')?.rsplit_once("\" ")?.0)
+}
+
+/// The address and the class in each line such as `- locked <0x8> (a Store)`.
+fn monitors<'a>(lines: &'a [&str], verb: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    lines.iter().filter_map(move |line| {
+        let rest = line.trim().strip_prefix("- ")?.strip_prefix(verb)?;
+        rest.trim_start().strip_suffix(')')?.split_once(" (a ")
+    })
+}
+
+/// Each thread's id, with the lines under its heading.
+fn threads<'a>(lines: &'a [&'a str]) -> impl DoubleEndedIterator<Item = (i32, &'a [&'a str])> {
+    lines.iter().enumerate().filter_map(|(index, line)| {
+        let mut rest = lines[index + 1..].split(|line| line.is_empty() || line.starts_with('"'));
+        Some((thread_id(line)?, rest.next()?))
+    })
 }
 
 /// That of the thread whose heading this is.

@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 
 use crate::own::Here;
 use crate::process::Process;
-use crate::{Frame, java, python};
+use crate::{Frame, MonitorWait, java, python};
 
 /// Plain `--perf-basic-prof` always leaves a log in the current folder. Newer releases do so with this
 /// form too, and `NODE_OPTIONS` may not have the options that prevent it.
@@ -70,6 +70,16 @@ impl Runtime {
             Self::Jvm => Some(Signal::SIGQUIT),
             Self::Node => None,
         }
+    }
+
+    /// The name that such a dump gives `thread`. Linux knows only its first 15 bytes.
+    pub fn thread_name_in(self, dump: &str, thread: i32) -> Option<&str> {
+        java::thread_name(dump, thread).filter(|_| self == Self::Jvm)
+    }
+
+    /// The monitor that `thread` waits for in such a dump, if it does.
+    pub fn monitor_wait_in(self, dump: &str, thread: i32) -> Option<MonitorWait> {
+        java::monitor_wait(dump, thread).filter(|_| self == Self::Jvm)
     }
 
     /// The user's innermost frame in the last such dump, which may have other output around it.

@@ -91,3 +91,27 @@ fn a_dump_may_be_cut_anywhere() {
         }
     }
 }
+
+#[test]
+fn a_monitor_is_held_by_the_thread_that_has_locked_it_and_does_not_wait_on_it() {
+    let dump = r#"
+"owner of a long name" #1 prio=5 tid=0x01 nid=0x1 waiting for monitor entry
+	- waiting to lock <0x08> (a java.lang.Class for shop.Shop$Journal)
+	- locked <0x07> (a shop.Shop$Store)
+
+"hook" #2 prio=5 tid=0x02 nid=0x2 waiting for monitor entry
+	- waiting to re-lock in wait() <0x07> (a shop.Shop$Store)
+	- locked <0x07> (a shop.Shop$Store)
+	- locked <0x08> (a java.lang.Class for shop.Shop$Journal)
+
+"patient" #3 prio=5 tid=0x03 nid=0x3 in Object.wait()
+	- waiting on <0x07> (a shop.Shop$Store)
+	- locked <0x07> (a shop.Shop$Store)
+"#;
+    let wait = |thread| Runtime::Jvm.monitor_wait_in(dump, thread).map(|it| (it.object, it.owner));
+    assert_eq!(
+        [1, 2, 3].map(wait),
+        [Some(("Journal.class".into(), 2)), Some(("Store".into(), 1)), None]
+    );
+    assert_eq!(Runtime::Jvm.thread_name_in(dump, 1), Some("owner of a long name"));
+}

@@ -7,7 +7,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::class::without_flags;
 use super::{Entry, Grade, Section, Status, Suite};
-use crate::escape;
+use crate::{Report, escape};
 
 /// Times are added up, so each is kept far below what a `Duration` can hold.
 const LONGEST: Duration = Duration::from_secs(1 << 40);
@@ -39,7 +39,7 @@ fn test_case(command: &str, entry: &Entry, sections: &[Section]) -> TestCase {
         Grade::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
         Grade::Skipped | Grade::Known => TestCaseStatus::skipped(),
     };
-    let message = entry.reports.first().map_or(entry.detail.clone(), |report| report.headline());
+    let message = entry.reports.first().map_or(entry.detail.clone(), Report::gist);
     status.set_message(&*escape(&message)).set_type(entry.grade.name());
     if !entry.reports.is_empty() {
         let reports: Vec<_> = entry.reports.iter().map(ToString::to_string).collect();
@@ -51,6 +51,9 @@ fn test_case(command: &str, entry: &Entry, sections: &[Section]) -> TestCase {
     let evidence = entry.evidence.iter().map(|evidence| escape(&evidence.to_string()).into_owned());
     let mut lines: Vec<_> =
         std::iter::once(escape(&entry.detail).into_owned()).chain(evidence).collect();
+    let shortened = entry.reports.iter().filter(|report| report.short_replay.is_some());
+    let commands = shortened.filter_map(|report| report.replay.as_deref());
+    lines.extend(commands.map(|command| format!("The whole replay command: {}", escape(command))));
     for Section { title, rows } in sections {
         let rows = rows.iter().map(|(label, value)| format!("  {label}  {value}"));
         lines.extend(

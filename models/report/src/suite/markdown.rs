@@ -5,7 +5,7 @@ use crate::escape;
 
 pub fn render(suite: &Suite) -> String {
     let mut lines = vec![
-        format!("## curfew {}: {}\n", suite.command, suite.result()),
+        format!("## curfew {}: {}\n", suite.command, suite.shown_result()),
         format!("{}\n", text(&suite.subject)),
         "| verdict | name | detail |\n|---|---|---|".into(),
     ];

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::json::Fields;
+use super::style::count;
 use crate::{Evidence, Interleaving, Outcome, Report, Rule, Source};
 
 /// The result of a whole run.
@@ -24,6 +25,9 @@ pub struct Suite {
     /// Whether the text has the table of rules, which JSON and HTML always have.
     #[serde(skip)]
     pub rules_in_text: bool,
+    /// Whether its entries are searches of one program. It then opens with its answer.
+    #[serde(skip)]
+    pub is_of_one_program: bool,
     /// The top-level fields of the JSON that only this command has.
     #[serde(flatten)]
     pub fields: Fields,
@@ -123,6 +127,16 @@ impl Grade {
             Self::Known => "known",
             Self::Inconclusive => "inconclusive",
             Self::Fail => "fail",
+        }
+    }
+
+    /// Its words after a count.
+    pub(super) fn participle(self) -> &'static str {
+        match self {
+            Self::Pass => "passed",
+            Self::Known => "known to deviate",
+            Self::Fail => "failed",
+            Self::Skipped | Self::Inconclusive => self.name(),
         }
     }
 }
@@ -246,6 +260,7 @@ impl Suite {
             sections: Vec::new(),
             coverage: None,
             rules_in_text: false,
+            is_of_one_program: false,
             fields: Fields::default(),
             rules: rules.into_iter().map(|rule| (rule.id.clone(), rule)).collect(),
         }
@@ -280,10 +295,36 @@ impl Suite {
         }
     }
 
+    /// The status in the word that a reader sees.
+    pub(super) fn shown_result(&self) -> &'static str {
+        if self.is_of_one_program { self.worst().name() } else { self.result() }
+    }
+
+    /// The indexes of the entries, with the worst first.
+    pub(super) fn worst_first(&self) -> Vec<usize> {
+        let mut indexes = Vec::from_iter(0..self.entries.len());
+        indexes.sort_by_key(|&index| std::cmp::Reverse(self.entries[index].grade));
+        indexes
+    }
+
+    pub(super) fn has_reports(&self) -> bool {
+        self.entries.iter().any(|entry| !entry.reports.is_empty())
+    }
+
+    /// What the searches of one program have come to, as a sentence with no full stop.
+    pub(super) fn answer(&self) -> String {
+        let mut worst = self.entries.iter().filter(|entry| entry.grade == self.worst());
+        if let Some(report) = worst.find_map(|entry| entry.reports.first()) {
+            return report.verdict.clone();
+        }
+        let runs = self.entries.iter().flat_map(|entry| &entry.outcomes).filter_map(|row| row.seen);
+        let runs = count(runs.sum::<u64>() as usize, "run");
+        format!("Nothing went wrong in {runs}, which is a sample and not a proof")
+    }
+
     /// "12 passed, 1 failed", without the grades that no entry has.
     pub(super) fn tally(&self) -> String {
-        let words = ["passed", "known to deviate", "failed", "inconclusive", "skipped"];
-        let counts = Grade::ALL.map(|grade| self.count(grade)).into_iter().zip(words);
+        let counts = Grade::ALL.map(|grade| (self.count(grade), grade.participle())).into_iter();
         let counts = counts.filter(|&(n, word)| n > 0 || word == "passed");
         counts.map(|(n, word)| format!("{n} {word}")).collect::<Vec<_>>().join(", ")
     }

@@ -10,8 +10,8 @@ use super::brief::{brief, some_of};
 use super::rules::Matrix;
 use super::style::{BAD, BOLD, DIM, GOOD, WARN};
 use super::{Cause, Entry, Grade, OutcomeRow, Section, Status, Suite};
-use crate::escape;
 use crate::text::Page;
+use crate::{Outcome, escape};
 
 /// A run of no more entries than this lists them all, with their histograms.
 const SHORT_RUN: usize = 10;
@@ -21,6 +21,9 @@ const BAR: u64 = 16;
 const WIDEST_LABEL: usize = 44;
 
 pub fn write(suite: &Suite, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    if suite.is_of_one_program {
+        return write_answer_first(suite, out);
+    }
     let all = verbose || suite.entries.len() <= SHORT_RUN;
     let causes = if verbose { Vec::new() } else { suite.causes() };
     // What a long run found has to fit on a screen, however many scenarios show it.
@@ -31,7 +34,7 @@ pub fn write(suite: &Suite, verbose: bool, out: &mut impl Write) -> io::Result<(
         if all || !(matches!(entry.grade, Grade::Pass | Grade::Skipped) || entry.is_grouped()) {
             writeln!(out, "{}", heading(entry, several_targets))?;
             if verbose || (!is_brief && entry.outcomes.iter().any(|row| row.seen.is_some())) {
-                write_lines(histogram(&entry.outcomes, verbose), out)?;
+                write_lines(histogram(&entry.outcomes, verbose, |it| it.to_string()), out)?;
             }
         }
     }
@@ -44,6 +47,24 @@ pub fn write(suite: &Suite, verbose: bool, out: &mut impl Write) -> io::Result<(
     let sections = if verbose { &suite.causes_and_sections() } else { &suite.sections };
     write_lines(sections.iter().flat_map(section), out)?;
     writeln!(out, "{}", last_line(suite, all))
+}
+
+/// The answer comes again at the end, since that is what a terminal is left showing.
+fn write_answer_first(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
+    let (style, answer) = (style(suite.worst()), escape(&suite.answer()).into_owned());
+    writeln!(out, "{BOLD}curfew {}{BOLD:#}: {}", suite.command, escape(&suite.subject))?;
+    if !suite.has_reports() {
+        writeln!(out, "\n{style}{answer}{style:#}")?;
+    }
+    let worst_first = suite.worst_first().into_iter().map(|index| &suite.entries[index]);
+    write_reports(worst_first, true, false, out)?;
+    writeln!(out, "\n{BOLD}How the runs ended{BOLD:#}")?;
+    for entry in &suite.entries {
+        writeln!(out, "{}", heading(entry, false))?;
+        write_lines(histogram(&entry.outcomes, true, |outcome| outcome.end.clone()), out)?;
+    }
+    write_lines(suite.sections.iter().flat_map(section), out)?;
+    writeln!(out, "\n{style}{}{style:#}: {answer}", suite.shown_result())
 }
 
 fn write_lines(lines: impl IntoIterator<Item = String>, out: &mut impl Write) -> io::Result<()> {
@@ -115,14 +136,18 @@ fn heading(entry: &Entry, with_target: bool) -> String {
     format!("{style}{:<7}{style:#} {name}{separator}{detail}", entry.grade.name())
 }
 
-fn histogram(rows: &[OutcomeRow], verbose: bool) -> impl Iterator<Item = String> {
+fn histogram(
+    rows: &[OutcomeRow],
+    verbose: bool,
+    words: fn(&Outcome) -> String,
+) -> impl Iterator<Item = String> {
     // A crowded race allows hundreds of outcomes, and those never seen come last.
     let unseen = rows.iter().rev().take_while(|row| row.seen == Some(0)).count();
     let hidden = if verbose { 0 } else { unseen.saturating_sub(MAX_UNSEEN) };
     let rest = format!("{DIM}{:>7} {hidden} more never seen (--verbose lists them){DIM:#}", 0);
     let most = rows.iter().filter_map(|row| row.seen).max().unwrap_or(0).max(1);
     let shown = rows[..rows.len() - hidden].iter().map(move |row| {
-        let outcome = escape(&row.outcome.to_string()).into_owned();
+        let outcome = escape(&words(&row.outcome)).into_owned();
         let flag = row.shown_flaw().map_or(String::new(), |flaw| {
             let style = style(flaw.grade);
             format!("{style}{}{style:#} ", escape(&flaw.words))

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use curfew_report::suite::{Flaw, Grade, OutcomeRow};
-use curfew_spec::{Finding, Outcome, Quantifier};
+use curfew_spec::{Expectation, Finding, Outcome, Quantifier};
 
 use super::findings::Slot;
 use super::room::Room;
@@ -28,7 +28,7 @@ pub(super) fn list(searched: &Searched<'_>, listed: Listed, room: &Room, slot: &
             break;
         }
         let mut row = OutcomeRow::new(explain::outcome(&searched.case.scenario, outcome), true);
-        row.flaw = flaw(searched, &broken, outcome);
+        row.flaw = first_broken(searched, &broken, outcome).map(|it| flaw(searched, it));
         rows.push(row);
     }
     let shown = if listed == Listed::Count { MAX_LISTED } else { rows.len() };
@@ -49,7 +49,11 @@ pub(super) fn list(searched: &Searched<'_>, listed: Listed, room: &Room, slot: &
         if started.elapsed() >= time {
             break;
         }
-        let Some(timeline) = searched.explainer().witness(outcome) else { continue };
+        let timeline = match first_broken(searched, &broken, outcome) {
+            Some(expectation) => searched.explainer().witness_against(expectation, outcome),
+            None => searched.explainer().witness(outcome),
+        };
+        let Some(timeline) = timeline else { continue };
         if !room.take_for_timeline(&timeline) {
             break;
         }
@@ -60,12 +64,20 @@ pub(super) fn list(searched: &Searched<'_>, listed: Listed, room: &Room, slot: &
     }
 }
 
-/// Names the first of the `broken` expectations that the outcome breaks.
-fn flaw(searched: &Searched<'_>, broken: &[usize], outcome: &Outcome) -> Option<Flaw> {
+/// The first of the `broken` expectations that the outcome breaks.
+fn first_broken<'a>(
+    searched: &'a Searched<'_>,
+    broken: &[usize],
+    outcome: &Outcome,
+) -> Option<&'a Expectation> {
+    let mut expectations =
+        broken.iter().map(|&index| &searched.case.scenario.expectations()[index]);
+    expectations.find(|it| it.evaluate([outcome], true) != Finding::Holds)
+}
+
+fn flaw(searched: &Searched<'_>, expectation: &Expectation) -> Flaw {
     let scenario = &searched.case.scenario;
-    let mut expectations = broken.iter().map(|&index| &scenario.expectations()[index]);
-    let expectation = expectations.find(|it| it.evaluate([outcome], true) != Finding::Holds)?;
     let line = 1 + scenario.source()[..expectation.span.start].matches('\n').count();
     let word = if expectation.quantifier == Quantifier::Always { "always" } else { "never" };
-    Some(Flaw::new(Grade::Fail, format!("breaks the `{word}` of line {line}")))
+    Flaw::new(Grade::Fail, format!("breaks the `{word}` of line {line}"))
 }

@@ -4,6 +4,7 @@ mod input;
 mod levels;
 #[path = "../../common/plain.rs"]
 mod plain;
+mod report;
 mod services;
 mod trees;
 

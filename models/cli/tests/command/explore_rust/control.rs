@@ -59,7 +59,7 @@ fn an_execution_that_had_no_signal_is_repeated_without_one() {
 fn a_signal_that_was_never_sent_is_no_pass() {
     let run = odd("--after listening", "", 3);
     run.says("had not printed `listening`");
-    assert!(!run.stdout.contains("forbidden") && !run.stdout.contains("latest signal"));
+    assert!(!run.stdout.contains("failed:") && !run.stdout.contains("latest signal"));
 }
 
 #[test]

@@ -40,13 +40,23 @@ pub struct Plan {
     pub purpose: Purpose,
     /// Whether the processor's own counter follows the program's clock, which is slow.
     pub traps_ticks: bool,
+    /// Whether timers may run out while a thread is held.
+    pub stalls: bool,
     /// When to give it up.
     pub deadline: Option<Instant>,
 }
 
 impl Plan {
     pub(super) fn new(course: Course, horizon: Horizon, purpose: Purpose) -> Self {
-        Self { course, horizon, patience: None, purpose, traps_ticks: false, deadline: None }
+        Self {
+            course,
+            horizon,
+            patience: None,
+            purpose,
+            traps_ticks: false,
+            stalls: true,
+            deadline: None,
+        }
     }
 
     /// The plan that repeats a course, however late its moves come.

@@ -95,13 +95,17 @@ impl<'a> Table<'a> {
 
     /// An outcome's lines, each with whether it sets the outcome apart from another row.
     pub fn lines(&self, outcome: &Outcome) -> Vec<(String, bool)> {
-        let line = |line: &String| {
-            (line.clone(), self.rows.iter().any(|other| !other.lines.contains(line)))
+        let times = |lines: &[String], line: &String| lines.iter().filter(|it| *it == line).count();
+        // A line that comes twice sets its outcome apart from one that has it once.
+        let line = |(index, line): (usize, &String)| {
+            let so_far = times(&outcome.lines[..=index], line);
+            (line.clone(), self.rows.iter().any(|other| times(&other.lines, line) < so_far))
         };
         let ends_differ = self.rows.iter().any(|other| other.end != outcome.end);
         outcome
             .lines
             .iter()
+            .enumerate()
             .map(line)
             .chain([(format!("end {}", outcome.end), ends_differ)])
             .collect()
@@ -111,5 +115,19 @@ impl<'a> Table<'a> {
 impl Column<'_> {
     pub fn has(&self, outcome: &Outcome) -> bool {
         self.outcomes.contains(outcome)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_second_time_of_a_line_sets_an_outcome_apart() {
+        let [once, twice] = [1, 2].map(|times| Outcome::new(vec!["h 1 ok"; times], "exit 0"));
+        let column = |outcome| Column { entries: vec![0], outcomes: [outcome].into() };
+        let table = Table::new("a", vec![column(&once), column(&twice)]);
+        let differs = Vec::from_iter(table.lines(&twice).into_iter().map(|line| line.1));
+        assert_eq!(differs, [false, true, false]);
     }
 }

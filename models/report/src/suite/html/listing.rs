@@ -1,6 +1,6 @@
 //! A file or a trace as numbered lines, one of which may be marked.
 
-use crate::source::{WHOLE_FILE_LINES, printable};
+use crate::source::{LINES_NEAR_MARK, WHOLE_FILE_LINES, printable};
 use crate::{Source, Unexplained};
 
 /// Of a long text, so many lines are shown on each side of the mark.
@@ -22,8 +22,39 @@ pub struct Line {
 
 impl Listing {
     pub fn of_source(source: &Source) -> Self {
+        if !source.marks.is_empty() {
+            return Self::of_marks(source);
+        }
         let [before, marked, after] = source.split().unwrap_or([&source.text, "", ""]);
         Self::new(&printable(before), &printable(marked), &printable(after), &source.label)
+    }
+
+    fn of_marks(Source { text, marks, .. }: &Source) -> Self {
+        let line = |(number, text): (usize, &str)| {
+            let label =
+                marks.iter().find(|mark| mark.line == number).map(|mark| mark.label.clone());
+            let code = if label.is_some() { text.trim_start() } else { "" };
+            let before = text[..text.len() - code.len()].into();
+            Line {
+                number,
+                before,
+                marked: code.into(),
+                after: String::new(),
+                label: label.unwrap_or_default(),
+            }
+        };
+        let is_near =
+            |number: usize| marks.iter().any(|mark| mark.line.abs_diff(number) <= LINES_NEAR_MARK);
+        let text = printable(text);
+        let near = (1..).zip(text.lines()).filter(|(number, _)| is_near(*number));
+        // Nobody takes so few lines for the whole file.
+        Self { lines: near.map(line).collect(), left_out: 0 }
+    }
+
+    /// Whether lines are left out between this one and the one before.
+    pub fn follows_gap(&self, line: &Line) -> bool {
+        line.number > self.lines[0].number
+            && !self.lines.iter().any(|it| it.number + 1 == line.number)
     }
 
     pub fn of_trace(Unexplained { before, line, allowed }: &Unexplained) -> Self {

@@ -27,11 +27,9 @@ use steps::StepTable;
 use words::{Printable, prose};
 
 pub fn write(suite: &Suite, out: &mut impl Write) -> io::Result<()> {
-    let mut worst_first = Vec::from_iter(0..suite.entries.len());
-    worst_first.sort_by_key(|&index| std::cmp::Reverse(suite.entries[index].grade));
     let page = Page {
         suite,
-        worst_first,
+        worst_first: suite.worst_first(),
         anchors: Anchors::of(suite),
         failures: Failures::of(suite),
         matrix: Matrix::of(suite),
@@ -64,10 +62,6 @@ impl<'a> Page<'a> {
     /// What the entries are called.
     fn plural(&self) -> &'static str {
         if self.suite.command == "fuzz" { "campaigns and findings" } else { "scenarios" }
-    }
-
-    fn outcomes_title(&self) -> &'static str {
-        if self.suite.command == "explore" { "Endings" } else { "Outcomes" }
     }
 
     fn starts_open(&self, index: &usize) -> bool {
@@ -109,7 +103,11 @@ impl Entry {
     fn search_words(&self) -> String {
         let words = [&self.name, &self.target].into_iter().chain(&self.keywords);
         let words = words.chain(&self.rules).map(String::as_str).chain(self.blamed_rules());
-        words.chain([self.grade.name()]).collect::<Vec<_>>().join(" ")
+        let verdicts = self.reports.iter().map(|report| report.verdict.as_str());
+        let unseen = self.outcomes.iter().any(|row| row.seen == Some(0)).then_some("never seen");
+        let words =
+            words.chain([self.grade.name(), self.grade.participle()]).chain(verdicts).chain(unseen);
+        words.collect::<Vec<_>>().join(" ").replace('`', "")
     }
 }
 
