@@ -1,4 +1,4 @@
-# Explores a service with its client and its database, in four shards. Copy it to .github/workflows.
+# Explores the service of docs/tutorial-service.md, in two shards. Copy it to .github/workflows.
 name: Shutdown
 
 on: [pull_request]
@@ -6,23 +6,28 @@ on: [pull_request]
 permissions:
   contents: read
 
+env:
+  # The Git repository that you install curfew from.
+  CURFEW_URL: https://example.com/curfew.git
+
 jobs:
   explore:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2, 3, 4]
+        shard: [1, 2]
     steps:
-      # Check out, build your service and install curfew here.
-      - run: sudo apt-get install -y redis-server
+      - uses: actions/checkout@v4
+      - run: sudo apt-get update && sudo apt-get install -y redis-server python3-redis
+      - run: cargo install --locked --git "$CURFEW_URL" curfew-cli
       # Ubuntu forbids the namespaces of curfew's full sandbox.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: |
-          curfew explore --shard ${{ matrix.shard }}/${{ strategy.job-total }} \
-            --junit explore.xml --html explore.html \
-            --with redis-server --client ./three-orders.sh --check ./all-stored.sh -- ./start.sh
+      - run: >
+          curfew explore --with redis-server --client 'sh client.sh' --check 'sh check.sh'
+          --shard ${{ matrix.shard }}/${{ strategy.job-total }} --junit explore.xml --html explore.html
+          -- python3 shop.py
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -28,7 +28,7 @@ use crate::sources::Result;
 /// Exits with 0 if all is well, 1 if a check fails and 2 on any other error.
 #[derive(Parser)]
 enum Command {
-    /// Prints docs/evidence.md
+    /// Prints proofs/evidence.md
     Table,
     /// Checks that every rule but `happens-before` heads a theorem
     Rules {

@@ -1,4 +1,4 @@
-//! Writes docs/evidence.md from the rule ids that theorems, scenarios and the core cite.
+//! Writes proofs/evidence.md from the rule ids that theorems, scenarios and the core cite.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ const COUNTEREXAMPLES: &str = "proofs/Curfew/Counterexamples.lean";
 
 const HEAD: &str = "# Evidence for each rule
 
-[verification.md](verification.md) says what each kind of evidence is worth, and **none** marks a gap.
+[verification.md](../docs/verification.md) says what each kind of evidence is worth, and **none** marks a gap.
 `ci/proofs --write` generates this page.
 
 - **Theorems** are counted for each file. Search it for the rule's id, and read each statement, since a

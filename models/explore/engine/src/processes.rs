@@ -4,8 +4,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use curfew_process::sandbox::Instance;
-use curfew_process::share_one_processor;
-use curfew_report::suite::{Error, Result, Suite};
+use curfew_report::suite::{Result, Suite};
 use curfew_search::sweep::{Executor, Found, Plan, Purpose, Repeats, Run, Sweep};
 use curfew_search::{End, Execution, Failure, Stop, Violation};
 
@@ -39,13 +38,9 @@ pub fn explore_processes(supervisor: &dyn Supervisor, settings: &Settings) -> Re
         settings.first_report.set(found.map(|found| suite(Some(found))));
     };
     let work = |number| {
-        let settle = |_: &_| {
-            share_one_processor(number)
-                .map_err(|error| Error::new(format!("cannot choose a processor: {error}")))
-        };
         let mut job = ProcessesJob {
             supervisor,
-            job: Job::open(exploration, number, settle)?.0,
+            job: Job::open(exploration, number, |_| job::choose_processor(number))?.0,
             traps_ticks: None,
             announce: &announce,
         };
@@ -107,11 +102,7 @@ impl ProcessesJob<'_> {
         let mut execution = Execution { end, record, failure, took: started.elapsed(), details };
         let result = ended.and_then(|_| {
             self.job.check(&mut execution, |command, streams, limit| {
-                tree.check(command, streams, limit).map_err(|interruption| match interruption {
-                    Interruption::Failed(error) => error,
-                    Interruption::Refused(why) => Error::new(format!("during the check: {why}")),
-                    Interruption::Ended(_) => Error::new("the time ran out during the check"),
-                })
+                tree.check(command, streams, limit).map_err(Interruption::during_check)
             })
         });
         Ok((Run { execution: Execution { took: started.elapsed(), ..execution }, notes }, result))

@@ -1,4 +1,4 @@
-//! The tutorial and the README's first example do what they show.
+//! The tutorials and the README's first example do what they show.
 
 use std::fs;
 
@@ -30,14 +30,15 @@ fn blocks(page: &str) -> Vec<Block<'_>> {
     blocks
 }
 
-fn follow(folder: &Folder, block: &Block) {
-    let path = block.file.map(|file| folder.0.path().join("jobs").join(file));
+/// `project` is the folder in which the page has its reader work.
+fn follow(folder: &Folder, project: &str, block: &Block) {
+    let path = block.file.map(|file| folder.0.path().join(project).join(file));
     match (block.language, path) {
         ("diff", Some(path)) => {
             fs::write(&path, patched(fs::read_to_string(&path).unwrap(), block.text)).unwrap();
         }
         (_, Some(path)) => fs::write(path, block.text).unwrap(),
-        ("console", None) => assert_shown(folder, block.text),
+        ("console", None) => assert_shown(folder, project, block.text),
         (_, None) => drop(folder.run(&format!("set -e\n{}", block.text), 0)),
     }
 }
@@ -54,11 +55,11 @@ fn patched(mut text: String, diff: &str) -> String {
     text
 }
 
-fn assert_shown(folder: &Folder, transcript: &str) {
+fn assert_shown(folder: &Folder, project: &str, transcript: &str) {
     let (line, shown) = transcript.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
     let status = if shown.contains("\npass ") { 0 } else { 1 };
     let target = env!("CARGO_TARGET_TMPDIR");
-    let run = folder.run(&format!("cd jobs; export CARGO_TARGET_DIR='{target}'; {line}"), status);
+    let run = folder.run(&format!("cd {project}; export CARGO_TARGET_DIR='{target}'; {line}"), status);
     for part in shown.split(GAP) {
         run.says(part.trim());
     }
@@ -68,7 +69,7 @@ fn assert_shown(folder: &Folder, transcript: &str) {
 #[ignore = "asks the registry for ctrlc: ci/explore runs it"]
 fn the_tutorial_and_the_readme_are_true() {
     let folder = Folder::new();
-    blocks(&page("docs/tutorial.md")).iter().for_each(|block| follow(&folder, block));
+    blocks(&page("docs/tutorial.md")).iter().for_each(|block| follow(&folder, "jobs", block));
     assert!(folder.read("jobs/explore.xml").contains("failures=\"0\""));
 
     let (folder, readme) = (Folder::new(), page("README.md"));
@@ -76,5 +77,19 @@ fn the_tutorial_and_the_readme_are_true() {
     let mut example = blocks(&readme);
     example.retain(|block| ["rs", "console"].contains(&block.language));
     assert_eq!(example.len(), 2);
-    example.iter().for_each(|block| follow(&folder, block));
+    example.iter().for_each(|block| follow(&folder, "jobs", block));
+}
+
+#[test]
+#[ignore = "needs Redis and its client for Python: ci/servers runs it"]
+fn the_tutorial_on_a_service_is_true_and_is_what_its_workflow_runs() {
+    let (folder, tutorial) = (Folder::new(), page("docs/tutorial-service.md"));
+    blocks(&tutorial).iter().for_each(|block| follow(&folder, ".", block));
+    assert!(folder.read("explore.xml").contains("failures=\"0\""));
+
+    let workflow = page("examples/github/explore.yml");
+    let mut lines = workflow.lines().map(str::trim);
+    let options = lines.find(|line| line.starts_with("curfew explore")).unwrap();
+    let program = lines.find(|line| line.starts_with("-- ")).unwrap();
+    assert!(tutorial.contains(&format!("$ {options} {program}\n")));
 }

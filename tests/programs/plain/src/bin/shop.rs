@@ -2,10 +2,11 @@
 //! so that `rustc` alone builds it.
 //!
 //! The server answers before it has stored an order, and TERM ends it at once. With `fixed` it stores
-//! the order first.
+//! the order first, and with `once` it then ends.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
+use std::time::Duration;
 use std::{env, thread};
 
 const SERVER: &str = "127.0.0.1:18401";
@@ -14,11 +15,13 @@ const DATABASE: &str = "127.0.0.1:18402";
 fn main() -> io::Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["database"] => database(),
+        ["database"] => database(Duration::ZERO),
+        ["database", "slow"] => database(Duration::from_secs(5)),
         ["order", id] => call(SERVER, id).map(|answer| print!("{answer}")),
         ["stored"] => call(DATABASE, "list").map(|answer| print!("{answer}")),
-        ["fixed"] => serve(true),
-        _ => serve(false),
+        ["fixed"] => serve(true, usize::MAX),
+        ["once"] => serve(true, 1),
+        _ => serve(false, usize::MAX),
     }
 }
 
@@ -32,8 +35,8 @@ fn first_line(stream: &TcpStream) -> io::Result<String> {
     BufReader::new(stream).lines().next().unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()))
 }
 
-fn serve(is_fixed: bool) -> io::Result<()> {
-    for stream in TcpListener::bind(SERVER)?.incoming() {
+fn serve(is_fixed: bool, orders: usize) -> io::Result<()> {
+    for stream in TcpListener::bind(SERVER)?.incoming().take(orders) {
         let mut stream = stream?;
         let order = format!("order {}", first_line(&stream)?);
         let answer = format!("{order}\n");
@@ -46,7 +49,7 @@ fn serve(is_fixed: bool) -> io::Result<()> {
     Ok(())
 }
 
-fn database() -> io::Result<()> {
+fn database(delay: Duration) -> io::Result<()> {
     let mut orders = String::new();
     for stream in TcpListener::bind(DATABASE)?.incoming() {
         let mut stream = stream?;
@@ -55,6 +58,7 @@ fn database() -> io::Result<()> {
             Ok(order) => orders += &format!("{order}\n"),
             Err(_) => {}
         }
+        thread::sleep(delay);
     }
     Ok(())
 }
