@@ -41,6 +41,7 @@ fn arrival(trace: &Trace) -> Option<(Option<Location>, String)> {
             Moment::After(action) => format!("in or just after {}", quoted(action)),
             Moment::In(action) => format!("in {}", quoted(action)),
             Moment::Past(action) => format!("just after {}", quoted(action)),
+            Moment::BetweenTasks => "in the executor, between tasks".into(),
         };
         Some((
             event.at.clone(),
@@ -133,6 +134,11 @@ fn wait(Wait { thread, obstacle, holder, at }: &Wait) -> curfew_report::Wait {
             format!("{what}, in {}", system_call(call, object))
         }
         Obstacle::Work(library) => format!("work, inside {library}"),
+        Obstacle::Future(future) => format!("`{future}` to be ready"),
+        Obstacle::FirstPoll => "its first poll".into(),
+        Obstacle::Poll => "a thread to run on".into(),
+        Obstacle::WakeUp(None) => "a wake-up, at an `.await` that was not found".into(),
+        Obstacle::WakeUp(Some(step)) => format!("a wake-up, some time after its step at {step}"),
     };
     let mut wait = curfew_report::Wait::new(thread, waits_for);
     (wait.holder, wait.location) = (holder.clone(), at.as_ref().map(|at| at.name.clone()));
@@ -162,6 +168,7 @@ fn words(action: &Action) -> String {
         Action::BeginsHandler => "begins".into(),
         Action::GoesOn => "goes on".into(),
         Action::Ends => "ends".into(),
+        Action::IsCancelled => "is cancelled".into(),
         Action::In(function) => function.clone(),
         Action::InLibrary(library) => format!("inside {library}"),
         Action::Atomic => "an atomic operation".into(),

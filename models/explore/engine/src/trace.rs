@@ -5,7 +5,8 @@ use std::sync::Arc;
 use curfew_report::{Rule, Source};
 use curfew_search::Signal;
 
-/// One execution, in the user's own terms. Threads are known by their names, which all differ.
+/// One execution, in the user's own terms. Threads are known by their names, which all differ. A task
+/// of Tokio's counts as a thread.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// The steps, in order.
@@ -63,6 +64,7 @@ pub enum Action {
     BeginsHandler,
     GoesOn,
     Ends,
+    IsCancelled,
     /// A step somewhere inside this function.
     In(String),
     InLibrary(String),
@@ -107,6 +109,8 @@ pub enum Moment {
     In(Box<Action>),
     /// It has finished this.
     Past(Box<Action>),
+    /// It belongs to an executor, and runs no task just now.
+    BetweenTasks,
 }
 
 /// A thread that is left at the end.
@@ -140,6 +144,12 @@ pub enum Obstacle {
     Notification(String),
     Return(String),
     Work(String),
+    Future(String),
+    FirstPoll,
+    /// A task needs a thread, which its executor does not give it.
+    Poll,
+    /// A task's `.await` is not known. It comes with the place of its last step.
+    WakeUp(Option<String>),
     /// What would end a system call, the call, and what it is made on.
     SystemCall(&'static str, String, Option<String>),
 }

@@ -66,7 +66,14 @@ fn is_milestone(event: &Event) -> bool {
     use Action::*;
     matches!(
         event.action,
-        BeginsHandler | Panics | DoesNotCatch(_) | Exits(_) | BeginsNaturalEnd | Halts(_) | Does(_)
+        BeginsHandler
+            | Panics
+            | DoesNotCatch(_)
+            | Exits(_)
+            | BeginsNaturalEnd
+            | Halts(_)
+            | Does(_)
+            | IsCancelled
     )
 }
 
