@@ -4,11 +4,12 @@ use std::hash::BuildHasher;
 use std::time::Duration;
 
 use curfew_explore::{Context, Flow, Interruption, Panic, Running, Transcript, Workplace};
-use curfew_search::{End, Lease, Point, Runner, Signal, Site};
+use curfew_search::{End, Lease, Point, Runner, Signal, Site, Whereabouts};
 use rustc_hash::FxBuildHasher;
 
 use crate::jvm::{self, Jvm};
 use crate::outside::Patience;
+use crate::places::is_users;
 use crate::refusal::{Refusal, Result};
 use crate::setup::Java;
 use crate::step;
@@ -77,7 +78,8 @@ impl<'a> JavaRunner<'a> {
             self.step()?;
             let tracker = &mut self.tracker;
             let goes_on = tracker.threads[number].state == State::Ready && !yields(tracker);
-            let is_leased = steps < lease.steps && !lease.stops_at_points;
+            let is_awaited = lease.stops_at.is_some() && lease.stops_at == Some(site(tracker)?);
+            let is_leased = steps < lease.steps && !lease.stops_at_points && !is_awaited;
             if !goes_on || !is_leased || tracker.has_started_up() != had_started_up {
                 return Ok(steps);
             }
@@ -117,6 +119,13 @@ impl Runner<Interruption> for JavaRunner<'_> {
             context.sandbox.signal(process, signal).map_err(Interruption::Failed)?;
             Ok(0)
         })
+    }
+
+    fn whereabouts(&mut self, thread: usize) -> Flow<Whereabouts> {
+        let tracker = &mut self.tracker;
+        let stack = tracker.stack_of(thread).map_err(|cause| tracker.jvm.explain(cause))?;
+        let line = stack.iter().find(|it| is_users(it)).map(|it| tracker.places.locate(it).name);
+        Ok(Whereabouts { thread: tracker.threads[thread].name.clone(), line })
     }
 }
 

@@ -42,6 +42,15 @@ pub(crate) enum Ending {
     Varied,
 }
 
+/// How a point is found again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum By {
+    /// By its thread's steps, which is exact.
+    Steps,
+    /// By its site and the number of its visit.
+    Visit,
+}
+
 pub(crate) struct Aim<'a> {
     rules: &'a Rules,
     random: Rng,
@@ -59,10 +68,18 @@ impl<'a> Aim<'a> {
     }
 
     /// With no signal to send, the plan has a pause at the point.
-    pub fn plan(&mut self, schedule: &Token, point: SignalPoint, ending: Ending) -> Plan<'_> {
+    pub fn plan(
+        &mut self,
+        schedule: &Token,
+        point: SignalPoint,
+        by: By,
+        ending: Ending,
+    ) -> Plan<'_> {
         let (mut token, random) = (point.way_in(schedule), &mut self.random);
-        let pause = self.rules.signals.is_empty().then_some(point.at);
-        if pause.is_none() {
+        let pause = self.rules.signals.is_empty().then_some(point.at).filter(|_| by == By::Steps);
+        if by == By::Visit {
+            token = token.anchored(point.visit(), point.steps);
+        } else if pause.is_none() {
             let action = Action::Signal(ProcessId::MAIN);
             token.decisions.push(Decision { at: point.at, action });
         }
@@ -87,6 +104,7 @@ impl<'a> Aim<'a> {
         Plan {
             strategy: Some(strategy),
             pause,
+            expected: Some(point.visit()).filter(|_| by == By::Steps),
             later_signal: Horizon { points, ..Horizon::NEAR },
             later_sites: Some(&mut self.later_sites),
             ..Plan::following(token)
@@ -94,8 +112,11 @@ impl<'a> Aim<'a> {
     }
 
     /// Learns from the execution of such a plan, and says whether it came to the point as planned.
-    pub fn has_hit(&mut self, point: SignalPoint, record: &Record) -> bool {
+    pub fn has_hit(&mut self, point: SignalPoint, by: By, record: &Record) -> bool {
         self.longest_ending = self.longest_ending.max(record.points_since_signal);
-        record.fingerprint_at_signal == Some(point.fingerprint)
+        // As many steps can lead to another site.
+        record.interruption.as_ref().is_some_and(|it| {
+            it.at == point.visit() && (by == By::Visit || it.fingerprint == point.fingerprint)
+        })
     }
 }

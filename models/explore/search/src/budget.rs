@@ -16,6 +16,8 @@ const STEPS_FOR_A_SECOND: f64 = 2000.0;
 const OVERTIME: Duration = Duration::from_secs(5);
 /// Slow executions may stretch the overtime to this, unless the user has set a time.
 const MAX_OVERTIME: Duration = Duration::from_secs(30);
+/// A failure that does not come every time gets the time of so many executions.
+const EXECUTIONS_TO_COUNT: u32 = 16;
 
 /// The time and the runs that a search may take.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +72,12 @@ impl Budget {
         let overtime =
             if self.is_default() { (took * 4).clamp(OVERTIME, MAX_OVERTIME) } else { OVERTIME };
         Some(Self { is_shared: false, ..*self }.deadline(true)?.max(Instant::now() + overtime))
+    }
+
+    /// The same for one that does not come every time. Only the default budget grows for that.
+    pub(crate) fn deadline_to_count(&self, took: Duration) -> Option<Instant> {
+        let needed = if self.is_default() { took * EXECUTIONS_TO_COUNT } else { Duration::ZERO };
+        Some(self.deadline_to_explain(took)?.max(Instant::now() + needed))
     }
 
     /// How long `more` executions take at the pace of those that are `done`.

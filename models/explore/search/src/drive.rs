@@ -15,7 +15,13 @@ pub fn drive<E>(runners: &mut [&mut dyn Runner<E>], scheduler: &mut Scheduler) -
         let point;
         (moved, point) = match next {
             Move::Run(thread, lease) => {
-                (thread.process, runners[thread.process.0].run(thread.number, lease)?)
+                let runner = &mut runners[thread.process.0];
+                let point = runner.run(thread.number, lease)?;
+                if let Some(path) = scheduler.probed().filter(|it| !it.has_name(thread, point.site))
+                {
+                    path.name(thread, point.site, runner.whereabouts(thread.number)?);
+                }
+                (thread.process, point)
             }
             Move::Signal { signal, to, now } => (to, runners[to.0].signal(signal, now)?),
             Move::Wait(limit) => {

@@ -5,11 +5,13 @@ use std::hash::BuildHasher;
 use std::time::Duration;
 
 use curfew_report::suite::Result;
+use fastrand::Rng;
 use nix::sys::signal::Signal;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{
-    End, Execution, Executor, Failure, Lease, Plan, Point, Rules, Runner, Scheduler, Site, drive,
+    End, Execution, Executor, Failure, Lease, Plan, Point, Rules, Runner, Scheduler, Site,
+    Whereabouts, drive,
 };
 
 pub const STEP_TIME: Duration = Duration::from_millis(1);
@@ -39,6 +41,8 @@ pub enum Op {
     Note,
     /// The runner loses control.
     Escape,
+    /// Goes to this operation in one execution of so many, whatever the token says.
+    Maybe(u32, usize),
     Sleep(u64),
     Exit(i32),
     Panic,
@@ -55,6 +59,8 @@ pub struct World {
     /// By thread and operation.
     rounds: FxHashMap<(usize, usize), u32>,
     has_panicked: bool,
+    /// It differs from one execution to the next.
+    chance: u64,
     /// Each step as `THREAD.OPERATION`, with `PROCESS:` before it unless that is 0, and each signal.
     pub log: Vec<String>,
     /// The time at the last lease or signal.
@@ -75,6 +81,10 @@ struct Process<'a> {
 impl Process<'_> {
     fn next_op(&self, thread: usize) -> Option<Op> {
         self.code[thread].get(self.threads[thread].0).copied()
+    }
+
+    fn site(&self) -> Site {
+        Site(FxBuildHasher.hash_one((self.number, self.last, self.threads[self.last].0)))
     }
 
     fn is_ready(&self, thread: usize) -> bool {
@@ -100,6 +110,11 @@ impl Process<'_> {
                 *rounds += 1;
                 *at = if rounds.is_multiple_of(times) { *at } else { to };
             }
+            Some(Op::Maybe(one_in, to)) => {
+                let mut random = Rng::with_seed(world.chance);
+                *at = if random.u32(..one_in) == 0 { to } else { *at };
+                world.chance = random.u64(..);
+            }
             Some(Op::Add) => world.number += 1,
             Some(Op::Note) => {
                 let digit = char::from_digit(world.number, 10);
@@ -119,7 +134,7 @@ impl Runner<End> for Process<'_> {
     fn look(&mut self) -> std::result::Result<Point, End> {
         let threads = 0..self.threads.len();
         Ok(Point {
-            site: Site(FxBuildHasher.hash_one((self.number, self.last, self.threads[self.last].0))),
+            site: self.site(),
             is_ending: matches!(self.next_op(self.last), Some(Op::Exit(_))),
             has_printed_text: self.world.borrow().flags.contains(&PRINTED),
             ready: threads.clone().filter(|&thread| self.is_ready(thread)).collect(),
@@ -137,6 +152,9 @@ impl Runner<End> for Process<'_> {
         while steps == 0 || (!stops && steps < lease.steps && self.is_ready(thread)) {
             self.step(thread, lease.now + STEP_TIME * steps as u32)?;
             steps += 1;
+            if lease.stops_at == Some(self.site()) {
+                break;
+            }
         }
         Ok(Point { steps, ..self.look()? })
     }
@@ -149,6 +167,11 @@ impl Runner<End> for Process<'_> {
         });
         self.look()
     }
+
+    fn whereabouts(&mut self, thread: usize) -> std::result::Result<Whereabouts, End> {
+        let line = self.next_op(thread).map(|_| format!("line {}", self.threads[thread].0));
+        Ok(Whereabouts { thread: format!("t{thread}"), line })
+    }
 }
 
 pub struct Fake {
@@ -158,6 +181,7 @@ pub struct Fake {
     pub is_eager: bool,
     /// The log of every execution so far.
     pub logs: Vec<Vec<String>>,
+    pub chance: Rng,
     was_ready: bool,
 }
 
@@ -169,6 +193,7 @@ impl Fake {
             rules: Rules::default(),
             is_eager: false,
             logs: Vec::new(),
+            chance: Rng::with_seed(0),
             was_ready: false,
         }
     }
@@ -178,8 +203,8 @@ impl Executor for Fake {
     type Details = World;
 
     fn execute(&mut self, plan: Plan) -> Result<Execution<World>> {
-        let (program, world) =
-            (&self.programs[self.logs.len().min(self.programs.len() - 1)], RefCell::default());
+        let program = &self.programs[self.logs.len().min(self.programs.len() - 1)];
+        let world = RefCell::new(World { chance: self.chance.u64(..), ..World::default() });
         let mut processes = Vec::new();
         for (number, code) in program.iter().enumerate() {
             let threads = vec![(0, None); code.len()];

@@ -2,8 +2,10 @@
 //! of its first schedule, and of every later one if the budget can grow.
 //!
 //! Any other site is only on offer. It is tried as soon as can be, and counts once it has been.
+//!
+//! A site that does not come when the signal is aimed at it is *missed*. It is tried anew if it is seen again.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ids::Site;
 
@@ -14,6 +16,8 @@ pub struct Floor {
     sites: FxHashMap<Site, bool>,
     /// The same for those on offer.
     offered: FxHashMap<Site, bool>,
+    /// Those of either kind that were missed, and have not had the signal since.
+    elusive: FxHashSet<Site>,
     /// How many have had the signal.
     pub tried: u64,
     /// How many were seen once, and did not come again when the signal was aimed at them.
@@ -49,9 +53,18 @@ impl Floor {
 
     /// A site that was claimed has had the signal.
     pub(crate) fn count_tried(&mut self, site: Site) {
-        self.offered.remove(&site);
+        let was_offered = self.offered.remove(&site).is_some();
+        self.missed -= u64::from(self.elusive.remove(&site) && !was_offered);
         self.sites.insert(site, true);
         self.tried += 1;
+    }
+
+    /// A site that was claimed has not come.
+    pub(crate) fn count_missed(&mut self, site: Site) {
+        let is_offered = self.offered.contains_key(&site);
+        let sites = if is_offered { &mut self.offered } else { &mut self.sites };
+        sites.insert(site, false);
+        self.missed += u64::from(self.elusive.insert(site) && !is_offered);
     }
 
     /// How many it has seen, without those that are [`beyond`](Self::beyond) it.
@@ -66,6 +79,11 @@ impl Floor {
 
     /// How many more were seen too late or too far ahead to get the signal. A pass does not need them.
     pub fn beyond(&self) -> u64 {
-        self.offered.len() as u64
+        self.offered.len() as u64 - self.missed_beyond()
+    }
+
+    /// How many more were missed, which a pass does not need either.
+    pub fn missed_beyond(&self) -> u64 {
+        self.elusive.iter().filter(|site| self.offered.contains_key(site)).count() as u64
     }
 }

@@ -12,12 +12,13 @@ use std::time::Instant;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::aim::{Aim, Ending};
+use crate::aim::{Aim, By, Ending};
 use crate::allowance::{Cost, EFFORT_TO_START};
 use crate::executor::Executor;
 use crate::ids::Site;
 use crate::plan::{FarLimit, Listing, Plan, Record, SignalPoint};
-use crate::runs::{Runs, Searched};
+use crate::runs::{Halt, Runs, Searched};
+use crate::stray;
 use crate::token::Token;
 
 const EFFORT_OF_FIRST_ROUND: u64 = 8 * EFFORT_TO_START;
@@ -130,17 +131,24 @@ impl LookAhead {
                 continue;
             }
             // The site may get no other chance, so luck must not decide between its two endings.
-            let Some(record) = self.signal_at(runs, aim, &way.token, point, Ending::Abrupt)? else {
+            let mut by = runs.by();
+            let mut record = self.signal_at(runs, aim, way, point, by, Ending::Abrupt)?;
+            if record.is_none() {
+                by = By::Visit;
+                record = self.signal_at(runs, aim, way, point, by, Ending::Abrupt)?;
+            }
+            let Some(record) = record else {
+                runs.tally.coverage().floor.count_missed(point.site);
                 continue;
             };
             runs.tally.coverage().floor.count_tried(point.site);
             let has_died_at_once = record.points_since_signal == 0;
             if !has_died_at_once {
-                self.signal_at(runs, aim, &way.token, point, Ending::Lingering)?;
+                self.signal_at(runs, aim, way, point, by, Ending::Lingering)?;
             }
             // A point lies before its step, so what a new step has done shows only at the next.
             if is_first.get(index + 1) == Some(&false) {
-                self.signal_at(runs, aim, &way.token, way.points[index + 1], Ending::Abrupt)?;
+                self.signal_at(runs, aim, way, way.points[index + 1], By::Steps, Ending::Abrupt)?;
             }
         }
         Ok(true)
@@ -173,7 +181,8 @@ impl LookAhead {
                 break;
             }
             *self.sampled.entry(point.site).or_default() += EFFORT_TO_START + point.effort;
-            self.signal_at(runs, aim, &way.token, point, Ending::Varied)?;
+            // The way has passed most visits of an old site without counting them.
+            self.signal_at(runs, aim, way, point, By::Steps, Ending::Varied)?;
         }
         Ok(())
     }
@@ -184,14 +193,19 @@ impl LookAhead {
         &mut self,
         runs: &mut Runs<X>,
         aim: &mut Aim,
-        way: &Token,
+        way: &Record,
         point: SignalPoint,
+        by: By,
         ending: Ending,
     ) -> Searched<Option<Record>, X> {
-        let execution = runs.far(aim.plan(way, point, ending))?;
+        let execution = runs.far(aim.plan(&way.token, point, by, ending))?;
         // A JVM stops at every step, even where its runner does not return.
         self.spent.add(execution.record.effort.max(point.effort), execution.took);
-        let has_hit = aim.has_hit(point, &execution.record) && execution.failure.is_none();
+        let has_hit = aim.has_hit(point, by, &execution.record) && execution.failure.is_none();
+        if !has_hit && by == By::Steps && execution.failure.is_none() {
+            stray::locate(runs.executor, runs.tally, [way, &execution.record], execution.took)
+                .map_err(Halt::Error)?;
+        }
         runs.tally.coverage().points_tried += u64::from(has_hit);
         Ok(has_hit.then_some(execution.record))
     }

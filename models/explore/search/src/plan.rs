@@ -3,11 +3,13 @@
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ids::Site;
+use crate::ids::{Site, ThreadId};
+use crate::path::Path;
 use crate::strategy::Strategy;
-use crate::token::{Position, Token};
+use crate::sweep::{Repeats, Visit};
+use crate::token::{Anchor, Decision, Hold, Position, Token};
 
 /// The decisions of a token, and a chooser for the rest.
 pub struct Plan<'a> {
@@ -17,6 +19,11 @@ pub struct Plan<'a> {
     pub(crate) strategy: Option<Strategy<'a>>,
     /// Where the strategy takes over, in a search that has no signal to mark the place.
     pub(crate) pause: Option<Position>,
+    /// The visit at which the token's first signal is meant to come. An execution that lists no points
+    /// cannot count all the visits itself.
+    pub(crate) expected: Option<Visit>,
+    /// It goes through the turn of this number step by step, and is then given up.
+    pub(crate) probed_turn: Option<usize>,
     /// When the first signal is sent, unless the token has one.
     pub(crate) first_signal: Horizon,
     /// When a later signal is sent, counted from the one before.
@@ -38,9 +45,11 @@ pub struct Plan<'a> {
 impl Plan<'_> {
     pub(crate) fn following(token: Token) -> Self {
         Self {
+            strategy: token.anchor.as_ref().and_then(|anchor| anchor.hold).map(Strategy::holding),
             token,
-            strategy: None,
             pause: None,
+            expected: None,
+            probed_turn: None,
             first_signal: Horizon::NEAR,
             later_signal: Horizon::NEAR,
             later_sites: None,
@@ -125,6 +134,10 @@ pub enum Stop {
 pub(crate) struct SignalPoint {
     pub at: Position,
     pub site: Site,
+    /// How many visits to that came before.
+    pub number: u64,
+    /// How many steps all threads have taken.
+    pub steps: u64,
     /// How many of the schedule's decisions come before it.
     pub decisions_before: usize,
     pub fingerprint: u64,
@@ -138,8 +151,24 @@ impl SignalPoint {
     /// The part of `schedule` that leads here.
     pub fn way_in(&self, schedule: &Token) -> Token {
         let decisions = schedule.decisions[..self.decisions_before].to_vec();
-        Token { seed: schedule.seed, wait: self.wait, decisions }
+        Token { wait: self.wait, decisions, ..Token::of_seed(schedule.seed) }
     }
+
+    pub fn visit(&self) -> Visit {
+        Visit { site: self.site, number: self.number }
+    }
+}
+
+/// The moment of the first signal, or of the pause.
+#[derive(Clone, Debug)]
+pub(crate) struct Interruption {
+    pub at: Visit,
+    /// A hash of all the thread switches before it.
+    pub fingerprint: u64,
+    /// How many of the execution's decisions came before it.
+    pub decisions_before: usize,
+    /// How many steps each thread had taken.
+    pub steps: FxHashMap<ThreadId, u64>,
 }
 
 /// What the scheduler did.
@@ -147,7 +176,9 @@ impl SignalPoint {
 pub struct Record {
     /// The token that repeats the execution.
     pub token: Token,
-    /// Whether every decision of the plan's token was taken.
+    /// How often that has failed in the same way, if it is inexact and was run again.
+    pub repeats: Repeats,
+    /// Whether every decision of the plan's token was taken, or if that is inexact, its anchor came.
     pub fits: bool,
     /// Whether what the signal waits for has happened.
     pub is_ready: bool,
@@ -156,8 +187,8 @@ pub struct Record {
     pub(crate) points: Vec<SignalPoint>,
     /// How many of the signals were sent.
     pub signals_sent: usize,
-    /// A hash of all the thread switches before the first signal, or the pause.
-    pub(crate) fingerprint_at_signal: Option<u64>,
+    pub(crate) interruption: Option<Interruption>,
+    pub(crate) path: Path,
     /// A hash of all the thread switches.
     pub(crate) fingerprint: u64,
     pub(crate) steps: u64,
@@ -175,4 +206,28 @@ pub struct Record {
     pub(crate) effort: u64,
     /// How long threads that could move were held up while timers ran out.
     pub stalled: Duration,
+}
+
+impl Record {
+    /// The tokens that may repeat the execution though its steps differ, the most faithful first.
+    pub(crate) fn inexact_tokens(&self) -> Vec<Token> {
+        let by_steps = Token { is_inexact: true, ..self.token.clone() };
+        let Some(Interruption { at, decisions_before, steps, .. }) = &self.interruption else {
+            return vec![by_steps];
+        };
+        let (before, after) = self.token.decisions.split_at(*decisions_before);
+        let from_anchor = |&(mut decision): &Decision| {
+            decision.at.steps -= steps.get(&decision.at.thread).copied().unwrap_or_default();
+            decision
+        };
+        let after = after.iter().skip(usize::from(self.signals_sent > 0)).map(from_anchor);
+        let way_in = Token { decisions: before.to_vec(), ..Token::of_seed(self.token.seed) };
+        let way_in = way_in.anchored(*at, steps.values().sum());
+        let with = |hold, decisions| Token {
+            anchor: Some(Anchor { at: *at, hold, decisions }),
+            ..way_in.clone()
+        };
+        let held = [Hold::UntilEnd, Hold::ForGood].map(|hold| with(Some(hold), Vec::new()));
+        [with(None, after.collect())].into_iter().chain(held).chain([by_steps]).collect()
+    }
 }

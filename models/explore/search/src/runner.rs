@@ -5,6 +5,7 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 
 use crate::ids::Site;
+use crate::path::Whereabouts;
 
 /// Controls one process. It knows threads by their numbers in that process.
 ///
@@ -23,6 +24,11 @@ pub trait Runner<E> {
     /// them lets a thread move, this says how long that has taken.
     fn wait(&mut self, _limit: Duration) -> Result<Option<Duration>, E> {
         Ok(None)
+    }
+
+    /// Where a thread has stopped last. It is asked only in a traced execution.
+    fn whereabouts(&mut self, thread: usize) -> Result<Whereabouts, E> {
+        Ok(Whereabouts { thread: format!("outside {thread}"), line: None })
     }
 }
 
@@ -80,6 +86,8 @@ pub struct Lease {
     pub is_alone: bool,
     /// Whether it may pass the points of a site that it has often stopped at in this execution.
     pub skips_old_sites: bool,
+    /// It returns at every visit to this site, whatever else the lease allows.
+    pub stops_at: Option<Site>,
     /// Whether to return after each write, which may be the text that the signal waits for.
     pub stops_after_writing: bool,
     /// The time by which files are dated from now on, if that has changed.

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use curfew_report::suite::Error;
 
+use crate::aim::By;
 use crate::allowance::Cost;
 use crate::executor::{Execution, Executor};
 use crate::failure::{Doubt, End, Failure};
-use crate::plan::{Plan, Stop};
+use crate::plan::{Plan, Record, Stop};
+use crate::stray::{self, TRIES};
 use crate::tally::Tally;
 
 /// One execution in so many is run twice, to see that the program repeats itself to its end.
 const REPEAT_EVERY: u64 = 64;
-/// A busy machine can disturb one execution, but not so many in a row.
-const TRIES: usize = 3;
 /// An execution that is cut short is no pass if it took this long, and so many times the longest.
 const SUSPICIOUS: Duration = Duration::from_secs(1);
 const SUSPICIOUS_TIMES: u32 = 20;
@@ -106,31 +106,39 @@ impl<'a, X: Executor> Runs<'a, X> {
 
     fn repeat(&mut self, first: &Execution<X::Details>) -> Searched<(), X> {
         let (mut earlier, mut tries) = (first.clone(), 0);
-        loop {
+        while self.by() == By::Steps {
             let again = self.uncounted(Plan::repeating(first.record.token.clone()))?;
+            let has_same_steps = again.record.fingerprint == earlier.record.fingerprint;
+            if !has_same_steps || again.end != earlier.end {
+                self.strayed(&earlier.record, &again, &mut tries)?;
+            } else if again.failure.is_none() {
+                break;
+            }
             if again.failure.is_some() {
                 self.tally.count(&again);
                 return Err(Halt::Found(Box::new(again)));
             }
-            let is_same =
-                again.record.fingerprint == earlier.record.fingerprint && again.end == earlier.end;
-            if is_same {
-                return Ok(());
-            }
-            self.strayed(again.clone(), &mut tries)?;
             earlier = again;
         }
+        Ok(())
     }
 
-    pub fn strayed(&self, execution: Execution<X::Details>, tries: &mut usize) -> Searched<(), X> {
+    /// How the program's points are found again.
+    pub fn by(&self) -> By {
+        if self.tally.coverage().varies { By::Visit } else { By::Steps }
+    }
+
+    /// Counts an execution that has not taken the steps of `earlier`, and one more of its `tries`.
+    pub fn strayed(
+        &mut self,
+        earlier: &Record,
+        execution: &Execution<X::Details>,
+        tries: &mut u32,
+    ) -> Searched<(), X> {
         *tries += 1;
-        let mut coverage = self.tally.coverage();
-        coverage.strays += 1;
-        let is_rare = coverage.strays < TRIES as u64 + coverage.executions / 100;
-        if *tries < TRIES && is_rare {
-            return Ok(());
-        }
-        Err(no_verdict(execution, Doubt::NotRepeated))
+        self.tally.coverage().varies |= *tries >= TRIES;
+        stray::count(self.executor, self.tally, [earlier, &execution.record], execution.took)
+            .map_err(Halt::Error)
     }
 
     pub fn refuse_if_broken(&self, first: &Execution<X::Details>) -> Searched<(), X> {

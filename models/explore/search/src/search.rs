@@ -14,13 +14,14 @@ use curfew_report::suite::Result;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::aim::{Aim, CHOICES, Choosers, Ending};
+use crate::aim::{Aim, By, CHOICES, Choosers, Ending};
 use crate::executor::{Execution, Executor};
 use crate::ids::Site;
 use crate::look_ahead::LookAhead;
 use crate::plan::{Horizon, Listing, Plan, Record, SignalPoint};
 use crate::runs::{Halt, Runs, Searched};
 use crate::strategy::{Onset, Strategy};
+use crate::stray::TRIES;
 use crate::tally::Tally;
 use crate::token::Token;
 
@@ -86,31 +87,33 @@ impl<X: Executor> Search<'_, X> {
         let (mut number, mut goes_on) = (0, false);
         loop {
             self.runs.executor.begin_schedule();
-            let Record { token, points, was_cut_off, .. } = self.draw_schedule(number)?;
-            tally.count_schedule(&points);
+            let schedule = self.draw_schedule(number)?;
+            let points = &schedule.points;
+            tally.count_schedule(points);
             if number == 0 {
-                goes_on = was_cut_off;
+                goes_on = schedule.was_cut_off;
                 tally.coverage().has_looked_all_the_way |= !goes_on;
             }
             let ending = if number == 0 { Ending::Held } else { Ending::Varied };
-            let rest = self.try_new_sites(&token, &points, ending)?;
+            let (rest, have_all_come) = self.try_new_sites(&schedule, ending)?;
             let is_swept = number == 0 && !goes_on && rest.len() <= MAX_SWEPT;
             let count = if is_swept { MAX_SWEPT } else { SAMPLES };
-            let mut is_whole = rest.len() <= count;
+            let mut is_whole = have_all_come && rest.len() <= count;
             for (tried, point) in self.sample(rest, count).into_iter().enumerate() {
                 let executions = tally.coverage().executions;
                 if tried >= SAMPLES && tally.budget.is_half_used(executions) {
                     is_whole = false;
                     break;
                 }
-                self.signal_at(&token, point, ending)?;
-                tally.coverage().points_tried += 1;
+                let has_hit = self.signal_at(&schedule, point, ending)?;
+                tally.coverage().points_tried += u64::from(has_hit);
+                is_whole &= has_hit;
             }
             tally.coverage().whole_schedules += u64::from(is_whole);
             // A new schedule may show sites that the end of the budget would leave untried.
             while !points.is_empty() && !tally.has_room_for_schedule() {
                 let point = points[self.random.usize(..points.len())];
-                self.signal_at(&token, point, Ending::Varied)?;
+                self.signal_at(&schedule, point, Ending::Varied)?;
             }
             if goes_on {
                 self.look_ahead.go_on(&mut self.runs, &mut self.aim)?;
@@ -119,29 +122,33 @@ impl<X: Executor> Search<'_, X> {
         }
     }
 
-    /// Tries the first visit of each of the shard's sites that no job has tried. Gives the other points.
+    /// Tries the first visit of each of the shard's sites that no job has tried. Gives the other points,
+    /// and whether all of those sites came.
     fn try_new_sites(
         &mut self,
-        schedule: &Token,
-        points: &[SignalPoint],
+        schedule: &Record,
         ending: Ending,
-    ) -> Searched<Vec<SignalPoint>, X> {
+    ) -> Searched<(Vec<SignalPoint>, bool), X> {
         let (tally, mut sites) = (self.runs.tally, FxHashSet::default());
-        let (mut first_visits, mut rest): (Vec<SignalPoint>, Vec<_>) = points
+        let (mut first_visits, mut rest): (Vec<SignalPoint>, Vec<_>) = schedule
+            .points
             .iter()
             .partition(|point| tally.budget.shard.owns(point.site.0) && sites.insert(point.site));
         self.random.shuffle(&mut first_visits);
+        let mut have_all_come = true;
         for point in first_visits {
             if !tally.coverage().floor.claim(point.site) {
                 rest.push(point);
                 continue;
             }
-            self.signal_at(schedule, point, ending)?;
-            let mut coverage = tally.coverage();
-            coverage.points_tried += 1;
-            coverage.floor.count_tried(point.site);
+            let mut has_hit = false;
+            for _ in 0..TRIES {
+                has_hit = has_hit || self.signal_at(schedule, point, ending)?;
+            }
+            tally.count_site(point.site, has_hit);
+            have_all_come &= has_hit;
         }
-        Ok(rest)
+        Ok((rest, have_all_come))
     }
 
     /// The sites that were sampled least come first, since a loop repeats its windows.
@@ -179,19 +186,22 @@ impl<X: Executor> Search<'_, X> {
         Ok(execution.record)
     }
 
+    /// Says whether the point came. In a program that repeats itself, it does.
     fn signal_at(
         &mut self,
-        schedule: &Token,
+        schedule: &Record,
         point: SignalPoint,
         ending: Ending,
-    ) -> Searched<(), X> {
+    ) -> Searched<bool, X> {
         let mut tries = 0;
         loop {
-            let execution = self.runs.once(self.aim.plan(schedule, point, ending))?;
-            if self.aim.has_hit(point, &execution.record) {
-                return Ok(());
+            let by = self.runs.by();
+            let execution = self.runs.once(self.aim.plan(&schedule.token, point, by, ending))?;
+            let has_hit = self.aim.has_hit(point, by, &execution.record);
+            if has_hit || by == By::Visit {
+                return Ok(has_hit);
             }
-            self.runs.strayed(execution, &mut tries)?;
+            self.runs.strayed(schedule, &execution, &mut tries)?;
         }
     }
 }

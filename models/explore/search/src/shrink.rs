@@ -7,32 +7,37 @@ use curfew_report::suite::Result;
 use crate::executor::{Execution, Executor};
 use crate::failure::Doubt;
 use crate::plan::{Listing, Plan, SignalPoint, Stop};
+use crate::recur;
+use crate::stray::{self, TRIES};
 use crate::tally::Tally;
 use crate::token::{Decision, Token};
 
 const TIME_TO_SHRINK: Duration = Duration::from_secs(15);
-const TRIES: u32 = 3;
 const EARLIER_VISITS: usize = 4;
 
 type Executed<X> = Result<Execution<<X as Executor>::Details>>;
 
 /// The shortest execution found that fails as `found` does, with its trace. A violation that does
 /// not come again is no verdict. One that there is no time to run again stays as it was found.
+/// Its token is exact only if the program has repeated its steps under it.
 pub fn explain<X: Executor>(
     executor: &mut X,
     found: Execution<X::Details>,
     tally: &Tally,
 ) -> Executed<X> {
+    if found.violation().is_some() && tally.coverage().varies {
+        return recur::explain(executor, &found, tally);
+    }
     let deadline = tally.budget.deadline_to_explain(found.took);
     let left = deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()));
     if found.took > left || found.record.stop == Some(Stop::Abandoned) {
         return Ok(found);
     }
-    let Some(violation) = found.violation() else {
+    if found.violation().is_none() {
         // Where each thread stands tells the user why a program went idle, or which line made a call.
         let again = trace(executor, &found.record.token, deadline)?;
         return Ok(if again.failure == found.failure { again } else { found });
-    };
+    }
     tally.progress.say("shrinking a failure");
     // The trace matters more than a short token, and tracing is slower than searching.
     let for_shrinking = left.saturating_sub(found.took * TRIES).min(TIME_TO_SHRINK).min(left / 2);
@@ -41,23 +46,33 @@ pub fn explain<X: Executor>(
     } else {
         found.clone()
     };
-    for candidate in [&shrunk, &found] {
-        for _ in 0..TRIES {
-            let again = trace(executor, &candidate.record.token, deadline)?;
-            if again.record.stop == Some(Stop::Abandoned) {
-                return Ok(shrunk.clone());
-            }
-            if again.failure == found.failure && again.record.fits {
-                return Ok(again);
-            }
+    // After one execution has strayed, one that does not may be luck.
+    let mut confirmations = if tally.coverage().strays == 0 { 1 } else { TRIES };
+    loop {
+        let again = trace(executor, &shrunk.record.token, deadline)?;
+        confirmations -= 1;
+        if again.record.stop == Some(Stop::Abandoned) {
+            return Ok(shrunk);
+        }
+        let has_same_steps =
+            again.record.fits && again.record.fingerprint == shrunk.record.fingerprint;
+        if !has_same_steps || again.failure != found.failure {
+            let explained = recur::explain(executor, &found, tally)?;
+            stray::count(executor, tally, [&shrunk.record, &again.record], again.took)?;
+            return Ok(explained);
+        } else if confirmations == 0 {
+            return Ok(again);
         }
     }
-    Ok(found.doubted(Doubt::NotConfirmed(violation)))
 }
 
 /// Runs the execution of `token`, with its trace.
 pub fn replay<X: Executor>(executor: &mut X, token: &Token, tally: &Tally) -> Executed<X> {
-    let execution = trace(executor, token, tally.deadline())?;
+    let execution = if token.is_inexact {
+        recur::replay(executor, token, tally)?
+    } else {
+        trace(executor, token, tally.deadline())?
+    };
     let execution = match (execution.failure, execution.record.stop) {
         (None, Some(Stop::Abandoned)) => execution.doubted(Doubt::CutShort),
         (None, _) if !execution.record.fits => execution.doubted(Doubt::TokenDoesNotFit),
@@ -94,7 +109,7 @@ fn with_earlier_signal(
             decision.at.steps = decision.at.steps.saturating_sub(now.at.steps - visit.at.steps);
         }
         let earlier = token.decisions.iter().copied().take(visit.decisions_before);
-        Token { seed: token.seed, wait: visit.wait, decisions: earlier.chain(later).collect() }
+        Token { wait: visit.wait, decisions: earlier.chain(later).collect(), ..token.clone() }
     };
     Ok(visits.take(if is_late { usize::MAX } else { EARLIER_VISITS }).map(moved).collect())
 }

@@ -6,9 +6,14 @@ use rustc_hash::FxHashMap;
 
 use crate::ids::{Site, ThreadId};
 use crate::interleaver::Interleaver;
+use crate::token::Hold;
 
 /// A thread that comes to one site this often while another waits is taken to be spinning.
 const SPINS: u32 = 48;
+/// The same where one thread is to be held through a whole shutdown, whose loops are no spins.
+const SPINS_WHILE_HOLDING: u32 = 1000;
+/// The shutdown of a large server fits in so many choices.
+const CHOICES_WHILE_HOLDING: u64 = 100_000;
 /// After each so many choices, one more point may pass between two of them. A random number do, so
 /// any point can still have the switch, and a long execution costs far fewer questions.
 const CHOICES_FOR_A_SPARE_POINT: u64 = 8;
@@ -31,6 +36,8 @@ pub(crate) enum Picker<'a> {
     Chooser(&'a mut (dyn Chooser + 'static)),
     /// It makes many at a few sites.
     Interleaver(Interleaver),
+    /// It makes none. A thread goes on until it blocks, and then the first that can.
+    InTurn,
 }
 
 pub(crate) struct Strategy<'a> {
@@ -81,6 +88,13 @@ impl<'a> Strategy<'a> {
         }
     }
 
+    /// It holds the interrupted thread back, and leaves nothing to chance.
+    pub fn holding(hold: Hold) -> Self {
+        let random = Rng::with_seed(0);
+        let plain = Self::new(Picker::InTurn, Onset::Signal, CHOICES_WHILE_HOLDING, random);
+        Self { holds_back: true, lingers: hold == Hold::UntilEnd, stalls: true, ..plain }
+    }
+
     pub fn is_spent(&self) -> bool {
         self.choices_left == 0
     }
@@ -91,19 +105,21 @@ impl<'a> Strategy<'a> {
         self.favourite.take_if(|favourite| *favourite == thread);
     }
 
-    /// One of `candidates`, after thread `last` has come to `site`.
+    /// One of `candidates`, after thread `last` has come to `site`. That comes first among them, and a
+    /// thread whose timer has yet to run out comes last.
     pub fn choose(&mut self, last: ThreadId, site: Site, candidates: &[ThreadId]) -> ThreadId {
         self.choices_left -= 1;
         self.choices_made += 1;
-        let choices_for_one = match self.picker {
-            Picker::Chooser(_) => CHOICES_FOR_A_SPARE_POINT,
-            Picker::Interleaver(_) => CLOSE_CHOICES_FOR_A_SPARE_POINT,
+        let (choices_for_one, spins) = match self.picker {
+            Picker::Chooser(_) => (CHOICES_FOR_A_SPARE_POINT, SPINS),
+            Picker::Interleaver(_) => (CLOSE_CHOICES_FOR_A_SPARE_POINT, SPINS),
+            Picker::InTurn => (u64::MAX, SPINS_WHILE_HOLDING),
         };
         self.spare_points = self.random.u64(..=self.choices_made / choices_for_one);
         if candidates.len() > 1 {
             let visits = self.visits.entry((last, site)).or_default();
             *visits += 1;
-            if visits.is_multiple_of(SPINS) {
+            if visits.is_multiple_of(spins) {
                 self.bench(last);
             }
         }
@@ -126,6 +142,7 @@ impl<'a> Strategy<'a> {
             // Only a depth-first search can diverge, and none is used here.
             Picker::Chooser(chooser) => free[chooser.next_thread(&numbers).unwrap_or(0)],
             Picker::Interleaver(interleaver) => interleaver.next_thread(last, site, &free),
+            Picker::InTurn => free[0],
         }
     }
 

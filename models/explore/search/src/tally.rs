@@ -11,6 +11,8 @@ use crate::budget::Budget;
 use crate::executor::Execution;
 use crate::failure::{Doubt, Failure};
 use crate::floor::Floor;
+use crate::ids::Site;
+use crate::path::Difference;
 use crate::plan::{Record, SignalPoint};
 use crate::rules::Rules;
 
@@ -48,6 +50,10 @@ pub struct Coverage {
     pub obstacle_ahead: Option<Doubt>,
     /// Executions that strayed from their plan.
     pub strays: u64,
+    /// Whether so many did that points are found again by their sites, and not by steps.
+    pub varies: bool,
+    /// Where executions were first seen to part.
+    pub difference: Option<Difference>,
     /// How many executions had each end and each failure.
     pub endings: BTreeMap<(String, Option<Failure>), u64>,
     /// From the start of the search to the first failure.
@@ -107,14 +113,22 @@ impl<'a> Tally<'a> {
 
     /// The shard's sites among `points` join the floor, unless a budget that cannot grow may be too
     /// short for them. So luck in drawing schedules never decides whether the floor is reached.
+    /// Nor does a program that has new sites in every execution.
     pub(crate) fn count_schedule(&self, points: &[SignalPoint]) {
         let mut coverage = self.coverage();
-        let is_owed = self.budget.is_default() || coverage.schedules == 0;
+        let is_owed = (self.budget.is_default() && !coverage.varies) || coverage.schedules == 0;
         coverage.schedules += 1;
         coverage.points += points.len() as u64;
         for point in points.iter().filter(|point| self.budget.shard.owns(point.site.0)) {
             if is_owed { coverage.floor.see(point.site) } else { coverage.floor.offer(point.site) }
         }
+    }
+
+    /// The signal was aimed at a site that had been claimed.
+    pub(crate) fn count_site(&self, site: Site, has_come: bool) {
+        let mut coverage = self.coverage();
+        coverage.points_tried += u64::from(has_come);
+        if has_come { coverage.floor.count_tried(site) } else { coverage.floor.count_missed(site) }
     }
 
     /// Adds what a look ahead has seen. No site that far off is owed the signal.

@@ -6,6 +6,7 @@ mod lister;
 mod peers;
 mod run_queue;
 mod script;
+mod visits;
 
 use std::hash::BuildHasher;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,8 +20,10 @@ use self::lister::{Lister, Visit};
 use self::peers::Peers;
 use self::run_queue::RunQueue;
 use self::script::Script;
+use self::visits::Visits;
 use crate::ids::{ProcessId, Site, ThreadId};
-use crate::plan::{FarLimit, Horizon, Listing, Plan, Record, SignalPoint, Stop};
+use crate::path::Path;
+use crate::plan::{FarLimit, Horizon, Interruption, Listing, Plan, Record, SignalPoint, Stop};
 use crate::rules::{Readiness, Rules};
 use crate::runner::{Lease, Point};
 use crate::strategy::{Onset, Strategy};
@@ -32,6 +35,8 @@ const MAX_POINTS: u64 = 200_000;
 const MAX_STEPS: u64 = 100_000_000;
 /// A program whose next timer is further off than this gets the signal before it.
 const LONGEST_IDLE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// An anchor is given up only past so many times the nearest horizon.
+const ANCHOR_REACH: u64 = 8;
 /// So many steps cost about as much as one return of a runner.
 const STEPS_PER_RETURN: u64 = 64;
 
@@ -82,6 +87,9 @@ pub struct Scheduler<'a, 'plan> {
     passed: Passed,
     lister: Lister,
     peers: Peers,
+    visits: Visits,
+    /// How many turns have ended.
+    turns: usize,
     /// How often a runner has returned.
     returns: u64,
     /// How often no thread could move.
@@ -108,6 +116,8 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             queue: RunQueue::new(),
             passed: Passed::default(),
             peers: Peers::default(),
+            visits: Visits::new(),
+            turns: 0,
             returns: 0,
             rests: 0,
         }
@@ -120,11 +130,20 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
 
     /// Gives what it did, and the plan back for an execution that has to be run again.
     pub fn finish(mut self) -> (Record, Plan<'plan>) {
-        self.record.fits &= self.script.is_finished();
+        self.record.fits = if self.plan.token.is_inexact {
+            self.script.awaited_site().is_none()
+        } else {
+            self.record.fits && self.script.is_finished()
+        };
         self.record.steps = self.queue.steps;
         self.record.effort = self.effort();
         self.record.stalled = self.clock.stalled_in_all;
         (self.record, self.plan)
+    }
+
+    /// The path so far, if the execution is a probe, which needs the names of its marks.
+    pub(crate) fn probed(&mut self) -> Option<&mut Path> {
+        self.plan.probed_turn.map(|_| &mut self.record.path)
     }
 
     /// The next move. `points` has one for each process, and that of `moved` is the latest.
@@ -149,8 +168,13 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         self.passed.steps += point.steps;
         self.passed.rests += u64::from(ready.is_empty());
         self.rests += u64::from(ready.is_empty());
-        self.list_point(point, &ready, timer);
-        if self.plan.pause.take_if(|pause| *pause == here).is_some() {
+        if self.is_in_probed_turn() {
+            self.record.path.push(here, point.site);
+        }
+        let is_anchor = self.is_anchor(point, &ready);
+        self.list_point(&ready, timer);
+        let is_pause = self.plan.pause.take_if(|pause| *pause == here).is_some();
+        if is_pause || (is_anchor && !self.can_signal()) {
             self.interrupt();
         }
 
@@ -228,6 +252,8 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         }
         if thread != self.queue.last || self.queue.share_left() == 0 || !ready.contains(&thread) {
             self.record.fingerprint = self.fingerprint();
+            self.record.path.push(self.queue.position(), point.site);
+            self.turns += 1;
             self.queue.begin_share(thread);
         }
         let stalls = self.plan.strategy.as_ref().is_some_and(|strategy| strategy.stalls);
@@ -245,7 +271,12 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             now: self.clock.now,
             time_for_files: self.clock.time_for_files(),
             stops_after_writing: !self.record.is_ready,
-            steps: to_decision.min(self.queue.share_left()),
+            steps: if self.is_in_probed_turn() {
+                1
+            } else {
+                to_decision.min(self.queue.share_left())
+            },
+            stops_at: self.script.awaited_site().filter(|_| self.counts_visits()),
             stops_at_points: is_watched || self.is_steered(),
             is_alone: !has_rival && !is_watched && !self.can_signal(),
             skips_old_sites: is_watched && self.lister.skips_old_sites(),
@@ -300,28 +331,44 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         self.record.is_ready && self.record.signals_sent < self.rules.signals.len()
     }
 
+    fn is_in_probed_turn(&self) -> bool {
+        self.plan.probed_turn == Some(self.turns)
+    }
+
+    fn counts_visits(&self) -> bool {
+        self.record.is_ready && self.record.signals_sent == 0
+    }
+
+    /// Counts the visit, and says whether the token has waited for it.
+    fn is_anchor(&mut self, point: &Point, ready: &[ThreadId]) -> bool {
+        if !self.counts_visits() {
+            return false;
+        }
+        let visit = self.visits.count(point.site, !ready.contains(&self.queue.last));
+        self.script.arrive(visit, &self.queue, self.can_signal())
+    }
+
     /// With no signal, a point is where the thread can be held back in favour of another.
     fn is_listing(&self) -> bool {
         let has_room = self.record.points.len() < MAX_POINTS as usize;
-        let is_open = self.record.is_ready && self.record.signals_sent == 0;
-        self.plan.listing != Listing::None && is_open && has_room
+        self.plan.listing != Listing::None && self.counts_visits() && has_room
     }
 
-    fn list_point(&mut self, point: &Point, ready: &[ThreadId], timer: Option<Timer>) {
+    fn list_point(&mut self, ready: &[ThreadId], timer: Option<Timer>) {
         let movable = ready.len() + usize::from(timer.is_some());
         if !self.is_listing() || !(self.can_signal() || movable > 1) {
             return;
         }
         self.record.followed_for = self.clock.now;
-        // The moment after a call that blocks is not the one after the same call when it does not.
-        let is_blocked = !ready.contains(&self.queue.last);
-        let site = if is_blocked { point.site.blocked() } else { point.site };
+        let (site, is_blocked) = (self.visits.latest.site, !ready.contains(&self.queue.last));
         let visit = self.lister.visit(site, !is_blocked && self.queue.share_left() == 0);
         // The shrinker needs the site of a token's signal.
         if visit != Visit::Skipped || self.script.has_decision_at(self.queue.position()) {
             self.record.points.push(SignalPoint {
                 at: self.queue.position(),
                 site,
+                number: self.visits.latest.number,
+                steps: self.queue.steps,
                 decisions_before: self.record.token.decisions.len(),
                 fingerprint: self.fingerprint(),
                 effort: self.effort(),
@@ -367,7 +414,10 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         };
         if sent < self.script.signals {
             // The token's signal is still to come, unless the execution has strayed from it.
-            return is_past(Horizon::FAR) && self.queue.steps > self.script.patience;
+            let is_anchored = sent == 0 && self.script.awaited_site().is_some();
+            let horizon =
+                if is_anchored { Horizon::NEAR.times(ANCHOR_REACH) } else { Horizon::FAR };
+            return is_past(horizon) && self.queue.steps > self.script.patience;
         } else if sent > 0 {
             return is_past(self.plan.later_signal);
         }
@@ -407,15 +457,22 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
     }
 
     fn interrupt(&mut self) {
-        let fingerprint = self.fingerprint();
-        self.record.fingerprint_at_signal.get_or_insert(fingerprint);
+        if !self.is_interrupted() {
+            let latest = self.visits.latest;
+            self.record.interruption = Some(Interruption {
+                at: self.plan.expected.filter(|it| it.site == latest.site).unwrap_or(latest),
+                fingerprint: self.fingerprint(),
+                decisions_before: self.record.token.decisions.len(),
+                steps: self.queue.steps_of_each(),
+            });
+        }
         if let Some(strategy) = self.plan.strategy.as_mut().filter(|strategy| strategy.holds_back) {
             strategy.bench(self.queue.last);
         }
     }
 
     fn is_interrupted(&self) -> bool {
-        self.record.fingerprint_at_signal.is_some()
+        self.record.interruption.is_some()
     }
 
     fn reason_to_stop(&self, is_stuck: bool, next_time: Duration) -> Option<Stop> {
@@ -425,7 +482,8 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         let sleeps_for_good =
             self.clock.late_at.is_none() && next_time - self.clock.now > LONGEST_IDLE;
         let is_abandoned = self.plan.deadline.is_some_and(|deadline| Instant::now() > deadline)
-            || self.plan.is_over.is_some_and(|is_over| is_over.load(Relaxed));
+            || self.plan.is_over.is_some_and(|is_over| is_over.load(Relaxed))
+            || self.plan.probed_turn.is_some_and(|turn| self.turns > turn);
         if is_stuck || sleeps_for_good {
             Some(Stop::Deadlock)
         } else if self.clock.late_at.is_some_and(|late_at| next_time > late_at) {

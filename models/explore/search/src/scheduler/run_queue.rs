@@ -53,6 +53,10 @@ impl RunQueue {
         self.threads.get(&id).copied().unwrap_or_default()
     }
 
+    pub fn steps_of_each(&self) -> FxHashMap<ThreadId, u64> {
+        self.threads.iter().map(|(&id, thread)| (id, thread.steps)).collect()
+    }
+
     pub fn share_left(&self) -> u64 {
         self.share_ends.saturating_sub(self.steps)
     }

@@ -53,6 +53,11 @@ pub struct Repeats {
 }
 
 impl Repeats {
+    /// Whether another execution is due, of those that began at `started`.
+    pub(crate) fn wants_more(self, started: Instant) -> bool {
+        self.runs < REPEATS && (self.runs < TRIES || started.elapsed() < TIME_TO_REPEAT)
+    }
+
     fn is_perfect(self) -> bool {
         self.failed == self.runs
     }
@@ -286,10 +291,7 @@ fn repeat<X: Executor>(
     let (started, mut repeats) = (Instant::now(), Repeats::default());
     // The trace and the source line need an execution each.
     let has_room = || deadline.is_none_or(|end| Instant::now() + run.execution.took * TRIES < end);
-    while repeats.runs < REPEATS
-        && has_room()
-        && (repeats.runs < TRIES || started.elapsed() < TIME_TO_REPEAT)
-    {
+    while repeats.wants_more(started) && has_room() {
         let again =
             executor.execute(&Plan::following(&run.notes.course, Purpose::Try, deadline))?;
         if again.notes.stop == Some(Stop::Abandoned) {

@@ -66,14 +66,9 @@ fn a_schedule_that_shows_new_sites_does_not_come_too_late_for_them() {
 }
 
 #[test]
-fn a_program_that_fails_by_itself_or_does_not_repeat_itself_has_no_verdict() {
+fn a_program_that_fails_by_itself_has_no_verdict() {
     let doubt = |mut fake: Fake| fake.search(100, 1).0.unwrap().failure;
     assert_eq!(doubt(Fake::new(&[&[Exit(7)]])), Some(Failure::NoVerdict(Doubt::FailsByItself)));
-
-    let mut restless = Fake::new(&[]);
-    let program = |steps| vec![vec![[vec![Work; steps], vec![Await(STOP), Exit(0)]].concat()]];
-    restless.programs = (1..50).rev().map(program).collect();
-    assert_eq!(doubt(restless), Some(Failure::NoVerdict(Doubt::NotRepeated)));
 }
 
 #[test]
