@@ -29,6 +29,11 @@ pub trait Program: Sync {
     /// The launcher of one job. It is made, used and dropped on that job's thread.
     fn launcher(&self, workplace: &Workplace) -> Result<Box<dyn Launcher + '_>>;
 
+    /// Whether its runners can report [`Facts`](curfew_search::Facts).
+    fn reports_facts(&self) -> bool {
+        false
+    }
+
     /// What its runners leave out of a search, each with a few words on why.
     fn not_covered(&self) -> Vec<(&'static str, String)> {
         Vec::new()

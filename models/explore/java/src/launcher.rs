@@ -27,6 +27,10 @@ impl Program for Java {
         Ok(Box::new(JavaLauncher(self, workplace.clone())))
     }
 
+    fn reports_facts(&self) -> bool {
+        true
+    }
+
     fn not_covered(&self) -> Vec<(&'static str, String)> {
         [self.processors.row(), self.mapped_files.row()].into_iter().flatten().collect()
     }

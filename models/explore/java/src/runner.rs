@@ -1,5 +1,7 @@
 //! One execution: carries out the scheduler's moves, and says where the threads then stand.
 
+mod observer;
+
 use std::hash::BuildHasher;
 use std::time::Duration;
 
@@ -7,6 +9,7 @@ use curfew_explore::{Context, Flow, Interruption, Panic, Running, Transcript, Wo
 use curfew_search::{End, Lease, Point, Runner, Signal, Site, Whereabouts};
 use rustc_hash::FxBuildHasher;
 
+use self::observer::Observer;
 use crate::jvm::{self, Jvm};
 use crate::outside::Patience;
 use crate::places::is_users;
@@ -21,6 +24,8 @@ pub(crate) struct JavaRunner<'a> {
     java: &'a Java,
     tracker: Tracker<'a>,
     tracer: Option<Tracer>,
+    /// It is there from the first lease that asks for facts.
+    observer: Option<Observer>,
     patience: Patience,
     has_launched: bool,
 }
@@ -31,7 +36,14 @@ impl<'a> JavaRunner<'a> {
         let (jvm, main) = Jvm::start(java, workplace, context)?;
         let tracker = Tracker::new(java, jvm, main).map_err(Refusal::Debugger)?;
         java.processors.note(tracker.clock.processors);
-        Ok(Self { java, tracker, tracer, patience: Patience::new(java), has_launched: false })
+        Ok(Self {
+            java,
+            tracker,
+            tracer,
+            observer: None,
+            patience: Patience::new(java),
+            has_launched: false,
+        })
     }
 
     /// Does something that takes so many steps, and gives the point after it.
@@ -62,7 +74,10 @@ impl<'a> JavaRunner<'a> {
 
     fn step(&mut self) -> Result {
         self.tracer.iter_mut().try_for_each(|tracer| tracer.before_step(&mut self.tracker))?;
-        step::take(&mut self.tracker)?;
+        match &mut self.observer {
+            Some(observer) => observer.step(&mut self.tracker)?,
+            None => step::take(&mut self.tracker)?,
+        }
         self.tracer.iter_mut().try_for_each(|tracer| tracer.after_step(&mut self.tracker))
     }
 
@@ -107,7 +122,11 @@ impl Runner<Interruption> for JavaRunner<'_> {
         lease
             .time_for_files
             .map_or(Ok(()), |time| self.tracker.jvm.context.sandbox.set_time(time))?;
-        self.point_after(|runner| runner.run_thread(thread, lease))
+        self.observer = lease.reports_facts.then(|| self.observer.take().unwrap_or_default());
+        let point = self.point_after(|runner| runner.run_thread(thread, lease))?;
+        let Self { observer: Some(observer), tracker, .. } = self else { return Ok(point) };
+        let facts = observer.facts(tracker).map_err(|cause| tracker.jvm.explain(cause))?;
+        Ok(Point { facts, ..point })
     }
 
     fn signal(&mut self, signal: Signal, now: Duration) -> Flow<Point> {

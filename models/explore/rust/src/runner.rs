@@ -14,7 +14,7 @@ use curfew_explore::{Context, Flow, InternalError, Interruption, Running, Transc
 use curfew_process::proc;
 use curfew_process::sandbox::{Process, Role, memory_file};
 use curfew_report::suite::{Error, Result};
-use curfew_search::{End, Lease, Point, Runner, Signal, Site};
+use curfew_search::{End, Lease, Point, Runner, Signal, Site, Whereabouts};
 use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, Message, Order, Start, Turn};
 
 use crate::build::Built;
@@ -260,8 +260,10 @@ impl Runner<Interruption> for RustRunner<'_> {
             spare_points,
             is_alone,
             skips_old_sites,
+            stops_at,
             stops_after_writing,
             time_for_files,
+            reports_facts: _,
         } = lease;
         self.now = now;
         time_for_files.map_or(Ok(()), |time| self.context.sandbox.set_time(time))?;
@@ -270,8 +272,8 @@ impl Runner<Interruption> for RustRunner<'_> {
             thread,
             now,
             steps,
-            stops_at_points,
-            spare_points,
+            stops_at_points: stops_at_points || stops_at.is_some(),
+            spare_points: if stops_at.is_some() { 0 } else { spare_points },
             is_alone,
             skips_old_sites,
             stops_after_writing,
@@ -286,6 +288,16 @@ impl Runner<Interruption> for RustRunner<'_> {
         }
         self.context.sandbox.signal(&self.process, signal)?;
         self.order_and_wait(Order::Look)
+    }
+
+    fn whereabouts(&mut self, thread: usize) -> Flow<Whereabouts> {
+        let symbols = self.shared.symbols.get_or_init(|| Symbols::load(self.shared.built));
+        let folded = self.log.latest.get(&thread).map(|act| symbols.fold(&act.frames));
+        let line = folded.and_then(|folded| match folded.line {
+            Some(line) => Some(symbols.locate(&line).name),
+            None => folded.library.map(|library| format!("a step inside {library}")),
+        });
+        Ok(Whereabouts { thread: self.log.name(thread), line })
     }
 }
 

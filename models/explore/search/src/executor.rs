@@ -17,6 +17,11 @@ pub trait Executor {
 
     /// A new schedule is about to be drawn. Until then, the program's surroundings must not vary.
     fn begin_schedule(&mut self) {}
+
+    /// Whether its runner can report [`Facts`](crate::Facts).
+    fn reports_facts(&self) -> bool {
+        false
+    }
 }
 
 /// One run of the program, judged.

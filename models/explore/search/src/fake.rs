@@ -10,8 +10,8 @@ use nix::sys::signal::Signal;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{
-    End, Execution, Executor, Failure, Lease, Plan, Point, Rules, Runner, Scheduler, Site,
-    Whereabouts, drive,
+    End, Execution, Executor, Facts, Failure, Field, Intent, Lease, Lock, Plan, Point, Rules,
+    Runner, Scheduler, Site, Whereabouts, drive,
 };
 
 pub const STEP_TIME: Duration = Duration::from_millis(1);
@@ -39,6 +39,9 @@ pub enum Op {
     Add,
     /// Sets the flag that is that number's digit.
     Note,
+    /// Blocks while another thread has this lock.
+    Take(char),
+    Drop(char),
     /// The runner loses control.
     Escape,
     /// Goes to this operation in one execution of so many, whatever the token says.
@@ -56,6 +59,8 @@ pub type Program = Vec<Vec<Vec<Op>>>;
 pub struct World {
     flags: FxHashSet<char>,
     number: u32,
+    /// Who has each lock.
+    owners: FxHashMap<char, usize>,
     /// By thread and operation.
     rounds: FxHashMap<(usize, usize), u32>,
     has_panicked: bool,
@@ -87,9 +92,27 @@ impl Process<'_> {
         Site(FxBuildHasher.hash_one((self.number, self.last, self.threads[self.last].0)))
     }
 
+    /// The flags are the fields. A thread that has an `Add` stands for a library.
+    fn facts(&self, thread: usize) -> Facts {
+        let owners = &self.world.borrow().owners;
+        let held = owners.iter().filter(|(_, owner)| **owner == thread);
+        let intent = match self.next_op(thread) {
+            Some(Op::If(flag, _)) => Intent::Reads(Field(flag.into())),
+            Some(Op::Set(flag) | Op::Clear(flag)) => Intent::Writes(Field(flag.into())),
+            Some(Op::Exit(_)) => Intent::Exits,
+            _ => Intent::Other,
+        };
+        Facts {
+            held: held.map(|(&lock, _)| Lock(lock.into())).collect(),
+            intent,
+            is_own: !self.code[thread].iter().any(|op| matches!(op, Op::Add)),
+        }
+    }
+
     fn is_ready(&self, thread: usize) -> bool {
         match self.next_op(thread) {
             Some(Op::Await(flag)) if !self.world.borrow().flags.contains(&flag) => false,
+            Some(Op::Take(lock)) if self.world.borrow().owners.contains_key(&lock) => false,
             op => op.is_some() && self.threads[thread].1.is_none(),
         }
     }
@@ -115,6 +138,8 @@ impl Process<'_> {
                 *at = if random.u32(..one_in) == 0 { to } else { *at };
                 world.chance = random.u64(..);
             }
+            Some(Op::Take(lock)) => _ = world.owners.insert(lock, thread),
+            Some(Op::Drop(lock)) => _ = world.owners.remove(&lock),
             Some(Op::Add) => world.number += 1,
             Some(Op::Note) => {
                 let digit = char::from_digit(world.number, 10);
@@ -156,7 +181,8 @@ impl Runner<End> for Process<'_> {
                 break;
             }
         }
-        Ok(Point { steps, ..self.look()? })
+        let facts = if lease.reports_facts { self.facts(thread) } else { Facts::default() };
+        Ok(Point { steps, facts, ..self.look()? })
     }
 
     fn signal(&mut self, signal: Signal, now: Duration) -> std::result::Result<Point, End> {
@@ -182,6 +208,7 @@ pub struct Fake {
     /// The log of every execution so far.
     pub logs: Vec<Vec<String>>,
     pub chance: Rng,
+    pub reports_facts: bool,
     was_ready: bool,
 }
 
@@ -194,6 +221,7 @@ impl Fake {
             is_eager: false,
             logs: Vec::new(),
             chance: Rng::with_seed(0),
+            reports_facts: false,
             was_ready: false,
         }
     }
@@ -201,6 +229,10 @@ impl Fake {
 
 impl Executor for Fake {
     type Details = World;
+
+    fn reports_facts(&self) -> bool {
+        self.reports_facts
+    }
 
     fn execute(&mut self, plan: Plan) -> Result<Execution<World>> {
         let program = &self.programs[self.logs.len().min(self.programs.len() - 1)];

@@ -10,10 +10,12 @@
 //! Those are for the level `threads`. The level `processes` has no scheduler, and its search is [`sweep`].
 
 mod aim;
+mod aiming;
 mod allowance;
 mod budget;
 mod drive;
 mod executor;
+mod facts;
 mod failure;
 #[cfg(test)]
 mod fake;
@@ -34,6 +36,7 @@ mod strategy;
 mod stray;
 pub mod sweep;
 mod tally;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -42,6 +45,7 @@ pub use budget::Budget;
 pub use curfew_schedule::Shard;
 pub use drive::drive;
 pub use executor::{Execution, Executor};
+pub use facts::{Facts, Field, Intent, Lock};
 pub use failure::{Doubt, End, Failure, Violation};
 pub use floor::Floor;
 pub use ids::{ProcessId, Site, ThreadId};

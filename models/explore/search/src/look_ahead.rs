@@ -97,7 +97,11 @@ impl LookAhead {
             left.map_or(allowance.time, |left| allowance.time.min(left / PARTS_OF_TIME_LEFT));
         let execution = runs.far(Plan {
             listing: Listing::Sparse { seed: self.random.u64(..) },
-            far_limit: Some(FarLimit { effort: self.effort, until: now + time }),
+            far_limit: Some(FarLimit {
+                effort: self.effort,
+                time: FarLimit::TIME,
+                until: now + time,
+            }),
             ..Plan::following(Token::of_seed(self.random.u32(..1000)))
         })?;
         let record = execution.record;

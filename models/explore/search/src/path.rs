@@ -92,14 +92,15 @@ impl Path {
         let threads = next.iter().flatten().map(|mark| mark.at.thread);
         let thread = threads.min_by_key(|&thread| last_of(thread));
         let thread = thread.or(common.last().map(|mark| mark.at.thread))?;
-        let names = || probes.iter().flat_map(|probe| &probe.names);
-        let line = |mark: &Mark| {
+        let named = |mark: &Mark| {
             let key = (mark.at.thread == thread).then_some((thread, mark.site))?;
-            probes.iter().find_map(|probe| probe.names.get(&key))?.line.clone()
+            probes.iter().find_map(|probe| probe.names.get(&key))
         };
-        let name = names().find(|((of, _), _)| *of == thread).map(|(_, it)| it.thread.clone());
+        let line = |mark| named(mark)?.line.clone();
+        // A new thread has its creator's name at first, so the latest counts.
+        let name = next.into_iter().flatten().chain(common.iter().rev()).find_map(named);
         Some(Difference {
-            thread: name.unwrap_or_else(|| format!("thread {}", thread.number)),
+            thread: name.map_or(format!("thread {}", thread.number), |it| it.thread.clone()),
             after: common.iter().rev().find_map(line),
             lines: next.into_iter().flatten().filter_map(line).collect(),
         })

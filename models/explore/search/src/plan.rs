@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::facts::Observation;
 use crate::ids::{Site, ThreadId};
 use crate::path::Path;
 use crate::strategy::Strategy;
@@ -34,6 +35,8 @@ pub struct Plan<'a> {
     pub(crate) listing: Listing,
     /// With it, the first signal waits for this and not for `first_signal`.
     pub(crate) far_limit: Option<FarLimit>,
+    /// Whether the runner's facts are noted at every point.
+    pub(crate) is_observed: bool,
     /// The execution is given up once this is set.
     pub(crate) is_over: Option<&'a AtomicBool>,
     /// Whether the execution is for the report, which needs its trace.
@@ -55,6 +58,7 @@ impl Plan<'_> {
             later_sites: None,
             listing: Listing::None,
             far_limit: None,
+            is_observed: false,
             is_over: None,
             is_traced: false,
             deadline: None,
@@ -83,6 +87,8 @@ pub(crate) enum Listing {
 pub(crate) struct FarLimit {
     /// As [`Record::effort`] counts it.
     pub effort: u64,
+    /// In the program's own time.
+    pub time: Duration,
     pub until: Instant,
 }
 
@@ -189,6 +195,7 @@ pub struct Record {
     pub signals_sent: usize,
     pub(crate) interruption: Option<Interruption>,
     pub(crate) path: Path,
+    pub(crate) observations: Vec<Observation>,
     /// A hash of all the thread switches.
     pub(crate) fingerprint: u64,
     pub(crate) steps: u64,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use nix::sys::signal::Signal;
 
+use crate::facts::Facts;
 use crate::ids::Site;
 use crate::path::Whereabouts;
 
@@ -53,6 +54,8 @@ pub struct Point {
     pub is_private: bool,
     /// Only the runner of the program's clients has any.
     pub clients: Clients,
+    /// Those of the thread that was released, if its lease has asked for them.
+    pub facts: Facts,
 }
 
 /// How far the program's clients have come. Each is a thread to the scheduler.
@@ -88,6 +91,8 @@ pub struct Lease {
     pub skips_old_sites: bool,
     /// It returns at every visit to this site, whatever else the lease allows.
     pub stops_at: Option<Site>,
+    /// Whether to report [`Facts`]. That may change the program's later steps.
+    pub reports_facts: bool,
     /// Whether to return after each write, which may be the text that the signal waits for.
     pub stops_after_writing: bool,
     /// The time by which files are dated from now on, if that has changed.

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ids::{Site, ThreadId};
 use crate::interleaver::Interleaver;
+use crate::sweep::Visit;
 use crate::token::Hold;
 
 /// A thread that comes to one site this often while another waits is taken to be spinning.
@@ -53,6 +54,10 @@ pub(crate) struct Strategy<'a> {
     pub holds_back: bool,
     /// After so many choices that thread comes back early, and runs until it blocks.
     pub comes_back_after: Option<u64>,
+    /// The thread that makes this visit is held back too. Visits count from the signal.
+    pub holds_at: Option<Visit>,
+    /// At this one, the thread that is held comes back, and no timer overtakes it any more.
+    pub returns_at: Option<Visit>,
     /// Whether the step that ends the process waits until no other thread can move.
     pub lingers: bool,
     /// Whether a timer may run out while a thread could move.
@@ -79,6 +84,8 @@ impl<'a> Strategy<'a> {
             random,
             holds_back: false,
             comes_back_after: None,
+            holds_at: None,
+            returns_at: None,
             lingers: false,
             stalls: false,
             favourite: None,
@@ -123,6 +130,11 @@ impl<'a> Strategy<'a> {
                 self.bench(last);
             }
         }
+        if candidates[0] == last && is_due(&mut self.holds_at, site) {
+            self.bench(last);
+        } else if candidates[0] == last && is_due(&mut self.returns_at, site) {
+            (self.comes_back_after, self.stalls) = (Some(0), false);
+        }
         if self.comes_back_after == Some(0) && !self.benched.is_empty() {
             self.favourite = Some(self.benched.remove(0));
         }
@@ -151,4 +163,11 @@ impl<'a> Strategy<'a> {
         let next = self.numbers.len();
         *self.numbers.entry(thread).or_insert(next)
     }
+}
+
+/// Counts a visit to `site` off the awaited one, and says whether it was that.
+fn is_due(awaited: &mut Option<Visit>, site: Site) -> bool {
+    let Some(visit) = awaited.filter(|visit| visit.site == site) else { return false };
+    *awaited = visit.number.checked_sub(1).map(|number| Visit { site, number });
+    awaited.is_none()
 }

@@ -21,6 +21,8 @@ use crate::rules::Rules;
 const RESERVE: u64 = 3;
 /// A large program would draw no schedule at all if its reserve had no limit.
 const MAX_RESERVE: u64 = 100;
+/// Other jobs may still have their first executions to make.
+const SPARE_RUNS: u64 = 4;
 
 /// What a search has tried.
 #[derive(Clone, Debug, Default)]
@@ -109,6 +111,17 @@ impl<'a> Tally<'a> {
     pub(crate) fn has_room_for_schedule(&self) -> bool {
         let reserve = MAX_RESERVE.min(self.coverage().floor.sites() * RESERVE);
         self.budget.has_room_for(reserve, self.runs_begun.load(Ordering::SeqCst))
+    }
+
+    /// Whether an execution that the floor does not need may come before it. It may if the budget has
+    /// plenty of room for both, and in the first half of one that cannot reach the floor anyway.
+    pub(crate) fn can_spare_run(&self) -> bool {
+        let (left, begun) = (self.coverage().floor.left(), self.runs_begun.load(Ordering::SeqCst));
+        let fits = |more| self.budget.has_room_for(more, begun);
+        self.budget.is_default()
+            || left == 0
+            || fits(left + left / 4 + SPARE_RUNS)
+            || !(fits(left - 1) || self.budget.is_half_used(begun))
     }
 
     /// The shard's sites among `points` join the floor, unless a budget that cannot grow may be too

@@ -51,7 +51,7 @@ pub(crate) struct Anchor {
 }
 
 /// How long the interrupted thread is held back, if no other has to wait for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Hold {
     ForGood,
     /// Until the next step would end the process.

@@ -3,6 +3,7 @@
 
 mod clock;
 mod lister;
+mod observer;
 mod peers;
 mod run_queue;
 mod script;
@@ -88,6 +89,8 @@ pub struct Scheduler<'a, 'plan> {
     lister: Lister,
     peers: Peers,
     visits: Visits,
+    /// The program's threads that could move at the last point of a survey.
+    were_ready: Vec<usize>,
     /// How many turns have ended.
     turns: usize,
     /// How often a runner has returned.
@@ -117,6 +120,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             passed: Passed::default(),
             peers: Peers::default(),
             visits: Visits::new(),
+            were_ready: Vec::new(),
             turns: 0,
             returns: 0,
             rests: 0,
@@ -171,7 +175,9 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         if self.is_in_probed_turn() {
             self.record.path.push(here, point.site);
         }
-        let is_anchor = self.is_anchor(point, &ready);
+        let is_blocked = !ready.contains(&self.queue.last);
+        let is_anchor = self.is_anchor(point, is_blocked);
+        self.observe(points, moved, is_blocked);
         self.list_point(&ready, timer);
         let is_pause = self.plan.pause.take_if(|pause| *pause == here).is_some();
         if is_pause || (is_anchor && !self.can_signal()) {
@@ -266,7 +272,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         let pause = self.plan.pause.filter(|at| at.thread == here.thread && *at > here);
         let stops = self.script.next_after(here).into_iter().chain(pause);
         let to_decision = stops.map(|at| at.steps - here.steps).min().unwrap_or(u64::MAX);
-        let is_watched = self.is_listing();
+        let is_watched = self.is_listing() || self.is_observing();
         Lease {
             now: self.clock.now,
             time_for_files: self.clock.time_for_files(),
@@ -277,6 +283,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
                 to_decision.min(self.queue.share_left())
             },
             stops_at: self.script.awaited_site().filter(|_| self.counts_visits()),
+            reports_facts: self.is_observing(),
             stops_at_points: is_watched || self.is_steered(),
             is_alone: !has_rival && !is_watched && !self.can_signal(),
             skips_old_sites: is_watched && self.lister.skips_old_sites(),
@@ -340,12 +347,12 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
     }
 
     /// Counts the visit, and says whether the token has waited for it.
-    fn is_anchor(&mut self, point: &Point, ready: &[ThreadId]) -> bool {
-        if !self.counts_visits() {
+    fn is_anchor(&mut self, point: &Point, is_blocked: bool) -> bool {
+        if !self.counts_visits() && !self.is_observing() {
             return false;
         }
-        let visit = self.visits.count(point.site, !ready.contains(&self.queue.last));
-        self.script.arrive(visit, &self.queue, self.can_signal())
+        let visit = self.visits.count(point.site, is_blocked);
+        self.counts_visits() && self.script.arrive(visit, &self.queue, self.can_signal())
     }
 
     /// With no signal, a point is where the thread can be held back in favour of another.
@@ -421,11 +428,11 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         } else if sent > 0 {
             return is_past(self.plan.later_signal);
         }
-        let Some(FarLimit { effort, until }) = self.plan.far_limit else {
+        let Some(FarLimit { effort, time, until }) = self.plan.far_limit else {
             self.record.was_cut_off = is_past(self.peers.widen(self.plan.first_signal));
             return self.record.was_cut_off;
         };
-        if steps > FarLimit::STEPS || self.clock.last_jump_from > FarLimit::TIME {
+        if steps > FarLimit::STEPS || self.clock.last_jump_from > time {
             return true;
         }
         self.record.was_cut_off = self.effort() > effort || Instant::now() > until;
@@ -445,6 +452,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
             self.record.token.wait = self.wait();
         }
         self.interrupt();
+        self.visits = Visits::new();
         self.note(Action::Signal(to));
         self.record.signals_sent += 1;
         if !self.can_signal() {

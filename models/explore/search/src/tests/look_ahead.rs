@@ -21,7 +21,7 @@ fn after_rounds(rounds: u32, rare: &[Op]) -> Fake {
 fn far(effort: u64, until: Instant) -> Plan<'static> {
     Plan {
         listing: Listing::Sparse { seed: 1 },
-        far_limit: Some(FarLimit { effort, until }),
+        far_limit: Some(FarLimit { effort, time: FarLimit::TIME, until }),
         ..Plan::following(Token::default())
     }
 }

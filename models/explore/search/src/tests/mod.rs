@@ -4,6 +4,7 @@ mod look_ahead;
 mod scheduler;
 mod search;
 mod shrink;
+mod targets;
 mod varying;
 
 use crate::fake::Op::{self, *};
