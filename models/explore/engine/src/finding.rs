@@ -18,14 +18,15 @@ const LONGEST_REPLAY: usize = 160;
 pub(crate) struct Finding {
     pub token: String,
     pub execution: Execution<Details>,
-    /// These two are only for the level `processes`.
+    /// It is not counted for a token that is exact.
     pub repeats: Repeats,
+    /// Only the level `processes` has one.
     pub course: Option<Course>,
 }
 
 impl Finding {
     pub fn new(token: String, execution: Execution<Details>) -> Self {
-        Self { token, execution, repeats: Repeats::default(), course: None }
+        Self { token, repeats: execution.record.repeats, execution, course: None }
     }
 
     /// One that is late since its threads wait for one another is a deadlock, though others can move.
@@ -179,7 +180,6 @@ fn no_verdict(
     Execution { end, record, details, .. }: &Execution<Details>,
     rules: &Rules,
 ) -> String {
-    const NOT_REPEATED: &str = "The program does not repeat itself";
     match (doubt, &details.limit, &rules.readiness) {
         (Doubt::Sandbox, Some(Limit::Denied(denial)), _) => {
             format!("The sandbox has stopped a run: it {denial}")
@@ -206,10 +206,9 @@ fn no_verdict(
                 "The program fails before any signal, with status {status}; if it is meant to, give `--allow {status}`"
             )
         }
-        (Doubt::NotRepeated, ..) => format!("{NOT_REPEATED}: the same choices led to other steps"),
         (Doubt::NotConfirmed(violation), ..) => {
             format!(
-                "{NOT_REPEATED}: a run failed ({}), but not when it was run again",
+                "The program does not repeat itself: a run failed ({}), but not when it was run again",
                 label(violation)
             )
         }

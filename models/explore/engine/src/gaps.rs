@@ -147,8 +147,9 @@ pub(crate) fn not_covered(
             format!("{places} turned up too late in the search to get the signal"),
         ));
     }
-    if coverage.floor.missed > 0 {
-        let places = count(coverage.floor.missed, "place");
+    let missed = coverage.floor.missed + coverage.floor.missed_beyond();
+    if missed > 0 {
+        let places = count(missed, "place");
         rows.push((
             "rare places",
             format!("{places} came once, and not again when the signal was aimed there"),

@@ -2,7 +2,7 @@
 
 use curfew_report::suite::{Entry, Grade, Result, Section, Suite};
 
-use crate::report::LevelField;
+use crate::report::{FIRST_DIFFERENCE, LevelField};
 use crate::settings::Level;
 
 type Row = (String, String);
@@ -39,7 +39,11 @@ pub fn join_levels(mut processes: Suite, threads: Result<Suite>) -> Suite {
     let entry = threads.entries.remove(0);
     if entry.grade == Grade::Inconclusive {
         let why = entry.reports.first().map_or(&entry.detail, |report| &report.verdict);
-        return skip_threads(processes, &format!("{why} (`--level threads` says more)"));
+        let mut rows = threads.sections.iter().flat_map(|section| &section.rows);
+        let difference = rows.find(|(name, _)| name == FIRST_DIFFERENCE);
+        let difference = difference.map(|(name, words)| format!("; {name}: {words}"));
+        let why = format!("{why}{} (`--level threads` says more)", difference.unwrap_or_default());
+        return skip_threads(processes, &why);
     }
     // A failure needs no account of what the other level has covered.
     processes.sections = match (processes.entries[0].grade, entry.grade) {

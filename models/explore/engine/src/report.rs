@@ -6,7 +6,7 @@ use curfew_process::sandbox::Confinement;
 use curfew_report::suite::{Entry, Flaw, Grade, OutcomeRow, Section, Suite, shell};
 use curfew_report::{Evidence, Outcome, Strength};
 use curfew_search::sweep::Repeats;
-use curfew_search::{Coverage, Failure, Readiness, Rules, Violation};
+use curfew_search::{Coverage, Difference, Failure, Readiness, Rules, Violation};
 use serde::Serialize;
 
 use crate::exploration::{Exploration, Remarks};
@@ -14,6 +14,8 @@ use crate::finding::Finding;
 use crate::settings::Level;
 use crate::words::{count, label, rough_time, signal_name, signal_names, time};
 use crate::{finding, gaps, narrator};
+
+pub(crate) const FIRST_DIFFERENCE: &str = "first difference";
 
 pub(crate) fn suite(exploration: &Exploration, found: Option<&Finding>, remarks: Remarks) -> Suite {
     let Exploration { level, name, settings, tally, .. } = exploration;
@@ -26,8 +28,16 @@ pub(crate) fn suite(exploration: &Exploration, found: Option<&Finding>, remarks:
     let token = found.map(|finding| finding.token.clone());
     let repeats = found.map(|finding| finding.repeats).filter(|repeats| repeats.runs > 0);
     let repeats = repeats.map(|Repeats { failed, runs }| RepeatFields { failed, runs });
+    let first_difference = coverage.difference.clone();
+    let first_difference = first_difference
+        .map(|Difference { thread, after, lines }| DifferenceFields { thread, after, lines });
     entry.fields.add(LevelField::of(*level));
-    entry.fields.add(EntryFields { coverage: (&coverage).into(), token, repeats });
+    entry.fields.add(EntryFields {
+        coverage: (&coverage).into(),
+        token,
+        repeats,
+        first_difference,
+    });
     if let Some(found) = found {
         entry.grade = match found.execution.failure {
             None => Grade::Pass,
@@ -47,7 +57,8 @@ pub(crate) fn suite(exploration: &Exploration, found: Option<&Finding>, remarks:
     suite.is_of_one_program = true;
     if entry.grade == Grade::Fail {
         // One failure is the whole answer, however little was covered.
-        suite.sections.push(Section::new("How it ran", confinement(exploration)));
+        let rows = variation(&coverage).into_iter().chain(confinement(exploration));
+        suite.sections.push(Section::new("How it ran", rows));
     } else {
         let not_covered = gaps::not_covered(exploration, &coverage).into_iter();
         let not_covered =
@@ -206,14 +217,22 @@ fn covered(exploration: &Exploration, coverage: &Coverage) -> Rows {
             }
         },
     ));
-    if coverage.strays > 0 {
-        let runs = count(coverage.strays, "run");
-        rows.push((
-            "not repeated",
-            format!("{runs} took other steps than planned, and had another try"),
-        ));
+    rows.extend(variation(coverage).into_iter().chain(confinement(exploration)));
+    rows
+}
+
+/// What a program has done that took other steps under the same decisions.
+fn variation(Coverage { strays, varies, difference, .. }: &Coverage) -> Rows {
+    let mut rows = Vec::new();
+    if *varies {
+        let words =
+            "the program's steps vary, so each place was found again by counting its visits";
+        rows.push(("not repeated", words.into()));
+    } else if *strays > 0 {
+        let runs = count(*strays, "run");
+        rows.push(("not repeated", format!("{runs} took other steps than planned")));
     }
-    rows.extend(confinement(exploration));
+    rows.extend(difference.as_ref().map(|it| (FIRST_DIFFERENCE, it.to_string())));
     rows
 }
 
@@ -245,6 +264,15 @@ struct EntryFields {
     token: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     repeats: Option<RepeatFields>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    first_difference: Option<DifferenceFields>,
+}
+
+#[derive(Serialize)]
+struct DifferenceFields {
+    thread: String,
+    after: Option<String>,
+    lines: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -265,6 +293,7 @@ struct CoverageFields {
     sites_tried: u64,
     sites_missed: u64,
     seconds_ahead: f64,
+    late_sites_missed: u64,
     not_repeated: u64,
     seconds_to_failure: Option<f64>,
 }
@@ -291,6 +320,7 @@ impl From<&Coverage> for CoverageFields {
             sites_tried: coverage.floor.tried,
             sites_missed: coverage.floor.missed,
             seconds_ahead: coverage.looked_ahead.as_secs_f64(),
+            late_sites_missed: coverage.floor.missed_beyond(),
             not_repeated: coverage.strays,
             seconds_to_failure: coverage.time_to_failure.map(|time| time.as_secs_f64()),
         }

@@ -13,8 +13,8 @@ use crate::job::{self, Details, Job};
 use crate::output::Output;
 use crate::peers::{Peers, StartPeers, Venue};
 use crate::program::{Context, Flow, Interruption, Launcher, Program};
+use crate::report;
 use crate::settings::{Level, Replay, Settings};
-use crate::{report, variation};
 
 /// Searches for an execution of `program` that fails, or replays one.
 pub fn explore_threads(
@@ -26,13 +26,9 @@ pub fn explore_threads(
         &Exploration::new(Level::Threads, program.name(), &program.arguments(), settings)?;
     let suite = |found: Option<Execution<Details>>| {
         let remarks = Remarks { not_covered: program.not_covered(), sections: program.sections() };
-        let finding = found.map(|execution| Finding {
-            repeats: execution.record.repeats,
-            ..Finding::new(execution.record.token.to_string(), execution)
-        });
-        let mut suite = report::suite(exploration, finding.as_ref(), remarks);
-        variation::add_to(&mut suite, &exploration.tally.coverage());
-        suite
+        let finding =
+            found.map(|execution| Finding::new(execution.record.token.to_string(), execution));
+        report::suite(exploration, finding.as_ref(), remarks)
     };
     let found = exploration.in_jobs(|number| {
         let (tally, mut job) =

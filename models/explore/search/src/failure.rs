@@ -100,8 +100,6 @@ pub enum Doubt {
     Endless,
     /// It ends with a failing status before any signal, and so would pass with every signal.
     FailsByItself,
-    /// The same choices led to other steps.
-    NotRepeated,
     /// An execution had this violation, but not when it was run again.
     NotConfirmed(Violation),
     /// The time ran out in an execution that may have been a hang.

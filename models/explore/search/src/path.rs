@@ -37,7 +37,7 @@ impl fmt::Display for Difference {
         match &self.lines[..] {
             [] => Ok(()),
             [one, other] if one != other => {
-                write!(f, ", came to {one} in one execution and to {other} in another")
+                write!(f, ", came to {one} in one run and to {other} in another")
             }
             [one, ..] => write!(f, ", on its way to {one}"),
         }

@@ -43,11 +43,26 @@ fn a_child_that_never_ends_gives_no_verdict() {
 }
 
 #[test]
-fn a_program_that_does_not_repeat_itself_is_refused() {
+fn a_program_that_does_not_repeat_itself_is_searched_and_its_first_difference_is_named() {
     let folder = Folder::new();
     let memory = folder.0.path().join("memory");
-    odd("--after ready --no-sandbox", &format!("remembers '{}'", memory.display()), 3)
-        .says("does not repeat itself");
+    odd("--after ready --no-sandbox", &format!("remembers '{}'", memory.display()), 0)
+        .says("thread `main`, after plain/src/bin/odd.rs:41");
+}
+
+#[test]
+fn a_bug_after_work_that_varies_is_found_counted_and_replayed() {
+    let explore = "curfew explore --bin varying_work -j 1 --runs 60 --after ready --json";
+    for source in ["rdrand", "child"] {
+        let found = in_programs(&format!("{explore} -- {source}"), 1).json()["entries"][0].take();
+        assert_eq!(found["repeats"]["failed"], found["repeats"]["runs"]);
+        assert_eq!(found["first_difference"]["thread"], "main");
+        let token = found["token"].as_str().unwrap();
+        assert!(token.starts_with("x2-"), "{token}");
+        in_programs(&format!("{explore} --replay {token} -- {source}"), 1)
+            .says("varying_work.rs:45");
+    }
+    in_programs(&format!("{explore} -- fixed"), 0).says("thread `main`, after");
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn a_sound_program_reaches_the_floor_and_its_first_difference_is_named() {
         difference.lines.sort();
         assert_eq!(
             difference.to_string(),
-            "thread `t1`, after line 1, came to line 2 in one execution and to line 3 in another"
+            "thread `t1`, after line 1, came to line 2 in one run and to line 3 in another"
         );
     }
 }
