@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+fetch() { need_debian beanstalkd; }
+
+prepare() { mkdir data; }
+
+explore() { expect pass --client ./client.sh --check 'all-stored.sh restarted.sh ./stored.sh'; }

@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+fetch() { need_debian ruby-foreman; }
+
+run() { "$@" foreman start; }
+
+explore() { expect pass; }

@@ -1,0 +1,2 @@
+#!/bin/sh
+exec mosquitto -c mosquitto.conf
