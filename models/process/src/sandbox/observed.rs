@@ -22,7 +22,7 @@ pub struct Observed {
     pub absent: BTreeSet<Name>,
     /// Whether the program listened for connections.
     pub has_listened: bool,
-    /// Whether anything connected to it before the first signal.
+    /// Whether anything connected to it before the first signal, or it took work from a client's file.
     pub has_client: bool,
     /// Whether the processes were killed because the deadline had come.
     pub is_out_of_time: bool,

@@ -48,6 +48,20 @@ fn a_client_that_never_connects_or_never_ends() {
 }
 
 #[test]
+fn a_client_may_bring_work_in_a_file_in_place_of_connecting() {
+    let explore = |client: &str, status| {
+        let line = format!(
+            "curfew explore --runs 60 --allow orphans --after up --client '{client}' \
+             -- sh -c 'shop database & echo up; sleep 0.5; test -s orders || :'"
+        );
+        with_shop(&Folder::new(), &line, status)
+    };
+    explore("echo 1 >orders", 0);
+    explore("echo 1 >unread", 3).says("never connected");
+    explore("shop order 1 >orders", 3).says("never connected");
+}
+
+#[test]
 fn a_flood_of_output_or_of_processes() {
     refuses("-- yes", 3, "prints more than 16 MiB");
     refuses("-- sh -c 'while :; do sleep 1000 & done'", 3, "starts more than 500 processes");

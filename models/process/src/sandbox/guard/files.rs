@@ -38,12 +38,17 @@ pub(super) struct Files<'a> {
     pub copies: Copies,
     /// The new names of what has been renamed or linked, which keeps its old time.
     placed: BTreeSet<PathBuf>,
+    /// What clients have changed.
+    from_clients: BTreeSet<PathBuf>,
+    /// Whether the program has looked at any of that, as one that watches files does.
+    pub is_fed_by_client: bool,
 }
 
 impl<'a> Files<'a> {
     pub fn new(setup: &'a Setup, date: Duration) -> io::Result<Self> {
         let times = Times::new(date)?;
-        Ok(Self { setup, times, copies: Copies::default(), placed: BTreeSet::new() })
+        let (copies, placed, from_clients) = Default::default();
+        Ok(Self { setup, times, copies, placed, from_clients, is_fed_by_client: false })
     }
 
     pub fn decide(
@@ -76,7 +81,10 @@ impl<'a> Files<'a> {
             }
             FileCall::Stat { target, buffer, mask } => {
                 let is_watched = caller.role.is_watched_reading(self.setup.confinement);
-                if !is_watched && (seen.written.is_empty() || self.times.is_real()) {
+                let is_awaited = caller.role == Role::Program
+                    && !self.is_fed_by_client
+                    && !self.from_clients.is_empty();
+                if !is_watched && !is_awaited && (seen.written.is_empty() || self.times.is_real()) {
                     return Ok(Answer::Continue);
                 }
                 let link = caller.link(target.folder);
@@ -88,6 +96,7 @@ impl<'a> Files<'a> {
                     path => path?,
                 };
                 self.note_look(caller, &path, seen);
+                self.is_fed_by_client |= is_awaited && self.from_clients.contains(&path);
                 if is_of_the_kernel(&path) {
                     return Ok(Answer::Continue);
                 }
@@ -218,6 +227,7 @@ impl<'a> Files<'a> {
             if caller.role != Role::Check && !keeps_contents {
                 self.times.note_write(path);
                 seen.written.insert(path.into());
+                self.from_clients.extend((caller.role == Role::Client).then(|| path.into()));
             }
             return Answer::Continue;
         }

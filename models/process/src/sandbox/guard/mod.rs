@@ -158,6 +158,8 @@ impl<'a> Guard<'a> {
             let words = "writes more than the sandbox has room for".into();
             self.observed.denials.push(Denial::Other(words));
         }
+        // A client that calls a wrong port may still write its log to a folder that the program watches.
+        self.observed.has_client |= self.files.is_fed_by_client && !self.network.has_client_called;
         self.observed.denials.extend(self.files.copies.written_since());
         std::mem::take(&mut self.observed)
     }

@@ -49,6 +49,8 @@ pub(super) struct Network<'a> {
     /// A program may call itself to wake a thread in `accept`, which is no client.
     pub is_signalled: bool,
     pub has_called_out: bool,
+    /// Whether a client has tried to reach an Internet address.
+    pub has_client_called: bool,
     /// Whether anything has been bound, or has called an Internet address other than the controller's.
     pub is_used: bool,
     /// How often each role has begun to listen.
@@ -67,6 +69,7 @@ impl<'a> Network<'a> {
             controllers_ports: Vec::new(),
             is_signalled: false,
             has_called_out: false,
+            has_client_called: false,
             is_used: false,
             listeners: HashMap::new(),
             servers: Servers::new(is_private(setup)),
@@ -136,7 +139,9 @@ impl<'a> Network<'a> {
             Address::Abstract(name) => self.servers.is_own_name(name),
             Address::Kernel | Address::OtherFamily(_) => false,
         };
-        self.is_used |= matches!(address, Address::Internet(_));
+        let is_of_internet = matches!(address, Address::Internet(_));
+        self.is_used |= is_of_internet;
+        self.has_client_called |= is_of_internet && caller.role == Role::Client;
         if !is_own {
             return Ok(self.reach_out(address, seen));
         }
