@@ -15,6 +15,8 @@ use crate::tree::Process;
 
 /// A program that uses more files than this in one way is taken to treat them alike.
 const MAX_NAMES: u8 = 16;
+/// The fewest characters that are drawn for a temporary name.
+const MIN_DRAWN: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Side {
@@ -48,10 +50,31 @@ fn site(parts: impl Hash) -> Site {
     Site(u64::from(FxBuildHasher.hash_one(parts) as u32).max(1))
 }
 
+/// `name` with `#` for each word that `differs`.
+fn masked(name: &str, differs: fn(&str) -> bool) -> String {
+    let words = name.split_inclusive(|c: char| !c.is_ascii_alphanumeric());
+    words.map(|word| if differs(word) { "#" } else { word }).collect()
+}
+
+/// An object's name without what may differ between executions.
+fn stable(name: &str) -> String {
+    // Python draws its temporary names from small letters and the underscore too.
+    let is_temporary = |part: &str| part.starts_with("tmp") && part.len() > MIN_DRAWN;
+    let mask = |part| masked(part, |word| has_digit(word) || looks_drawn(word));
+    let parts = name.split_inclusive(['/', '.']);
+    parts.map(|part| if is_temporary(part) { "#".into() } else { mask(part) }).collect()
+}
+
 /// Numbers in a name are mostly ids, counts and times.
-fn without_numbers(name: &str) -> String {
-    let parts = name.split_inclusive(|c: char| !c.is_ascii_alphanumeric());
-    parts.map(|part| if part.contains(|c: char| c.is_ascii_digit()) { "#" } else { part }).collect()
+fn has_digit(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_digit())
+}
+
+/// A third of the names that `mkstemp` draws have no digit, but nearly all of those mix the cases.
+fn looks_drawn(word: &str) -> bool {
+    word.len() >= MIN_DRAWN
+        && word.chars().skip(1).any(|c| c.is_ascii_uppercase())
+        && word.contains(|c: char| c.is_ascii_lowercase())
 }
 
 impl Names {
@@ -59,7 +82,7 @@ impl Names {
         let coarse =
             site((&process.name, process.is_forked, deed.call.number, deed.object.kind, side));
         let name = &deed.object.name;
-        let exact = if name.is_empty() { coarse } else { site((coarse, without_numbers(name))) };
+        let exact = if name.is_empty() { coarse } else { site((coarse, stable(name))) };
         Self { exact, coarse, has_effect: deed.has_effect() }
     }
 
@@ -74,7 +97,7 @@ impl Names {
         let Self { exact, coarse, .. } = Self::new(process, deed, Side::Waiting);
         let coarse = site((coarse, has_limit));
         Self {
-            exact: site((coarse, exact, without_numbers(thread), depth)),
+            exact: site((coarse, exact, masked(thread, has_digit), depth)),
             coarse,
             has_effect: false,
         }
@@ -129,7 +152,23 @@ mod tests {
 
     #[test]
     fn names_that_differ_in_numbers_alone_are_one() {
-        assert_eq!(without_numbers("spool/job-17.tmp"), without_numbers("spool/job-9f3a.tmp"));
-        assert_ne!(without_numbers("spool/job-17.tmp"), without_numbers("spool/job-17.done"));
+        assert_eq!(stable("spool/job-17.tmp"), stable("spool/job-9f3a.tmp"));
+        assert_ne!(stable("spool/job-17.tmp"), stable("spool/job-17.done"));
+    }
+
+    #[test]
+    fn temporary_names_are_one_with_or_without_a_digit() {
+        for (one, other) in [
+            ("data/notes.txt.oDYpN0c", "data/notes.txt.oKqwErt"),
+            ("data/.tmpIxQjgw", "data/.tmp4xq7gw"),
+            ("/tmp/tmpab_cdefg/state", "/tmp/tmpq1w2e3r4/state"),
+            ("sedAbCdEf", "sed0bcdef"),
+            ("out_aBcDeF.log", "out_a1cdef.log"),
+        ] {
+            assert_eq!(stable(one), stable(other));
+        }
+        for name in ["/tmp/state.tmp", ".git/COMMIT_EDITMSG", "Makefile"] {
+            assert_eq!(stable(name), name);
+        }
     }
 }
