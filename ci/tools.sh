@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# Sourced by the jobs that need a program from conda-forge or crates.io, or that select tests by name.
+# Sourced by the jobs that need a program from conda-forge, crates.io or Debian, or that select tests by name.
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/curfew
+checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 
 # need NAME...: puts each program on the PATH, and installs the package of that name if it must.
 need() {
@@ -25,6 +26,28 @@ need_crate() {
         PATH=$PATH:$tools/$name/bin
         command -v "$name" >/dev/null || cargo install "$name" --locked --debug --root "$tools/$name"
     done
+}
+
+# install_debian PACKAGE...
+install_debian() {
+    local sudo=()
+    [ "$(id -u)" = 0 ] || sudo=(sudo)
+    "${sudo[@]}" apt-get -qq update
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@"
+}
+
+# lint_python PATH
+lint_python() {
+    local venv=$tools/python config=$checkout/examples/python/pyproject.toml
+    if [ ! -x "$venv/bin/ruff" ] || [ ! -x "$venv/bin/mypy" ]; then
+        python3 -m venv "$venv"
+        # The environment is shared with ci/python, so the versions are too.
+        grep -oE '(ruff|mypy)==[0-9.]+' "$checkout/ci/python" |
+            xargs "$venv/bin/pip" install --quiet --disable-pip-version-check
+    fi
+    "$venv/bin/ruff" check --quiet --no-cache --config "$config" "$1"
+    "$venv/bin/ruff" format --quiet --no-cache --config "$config" --diff "$1"
+    "$venv/bin/mypy" --no-error-summary --config-file "$config" --cache-dir "$venv/mypy-cache" "$1"
 }
 
 # run_tests CARGO_ARGUMENT... -- TEST_ARGUMENT...: `cargo test`, but it fails if any one of the names among

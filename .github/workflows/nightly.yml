@@ -44,6 +44,8 @@ jobs:
           - ci/servers lint
           - ci/stand-ins
           - ci/storm
+          - ci/survey
+          - ci/survey confirm
           - ci/targets
     steps:
       - uses: actions/checkout@v5

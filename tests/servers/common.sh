@@ -31,13 +31,10 @@ language() {
 
 # need_debian FILE PACKAGE...: installs the packages, unless FILE exists or is on the PATH.
 need_debian() {
-    local sudo=()
     if [[ $1 = /* && -e $1 ]] || PATH=$PATH:/usr/sbin command -v "$1" >/dev/null; then
         return
     fi
-    [ "$(id -u)" = 0 ] || sudo=(sudo)
-    "${sudo[@]}" apt-get -qq update
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${@:2}"
+    install_debian "${@:2}"
 }
 
 # need_compiler NAME: installs what it takes to compile it, or to run its source.

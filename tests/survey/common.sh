@@ -10,37 +10,17 @@
 # shellcheck source=ci/tools.sh
 . ci/tools.sh
 
-root=$PWD
-cases=$root/tests/survey
-work=${CARGO_TARGET_DIR:-$root/target}/survey
+cases=$checkout/tests/survey
+work=${CARGO_TARGET_DIR:-$checkout/target}/survey
 packages=$tools/survey
 name=
 # A version manager's shim would be explored too.
-PATH=$cases:$root/tests/servers:$(dirname "$(command -v cargo)"):/usr/bin:/usr/sbin:$PATH
+PATH=$cases:$checkout/tests/servers:$(dirname "$(command -v cargo)"):/usr/bin:/usr/sbin:$PATH
 
-need_debian() {
-    dpkg -s "$@" >/dev/null 2>&1 || apt-get -qq install --no-install-recommends "$@"
-}
-
-# from_conda NAME VERSION
-from_conda() {
-    PATH=$packages/$1-$2/bin:$PATH
-    [ -d "$packages/$1-$2/bin" ] || micromamba create --quiet --yes --prefix "$packages/$1-$2" -c conda-forge "$1=$2"
-}
-
-# from_crate NAME VERSION CARGO_ARGUMENT...
-from_crate() {
-    PATH=$packages/$1-$2/bin:$PATH
-    [ -d "$packages/$1-$2/bin" ] || CARGO_PROFILE_DEV_DEBUG=line-tables-only cargo install --quiet --debug --locked \
-        --target-dir "$packages/target" --root "$packages/$1-$2" "$1@$2" "${@:3}"
-}
-
-# from_npm NAME VERSION: also sets PACKAGE to its folder.
-from_npm() {
-    export PACKAGE=$packages/$1-$2/node_modules/$1
-    PATH=$packages/$1-$2/node_modules/.bin:$PATH
-    [ -d "$PACKAGE" ] || npm install --silent --ignore-scripts --prefix "$packages/$1-$2" "$1@$2"
-}
+# shellcheck source=tests/survey/packages.sh
+. "$cases/packages.sh"
+# shellcheck source=tests/survey/confirm.sh
+. "$cases/confirm.sh"
 
 prepare() { :; }
 
@@ -72,9 +52,10 @@ fail() {
     exit 1
 }
 
-# expect VERDICT OPTION...: VERDICT is `pass`, or words that the report of a violation has.
+# expect VERDICT OPTION...: VERDICT is `pass`, or words that the report of a violation has. Set `variant`
+# for a program's second search.
 expect() {
-    local status=0 report=$work/$name.txt
+    local status=0 report=$work/$name${variant:+-$variant}.txt
     run "$CURFEW" explore --level processes ${JOBS:+--jobs "$JOBS"} "${@:2}" -- >"$report" 2>&1 || status=$?
     if [[ $1 = pass && $status = 0 ]] || { [ "$status" = 1 ] && grep --quiet --fixed-strings "$1" "$report"; }; then
         echo "$name: $1, $(grep -oPm1 'sampled, \K[0-9,]+ \w+' "$report")"
@@ -89,12 +70,4 @@ make_pages() {
     mkdir -p "$1"
     echo 'ack 1' >"$1/1.txt"
     echo 'ack 2' >"$1/2.txt"
-}
-
-# use_jdbc JAR...: puts these jars of Debian's and the class Orders on the class path.
-use_jdbc() {
-    need_debian default-jdk-headless
-    javac -Xlint:all -Werror -d "$work/classes" "$cases/Orders.java"
-    export CLASSPATH
-    CLASSPATH=$work/classes$(printf ':/usr/share/java/%s.jar' "$@")
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian beanstalkd; }
+fetch() { service_from_debian beanstalkd; }
 
 prepare() { mkdir data; }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian libderby-java libderbyclient-java && use_jdbc derby derbynet derbyclient; }
+fetch() { from_debian libderby-java libderbyclient-java; use_jdbc derby derbynet derbyclient; }
 
 prepare() { small-java.sh Orders create 'jdbc:derby:data;create=true' && rm derby.log; }
 

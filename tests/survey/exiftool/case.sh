@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian libimage-exiftool-perl; }
+fetch() { from_debian libimage-exiftool-perl; }
 
 prepare() {
     mkdir data
@@ -9,4 +9,11 @@ prepare() {
 
 run() { "$@" exiftool -Title=new data/photo.xmp; }
 
-explore() { expect pass --signal INT --copy data --check whole.sh; }
+explore() { expect 'failing status' --signal INT --copy data --check whole.sh; }
+
+# Its handler exits with 1.
+confirm() {
+    slowed --inject=chmod:delay_exit=3s
+    await has_called chmod
+    fails_at INT
+}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian ruby-foreman; }
+fetch() { from_debian ruby-foreman; }
 
 run() { "$@" foreman start; }
 

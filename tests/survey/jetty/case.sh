@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian jetty9; }
+fetch() { service_from_debian jetty9; from_debian default-jre-headless; }
 
 prepare() {
     mkdir logs

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { PATH=$("$root/ci/jdks" 21)/bin:$PATH; }
+fetch() { PATH=$(ci/jdks 21)/bin:$PATH; }
 
 prepare() { make_pages pages; }
 

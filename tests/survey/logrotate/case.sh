@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian logrotate; }
+fetch() { service_from_debian logrotate; }
 
 prepare() {
     mkdir --mode 755 data
@@ -15,4 +15,13 @@ prepare() {
 
 run() { "$@" logrotate --force --state data/state logrotate.conf; }
 
-explore() { expect pass --copy data --check ./check.sh; }
+explore() { expect 'is lost' --copy data --check ./check.sh; }
+
+# It handles no signal, and its next run puts the empty log over the one that it had not yet compressed.
+confirm() {
+    slowed --inject=rename:delay_exit=2s
+    await test -e data/app.log.1
+    stop
+    echo three >data/app.log
+    finds 'two is lost' ./check.sh
+}

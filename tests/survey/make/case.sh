@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian make; }
+fetch() { from_debian make; }
 
 prepare() {
     mkdir data
@@ -8,4 +8,12 @@ prepare() {
 
 run() { "$@" make; }
 
-explore() { expect pass --copy data --check whole.sh; }
+explore() { expect 'is torn' --copy data --check whole.sh; }
+
+# It looks for a half-made target before it waits for the recipe, which can still make one.
+confirm() {
+    slowed --trace-path=data/target --inject=openat:delay_enter=3s
+    await has_called openat
+    stop
+    finds 'is torn' whole.sh
+}

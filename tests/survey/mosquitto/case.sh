@@ -1,7 +1,14 @@
 # shellcheck shell=bash
-fetch() { need_debian mosquitto mosquitto-clients; }
+fetch() { service_from_debian mosquitto mosquitto-clients; }
 
 explore() {
-    expect pass --after running --client ./client.sh --copy mosquitto.conf \
+    expect 'still running' --after running --client ./client.sh --copy mosquitto.conf \
         --check 'gone.sh mosquitto.pid && all-stored.sh restarted.sh ./stored.sh'
+}
+
+# It prints "running", and then sets the flag that its handler clears.
+confirm() {
+    slowed --inject=write:delay_exit=1s
+    await has_said running
+    loses_term
 }

@@ -1,7 +1,14 @@
 # shellcheck shell=bash
-fetch() { need_debian nats-server; }
+fetch() { service_from_debian nats-server; }
 
 explore() {
-    expect pass --after 'Server is ready' --client './client.sh put' \
+    expect 'failing status' --after 'Server is ready' --client './client.sh put' \
         --check 'all-stored.sh restarted.sh ./client.sh list'
+}
+
+# It exits with 1 whenever TERM comes.
+confirm() {
+    launch
+    await has_said 'Server is ready'
+    fails_at TERM
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian patch; }
+fetch() { from_debian patch; }
 
 prepare() {
     mkdir data
@@ -10,4 +10,12 @@ prepare() {
 
 run() { "$@" patch --strip 0 --input change.diff; }
 
-explore() { expect pass --copy data --check whole.sh; }
+explore() { expect 'is left behind' --copy data --check whole.sh; }
+
+# Its handler knows of the temporary file only once `openat` has returned.
+confirm() {
+    slowed --inject=openat:delay_exit=1s
+    await has_called 'notes.txt.o.*O_EXCL'
+    stop
+    finds 'is left behind' whole.sh
+}

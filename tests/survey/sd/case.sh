@@ -9,4 +9,12 @@ prepare() {
 
 run() { "$@" sd old new data/notes.txt; }
 
-explore() { expect pass --copy data --check whole.sh; }
+explore() { expect 'is left behind' --copy data --check whole.sh; }
+
+# It handles no signal.
+confirm() {
+    slowed --inject=msync:delay_exit=3s
+    await has_called msync
+    stop
+    finds 'is left behind' whole.sh
+}

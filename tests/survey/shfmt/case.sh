@@ -1,12 +1,21 @@
 # shellcheck shell=bash
-fetch() { need_debian shfmt; }
+fetch() { from_debian shfmt; }
 
 prepare() {
     mkdir data
+    export TMPDIR=$PWD/data
     echo 'echo   one' >data/script
     record_files
 }
 
 run() { "$@" shfmt --write data/script; }
 
-explore() { expect pass --copy data --check whole.sh; }
+explore() { expect 'is left behind' --copy data --check whole.sh; }
+
+# It handles no signal.
+confirm() {
+    slowed --inject=renameat:delay_enter=3s
+    await has_called renameat
+    stop
+    finds 'is left behind' whole.sh
+}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-fetch() { need_debian supervisor; }
+fetch() { service_from_debian supervisor; }
 
 run() { "$@" supervisord --configuration supervisord.conf; }
 

@@ -9,4 +9,12 @@ prepare() {
 
 run() { "$@" xcp --no-progress data/source data/copy; }
 
-explore() { expect pass --copy data --check whole.sh; }
+explore() { expect 'is torn' --copy data --check whole.sh; }
+
+# It handles no signal. The copy has its full size by then, and holds only zeros.
+confirm() {
+    slowed --inject=ftruncate:delay_exit=3s
+    await has_called ftruncate
+    stop
+    finds 'is torn' whole.sh
+}

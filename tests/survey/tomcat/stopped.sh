@@ -1,0 +1,2 @@
+#!/bin/sh
+grep -q 'Stopping service' || { echo 'It did not stop its applications' && exit 1; }
