@@ -6,8 +6,14 @@ use std::path::{Path, PathBuf};
 use crate::{Folder, steady};
 
 /// These need a user's program, and `ci/explore` and `ci/install` run such commands.
-const PAGES_ABOUT_A_PROGRAM: [&str; 6] =
-    ["README.md", "tutorial.md", "tutorial-service.md", "explore.md", "explore-threads.md", "explore-java.md"];
+const PAGES_ABOUT_A_PROGRAM: [&str; 6] = [
+    "README.md",
+    "tutorial.md",
+    "tutorial-service.md",
+    "explore.md",
+    "explore-threads.md",
+    "explore-java.md",
+];
 
 struct Page {
     path: PathBuf,

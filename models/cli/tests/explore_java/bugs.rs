@@ -7,11 +7,11 @@ use tempfile::TempDir;
 use crate::support::{Bug, LIBRARIES, OTHERS, SHOP, explore, java, passes, run_tool, source};
 
 /// A count that `ci/explore-java` raises for its long run.
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |count| count.parse().unwrap())
 }
 
-fn is_found_and_replayed(bug: &Bug) {
+pub fn is_found_and_replayed(bug: &Bug) {
     let java = java(bug.class, bug.argument);
     let found = bug.find(&[], &java);
     println!("{} {}: found in {} executions", bug.class, bug.argument, found.count("executions"));
@@ -24,7 +24,7 @@ fn is_found_and_replayed(bug: &Bug) {
     }
 }
 
-fn fix_passes(bug: &Bug) {
+pub fn fix_passes(bug: &Bug) {
     let runs = setting("RUNS", 30);
     let passed = passes(runs, bug.options, &java(bug.class, "fixed"));
     let [executions, strays] = ["executions", "not_repeated"].map(|name| passed.count(name));

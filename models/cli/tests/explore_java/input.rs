@@ -72,18 +72,6 @@ fn a_program_that_fails_before_any_signal_is_no_pass() {
 
 #[test]
 #[ignore = "needs a JDK"]
-fn virtual_threads_are_refused_by_name() {
-    let explored = explore(&[], &java("refused.Refused", "virtual"));
-    let mut javap = Command::new(tool("javap"));
-    if javap.arg("java.lang.VirtualThread").output().unwrap().status.success() {
-        explored.expect(3, &["starts a virtual thread at refused.Refused.main"]);
-    } else {
-        explored.expect(1, &["NoSuchMethodException"]);
-    }
-}
-
-#[test]
-#[ignore = "needs a JDK"]
 fn no_jvm_outlives_the_command() {
     let java = java("bugs.Slow", "spins");
     for signal in [Signal::SIGTERM, Signal::SIGKILL] {

@@ -16,6 +16,8 @@ mod sound;
 mod support;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod surroundings;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod virtual_threads;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::support::{explore, java};
 
 /// Each line that begins with `drawn` is the same for one token, and differs for another.
-fn the_token_decides_each_line(java: &[String], lines: usize) {
+pub fn the_token_decides_each_line(java: &[String], lines: usize) {
     let drawn = |token| {
         let replayed = explore(&["--signal", "none", "--replay", token], java).expect(0, &[]);
         let notes = replayed.entry["reports"][0]["notes"].as_array().unwrap().iter();
@@ -45,6 +45,11 @@ fn the_token_decides_identity_hashes() {
 #[test]
 #[ignore = "needs a JDK"]
 fn the_speed_of_an_answer_changes_no_step() {
+    speed_changes_no_step(|port| java("sound.Echoes", port));
+}
+
+/// `client` gives the words that run a client of the echo server on a port.
+pub fn speed_changes_no_step(client: impl Fn(&str) -> Vec<String>) {
     let replay = |delay: Duration| {
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = server.local_addr().unwrap().port().to_string();
@@ -62,7 +67,7 @@ fn the_speed_of_an_answer_changes_no_step() {
             }
         });
         let options = ["--network", "host", "--signal", "none", "--replay", "x1-0"];
-        let replayed = explore(&options, &java("sound.Echoes", &port)).expect(0, &["timed out"]);
+        let replayed = explore(&options, &client(&port)).expect(0, &["timed out"]);
         ["interleaving", "notes"].map(|part| replayed.entry["reports"][0][part].clone())
     };
     assert_eq!(replay(Duration::ZERO), replay(Duration::from_millis(40)));

@@ -60,6 +60,13 @@ fn executors_locks_and_random_numbers_repeat_themselves() {
 
 #[test]
 #[ignore = "needs a JDK"]
+fn a_server_with_random_keys_and_a_client_with_time_outs_gets_a_verdict() {
+    let java = java("sound.Sessions", "newCachedThreadPool");
+    assert_eq!(passes(30, &[], &java).count("not_repeated"), 0);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
 fn the_token_and_not_the_hashes_decides_the_order_of_hooks() {
     the_token_decides_the_output("sound.Hooks", "hook 7");
 }

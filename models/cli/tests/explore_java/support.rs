@@ -17,7 +17,7 @@ pub struct Bug {
     pub rule: Option<&'static str>,
 }
 
-const fn bug(
+pub const fn bug(
     class: &'static str,
     says: &'static [&'static str],
     rule: Option<&'static str>,
@@ -25,9 +25,9 @@ const fn bug(
     Bug { class, argument: "bug", options: &[], says, rule }
 }
 
-const JOINED: Option<&str> = Some("hooks-joined");
+pub const JOINED: Option<&str> = Some("hooks-joined");
 const EXITS_WITH_1: &[&str] = &["--allow", "1"];
-const NO_JOB_LOST: &str = "awk '/^accepted/ { n++ } /^done/ { n-- } END { exit n > 0 }'";
+pub const NO_JOB_LOST: &str = "awk '/^accepted/ { n++ } /^done/ { n-- } END { exit n > 0 }'";
 const SAYS_GOODBYE: &[&str] = &["--check", "grep -q goodbye"];
 
 pub const SHOP: [Bug; 2] = [

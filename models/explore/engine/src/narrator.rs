@@ -126,6 +126,7 @@ fn wait(Wait { thread, obstacle, holder, at }: &Wait) -> curfew_report::Wait {
         Obstacle::HookEnd => format!("the hook {other} to end"),
         Obstacle::HandlerReturn => format!("{other} to return"),
         Obstacle::OtherShutdown => "its turn to run the shutdown".into(),
+        Obstacle::Carrier => "a carrier".into(),
         Obstacle::Lock(call) => format!("the lock of `{call}`"),
         Obstacle::Monitor(object) => format!("the monitor of {object}"),
         Obstacle::Notification(object) => format!("a notification on {object}"),

@@ -139,6 +139,7 @@ pub enum Obstacle {
     HookEnd,
     HandlerReturn,
     OtherShutdown,
+    Carrier,
     Lock(String),
     Monitor(String),
     Notification(String),

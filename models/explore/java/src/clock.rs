@@ -28,7 +28,7 @@ impl Agent {
     /// The flags that load it from the JVM's own `descriptor`. They go before the
     /// [`Listener`](curfew_jdwp::Listener)'s. The seed varies `new Random()`. The clock starts at `date`, in
     /// seconds since 1970. The program sees so many `processors`, or else as many as the JVM does.
-    pub fn flags(descriptor: RawFd, seed: u32, date: u64, processors: Option<u16>) -> [String; 6] {
+    pub fn flags(descriptor: RawFd, seed: u32, date: u64, processors: Option<u16>) -> [String; 7] {
         let (path, processors) = (memory_file::path(descriptor), processors.unwrap_or(0));
         [
             format!("-agentpath:{path}={seed},{date},{processors}"),
@@ -39,6 +39,8 @@ impl Agent {
             "-XX:CompileCommand=quiet".into(),
             "-XX:CompileCommand=dontinline,java/lang/System.nanoTime".into(),
             "-XX:CompileCommand=dontinline,java/lang/System.currentTimeMillis".into(),
+            // Or JDK 21 has two more threads, which pass the sockets of virtual threads to the pollers.
+            "-Djdk.useDirectRegister=true".into(),
         ]
     }
 
@@ -77,6 +79,8 @@ pub enum Wait {
     Interrupts(Thread),
     /// It starts this thread.
     Starts(Thread),
+    /// It starts this virtual thread. The system properties may ask for so many carriers.
+    StartsVirtual(Thread, Option<usize>),
     /// It has replaced the code of the class that this object stands for.
     Redefined(Object),
 }
@@ -89,6 +93,8 @@ pub struct Clock {
     timed_out: Field,
     /// How many the program sees.
     pub processors: i64,
+    /// The JDK's feature version, but 1 for JDK 8.
+    pub java_version: i64,
 }
 
 impl Clock {
@@ -99,12 +105,13 @@ impl Clock {
         let (breakpoints, fields) = (vm.methods(class)?, vm.fields(class)?);
         let field = |name| fields.iter().find(|f| f.name == name).cloned().ok_or_else(missing);
         vm.set_gates(breakpoints.iter().map(Method::entry))?;
-        let processors = vm.static_field(&field("processors")?)?.number().ok_or_else(missing)?;
+        let mut number = |name| vm.static_field(&field(name)?)?.number().ok_or_else(missing);
         Ok(Self {
             breakpoints,
             skipped: field("skipped")?,
             timed_out: field("timedOut")?,
-            processors,
+            processors: number("processors")?,
+            java_version: number("version")?,
         })
     }
 
@@ -137,6 +144,11 @@ impl Clock {
             "answered" => Some(Wait::Answered),
             "unparks" => subject(vm)?.thread().map(Wait::Unparks),
             "starts" => subject(vm)?.thread().map(Wait::Starts),
+            "startsVirtual" => {
+                let carriers = vm.local(frame, 0, b'J')?.number().filter(|&count| count > 0);
+                let carriers = carriers.map(|count| count as usize);
+                subject(vm)?.thread().map(|thread| Wait::StartsVirtual(thread, carriers))
+            }
             "redefined" => subject(vm)?.object().map(Wait::Redefined),
             _ => subject(vm)?.thread().map(Wait::Interrupts),
         })
@@ -153,6 +165,12 @@ impl Clock {
     /// It must have noticed before the next one is told.
     pub fn time_out(&self, vm: &mut Vm, thread: Thread) -> Result<()> {
         vm.set_static_field(&self.timed_out, Value::Object(thread.object()))
+    }
+
+    /// Has a thread that [parks](Wait::Parks) take back its latest reading of the clock.
+    pub fn undo_reading(&self, vm: &mut Vm, thread: Thread) -> Result<()> {
+        // A park has no other use for that message.
+        self.time_out(vm, thread)
     }
 
     /// Whether a thread waits with a limit that this clock does not control.

@@ -5,6 +5,7 @@ use curfew_jdwp::shutdown::{EXIT, MethodName, NATURAL_END, RUN_HOOKS, SHUTDOWN};
 use curfew_jdwp::{Object, Place, Value, Vm};
 use curfew_spec::Rule;
 
+use crate::carriers::Mount;
 use crate::places::{call_into_jdk, is_users, short};
 use crate::refusal::Result;
 use crate::scope::Depth;
@@ -12,6 +13,8 @@ use crate::threads::State;
 use crate::tracker::Tracker;
 
 const MAX_FRAMES: usize = 8;
+/// Of the virtual threads that wait at the same place, so many are shown.
+const MAX_ALIKE: usize = 3;
 
 /// A live thread at the end of the execution.
 struct Standing {
@@ -46,13 +49,26 @@ pub(crate) fn explain(tracker: &mut Tracker, trace: &mut Trace) -> Result<Option
     let all =
         live.into_iter().map(|number| standing(tracker, number)).collect::<Result<Vec<_>>>()?;
     let chain = chain_from_shutdown(&all);
-    let ends_in_the_open = chain.last().is_none_or(|last| last.holder.is_none());
-    let mut shown = chain.clone();
+    // Any carrier would do, and not only that of the thread which the chain follows.
+    let ends_in_the_open = chain.last().is_none_or(|last| last.holder.is_none())
+        || chain.iter().any(|thread| thread.obstacle == Obstacle::Carrier);
+    let (mut shown, mut left_out) = (chain.clone(), 0);
     if ends_in_the_open {
         // Nothing says who should end the last wait, so it may be any thread of the program's.
         let is_idle = |thread: &Standing| !chain.is_empty() && !thread.places.iter().any(is_users);
         let is_new = |thread: &Standing| !chain.iter().any(|t| t.number == thread.number);
-        shown.extend(all.iter().filter(|t| is_new(t) && !t.places.is_empty() && !is_idle(t)));
+        let matters =
+            |t: &Standing| t.obstacle == Obstacle::Carrier || !t.places.is_empty() && !is_idle(t);
+        for thread in all.iter().filter(|t| is_new(t) && matters(t)) {
+            let is_alike =
+                |t: &&&Standing| t.places == thread.places && t.obstacle == thread.obstacle;
+            let is_virtual = tracker.threads[thread.number].mount.is_some();
+            if is_virtual && shown.iter().filter(is_alike).count() >= MAX_ALIKE {
+                left_out += 1;
+            } else {
+                shown.push(thread);
+            }
+        }
     }
     for thread in shown {
         let own = thread.places.iter().find(|place| is_own(tracker, place));
@@ -64,6 +80,11 @@ pub(crate) fn explain(tracker: &mut Tracker, trace: &mut Trace) -> Result<Option
             at: place.map(|place| tracker.places.locate(place)),
         });
         trace.notes.extend(place.map(|_| note_on_stack(tracker, thread)).transpose()?);
+    }
+    match left_out {
+        0 => {}
+        1 => trace.notes.push("1 more virtual thread waits as those do.".into()),
+        _ => trace.notes.push(format!("{left_out} more virtual threads wait as those do.")),
     }
     if !ends_in_the_open && chain.iter().any(|thread| thread.exit().is_some()) {
         let note = "An exit closes this cycle, so the JVM's own thread dump calls it no deadlock.";
@@ -83,6 +104,9 @@ fn standing(Tracker { jvm, threads, places, .. }: &mut Tracker, number: usize) -
     let places = places.of(vm, &stack)?;
     let call = call_into_jdk(&places);
     let (obstacle, holder) = match threads[number].state {
+        _ if threads.is_starved(number) => {
+            (Obstacle::Carrier, threads.mounted().next().map(|(holder, _)| holder))
+        }
         _ if threads[number].is_ready() => (Obstacle::Nothing, None),
         State::Computing => (Obstacle::Computation, None),
         State::Entering { monitor, owner } => {
@@ -126,9 +150,12 @@ fn note_on_stack(tracker: &mut Tracker, thread: &Standing) -> Result<String> {
     let monitors = thread.monitors.iter().map(|&monitor| describe(&mut tracker.jvm.vm, monitor));
     let mut monitors = monitors.collect::<Result<Vec<_>>>()?;
     monitors.retain(|monitor| monitor != "Shutdown.class");
+    let is_pinned = tracker.threads[thread.number].mount == Some(Mount::Mounted)
+        && thread.obstacle != Obstacle::Nothing;
     let mut note = tracker.threads[thread.number].name.clone();
     match (thread.exit(), tracker.threads[thread.number].status) {
         (Some(_), Some(status)) => note += &format!(" is in exit({status}), which never returns"),
+        _ if is_pinned => note += " is pinned to its carrier here",
         _ => note += " is here",
     }
     if !monitors.is_empty() {

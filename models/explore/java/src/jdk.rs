@@ -27,7 +27,8 @@ pub(crate) enum JdkEvent {
     Uncaught,
     /// The launcher does this with an exception from the main class's initialiser.
     PrintsTrace,
-    StartsVirtualThread,
+    /// It uses continuations or carriers directly, and under the agent there are none.
+    NeedsCarriers,
     /// It has mapped a file into memory.
     Mapped,
     /// It has seeded the `AtomicLong` in this static field from the date.
@@ -43,7 +44,7 @@ enum Where {
     Calls(&'static str),
 }
 
-const EVENTS: [(MethodName, Where, JdkEvent); 16] = [
+const EVENTS: [(MethodName, Where, JdkEvent); 19] = [
     (("sun.launcher.LauncherHelper", "checkAndLoadMain"), Where::Returns, JdkEvent::Launched),
     (("java.io.FileOutputStream", "write"), Where::Returns, JdkEvent::Wrote),
     (EXIT, Where::Entry, JdkEvent::Exits),
@@ -55,7 +56,25 @@ const EVENTS: [(MethodName, Where, JdkEvent); 16] = [
     (NATURAL_END, Where::Returns, JdkEvent::Finishes),
     (UNCAUGHT, Where::Entry, JdkEvent::Uncaught),
     (("java.lang.Throwable", "printStackTrace"), Where::Entry, JdkEvent::PrintsTrace),
-    (("java.lang.VirtualThread", "start"), Where::Entry, JdkEvent::StartsVirtualThread),
+    (("java.lang.VirtualThread", "start"), Where::Entry, JdkEvent::NeedsCarriers),
+    (
+        ("jdk.internal.vm.ContinuationSupport", "ensureSupported"),
+        Where::Entry,
+        JdkEvent::NeedsCarriers,
+    ),
+    (
+        ("java.lang.ThreadBuilders$VirtualThreadBuilder", "<init>"),
+        Where::Calls("isSupported"),
+        JdkEvent::NeedsCarriers,
+    ),
+    (
+        (
+            "com.sun.management.internal.VirtualThreadSchedulerImpls$BoundVirtualThreadSchedulerImpl",
+            "setParallelism",
+        ),
+        Where::Entry,
+        JdkEvent::NeedsCarriers,
+    ),
     (("sun.nio.ch.FileChannelImpl", "map"), Where::Returns, JdkEvent::Mapped),
     (
         ("java.util.concurrent.ThreadLocalRandom", "<clinit>"),

@@ -18,6 +18,7 @@
 
 mod argument_file;
 mod breakpoints;
+mod carriers;
 mod class_path;
 mod clock;
 mod command;
@@ -45,6 +46,7 @@ mod step;
 mod threads;
 mod tracer;
 mod tracker;
+mod virtual_threads;
 mod words;
 
 pub use setup::Java;

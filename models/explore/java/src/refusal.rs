@@ -20,10 +20,10 @@ pub(crate) enum Refusal {
     #[error("thread `{0}`, which no Java code started, runs {1}")]
     NativeThread(String, Place),
     #[error(
-        "it starts a virtual thread{}, and only platform threads can be held",
+        "it schedules virtual threads or continuations by itself{}, which cannot be controlled",
         .0.as_ref().map_or(String::new(), |place| format!(" at {place}"))
     )]
-    VirtualThread(Option<Place>),
+    OwnCarriers(Option<Place>),
 }
 
 impl curfew_explore::Refusal for Refusal {}

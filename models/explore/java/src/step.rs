@@ -6,10 +6,10 @@ use curfew_jdwp::Next;
 use curfew_search::End;
 
 use crate::jdk::JdkEvent;
-use crate::outside;
 use crate::refusal::{Refusal, Result};
 use crate::threads::State;
 use crate::tracker::{TIME_TO_SETTLE, Tracker};
+use crate::{outside, virtual_threads};
 
 /// A thread that computes for so long without a breakpoint is held, and that much of the program's time
 /// passes. Where it is then held is a matter of chance, so start-up, which has none, gets longer.
@@ -19,30 +19,36 @@ const SLICE_OF_START_UP: Duration = Duration::from_secs(10);
 /// Lets the current thread run to its next point.
 pub(crate) fn take(tracker: &mut Tracker) -> Result {
     tracker.begin_step();
+    tracker.threads.mount(tracker.current);
     resume(tracker)?;
     tracker.is_stepping = true;
     let followed = follow(tracker);
     tracker.is_stepping = false;
-    followed
+    followed.and_then(|()| virtual_threads::after_step(tracker))
 }
 
 fn follow(tracker: &mut Tracker) -> Result {
     let mut blocked_since = None;
-    while let state @ (State::Running | State::Polling) = tracker.threads[tracker.current].state {
-        let next = match state {
-            State::Polling => tracker.jvm.vm.next_if_any(TIME_TO_SETTLE)?,
-            _ => tracker.jvm.vm.next(slice(tracker))?,
+    while let state @ (State::Running | State::Polling | State::AwaitsSocket) =
+        tracker.threads[tracker.current].state
+    {
+        let polls = state != State::Running;
+        let next = if polls {
+            tracker.jvm.vm.next_if_any(TIME_TO_SETTLE)?
+        } else {
+            tracker.jvm.vm.next(slice(tracker))?
         };
         match next {
             Next::Quiet if tracker.jvm.read_output()? => {}
             Next::Quiet if outside::may_answer(tracker, &mut blocked_since) => tracker.listen()?,
-            Next::Quiet if state == State::Polling => break,
+            Next::Quiet if polls => break,
             Next::Quiet => tracker.note_native()?,
-            Next::Busy if state == State::Polling => return Err(Refusal::NeverRests.into()),
+            Next::Busy if polls => return Err(Refusal::NeverRests.into()),
             Next::Busy => tracker.note_computing(slice(tracker))?,
             other => tracker.take(other)?,
         }
-        if state == State::Polling && tracker.threads[tracker.current].state == State::Running {
+        tracker.pass_if_answered()?;
+        if polls && tracker.threads[tracker.current].state == State::Running {
             // It has had its answer, and the next one is worth as long a wait.
             blocked_since = None;
         }
@@ -91,6 +97,7 @@ fn resume(tracker: &mut Tracker) -> Result {
             return resume(tracker);
         }
         State::Parked => thread.has_permit = false,
+        State::AwaitsSocket => thread.has_answer = false,
         _ => {}
     }
     if std::mem::take(&mut thread.is_timed_out) {

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use curfew_jdwp::{Location, Object, Thread};
 
+use crate::carriers::{Carriers, Mount};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum State {
     /// Another thread is starting it.
@@ -28,6 +30,8 @@ pub(crate) enum State {
     Waiting(Object),
     /// It really waits for a socket or a selector, and reports when that is over.
     Polling,
+    /// It is virtual, and is held until a poller, a close or an interrupt ends its wait for a socket.
+    AwaitsSocket,
     /// It is blocked in native code or inside the JVM, and reports when it is back.
     Native,
     Ended,
@@ -42,6 +46,8 @@ pub(crate) struct ProgramThread {
     /// Whether the wait that it is coming out of has run out.
     pub is_timed_out: bool,
     pub has_permit: bool,
+    /// The permit of a wait for a socket. That wait happens by chance, so it must not use up the other.
+    pub has_answer: bool,
     /// Whether it has been held in mid-computation, besides any hold of an event's.
     pub has_own_hold: bool,
     /// Whether the JVM has been asked to report its return from native code.
@@ -50,6 +56,10 @@ pub(crate) struct ProgramThread {
     pub stack: Vec<Location>,
     /// The status with which it has called `exit` or `halt`.
     pub status: Option<i64>,
+    /// Only a virtual thread has one.
+    pub mount: Option<Mount>,
+    /// The monitors that it owns, if the JVM has been asked since its last step.
+    pub monitors: Option<Vec<Object>>,
 }
 
 impl ProgramThread {
@@ -57,18 +67,27 @@ impl ProgramThread {
         (self.state, self.until, self.stack) = (state, until, stack);
     }
 
+    /// Whether it could go on. A virtual thread may yet lack a carrier.
     pub fn is_ready(&self) -> bool {
         match self.state {
             State::Ready => true,
             State::Parked => self.has_permit,
+            State::AwaitsSocket => self.has_answer,
             // A wait that begins with an interrupt pending never gives up its monitor.
             State::Entering { owner, .. } => owner.is_none_or(|owner| owner == self.id),
             _ => false,
         }
     }
 
+    pub fn unpark(&mut self) {
+        match self.state {
+            State::AwaitsSocket => self.has_answer = true,
+            _ => self.has_permit = true,
+        }
+    }
+
     pub fn interrupt(&mut self) {
-        self.has_permit = true;
+        self.unpark();
         // The time-out was an interrupt too, and the thread cannot tell one from two.
         self.is_timed_out = false;
         if self.state == State::Sleeping {
@@ -82,6 +101,8 @@ impl ProgramThread {
 pub(crate) struct Threads {
     threads: Vec<ProgramThread>,
     numbers: HashMap<Thread, usize>,
+    /// There are none until a virtual thread starts.
+    pub carriers: Option<Carriers>,
 }
 
 impl Threads {
@@ -96,11 +117,25 @@ impl Threads {
             until: None,
             is_timed_out: false,
             has_permit: false,
+            has_answer: false,
             has_own_hold: false,
             reports_return: false,
             stack: Vec::new(),
             status: None,
+            mount: None,
+            monitors: None,
         });
+    }
+
+    /// Most virtual threads have no name, and so get a number.
+    pub fn add_virtual(&mut self, id: Thread, mut name: String) {
+        if name.is_empty() {
+            let earlier = self.threads.iter().filter(|thread| thread.mount.is_some()).count();
+            name = format!("virtual thread {}", earlier + 1);
+        }
+        let number = self.threads.len();
+        self.add(id, name, State::Starting);
+        self.threads[number].mount = Some(Mount::Unmounted);
     }
 
     pub fn number(&self, id: Thread) -> Option<usize> {
@@ -120,23 +155,72 @@ impl Threads {
         self.threads.iter().enumerate()
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut ProgramThread> {
-        self.threads.iter_mut()
-    }
-
     pub fn ready(&self) -> Vec<usize> {
-        self.iter().filter(|(_, thread)| thread.is_ready()).map(|(number, _)| number).collect()
+        self.unstarved().filter(|(_, thread)| thread.is_ready()).map(|(number, _)| number).collect()
     }
 
     pub fn sleeping(&self) -> Vec<(usize, Duration)> {
-        let waiting = self.iter().filter(|(_, thread)| !thread.is_ready());
+        let waiting = self.unstarved().filter(|(_, thread)| !thread.is_ready());
         waiting.filter_map(|(number, thread)| Some((number, thread.until?))).collect()
+    }
+
+    pub fn live_virtual(&self) -> impl Iterator<Item = (usize, &ProgramThread)> {
+        let is_live = |state| !matches!(state, State::Starting | State::Ended);
+        self.iter().filter(move |(_, thread)| thread.mount.is_some() && is_live(thread.state))
+    }
+
+    /// The virtual threads that have a carrier.
+    pub fn mounted(&self) -> impl Iterator<Item = (usize, &ProgramThread)> {
+        self.iter().filter(|(_, thread)| thread.mount == Some(Mount::Mounted))
+    }
+
+    fn pinned(&self) -> impl Iterator<Item = usize> {
+        self.mounted().filter(|(_, thread)| !thread.is_ready()).map(|(number, _)| number)
+    }
+
+    fn has_free_carrier(&self) -> bool {
+        let has_room =
+            |pool: &Carriers| pool.has_room(self.mounted().count(), self.pinned().count());
+        self.carriers.as_ref().is_none_or(has_room)
+    }
+
+    fn unstarved(&self) -> impl Iterator<Item = (usize, &ProgramThread)> {
+        let has_room = self.has_free_carrier();
+        self.iter().filter(move |(_, thread)| has_room || thread.mount != Some(Mount::Unmounted))
+    }
+
+    /// Whether it would go on, now or once its time is up, if only it had a carrier.
+    pub fn is_starved(&self, number: usize) -> bool {
+        let thread = &self.threads[number];
+        thread.mount == Some(Mount::Unmounted)
+            && (thread.is_ready() || thread.until.is_some())
+            && !self.has_free_carrier()
+    }
+
+    /// Notes that a thread takes a step, for which a virtual one takes a carrier.
+    pub fn mount(&mut self, number: usize) {
+        let thread = &mut self.threads[number];
+        thread.monitors = None;
+        if thread.mount == Some(Mount::Unmounted) {
+            thread.mount = Some(Mount::Mounted);
+            let mounted = self.mounted().count();
+            self.carriers.iter_mut().for_each(|pool| pool.note_mounted(mounted));
+        }
+    }
+
+    /// Call it when a thread has blocked, once the owners of the monitors are known.
+    pub fn look_at_carriers(&mut self) {
+        let pinned = self.pinned().collect();
+        if let Some(pool) = &mut self.carriers {
+            pool.note_pinned(pinned);
+        }
     }
 
     /// Whether the kernel may wake a thread, which then runs for a moment without being released.
     pub fn any_in_the_kernel(&self) -> bool {
         let is_there = |thread: &ProgramThread| {
-            matches!(thread.state, State::Native | State::Polling) && !thread.stack.is_empty()
+            matches!(thread.state, State::Native | State::Polling | State::AwaitsSocket)
+                && !thread.stack.is_empty()
         };
         self.threads.iter().any(is_there)
     }

@@ -9,7 +9,7 @@ use crate::hang;
 use crate::jdk::JdkEvent;
 use crate::places::{call_into_jdk, is_users, short};
 use crate::refusal::Result;
-use crate::threads::State;
+use crate::threads::{State, Threads};
 use crate::tracker::Tracker;
 
 const TOP_FRAMES: usize = 5;
@@ -123,11 +123,25 @@ impl Tracer {
             1 => "The program saw 1 processor.".into(),
             count => format!("The program saw {count} processors."),
         });
+        self.trace.notes.extend(note_on_carriers(&tracker.threads));
         let cite = |rule: Rule| {
             curfew_report::Rule::new(rule.id(), rule.authority().to_string(), rule.text())
         };
         Trace { rule: rule.map(cite), ..self.trace }
     }
+}
+
+fn note_on_carriers(threads: &Threads) -> Option<String> {
+    let pool = threads.carriers.as_ref()?;
+    let mut note = match pool.count {
+        1 => "Its virtual threads had 1 carrier.".into(),
+        count => format!("Its virtual threads had {count} carriers."),
+    };
+    if !pool.exhausted_by.is_empty() {
+        let names: Vec<_> = pool.exhausted_by.iter().map(|&it| &*threads[it].name).collect();
+        note += &format!(" None was left while these were pinned: {}.", names.join(", "));
+    }
+    Some(note)
 }
 
 fn name(member: &Member) -> String {

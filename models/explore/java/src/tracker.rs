@@ -8,6 +8,7 @@ use curfew_jdwp::{
 };
 
 use crate::breakpoints::Breakpoints;
+use crate::carriers::Carriers;
 use crate::clock::{Clock, Wait};
 use crate::jdk::{self, JdkBreakpoints, JdkEvent};
 use crate::jvm::Jvm;
@@ -17,6 +18,7 @@ use crate::scope::{JDK, Scope};
 use crate::services::Services;
 use crate::setup::{Java, STEP_TIME};
 use crate::threads::{State, Threads};
+use crate::virtual_threads;
 
 /// The thread on which the launcher waits for the others to end, and then runs the shutdown.
 const LAST_THREAD: &str = "DestroyJavaVM";
@@ -43,6 +45,8 @@ pub(crate) struct Tracker<'a> {
     pub places: Places,
     pub threads: Threads,
     services: Services,
+    /// They run freely too.
+    pollers: Vec<Thread>,
     /// The thread that runs, or ran last.
     pub current: usize,
     /// The program's own time.
@@ -94,6 +98,7 @@ impl<'a> Tracker<'a> {
             places,
             threads,
             services,
+            pollers: Vec::new(),
             current,
             now,
             passes,
@@ -163,14 +168,19 @@ impl<'a> Tracker<'a> {
 
     /// Finds out who owns each monitor that a thread wants. Only the current thread can have let go.
     pub fn look_at_monitors(&mut self) -> Result {
-        let others: Vec<_> =
-            self.threads.iter().filter(|(n, _)| *n != self.current).map(|(_, t)| t.id).collect();
-        for thread in self.threads.iter_mut() {
-            if let State::Entering { monitor, owner } = &mut thread.state
-                && !owner.is_some_and(|owner| others.contains(&owner))
-            {
-                *owner = self.jvm.vm.monitor_owner(*monitor)?;
+        let is_other = |owner| self.threads.number(owner).is_some_and(|it| it != self.current);
+        let unknown = self.threads.iter().filter_map(|(number, thread)| match thread.state {
+            State::Entering { monitor, owner } if !owner.is_some_and(is_other) => {
+                Some((number, monitor))
             }
+            _ => None,
+        });
+        for (number, monitor) in unknown.collect::<Vec<_>>() {
+            let owner = virtual_threads::monitor_owner(self, monitor)?;
+            self.threads[number].state = State::Entering { monitor, owner };
+        }
+        if !self.threads[self.current].is_ready() {
+            self.threads.look_at_carriers();
         }
         Ok(())
     }
@@ -250,6 +260,21 @@ impl<'a> Tracker<'a> {
         Ok(())
     }
 
+    /// Lets the current thread go on if its socket is ready. Had the answer come a moment sooner, it
+    /// would not have waited at all.
+    pub fn pass_if_answered(&mut self) -> Result {
+        let thread = &mut self.threads[self.current];
+        if thread.state != State::AwaitsSocket || !std::mem::take(&mut thread.has_answer) {
+            return Ok(());
+        }
+        thread.state = State::Running;
+        if thread.until.take().is_some() {
+            self.clock.undo_reading(&mut self.jvm.vm, thread.id)?;
+        }
+        let stack = thread.stack.clone();
+        self.pass(self.current, stack)
+    }
+
     fn note_service(&mut self, thread: Thread, cause: &Cause) -> Result {
         match *cause {
             Cause::Ended => return Ok(()),
@@ -258,6 +283,9 @@ impl<'a> Tracker<'a> {
             }
             Cause::Gate(at) if self.clock.owns(at) => match self.read_wait(thread)?.0 {
                 Wait::Parks(_) => return Ok(self.services.park(&mut self.jvm.vm, thread)?),
+                Wait::Unparks(other) if self.pollers.contains(&thread) => {
+                    self.threads.find(other).into_iter().for_each(|it| it.has_answer = true);
+                }
                 wait => self.note_effect(wait)?,
             },
             Cause::Gate(at)
@@ -285,7 +313,7 @@ impl<'a> Tracker<'a> {
     fn note_effect(&mut self, wait: Wait) -> Result {
         match wait {
             Wait::Unparks(other) => match self.threads.find(other) {
-                Some(other) => other.has_permit = true,
+                Some(other) => other.unpark(),
                 None => self.services.unpark(&mut self.jvm.vm, other)?,
             },
             Wait::Interrupts(other) => {
@@ -296,9 +324,18 @@ impl<'a> Tracker<'a> {
             Wait::Redefined(class) => self.note_redefinition(class)?,
             Wait::Starts(other) => {
                 let name = self.jvm.vm.thread_name(other)?;
-                if !COLLECTORS.contains(&&*name) {
+                if virtual_threads::is_poller(&mut self.jvm.vm, other, &name)? {
+                    self.pollers.push(other);
+                } else if !COLLECTORS.contains(&&*name) {
                     self.threads.add(other, name, State::Starting);
                 }
+            }
+            Wait::StartsVirtual(other, configured) => {
+                let is_fixed = configured.is_some() || self.java.command.sets_processors();
+                let grows = !is_fixed && self.jvm.context.seed.is_multiple_of(2);
+                let count = configured.unwrap_or(self.clock.processors as usize);
+                self.threads.carriers.get_or_insert_with(|| Carriers::new(count, grows));
+                self.threads.add_virtual(other, self.jvm.vm.thread_name(other)?);
             }
             _ => {}
         }
@@ -321,6 +358,14 @@ impl<'a> Tracker<'a> {
         let (wait, stack) = self.read_wait(thread)?;
         let (state, limit) = match wait {
             Wait::Sleeps(limit) => (State::Sleeping, limit),
+            Wait::Parks(limit)
+                if self.threads[number].mount.is_some()
+                    && virtual_threads::parks_for_socket(&mut self.jvm.vm, &stack)? =>
+            {
+                // It has an interrupt pending.
+                self.threads[number].has_answer |= limit == Some(Duration::ZERO);
+                (State::AwaitsSocket, limit)
+            }
             Wait::Parks(limit) => (State::Parked, limit),
             Wait::Waits(limit, monitor) => (State::Waiting(monitor), limit),
             Wait::Polls(limit) => (State::Polling, limit),
@@ -330,7 +375,11 @@ impl<'a> Tracker<'a> {
                 return self.pass(number, stack);
             }
             Wait::Polled | Wait::Answered => (State::Ready, None),
-            Wait::Unparks(_) | Wait::Interrupts(_) | Wait::Starts(_) | Wait::Redefined(_) => {
+            Wait::Unparks(_)
+            | Wait::Interrupts(_)
+            | Wait::Starts(_)
+            | Wait::StartsVirtual(..)
+            | Wait::Redefined(_) => {
                 self.note_effect(wait)?;
                 return self.pass(number, stack);
             }
@@ -385,9 +434,9 @@ impl<'a> Tracker<'a> {
                 jdk::order_hooks(&mut self.jvm.vm, at, self.jvm.context.seed)?;
                 return self.pass(number, stack);
             }
-            JdkEvent::StartsVirtualThread => {
+            JdkEvent::NeedsCarriers => {
                 let place = self.places.of(&mut self.jvm.vm, &stack)?.into_iter().find(is_users);
-                return Err(Refusal::VirtualThread(place).into());
+                return Err(Refusal::OwnCarriers(place).into());
             }
             _ => {}
         }

@@ -21,10 +21,6 @@ public class Refused {
                     server.accept().close();
                 }
                 break;
-            case "virtual":
-                Runnable nothing = () -> {};
-                Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, nothing);
-                break;
             default:
                 throw new IllegalArgumentException(args[0]);
         }

@@ -59,7 +59,8 @@ fn assert_shown(folder: &Folder, project: &str, transcript: &str) {
     let (line, shown) = transcript.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
     let status = if shown.contains("\npass ") { 0 } else { 1 };
     let target = env!("CARGO_TARGET_TMPDIR");
-    let run = folder.run(&format!("cd {project}; export CARGO_TARGET_DIR='{target}'; {line}"), status);
+    let run =
+        folder.run(&format!("cd {project}; export CARGO_TARGET_DIR='{target}'; {line}"), status);
     for part in shown.split(GAP) {
         run.says(part.trim());
     }

@@ -6,6 +6,7 @@
 //!     static long skipped;     // the nanoseconds that the debugger has let pass
 //!     static Object timedOut;  // the thread whose limit the debugger has just declared over
 //!     static long processors;  // how many the program sees
+//!     static long version;     // the JDK's feature version
 //!     static void sleeps(long nanos, Object subject) {}  // and so on, for each `Report`
 //! }
 //! ```
@@ -29,11 +30,12 @@ pub enum Report {
     Unparks,
     Interrupts,
     Starts,
+    StartsVirtual,
     Redefined,
 }
 
 /// The method of each [`Report`], in the same order.
-const METHODS: [&CStr; 10] = [
+const METHODS: [&CStr; 11] = [
     c"sleeps",
     c"parks",
     c"waits",
@@ -43,12 +45,14 @@ const METHODS: [&CStr; 10] = [
     c"unparks",
     c"interrupts",
     c"starts",
+    c"startsVirtual",
     c"redefined",
 ];
 const DESCRIPTOR: &CStr = c"(JLjava/lang/Object;)V";
 const SKIPPED: (&CStr, &CStr) = (c"skipped", c"J");
 const TIMED_OUT: (&CStr, &CStr) = (c"timedOut", c"Ljava/lang/Object;");
 const PROCESSORS: (&CStr, &CStr) = (c"processors", c"J");
+const VERSION: (&CStr, &CStr) = (c"version", c"J");
 
 pub struct Class {
     class: Object,
@@ -68,6 +72,7 @@ pub static CLASS: OnceLock<Class> = OnceLock::new();
 pub fn define(jni: Jni) {
     let class = jni.define_class(&class_file());
     jni.set_long(jni.static_field(class, PROCESSORS), processors::count().into());
+    jni.set_long(jni.static_field(class, VERSION), JVMTI.wait().java_version().into());
     let defined = Class {
         class,
         methods: METHODS.map(|name| jni.static_method(class, (name, DESCRIPTOR))),
@@ -120,9 +125,9 @@ fn class_file() -> Vec<u8> {
     let classes = [number(c"curfew/Clock"), number(c"java/lang/Object")];
     let (code, descriptor) = (number(c"Code"), number(DESCRIPTOR));
 
-    let (flags, this, superclass, interfaces, fields) = (0, 1, 2, 0, 3);
+    let (flags, this, superclass, interfaces, fields) = (0, 1, 2, 0, 4);
     let mut members = vec![flags, this, superclass, interfaces, fields];
-    for (name, descriptor) in [SKIPPED, TIMED_OUT, PROCESSORS] {
+    for (name, descriptor) in [SKIPPED, TIMED_OUT, PROCESSORS, VERSION] {
         members.extend([STATIC | VOLATILE, number(name), number(descriptor), 0]);
     }
     members.push(METHODS.len() as u16);

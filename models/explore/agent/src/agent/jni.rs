@@ -91,6 +91,36 @@ impl Jni {
         if self.catch().is_some() { None } else { field.map(InstanceField) }
     }
 
+    /// Initialises a class, if this JDK has it.
+    pub fn initialise(self, class: &CStr) {
+        call!(self, FindClass(class.as_ptr()));
+        self.catch();
+    }
+
+    /// Sets a static `boolean` to false, even a final one, if this JDK has it.
+    pub fn clear_flag(self, class: &CStr, name: &CStr) {
+        let class = call!(self, FindClass(class.as_ptr()));
+        let field = (!class.is_null()).then(|| self.static_field(Object(class), (name, c"Z")));
+        if let (None, Some(Field(_, field))) = (self.catch(), field) {
+            call!(self, SetStaticBooleanField(class, field, 0));
+        }
+    }
+
+    pub fn is_instance(self, object: Object, class: &CStr) -> bool {
+        let class = call!(self, FindClass(class.as_ptr()));
+        self.catch().is_none() && call!(self, IsInstanceOf(object.0, class)) != 0
+    }
+
+    /// The `String` of a system property, if it is set and may be read.
+    pub fn property(self, name: &CStr) -> Option<Object> {
+        let system = Object(call!(self, FindClass(c"java/lang/System".as_ptr())));
+        let get = (c"getProperty", c"(Ljava/lang/String;)Ljava/lang/String;");
+        let get = self.static_method(system, get);
+        let arguments = [jvalue { l: call!(self, NewStringUTF(name.as_ptr())) }];
+        let value = call!(self, CallStaticObjectMethodA(system.0, get.0, arguments.as_ptr()));
+        (self.catch().is_none() && !value.is_null()).then_some(Object(value))
+    }
+
     /// The reference in a field of `object`, unless it is null.
     pub fn object_in(self, object: Object, field: InstanceField) -> Option<Object> {
         Some(Object(call!(self, GetObjectField(object.0, field.0))))

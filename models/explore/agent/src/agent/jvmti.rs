@@ -8,15 +8,18 @@ use std::ptr::null_mut;
 use jni_sys::{JavaVM, jint};
 
 use super::jni::{Jni, Method, Object};
+use super::virtual_threads;
 
 const VERSION_1_1: jint = 0x3001_0100;
 const ENABLE: jint = 1;
 const EVENT_VM_INIT: jint = 50;
 const EVENT_THREAD_START: jint = 52;
 const EVENT_NATIVE_METHOD_BIND: jint = 67;
-/// The positions of two bits in `jvmtiCapabilities`.
+const EVENT_VIRTUAL_THREAD_START: jint = 87;
+/// The positions of some bits in `jvmtiCapabilities`.
 const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
 const CAN_GENERATE_EARLY_VMSTART: u32 = 41;
+const CAN_SUPPORT_VIRTUAL_THREADS: u32 = 44;
 
 /// The numbers of two functions that only other agents call.
 pub const REDEFINE_CLASSES: usize = 87;
@@ -83,6 +86,8 @@ functions! {
     64 GetMethodName(method: Method, name: Text, descriptor: Text, generic: Text);
     65 GetMethodDeclaringClass(method: Method, class: &mut Object);
     88 GetVersionNumber(version: &mut jint);
+    120 SetJNIFunctionTable(table: *const *const ());
+    121 GetJNIFunctionTable(table: &mut *mut *const ());
     122 SetEventCallbacks(callbacks: *const usize, bytes: jint);
     142 AddCapabilities(capabilities: &u128);
 }
@@ -111,18 +116,23 @@ impl Jvmti {
         // From JDK 9 on, a method that is bound as the JVM boots has a name only after an early start.
         let early = u128::from(self.java_version() >= 9) << CAN_GENERATE_EARLY_VMSTART;
         // There is a callback for each event, from the first event on.
-        let mut callbacks = [0; (EVENT_NATIVE_METHOD_BIND - EVENT_VM_INIT + 1) as usize];
-        let events = [
+        let mut callbacks = [0; (EVENT_VIRTUAL_THREAD_START - EVENT_VM_INIT + 1) as usize];
+        let mut capabilities = 1 << CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS | early;
+        let mut events = vec![
             (EVENT_VM_INIT, on_init as usize),
             (EVENT_THREAD_START, on_start as usize),
             (EVENT_NATIVE_METHOD_BIND, on_bind as usize),
         ];
-        for (event, callback) in events {
+        if self.java_version() >= virtual_threads::FIRST_VERSION {
+            capabilities |= 1 << CAN_SUPPORT_VIRTUAL_THREADS;
+            events.push((EVENT_VIRTUAL_THREAD_START, on_start as usize));
+        }
+        for &(event, callback) in &events {
             callbacks[(event - EVENT_VM_INIT) as usize] = callback;
         }
         // SAFETY: the size is the array's own, and each callback has the type of its event.
         unsafe {
-            self.AddCapabilities(&(1 << CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS | early))?;
+            self.AddCapabilities(&capabilities)?;
             self.SetEventCallbacks(callbacks.as_ptr(), size_of_val(&callbacks) as jint)?;
             events.iter().try_for_each(|&(event, _)| {
                 self.SetEventNotificationMode(ENABLE, event, Object::NULL)
@@ -134,6 +144,22 @@ impl Jvmti {
     pub fn slot(self, number: usize) -> *mut usize {
         // SAFETY: an environment begins with the address of its table.
         unsafe { *self.0 }.wrapping_add(number - 1).cast_mut().cast()
+    }
+
+    /// Replaces the function at a position of JNI's table, which counts from 0.
+    ///
+    /// # Safety
+    ///
+    /// The table must have a function of the same type there.
+    pub unsafe fn replace_in_jni(self, position: usize, function: *const ()) -> Result<(), Error> {
+        let mut table = null_mut();
+        // SAFETY: the JVM hands out a copy of its table, which is ours to change and to free.
+        unsafe {
+            self.GetJNIFunctionTable(&mut table)?;
+            table.add(position).write(function);
+            self.SetJNIFunctionTable(table)?;
+            self.Deallocate(table.cast())
+        }
     }
 
     /// The JDK's feature version, but 1 for JDK 8.
@@ -196,6 +222,10 @@ fn the_numbers_are_those_of_the_jdks_header() {
     let bits = members("unsigned int can_tag_objects");
     assert!(bits[CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS as usize].contains("method_bind_events :"));
     assert!(bits[CAN_GENERATE_EARLY_VMSTART as usize].contains("can_generate_early_vmstart :"));
+    if header.contains("can_support_virtual_threads") {
+        assert!(bits[CAN_SUPPORT_VIRTUAL_THREADS as usize].contains("support_virtual_threads :"));
+        assert!(header.contains(&format!("VIRTUAL_THREAD_START = {EVENT_VIRTUAL_THREAD_START},")));
+    }
     for line in [
         format!("JVMTI_VERSION_1_1 = {VERSION_1_1:#x},"),
         format!("JVMTI_ENABLE = {ENABLE},"),

@@ -5,7 +5,7 @@
 //! calls an empty Java method, which has a breakpoint. No class of the JDK or the program changes.
 //!
 //! It also has the seed decide what the JVM would leave to the machine: random bytes, identity hashes
-//! and the number of processors.
+//! and the number of processors. And it gives each virtual thread a thread of its own.
 
 mod class;
 mod entropy;
@@ -18,6 +18,7 @@ mod redefinition;
 mod setup;
 mod status;
 mod symbols;
+mod virtual_threads;
 
 use std::ffi::{CStr, c_char, c_void};
 
@@ -50,6 +51,7 @@ extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {
     entropy::find_field(jni);
     hashes::find_fields(jni);
     status::find_fields(jni);
+    virtual_threads::bind(jni);
     class::define(jni);
 }
 

@@ -11,7 +11,7 @@ use super::entropy::{self, READ, Read};
 use super::jni::{Jni, Object};
 use super::setup::{JVMTI, OPTIONS};
 use super::status::{self, Status};
-use super::{processors, symbols};
+use super::{processors, symbols, virtual_threads};
 
 const MILLI: i64 = 1_000_000;
 const SECOND: i64 = 1_000_000_000;
@@ -136,6 +136,10 @@ extern "C" fn park(jni: Jni, this: Object, is_date: u8, time: i64) {
     let nanos = if JVMTI.wait().is_interrupted() { 0 } else { park_limit(is_date != 0, time, now) };
     let status = if time == 0 { Status::Parked } else { Status::ParkedWithLimit };
     status::show(jni, status, || clock.report(jni, Report::Parks, nanos, Object::NULL));
+    if clock.take_time_out(jni) {
+        // It was a virtual thread's wait for a socket, which must leave no more trace than `poll`.
+        undo_reading();
+    }
 }
 
 /// How long `Unsafe.park` waits. Its `time` is a date in milliseconds, or else nanoseconds from now.
@@ -163,8 +167,14 @@ extern "C" fn interrupt(jni: Jni, thread: Object) {
 }
 
 extern "C" fn start(jni: Jni, thread: Object) {
-    if let Some(clock) = CLASS.get() {
-        clock.report(jni, Report::Starts, 0, thread);
+    match CLASS.get() {
+        Some(clock) if virtual_threads::is_virtual(jni, thread) => {
+            virtual_threads::start_pollers(jni);
+            let carriers = virtual_threads::configured_carriers(jni).unwrap_or(0);
+            clock.report(jni, Report::StartsVirtual, carriers.into(), thread);
+        }
+        Some(clock) => clock.report(jni, Report::Starts, 0, thread),
+        None => {}
     }
     START.wait()(jni, thread);
 }
