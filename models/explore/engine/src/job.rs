@@ -95,11 +95,13 @@ impl<'a> Job<'a> {
         self.sandbox.begin(Duration::from_secs(date), deadline)
     }
 
-    /// Runs the check, unless the program has failed without it.
+    /// Runs the check, unless the program has failed without it. A failing status is no such failure: what
+    /// the check finds says more.
     pub fn check(&self, execution: &mut Execution<Details>, run: impl RunCheck) -> Result<()> {
         let Execution { end, failure, details, .. } = execution;
         let command = self.settings().check.as_deref();
-        if let Some(command) = command.filter(|_| failure.is_none() && end.status().is_some()) {
+        let is_due = matches!(failure, None | Some(Failure::Violation(Violation::Status)));
+        if let Some(command) = command.filter(|_| is_due && end.status().is_some()) {
             self.folders.iter().try_for_each(Folders::prepare_for_check)?;
             details.checked =
                 Some(check::run(command, &self.workplace, *end, &details.output, run)?);

@@ -151,11 +151,12 @@ impl Executor for ProcessesJob<'_> {
         }
         (self.announce)(Some(&run));
         let trapped = self.once(&Plan { traps_ticks: true, ..plan.clone() })?;
-        let needs_trap = trapped.notes.has_read_ticks
-            && trapped.execution.failure.is_none()
-            && trapped.notes.stop.is_none();
+        // The search goes on after a failing status, and no later failure is tried again.
+        let goes_on =
+            matches!(trapped.execution.failure, None | Some(Failure::Violation(Violation::Status)));
+        let needs_trap = trapped.notes.has_read_ticks && goes_on && trapped.notes.stop.is_none();
         self.traps_ticks = Some(needs_trap);
-        if needs_trap {
+        if needs_trap && trapped.execution.failure.is_none() {
             (self.announce)(None);
         }
         Ok(if needs_trap { trapped } else { run })

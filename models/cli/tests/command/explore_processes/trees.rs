@@ -18,6 +18,13 @@ fn the_check_waits_for_a_child_that_finishes() {
 }
 
 #[test]
+fn a_failing_status_hides_no_lost_data() {
+    let text = "echo 0 >state; trap 'exit 1' TERM; echo ready; exec 3>state; echo 1 >&3; sleep 1";
+    script("--check 'test -s state'", text, 1).says("the check fails");
+    script("--check 'test -e state'", text, 1).says("fails with `exit 1`");
+}
+
+#[test]
 fn an_interrupt_goes_to_the_group_as_from_a_terminal() {
     let text = "trap : INT; sh -c 'echo ready; exec sleep 1000'; exit 0";
     script("--signal INT", text, 0);

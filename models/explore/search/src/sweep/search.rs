@@ -31,6 +31,8 @@ struct State<'a> {
     agenda: Agenda<'a>,
     /// A job has left, and may have left a task of the floor undone.
     is_over: bool,
+    /// A job has found a violation that is worse than a failing status.
+    has_worse: bool,
     unusable: Vec<Input>,
 }
 
@@ -71,8 +73,8 @@ impl<'a> Sweep<'a> {
     /// With no `only_input`, a program that cares is tried with each kind.
     pub fn new(tally: &'a Tally, seed: u64, only_input: Option<Input>) -> Self {
         let agenda = Agenda::new(tally, seed, only_input);
-        let state = Mutex::new(State { agenda, is_over: false, unusable: Vec::new() });
-        Self { tally, state, changed: Condvar::new() }
+        let state = State { agenda, is_over: false, has_worse: false, unusable: Vec::new() };
+        Self { tally, state: Mutex::new(state), changed: Condvar::new() }
     }
 
     /// The kinds of input with which the program did not get to work.
@@ -81,10 +83,15 @@ impl<'a> Sweep<'a> {
     }
 
     /// One job's share. Gives the failure that has ended the search, if this job was the first to find one.
+    ///
+    /// Some programs end with a failing status after every signal, which would hide whatever else they do.
+    /// So that is given only if no site shows anything worse.
     pub fn search<X: Executor>(&self, executor: &mut X) -> Result<Option<Run<X::Details>>> {
-        let found = self.work(executor);
+        let mut failing_status = None;
+        let found = self.work(executor, &mut failing_status);
         self.leave();
-        Ok(found?.filter(|_| self.tally.end()))
+        let found = failing_status.filter(|_| !self.state().has_worse).or(found?);
+        Ok(found.filter(|_| self.tally.end()))
     }
 
     /// Says that a job does no more, so that no other waits for it.
@@ -93,9 +100,15 @@ impl<'a> Sweep<'a> {
         self.changed.notify_all();
     }
 
-    fn work<X: Executor>(&self, executor: &mut X) -> Result<Option<Run<X::Details>>> {
+    fn work<X: Executor>(
+        &self,
+        executor: &mut X,
+        failing_status: &mut Option<Run<X::Details>>,
+    ) -> Result<Option<Run<X::Details>>> {
         let mut first_doubt = None;
-        while let Some(task) = self.take_task() {
+        while (failing_status.is_none() || self.tally.coverage().floor.left() > 0)
+            && let Some(task) = self.take_task()
+        {
             if !self.tally.take_run() {
                 return Ok(None);
             }
@@ -109,8 +122,10 @@ impl<'a> Sweep<'a> {
             let is_of_input =
                 task.plan.course.surroundings.processors == Surroundings::default().processors;
             let is_another_to_come = is_unusable && is_of_input && run.notes.asks_for_input;
-            if run.execution.failure.is_some() && !is_another_to_come {
+            let is_of_status = run.execution.violation() == Some(Violation::Status);
+            if run.execution.failure.is_some() && !is_another_to_come && !is_of_status {
                 self.tally.count(&run.execution);
+                self.state().has_worse |= run.execution.violation().is_some();
                 self.state().agenda.finish(task, &run.notes, !is_unusable, run.execution.took);
                 return Ok(Some(run));
             }
@@ -123,6 +138,8 @@ impl<'a> Sweep<'a> {
             self.changed.notify_all();
             if is_unusable {
                 first_doubt.get_or_insert(run);
+            } else if is_of_status {
+                failing_status.get_or_insert(run);
             }
         }
         Ok(first_doubt.filter(|_| self.tally.coverage().schedules == 0))

@@ -18,6 +18,8 @@ struct Fake<F> {
     fails: F,
     /// It never comes again after a survey.
     rare: Option<Site>,
+    /// What is wrong with every other execution.
+    otherwise: Option<Failure>,
     aimed_at: Vec<Move>,
 }
 
@@ -44,8 +46,8 @@ impl<F: Fn(Move, usize) -> bool> Executor for Fake<F> {
             signals_sent: 1,
             ..Notes::default()
         };
-        let failure =
-            made.is_some_and(|made| (self.fails)(made, self.aimed_at.len())).then_some(LOST);
+        let is_lost = made.is_some_and(|made| (self.fails)(made, self.aimed_at.len()));
+        let failure = is_lost.then_some(LOST).or(self.otherwise);
         let (record, took) = (notes.record(), Duration::ZERO);
         Ok(Run {
             execution: Execution { end: End::Exit(0), record, failure, took, details: () },
@@ -68,7 +70,7 @@ fn search<F: Fn(Move, usize) -> bool>(
 }
 
 fn fake<F: Fn(Move, usize) -> bool>(fails: F) -> Fake<F> {
-    Fake { fails, rare: None, aimed_at: Vec::new() }
+    Fake { fails, rare: None, otherwise: None, aimed_at: Vec::new() }
 }
 
 #[test]
@@ -99,6 +101,19 @@ fn a_site_that_does_not_come_again_is_counted_apart() {
     let mut fake = Fake { rare: Some(Site(2)), ..fake(|_, _| false) };
     let floor = search(&mut fake, 80, Shard::WHOLE).1.floor;
     assert_eq!((floor.tried, floor.missed, floor.left()), (6, 1, 0));
+}
+
+#[test]
+fn a_failing_status_is_reported_only_if_no_site_shows_anything_worse() {
+    let status = Failure::Violation(Violation::Status);
+    let find = |site, runs| {
+        let mut fake = Fake { otherwise: Some(status), ..fake(|it, _| it.at.site == Site(site)) };
+        let (found, coverage) = search(&mut fake, runs, Shard::WHOLE);
+        (found.unwrap().run.execution.failure.unwrap(), coverage.executions)
+    };
+    (1..=6).for_each(|site| assert_eq!(find(site, 80).0, LOST));
+    assert_eq!(find(7, 80), (status, 13));
+    assert_eq!(find(7, 5), (status, 5));
 }
 
 #[test]
