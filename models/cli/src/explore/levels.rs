@@ -25,16 +25,18 @@ pub fn run(args: &'static Args) -> Result<Status> {
     if first == Level::Threads {
         return args.formats.emit(&args.at_threads(settings)?);
     }
-    let processes = args.at_processes(Settings::clone(&settings), has_second)?;
+    let (processes, has_tokio) = args.at_processes(Settings::clone(&settings), has_second)?;
     if !has_second {
         return args.formats.emit(&processes);
     }
     let spent = Duration::from_secs_f64(processes.entries[0].seconds);
     settings.time = settings.time.map(|time| time.saturating_sub(spent));
     settings.first_report = FirstReport::default();
+    // Only `threads` sees Tokio's tasks. To `processes`, every hang is in `block_on` or `epoll_wait`.
+    let hides_tasks = has_tokio && processes.entries[0].reports.iter().any(|it| it.hang.is_some());
     let suite = match settings.option_of_processes() {
         Some(option) => skip_threads(processes, &format!("it does not take `{option}`")),
-        None if has_sure_failure(&processes) => {
+        None if has_sure_failure(&processes) && !hides_tasks => {
             skip_threads(processes, "the other level has found a failure")
         }
         None if signals::caught() => skip_threads(processes, "curfew was interrupted"),
@@ -119,18 +121,21 @@ impl Args {
         }
     }
 
-    fn at_processes(&self, mut settings: Settings, has_second: bool) -> Result<Suite> {
+    /// It also says whether the program was built with Tokio.
+    fn at_processes(&self, mut settings: Settings, has_second: bool) -> Result<(Suite, bool)> {
         settings.is_budget_shared = has_second && settings.option_of_processes().is_none();
-        let (name, command) = if let Some(target) = self.cargo.target() {
-            (target.name.clone(), target.command(&self.arguments, &settings.scratch)?)
+        let (name, command, has_tokio) = if let Some(target) = self.cargo.target() {
+            let built = target.build_plainly(&self.arguments, &settings.scratch)?;
+            (target.name.clone(), built.command, built.has_tokio)
         } else {
             let mut command = Command::new(&self.arguments[0]);
             command.args(&self.arguments[1..]);
-            (short_name(&self.arguments), command)
+            (short_name(&self.arguments), command, false)
         };
-        watched(settings, move |settings| {
+        let suite = watched(settings, move |settings| {
             explore_processes(&Commands::new(name, command, settings), settings)
-        })
+        })?;
+        Ok((suite, has_tokio))
     }
 
     fn at_threads(&self, settings: Settings) -> Result<Suite> {

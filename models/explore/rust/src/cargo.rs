@@ -25,12 +25,21 @@ const RUNNER_SCRIPT: &str =
     r#"{ printf '%s\0' "$1" "$(pwd -P)"; cat /proc/$$/environ; } >"$CURFEW_LAUNCH""#;
 const HOSTS: [&str; 2] = ["x86_64-unknown-linux-gnu", "x86_64-unknown-linux-musl"];
 
+/// A target that Cargo has built as it always does.
+#[derive(Debug)]
+pub struct PlainBuild {
+    /// What `cargo run` or `cargo test` would start. Only a test has a current folder.
+    pub command: Command,
+    /// Whether Tokio is among its dependencies.
+    pub has_tokio: bool,
+}
+
 impl CargoTarget {
-    /// Builds it as Cargo always does, and gives what `cargo run` or `cargo test` would start. Only a
-    /// test has a current folder. Cargo's own messages go to standard error.
-    pub fn command(&self, arguments: &[OsString], scratch: &Scratch) -> Result<Command> {
-        let (launch, _) = Cargo::new(self, scratch)?.build()?;
-        Ok(launch.command(arguments))
+    /// Cargo's own messages go to standard error.
+    pub fn build_plainly(&self, arguments: &[OsString], scratch: &Scratch) -> Result<PlainBuild> {
+        let (launch, artifacts) = Cargo::new(self, scratch)?.build()?;
+        let has_tokio = artifacts.iter().any(|artifact| artifact.target.name == "tokio");
+        Ok(PlainBuild { command: launch.command(arguments), has_tokio })
     }
 }
 

@@ -3,17 +3,25 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+mod awaits;
 mod build;
 mod calls;
 mod cargo;
+mod dwarf;
+mod lanes;
 mod launcher;
 mod link;
 mod log;
 mod refusal;
 mod runner;
+mod steps;
 mod symbols;
 mod target;
+mod tasks;
 mod trace;
+mod values;
+mod waits;
 
+pub use cargo::PlainBuild;
 pub use launcher::RustProgram;
 pub use target::{CargoTarget, Kind};

@@ -4,24 +4,35 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 
-use curfew_explore::Panic;
-use curfew_shim::{Moment, Operation, Trace, Waiting};
+use curfew_shim::{Moment, Operation, TaskChange, Trace, Waits};
 use nix::sys::signal::Signal;
+
+use crate::symbols::{Line, Symbols};
+use crate::tasks::{Milestone, TaskId, Tasks};
 
 /// What a thread does, and where.
 #[derive(Clone)]
 pub(crate) struct Act {
     pub thread: usize,
+    /// The innermost task that the thread is in.
+    pub task: Option<TaskId>,
     pub operation: Operation,
     pub moment: Moment,
     pub object: u64,
     pub frames: Vec<u64>,
 }
 
+impl Act {
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.operation, Operation::Read | Operation::Write)
+    }
+}
+
 pub(crate) enum Event {
     Did(Act),
     /// The act is that of the thread which ran last.
     Signal(Signal, Option<Act>),
+    Task(TaskId, Milestone),
 }
 
 #[derive(Default)]
@@ -37,8 +48,8 @@ pub(crate) struct Log {
     pub events: Vec<Event>,
     /// Where each thread stands.
     pub latest: BTreeMap<usize, Act>,
-    /// A thread, what it waits for, and the other thread that this concerns.
-    pub waits: Vec<(usize, Waiting, Option<usize>)>,
+    pub waits: Vec<Waits>,
+    pub tasks: Tasks,
     /// For each signal handler, the stack of the thread that it has interrupted.
     pub beneath: BTreeMap<usize, Vec<u64>>,
     /// Whether steps that a loop repeats are left out.
@@ -64,14 +75,27 @@ impl Log {
                 names.handles = Some(object);
                 self.beneath.insert(thread, frames.to_vec());
             }
+            Operation::Spawn => return self.tasks.spawn(object, thread, frames),
             _ => {}
         }
-        let act = Act { thread, operation, moment, object, frames: frames.to_vec() };
+        let task = self.tasks.on(thread);
+        let act = Act { thread, task, operation, moment, object, frames: frames.to_vec() };
         if moment == Moment::During {
             self.events.push(Event::Did(act.clone()));
         }
         self.latest.insert(thread, act);
         self.last_thread = thread;
+    }
+
+    pub fn change_task(&mut self, change: TaskChange) {
+        self.events.extend(self.tasks.change(change).map(|it| Event::Task(change.id, it)));
+    }
+
+    pub fn acts(&self) -> impl DoubleEndedIterator<Item = &Act> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Did(act) => Some(act),
+            _ => None,
+        })
     }
 
     pub fn signal(&mut self, signal: Signal) {
@@ -82,8 +106,14 @@ impl Log {
     pub fn first_signal(&self) -> Option<(Signal, &Act)> {
         self.events.iter().find_map(|event| match event {
             Event::Signal(signal, act) => Some((*signal, act.as_ref()?)),
-            Event::Did(_) => None,
+            _ => None,
         })
+    }
+
+    /// The last line of the user's among some acts, other than one that only runs the executor.
+    pub fn last_line(&self, symbols: &Symbols, counts: impl Fn(&Act) -> bool) -> Option<Line> {
+        let acts = self.acts().rev().filter(|act| counts(act));
+        acts.map(|act| symbols.fold(&act.frames)).find(|folded| !folded.is_in_executor())?.line
     }
 
     pub fn last_act(&self) -> Option<&Act> {
@@ -120,15 +150,6 @@ impl Log {
             Some(names) if names.latest != names.inherited => names.latest.clone(),
             _ => format!("thread {thread}"),
         }
-    }
-
-    /// The first panic. Only a traced execution knows its thread.
-    pub fn panic(&self) -> Panic {
-        let thread = self.events.iter().find_map(|event| match event {
-            Event::Did(act) if act.operation == Operation::Panic => Some(act.thread),
-            _ => None,
-        });
-        Panic { thread: thread.map(|thread| self.name(thread)), exception: None }
     }
 }
 

@@ -17,6 +17,7 @@ use curfew_report::suite::{Error, Result};
 use curfew_search::{End, Lease, Point, Runner, Signal, Site, Whereabouts};
 use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, Message, Order, Start, Turn};
 
+use crate::awaits::Awaits;
 use crate::build::Built;
 use crate::link::Link;
 use crate::log::Log;
@@ -43,6 +44,12 @@ pub(crate) struct Shared<'a> {
     pub has_run: Cell<bool>,
 }
 
+impl Shared<'_> {
+    fn symbols(&self) -> &Symbols {
+        self.symbols.get_or_init(|| Symbols::load(self.built))
+    }
+}
+
 /// What any execution has done.
 #[derive(Debug, Default)]
 pub(crate) struct Seen {
@@ -66,6 +73,7 @@ pub(crate) struct RustRunner<'a> {
     has_forked: bool,
     has_panicked: bool,
     log: Log,
+    awaits: Awaits,
 }
 
 impl<'a> RustRunner<'a> {
@@ -96,6 +104,7 @@ impl<'a> RustRunner<'a> {
             has_forked,
             has_panicked,
             log,
+            awaits: Awaits::default(),
         })
     }
 
@@ -143,9 +152,8 @@ impl<'a> RustRunner<'a> {
                 Message::Fact(Fact::WriteIsCut) => self.log.has_cut_write = true,
                 Message::Trace(trace) => self.log.trace(&trace),
                 Message::Repeats => self.log.has_gaps = true,
-                Message::Waits { thread, waiting, other } => {
-                    self.log.waits.push((thread, waiting, other))
-                }
+                Message::Task(change) => self.log.change_task(change),
+                Message::Waits(waits) => self.log.waits.push(waits),
                 Message::Refused(refusal, detail) => {
                     return Err(Refusal::of_shim(refusal, detail).into());
                 }
@@ -164,11 +172,13 @@ impl<'a> RustRunner<'a> {
         // whether it is needed, and to make sure that no failure is reported for the lack of it.
         let is_first = !self.shared.has_run.replace(true);
         let traps_tsc = is_first || is_traced || self.shared.seen.has_read_tsc.load(Relaxed);
+        let task_counter = is_traced.then(|| self.shared.symbols().task_counter()).flatten();
         Start {
             seed: seed.into(),
             wall_time: date,
             processors: self.processors(),
             traps_tsc,
+            task_counter: task_counter.unwrap_or(0),
             is_traced,
         }
     }
@@ -291,7 +301,7 @@ impl Runner<Interruption> for RustRunner<'_> {
     }
 
     fn whereabouts(&mut self, thread: usize) -> Flow<Whereabouts> {
-        let symbols = self.shared.symbols.get_or_init(|| Symbols::load(self.shared.built));
+        let symbols = self.shared.symbols();
         let folded = self.log.latest.get(&thread).map(|act| symbols.fold(&act.frames));
         let line = folded.and_then(|folded| match folded.line {
             Some(line) => Some(symbols.locate(&line).name),
@@ -313,21 +323,25 @@ impl Running for RustRunner<'_> {
                 return Err(Refusal::WokenFromOutside.into());
             }
         }
-        self.order(Order::Explain).map(drop)
+        self.order(Order::Explain)?;
+        if self.context.is_traced {
+            let awaits = Awaits::find(self.process.pid(), &self.log, self.shared.symbols());
+            self.awaits = awaits.unwrap_or_default();
+        }
+        Ok(())
     }
 
     fn finish(self: Box<Self>, end: End) -> Result<Transcript> {
-        let Self { shared, context, log, .. } = *self;
+        let Self { shared, context, log, awaits, .. } = *self;
         context.sandbox.kill_all()?;
         // Too much of it has already ended the execution.
         let _ = context.output.read_from(&self.output);
         shared.seen.has_forked.fetch_or(self.has_forked, Relaxed);
-        let mut transcript =
-            Transcript { panic: self.has_panicked.then(|| log.panic()), ..Transcript::default() };
+        let mut transcript = Transcript::default();
         if context.is_traced {
-            transcript.trace =
-                trace::of(&log, shared.symbols.get_or_init(|| Symbols::load(shared.built)), end);
+            transcript.trace = trace::of(&log, shared.symbols(), &awaits, end);
         }
+        transcript.panic = self.has_panicked.then(|| trace::panic(&transcript.trace));
         Ok(transcript)
     }
 }

@@ -25,7 +25,7 @@ done
 set -- "$@" '-Cpasses=tsan-module function(tsan)' \
     -Cllvm-args=-tsan-instrument-func-entry-exit=0 \
     -Cforce-frame-pointers=yes -Cforce-unwind-tables=yes \
-    -Cdebuginfo=1 -Csplit-debuginfo=off -Cstrip=none
+    -Cdebuginfo=2 -Csplit-debuginfo=off -Cstrip=none
 # Without a folder, Cargo only asks about the target.
 [ "$is_executable" ] && [ "$folder" ] || exec "$@"
 

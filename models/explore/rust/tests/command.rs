@@ -54,7 +54,8 @@ fn the_program_sees_what_it_would_under_cargo() {
     {
         let mut target = CargoTarget::default();
         (target.kind, target.name) = (kind, name.into());
-        let mut command = target.command(&["a b".into()], &Scratch::default()).unwrap();
+        let mut command =
+            target.build_plainly(&["a b".into()], &Scratch::default()).unwrap().command;
         assert_eq!(command.get_current_dir().is_some(), kind == Kind::Test);
         let ours = printed(&mut command);
         assert!(ours.starts_with("price 7 [\"a b\"]") && ours.contains("two words"));

@@ -95,6 +95,8 @@ numbered! {
         Handle,
         /// It begins to unwind.
         Panic,
+        /// It draws the id that is the object, for a task of Tokio's.
+        Spawn,
     }
 }
 
@@ -145,6 +147,8 @@ pub struct Start {
     pub traps_tsc: bool,
     /// Whether to send [`Message::Trace`].
     pub is_traced: bool,
+    /// Where the executable's file has Tokio's counter of tasks. Unless it is 0, tasks are followed.
+    pub task_counter: u64,
 }
 
 /// One thread's permission to run.
@@ -187,8 +191,9 @@ impl Order {
     /// Hands its words to `write`, in parts.
     pub fn encode(&self, mut write: impl FnMut(&[u64])) {
         match *self {
-            Self::Start(Start { seed, wall_time, processors, traps_tsc, is_traced }) => {
-                write(&[0, seed, wall_time, processors.into(), traps_tsc.into(), is_traced.into()]);
+            Self::Start(start) => {
+                write(&[0, start.seed, start.wall_time, start.processors.into()]);
+                write(&[start.traps_tsc.into(), start.is_traced.into(), start.task_counter]);
             }
             Self::Run(turn) => {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
@@ -204,13 +209,16 @@ impl Order {
     /// Reads what [`encode`](Self::encode) wrote.
     pub fn decode(words: &[u64]) -> Option<Self> {
         Some(match *words {
-            [0, seed, wall_time, processors, traps_tsc, is_traced] => Self::Start(Start {
-                seed,
-                wall_time,
-                processors: processors as u32,
-                traps_tsc: traps_tsc != 0,
-                is_traced: is_traced != 0,
-            }),
+            [0, seed, wall_time, processors, traps_tsc, is_traced, task_counter] => {
+                Self::Start(Start {
+                    seed,
+                    wall_time,
+                    processors: processors as u32,
+                    traps_tsc: traps_tsc != 0,
+                    is_traced: is_traced != 0,
+                    task_counter,
+                })
+            }
             [1, thread, now, steps, spare_points, at_points, after_writing, skips, alone] => {
                 Self::Run(Turn {
                     thread: thread as usize,
@@ -248,6 +256,74 @@ pub struct Trace<'a> {
     pub frames: &'a [u64],
 }
 
+/// Why a thread stands still.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Waits {
+    /// The thread.
+    pub thread: usize,
+    /// What it waits for.
+    pub waiting: Waiting,
+    /// Its innermost frame pointer, or 0 if it has not run.
+    pub frame: u64,
+    /// The thread that it joins, the handler on top of it, or the last to take its futex.
+    pub other: Option<usize>,
+}
+
+/// The bits of a task's state in Tokio that say how far it has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TaskState(u64);
+
+impl TaskState {
+    const RUNNING: u64 = 1;
+    const COMPLETE: u64 = 1 << 1;
+    const NOTIFIED: u64 = 1 << 2;
+    /// Its handle is being awaited. That gives away the address of a task that is never polled.
+    const JOIN_WAKER: u64 = 1 << 4;
+    const CANCELLED: u64 = 1 << 5;
+    /// That of a new task.
+    pub const SPAWNED: Self = Self(Self::NOTIFIED);
+
+    /// From the first word of a task's header.
+    pub fn of(word: u64) -> Self {
+        Self(word & (Self::RUNNING | Self::COMPLETE | Self::NOTIFIED | Self::JOIN_WAKER | Self::CANCELLED))
+    }
+
+    /// Whether a thread is polling or dropping its future.
+    pub fn is_running(self) -> bool {
+        self.0 & Self::RUNNING != 0
+    }
+
+    /// Whether its future is gone.
+    pub fn is_complete(self) -> bool {
+        self.0 & Self::COMPLETE != 0
+    }
+
+    /// Whether it is due to be polled.
+    pub fn is_notified(self) -> bool {
+        self.0 & Self::NOTIFIED != 0
+    }
+
+    /// Whether it has been aborted, or its runtime is shutting down.
+    pub fn is_cancelled(self) -> bool {
+        self.0 & Self::CANCELLED != 0
+    }
+}
+
+/// A task of Tokio's has a new state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TaskChange {
+    /// The thread that has changed it.
+    pub thread: usize,
+    /// The object of its [`Operation::Spawn`].
+    pub id: u64,
+    /// Its address in memory.
+    pub header: u64,
+    /// The function that polls it, as the executable's file has that.
+    pub poll: u64,
+    /// The new state.
+    pub state: TaskState,
+}
+
 /// From the shim to the runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Message<'a> {
@@ -280,14 +356,9 @@ pub enum Message<'a> {
     /// Steps that a loop repeats are left out of the trace.
     Repeats,
     /// Why a thread stands still.
-    Waits {
-        /// The thread.
-        thread: usize,
-        /// What it waits for.
-        waiting: Waiting,
-        /// The thread that it joins, the handler on top of it, or the last to take its futex.
-        other: Option<usize>,
-    },
+    Waits(Waits),
+    /// It comes for every change, whichever steps are left out.
+    Task(TaskChange),
     /// It cannot control the execution, and waits to be killed.
     Refused(Refusal, u64),
     /// The shim itself has panicked, and waits to be killed.
@@ -318,8 +389,11 @@ impl<'a> Message<'a> {
             }
             Self::Fact(fact) => write(&[9, fact as u64]),
             Self::Repeats => write(&[6]),
-            Self::Waits { thread, waiting, other } => {
-                write(&[7, thread as u64, waiting as u64]);
+            Self::Task(TaskChange { thread, id, header, poll, state }) => {
+                write(&[10, thread as u64, id, header, poll, state.0]);
+            }
+            Self::Waits(Waits { thread, waiting, frame, other }) => {
+                write(&[7, thread as u64, waiting as u64, frame]);
                 write(other.map(|other| other as u64).as_slice());
             }
             Self::Refused(refusal, detail) => write(&[8, refusal as u64, detail]),
@@ -358,11 +432,19 @@ impl<'a> Message<'a> {
                 })
             }
             [6] => Self::Repeats,
-            [7, thread, waiting, ref other @ ..] => Self::Waits {
+            [7, thread, waiting, frame, ref other @ ..] => Self::Waits(Waits {
                 thread: thread as usize,
                 waiting: Waiting::decode(waiting)?,
+                frame,
                 other: other.first().map(|&other| other as usize),
-            },
+            }),
+            [10, thread, id, header, poll, state] => Self::Task(TaskChange {
+                thread: thread as usize,
+                id,
+                header,
+                poll,
+                state: TaskState::of(state),
+            }),
             [8, refusal, detail] => Self::Refused(Refusal::decode(refusal)?, detail),
             [9, fact] => Self::Fact(Fact::decode(fact)?),
             _ => return None,
@@ -376,8 +458,14 @@ mod tests {
 
     #[test]
     fn every_order_reads_as_it_was_written() {
-        let start =
-            Start { seed: 1, wall_time: 2, processors: 3, traps_tsc: false, is_traced: true };
+        let start = Start {
+            seed: 1,
+            wall_time: 2,
+            processors: 3,
+            traps_tsc: false,
+            is_traced: true,
+            task_counter: 4,
+        };
         let turn = Turn {
             thread: 1,
             now: 2,
@@ -417,8 +505,20 @@ mod tests {
                 frames: &[3, 4],
             }),
             Message::Repeats,
-            Message::Waits { thread: 1, waiting: Waiting::Handler, other: Some(0) },
-            Message::Waits { thread: 1, waiting: Waiting::Time, other: None },
+            Message::Waits(Waits {
+                thread: 1,
+                waiting: Waiting::Handler,
+                frame: 2,
+                other: Some(0),
+            }),
+            Message::Waits(Waits { thread: 1, waiting: Waiting::Time, frame: 2, other: None }),
+            Message::Task(TaskChange {
+                thread: 1,
+                id: 2,
+                header: 3,
+                poll: 5,
+                state: TaskState::SPAWNED,
+            }),
             Message::Refused(Refusal::Kernel, 1),
             Message::Fault { file: name, line: 1 },
         ] {

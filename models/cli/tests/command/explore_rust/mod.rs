@@ -7,6 +7,7 @@ mod pages;
 mod parity;
 mod projects;
 mod reach;
+mod tasks;
 
 use crate::{Folder, Run};
 

@@ -8,7 +8,7 @@ use core::sync::atomic::{self, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 use super::linux::ALL_SIGNALS;
 use super::sharing::{self, Access};
 use super::wide_atomic::AtomicU128;
-use super::{control, pace, stack, sys, threads, trace, turns};
+use super::{control, pace, stack, sys, tasks, threads, trace, turns};
 use crate::{Intent, Moment, Operation};
 
 /// LLVM's number for `Ordering::Relaxed`.
@@ -24,6 +24,7 @@ fn step<T>(object: usize, access: Access, peek: impl Fn() -> u128, operate: impl
     let old = peek();
     let result = operate();
     let new = peek();
+    tasks::note(object, old as u64, new as u64);
     after(object, access, site, old != new, old == 0 && new != 0);
     result
 }

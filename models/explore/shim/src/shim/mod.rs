@@ -27,6 +27,7 @@ mod start;
 mod steps;
 mod sys;
 mod table;
+mod tasks;
 mod tearing;
 #[cfg(test)]
 mod tests;

@@ -15,6 +15,7 @@ unsafe extern "C" {
     /// The start of the executable's ELF header, which ends here with its type.
     safe static __ehdr_start: [u16; 9];
     safe static etext: [u8; 0];
+    safe static edata: [u8; 0];
     fn _Unwind_Backtrace(visit: Visit, state: *mut c_void) -> c_int;
     fn _Unwind_GetIP(context: *mut c_void) -> usize;
     safe fn pthread_self() -> usize;
@@ -50,15 +51,36 @@ fn in_executable(address: usize) -> Option<u64> {
     (start..end).contains(&address).then(|| (address - start) as u64)
 }
 
+/// An address of code, as the executable's file has it.
+pub fn in_file(address: usize) -> Option<u64> {
+    in_executable(address).map(|offset| first_address() + offset)
+}
+
+/// Where an address of the executable's file has been loaded.
+pub fn in_memory(address: u64) -> usize {
+    __ehdr_start.as_ptr().addr() + (address - first_address()) as usize
+}
+
+/// Whether these bytes were loaded from the executable's file.
+pub fn is_static(address: usize, size: usize) -> bool {
+    (__ehdr_start.as_ptr().addr()..=edata.as_ptr().addr() - size).contains(&address)
+}
+
+/// That of the function that calls this.
+#[inline(always)]
+pub fn frame_pointer() -> usize {
+    let frame;
+    // SAFETY: it only reads a register.
+    unsafe { asm!("mov {}, rbp", out(reg) frame, options(nomem, nostack, preserves_flags)) };
+    frame
+}
+
 /// The site of the function that calls this.
 #[inline(always)]
 pub fn site_here() -> u64 {
-    let frame;
-    // SAFETY: the shim is built with frame pointers, so `rbp` points into the stack that is in use.
-    unsafe {
-        asm!("mov {}, rbp", out(reg) frame, options(nomem, nostack, preserves_flags));
-        site(frame, frame, 0)
-    }
+    let frame = frame_pointer();
+    // SAFETY: the shim is built with frame pointers, so this points into the stack that is in use.
+    unsafe { site(frame, frame, 0) }
 }
 
 /// Hashes the return addresses along the frame pointers, which is quick. The C library has none, so
@@ -91,7 +113,7 @@ pub fn unwind(mut visit: &mut dyn FnMut(u64) -> bool) {
         // SAFETY: the unwinder passes its own context, and the state that it was given below.
         let (address, visit) =
             unsafe { (_Unwind_GetIP(context), &mut *state.cast::<&mut dyn FnMut(u64) -> bool>()) };
-        c_int::from(!in_executable(address).is_none_or(|offset| visit(first_address() + offset)))
+        c_int::from(!in_file(address).is_none_or(visit))
     }
     // SAFETY: `each` gets back the state, which outlives the call.
     unsafe { _Unwind_Backtrace(each, ptr::from_mut(&mut visit).cast()) };

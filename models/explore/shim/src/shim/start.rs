@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use super::linux::ALL_SIGNALS;
 use super::models::{clock, processors, pthreads, random};
 use super::threads::ThreadId;
-use super::{control, dispatch, link, sharing, stack, sys, trace, trap, tsc, turns};
+use super::{control, dispatch, link, sharing, stack, sys, tasks, trace, trap, tsc, turns};
 use crate::{LINK_DESCRIPTOR, Message, ORDERS_DESCRIPTOR, Order, Refusal, VARIABLE};
 
 unsafe extern "C" {
@@ -48,6 +48,7 @@ extern "C" fn start() {
     random::init(start.seed);
     clock::init(start.wall_time);
     trace::init(start.is_traced);
+    tasks::init(start.task_counter);
     trap::init();
     tsc::init(start.traps_tsc);
     control::init();

@@ -118,6 +118,8 @@ pub struct Thread {
     pub creates: Cell<Option<ThreadId>>,
     /// The site of its last step.
     pub site: Cell<u64>,
+    /// The frame pointer with which it waits for its turn.
+    pub frame: Cell<usize>,
     /// What a real thread runs, and the argument for that.
     pub start: Cell<Option<(StartRoutine, usize)>>,
     /// The kernel's id of a real thread.
@@ -149,6 +151,7 @@ impl Thread {
             signal: Cell::new(SigInfo::EMPTY),
             creates: Cell::new(None),
             site: Cell::new(0),
+            frame: Cell::new(0),
             start: Cell::new(None),
             tid: Cell::new(0),
             has_real_tsc: Cell::new(false),
@@ -162,6 +165,7 @@ impl Thread {
     fn reset(&self) {
         self.pending.set(0);
         self.site.set(0);
+        self.frame.set(0);
         self.tid.set(0);
         self.exit_word.set(ExitWord::NULL);
         self.stack.set((0, 0));

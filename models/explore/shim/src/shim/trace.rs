@@ -5,7 +5,7 @@ use core::cell::Cell;
 use super::global::{Global, Variable, variable};
 use super::threads::{self, Thread, Wait};
 use super::{link, sharing, stack, sys};
-use crate::{Message, Moment, Operation, Refusal, Trace, Waiting};
+use crate::{Message, Moment, Operation, Refusal, Trace, Waiting, Waits};
 
 const MAX_FRAMES: usize = 160;
 const SITES: usize = 1 << 16;
@@ -74,7 +74,8 @@ fn send_with_stack(operation: Operation, moment: Moment, object: usize) {
 pub fn send_waits() {
     for (_, thread) in threads::alive().filter(|(_, thread)| !thread.is_timer()) {
         let (waiting, other) = reason(thread);
-        link::send(Message::Waits { thread: thread.number.get(), waiting, other });
+        let (thread, frame) = (thread.number.get(), thread.frame.get() as u64);
+        link::send(Message::Waits(Waits { thread, waiting, frame, other }));
     }
 }
 

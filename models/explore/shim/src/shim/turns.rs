@@ -10,7 +10,7 @@ use super::global::{Variable, variable};
 use super::linux::SigSet;
 use super::pointers::ExitWord;
 use super::threads::{self, CURRENT, ThreadId, Wait};
-use super::{delivery, link, sharing, sys, tearing, trace, visits};
+use super::{delivery, link, sharing, stack, sys, tearing, trace, visits};
 use crate::{Intent, MAX_THREADS, Message, Order, STEP_NANOS, Turn};
 
 static TURN: Variable<Turn> = variable(Turn {
@@ -104,6 +104,7 @@ pub fn is_point(site: u64) -> bool {
 /// Ends the turn, and returns once the runner has chosen this thread again.
 pub fn reschedule(site: u64, intent: Intent) {
     let me = CURRENT.get();
+    me.thread().frame.set(stack::frame_pointer());
     switch(site, intent);
     await_turn(me);
 }
