@@ -52,12 +52,12 @@ fail() {
     exit 1
 }
 
-# expect VERDICT OPTION...: VERDICT is `pass`, or words that the report of a violation has. Set `variant`
+# expect VERDICT OPTION...: VERDICT is `pass`, or a pattern that the report of a violation has. Set `variant`
 # for a program's second search.
 expect() {
     local status=0 report=$work/$name${variant:+-$variant}.txt
     run "$CURFEW" explore --level processes ${JOBS:+--jobs "$JOBS"} "${@:2}" -- >"$report" 2>&1 || status=$?
-    if [[ $1 = pass && $status = 0 ]] || { [ "$status" = 1 ] && grep --quiet --fixed-strings "$1" "$report"; }; then
+    if [[ $1 = pass && $status = 0 ]] || { [ "$status" = 1 ] && grep --quiet --extended-regexp "$1" "$report"; }; then
         echo "$name: $1, $(grep -oPm1 'sampled, \K[0-9,]+ \w+' "$report")"
     else
         cat "$report" >&2

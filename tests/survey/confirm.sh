@@ -45,8 +45,10 @@ stop() {
 
 confirmed() { echo "$name: confirmed: $1"; }
 
+terminate() { kill "$program"; }
+
 outlives_term() {
-    kill "$program"
+    terminate
     sleep 10
     kill -0 "$program" || fail 'it has ended'
 }
@@ -58,11 +60,11 @@ loses_term() {
     confirmed 'it loses the first TERM'
 }
 
-# fails_at SIGNAL
-fails_at() {
-    stop "$1"
-    [ "$status" = 1 ] || fail "it ended with $status"
-    confirmed "it exits with 1 after $1"
+# exits_at_term STATUS
+exits_at_term() {
+    stop
+    [ "$status" = "$1" ] || fail "it ended with $status"
+    confirmed "it exits with $1 after TERM"
 }
 
 # finds WORDS CHECK...: the check fails, and prints WORDS. Its input is what `said` has.

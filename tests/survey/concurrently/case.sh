@@ -3,12 +3,17 @@ fetch() { from_npm concurrently 9.2.5; from_debian procps; }
 
 run() { "$@" concurrently 'sleep infinity' 'sleep infinity'; }
 
-explore() { expect 'failing status'; }
+explore() { expect 'never ends'; }
 
-# It counts the commands that it has stopped as failed.
+# It lists the children of each command, and then signals them. One that starts in between stays, and
+# keeps the command's output open.
 confirm() {
-    slowed --seccomp-bpf --trace=rt_sigaction,pause,clock_nanosleep
-    await has_called 'pause(\|clock_nanosleep('
+    slowed --seccomp-bpf --trace=rt_sigaction,vfork,kill \
+        --inject=vfork:delay_enter=5s --inject=kill:delay_enter=8s:when=1
+    await has_called vfork
     await has_called 'rt_sigaction(SIGHUP, {sa_handler=0x'
-    fails_at TERM
+    terminate
+    await has_called 'killed by SIGTERM'
+    outlives_term
+    confirmed 'it never ends'
 }

@@ -9,11 +9,12 @@ prepare() {
 
 run() { "$@" exiftool -Title=new data/photo.xmp; }
 
-explore() { expect 'failing status' --signal INT --copy data --check whole.sh; }
+explore() { expect 'is lost' --signal INT --copy data --check whole.sh; }
 
-# Its handler exits with 1.
+# Its handler removes the new file, though the old one has been renamed to make room for that.
 confirm() {
-    slowed --inject=chmod:delay_exit=3s
-    await has_called chmod
-    fails_at INT
+    slowed --inject=rename:delay_exit=3s
+    await test -e data/photo.xmp_original
+    stop INT
+    finds 'is lost' whole.sh
 }

@@ -10,5 +10,5 @@ explore() {
 confirm() {
     launch
     await has_said 'Server is ready'
-    fails_at TERM
+    exits_at_term 1
 }
