@@ -43,11 +43,19 @@ test("a violation shows where the signal arrived, and the source beside each ste
   });
 });
 
+test("a pass at both levels has each section once, and nothing about dialects", async () => {
+  const args = explore("true").filter((word) => !["--level", "threads"].includes(word));
+  await withPage("levels", args, 0, async (page) => {
+    assert.deepEqual(await texts(page, "#endings > p > b"), ["ledger [processes]", "ledger [threads]"]);
+    assert.deepEqual(await texts(page, "h2"), ["How the runs ended", "Checked in each run", "Covered", "Not covered"]);
+    assert.deepEqual(await texts(page, "th:text('places')"), ["places [processes]", "places [threads]"]);
+  });
+});
+
 test("a pass shows the distinct endings, with how often each came", async () => {
   await withPage("explored", explore("true"), 0, async (page) => {
     assert.ok(await page.getByRole("heading", { name: "How the runs ended" }).isVisible());
     assert.match(await page.locator("#answer").innerText(), /^Nothing went wrong in 40 runs/);
-    assert.deepEqual((await texts(page, "h2")).slice(1), ["Checked in each run", "Covered", "Not covered"]);
     assert.equal(await page.locator("details").count(), 0, "nothing unfolds to nothing");
     assert.ok((await texts(page, ".outcome samp")).includes("killed SIGTERM"));
     const counts = (await texts(page, ".outcome .count")).map(Number);

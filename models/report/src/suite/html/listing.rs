@@ -30,7 +30,15 @@ impl Listing {
     }
 
     fn of_marks(Source { text, marks, .. }: &Source) -> Self {
+        let is_near =
+            |number: usize| marks.iter().any(|mark| mark.line.abs_diff(number) <= LINES_NEAR_MARK);
+        let text = printable(text);
+        let near = Vec::from_iter((1..).zip(text.lines()).filter(|(number, _)| is_near(*number)));
+        // On a phone, a deep indentation would leave no room for the code.
+        let indentations = near.iter().filter_map(|(_, text)| text.find(|c| c != ' '));
+        let indentation = indentations.min().unwrap_or(0);
         let line = |(number, text): (usize, &str)| {
+            let text = text.get(indentation..).unwrap_or_default();
             let label =
                 marks.iter().find(|mark| mark.line == number).map(|mark| mark.label.clone());
             let code = if label.is_some() { text.trim_start() } else { "" };
@@ -43,12 +51,8 @@ impl Listing {
                 label: label.unwrap_or_default(),
             }
         };
-        let is_near =
-            |number: usize| marks.iter().any(|mark| mark.line.abs_diff(number) <= LINES_NEAR_MARK);
-        let text = printable(text);
-        let near = (1..).zip(text.lines()).filter(|(number, _)| is_near(*number));
         // Nobody takes so few lines for the whole file.
-        Self { lines: near.map(line).collect(), left_out: 0 }
+        Self { lines: near.into_iter().map(line).collect(), left_out: 0 }
     }
 
     /// Whether lines are left out between this one and the one before.
