@@ -11,6 +11,8 @@ mod launcher;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod repeats;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod report;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod sound;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod support;

@@ -168,8 +168,10 @@ fn verdict(finding: &Finding, rules: &Rules) -> String {
             }
         },
         Some(Violation::Check) => {
-            let status = details.rejection().map(|check| check.status).unwrap_or_default();
-            format!("the program ends with `{end}`, and the check fails ({status})")
+            // The usual status says nothing, and would be taken for the program's.
+            let status = details.rejection().map(|it| it.status).filter(|it| it.code() != Some(1));
+            let status = status.map(|status| format!(" ({status})")).unwrap_or_default();
+            format!("the program ends with `{end}`, and the check fails{status}")
         }
     };
     format!("{when}, {what}")

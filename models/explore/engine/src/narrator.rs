@@ -9,6 +9,8 @@ use crate::trace::{Action, Event, Location, Moment, Obstacle, Trace, Wait};
 use crate::words::{count, signal_name, some_of};
 
 const MAX_WAITS_MARKED: usize = 8;
+/// A label is not wrapped, and the summary has the same words.
+const LONGEST_LABEL: usize = 64;
 
 pub(crate) fn interleaving(trace: &Trace) -> Option<Interleaving> {
     let steps = selection::rows(trace).into_iter().map(|row| match row {
@@ -76,7 +78,8 @@ fn last_own_step(trace: &Trace) -> Option<(&str, &Location)> {
 pub(crate) fn sources(trace: &Trace) -> Vec<Source> {
     let first = match (&trace.last_step, arrival(trace)) {
         (Some(at), _) => Some((at.clone(), "its last step is here".into())),
-        (None, Some((Some(at), label))) => Some((at, label)),
+        (None, Some((Some(at), label))) if label.len() <= LONGEST_LABEL => Some((at, label)),
+        (None, Some((Some(at), _))) => Some((at, "the signal arrives here".into())),
         (None, _) => last_own_step(trace)
             .map(|(thread, at)| (at.clone(), format!("{thread} is here before the signal"))),
     };

@@ -1,11 +1,11 @@
 //! The level `threads`: a scheduler lets one thread move at a time.
 
 use std::cell::RefCell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use curfew_process::sandbox::{Instance, Role};
 use curfew_report::suite::{Result, Suite};
-use curfew_search::{End, Execution, Executor, Failure, Plan, Runner, Scheduler, drive};
+use curfew_search::{End, Execution, Executor, Failure, Plan, Rules, Runner, Scheduler, drive};
 
 use crate::exploration::{Exploration, Remarks};
 use crate::finding::Finding;
@@ -46,7 +46,9 @@ pub fn explore_threads(
         if found.details.limit.is_some() {
             return Ok(Some(found));
         }
-        curfew_search::explain(&mut job, found, tally).map(Some)
+        let mut found = curfew_search::explain(&mut job, found, tally)?;
+        job.forget_needless_stall(&mut found)?;
+        Ok(Some(found))
     })?;
     Ok(suite(found))
 }
@@ -56,6 +58,7 @@ struct ThreadsJob<'a> {
     launcher: Box<dyn Launcher + 'a>,
     start_peers: StartPeers,
     job: Job<'a>,
+    rules: Rules,
     /// In seconds since 1970.
     date: u64,
     was_ready: bool,
@@ -74,7 +77,22 @@ impl<'a> ThreadsJob<'a> {
             }
             program.launcher(workplace)
         })?;
-        Ok(Self { program, launcher, start_peers, job, date: job::date(), was_ready: false })
+        let rules = exploration.settings.rules.clone();
+        Ok(Self { program, launcher, start_peers, job, rules, date: job::date(), was_ready: false })
+    }
+
+    /// A token that there was no time to shrink holds threads up for timers that have no part in its
+    /// failure. So that is put down to a timer only if it does not come without.
+    fn forget_needless_stall(&mut self, found: &mut Execution<Details>) -> Result<()> {
+        if found.violation().is_some() && !found.record.stalled.is_zero() {
+            self.rules.stall = Duration::ZERO;
+            let mut plan = Plan::following(found.record.token.clone());
+            plan.deadline = self.job.deadline_to_explain(found.took);
+            if self.execute(plan)?.failure == found.failure {
+                found.record.stalled = Duration::ZERO;
+            }
+        }
+        Ok(())
     }
 
     /// Runs the program, and then the check unless the program has failed without it.
@@ -83,7 +101,7 @@ impl<'a> ThreadsJob<'a> {
         instance: &Instance,
         plan: Plan<'p>,
     ) -> (Execution<Details>, Result<()>, Plan<'p>) {
-        let (started, rules, seed) = (Instant::now(), &self.job.settings().rules, plan.token.seed);
+        let (started, rules, seed) = (Instant::now(), &self.rules, plan.token.seed);
         let output = Output::new(&rules.readiness);
         let mut details = Details { output, is_traced: plan.is_traced, ..Details::default() };
         let venue = Venue {

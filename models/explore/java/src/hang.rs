@@ -93,15 +93,20 @@ pub(crate) fn explain(tracker: &mut Tracker, trace: &mut Trace) -> Result<Option
     Ok(rule(&chain, &all))
 }
 
-fn is_own(tracker: &Tracker, place: &Place) -> bool {
+/// Whether it is the user's code. A jar of their own counts as a library, unless its source is at hand.
+pub(crate) fn is_own(tracker: &mut Tracker, place: &Place) -> bool {
     tracker.scope.is_some_and(|scope| scope.depth(&place.class) == Depth::Full)
+        || is_users(place) && tracker.places.locate(place).source.is_some()
 }
 
 fn standing(Tracker { jvm, threads, places, .. }: &mut Tracker, number: usize) -> Result<Standing> {
     let (vm, id) = (&mut jvm.vm, threads[number].id);
     vm.hold(id)?;
     let stack: Vec<_> = vm.frames(id)?.iter().map(|frame| frame.location).collect();
-    let places = places.of(vm, &stack)?;
+    let places = match threads[number].state {
+        State::Entering { .. } => places.of_entering(vm, &stack)?,
+        _ => places.of(vm, &stack)?,
+    };
     let call = call_into_jdk(&places);
     let (obstacle, holder) = match threads[number].state {
         _ if threads.is_starved(number) => {

@@ -35,6 +35,16 @@ impl Places {
         Ok(stack.iter().map(|at| self.places[at].clone()).collect())
     }
 
+    /// The same for a thread that waits for a monitor. The interpreter has by then gone past the
+    /// instruction that takes it, and so to the first line inside the block.
+    pub fn of_entering(&mut self, vm: &mut Vm, stack: &[Location]) -> Result<Vec<Place>> {
+        let mut stack = stack.to_vec();
+        if let Some(top) = stack.first_mut().filter(|top| !top.is_native()) {
+            top.index = top.index.saturating_sub(1);
+        }
+        self.of(vm, &stack)
+    }
+
     /// Drops the places in a class.
     pub fn forget(&mut self, class: ClassId) {
         self.places.retain(|at, _| at.class != class);

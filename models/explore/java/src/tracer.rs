@@ -1,7 +1,7 @@
 //! Records the steps of a traced execution.
 
 use curfew_explore::trace::{Action, Event, Moment, Trace};
-use curfew_jdwp::{Member, Op};
+use curfew_jdwp::{Member, Op, Place};
 use curfew_search::{End, Signal};
 use curfew_spec::Rule;
 
@@ -81,8 +81,33 @@ impl Tracer {
     }
 
     fn record(&mut self, tracker: &mut Tracker, action: Action) -> Result {
-        let place = tracker.stack_of(tracker.current)?.into_iter().find(is_users);
-        let at = place.map(|place| tracker.places.locate(&place));
+        let thread = &tracker.threads[tracker.current];
+        let mut stack = match thread.state {
+            State::Entering { .. } => {
+                tracker.places.of_entering(&mut tracker.jvm.vm, &thread.stack)?
+            }
+            _ => tracker.stack_of(tracker.current)?,
+        };
+        stack.retain(is_users);
+        let own = stack.iter().position(|place| hang::is_own(tracker, place));
+        let at = own.map(|own| tracker.places.locate(&stack[own]));
+        let library = &stack[..own.unwrap_or(stack.len())];
+        let action = match (action, library.first().zip(library.last())) {
+            (Action::Signal(signal, _), Some((inner, _))) => {
+                let call = format!("{} ({})", method(inner), tracker.places.locate(inner).name);
+                Action::Signal(signal, Moment::In(Box::new(Action::In(call))))
+            }
+            (
+                Action::Calls(_)
+                | Action::Reads(_)
+                | Action::Writes(_)
+                | Action::GoesOn
+                | Action::EntersBlock
+                | Action::EntersMethod,
+                Some((_, outer)),
+            ) => Action::InLibrary(method(outer)),
+            (action, _) => action,
+        };
         self.trace.events.push(Event {
             thread: tracker.threads[tracker.current].name.clone(),
             action,
@@ -142,6 +167,10 @@ fn note_on_carriers(threads: &Threads) -> Option<String> {
         note += &format!(" None was left while these were pinned: {}.", names.join(", "));
     }
     Some(note)
+}
+
+fn method(place: &Place) -> String {
+    format!("{}.{}", short(&place.class), place.method)
 }
 
 fn name(member: &Member) -> String {

@@ -46,7 +46,8 @@ pub struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    pub(crate) fn following(token: Token) -> Self {
+    /// It makes those decisions of `token` that it can.
+    pub fn following(token: Token) -> Self {
         Self {
             strategy: token.anchor.as_ref().and_then(|anchor| anchor.hold).map(Strategy::holding),
             token,

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use curfew_report::suite::Progress;
+use curfew_report::suite::style::count;
 
 use crate::budget::Budget;
 use crate::executor::Execution;
@@ -178,13 +179,13 @@ impl<'a> Tally<'a> {
     }
 
     fn message(&self, coverage: &Coverage) -> String {
-        let Coverage { executions, schedules, floor, .. } = coverage;
+        let Coverage { executions, floor, .. } = coverage;
         if floor.left() == 0 {
-            return format!("{executions} executions of {schedules} schedules");
+            return count(*executions as usize, "run");
         }
         let estimate = self.budget.time_for(floor.left(), *executions).as_secs() + 1;
         let estimate = humantime::format_duration(Duration::from_secs(estimate));
-        format!("{} of {} sites tried, about {estimate} for the rest", floor.tried, floor.sites())
+        format!("{} of {} places tried, about {estimate} for the rest", floor.tried, floor.sites())
     }
 
     /// What the jobs have covered so far.

@@ -7,6 +7,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use super::{has_cycle, telling_waits};
 use crate::trace::{Action, Event, Trace};
 
 /// A longer timeline keeps the steps around each signal, and its last ones.
@@ -22,7 +23,7 @@ pub(super) enum Row<'a> {
 pub(super) fn rows(trace: &Trace) -> Vec<Row<'_>> {
     let bystanders = BTreeSet::from_iter(bystanders(trace));
     let events =
-        trace.events.iter().filter(|it| !bystanders.contains(&*it.thread) || is_signal(it));
+        until_settled(trace).iter().filter(|it| !bystanders.contains(&*it.thread) || is_signal(it));
     let events = without_repeats(events);
     let (mut rows, mut steps) = (Vec::new(), 0);
     for (event, is_kept) in events.iter().copied().zip(kept(&events)) {
@@ -33,6 +34,18 @@ pub(super) fn rows(trace: &Trace) -> Vec<Row<'_>> {
         steps = if is_kept { 0 } else { steps + 1 };
     }
     rows
+}
+
+/// A cycle is closed by the last step of its threads. Others may go on for the whole grace period.
+fn until_settled(trace: &Trace) -> &[Event] {
+    if !has_cycle(trace) {
+        return &trace.events;
+    }
+    let stuck = BTreeSet::from_iter(telling_waits(trace).map(|wait| &wait.thread));
+    // Among free threads, a lane is a whole process.
+    let last = trace.events.iter().rposition(|event| stuck.contains(&event.thread));
+    let signal = trace.events.iter().rposition(is_signal).unwrap_or(0);
+    last.map_or(&trace.events, |last| &trace.events[..=last.max(signal)])
 }
 
 /// The threads that run none of the user's code, and have no part in the end. There are none if no
