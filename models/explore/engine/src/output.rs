@@ -16,6 +16,8 @@ pub struct Output {
     bytes: Vec<u8>,
     /// The text that the signal waits for, until it has come.
     awaited: Option<String>,
+    /// Whether the signal waits for a rest instead, and that has not come.
+    awaits_rest: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +35,18 @@ impl Output {
     pub fn new(readiness: &Readiness) -> Self {
         let awaited =
             if let Readiness::Printed(text) = readiness { Some(text.clone()) } else { None };
-        Self { bytes: Vec::new(), awaited }
+        let awaits_rest = matches!(readiness, Readiness::Idle | Readiness::Listening);
+        Self { bytes: Vec::new(), awaited, awaits_rest }
+    }
+
+    /// The program has come to the rest that the signal waits for, if it waits for one.
+    pub fn note_rest(&mut self) {
+        self.awaits_rest = false;
+    }
+
+    /// Whether the signal waits for nothing, or that has come.
+    pub fn is_ready(&self) -> bool {
+        self.has_awaited_text() && !self.awaits_rest
     }
 
     /// Takes all that `source` has now, and says whether that was anything.

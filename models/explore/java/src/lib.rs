@@ -28,7 +28,6 @@ mod jdk;
 mod jvm;
 mod launcher;
 mod libraries;
-mod mappings;
 mod memory_file;
 mod outline;
 mod outside;

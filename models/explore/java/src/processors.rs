@@ -10,17 +10,20 @@ const COUNTS: [u16; 3] = [1, 2, 8];
 pub(crate) struct Processors {
     /// Whether the command sets the number itself.
     is_fixed: bool,
+    /// Whether the JVM is kept on one processor, and so cannot count those of the machine.
+    is_pinned: bool,
     seen: Mutex<BTreeSet<i64>>,
 }
 
 impl Processors {
-    pub fn new(is_fixed: bool) -> Self {
-        Self { is_fixed, seen: Mutex::default() }
+    pub fn new(is_fixed: bool, is_pinned: bool) -> Self {
+        Self { is_fixed, is_pinned, seen: Mutex::default() }
     }
 
     /// The number for this seed, unless that is left to the JVM.
     pub fn choose(&self, seed: u32) -> Option<u16> {
-        seed.checked_sub(1).filter(|_| !self.is_fixed).map(|n| COUNTS[n as usize % COUNTS.len()])
+        let position = seed.checked_sub(1).or(self.is_pinned.then_some(1));
+        position.filter(|_| !self.is_fixed).map(|n| COUNTS[n as usize % COUNTS.len()])
     }
 
     /// Notes the number that an execution has had.
@@ -41,7 +44,7 @@ impl Processors {
 #[cfg(test)]
 #[test]
 fn the_row_names_the_numbers_that_no_execution_had() {
-    let processors = Processors::new(false);
+    let processors = Processors::new(false, false);
     let mut rows = [4, 2, 1, 8].into_iter().map(|count| {
         processors.note(count);
         processors.row().map(|(_, why)| why)
@@ -50,7 +53,7 @@ fn the_row_names_the_numbers_that_no_execution_had() {
         assert_eq!(rows.next().unwrap(), Some(format!("no run had {missed}")));
     }
     assert_eq!(
-        [rows.next().unwrap(), Processors::new(true).row().map(|(_, why)| why)],
+        [rows.next().unwrap(), Processors::new(true, false).row().map(|(_, why)| why)],
         [None, None]
     );
 }

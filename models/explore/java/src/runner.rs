@@ -83,6 +83,9 @@ impl<'a> JavaRunner<'a> {
 
     fn run_thread(&mut self, number: usize, lease: Lease) -> Result<u64> {
         let tracker = &mut self.tracker;
+        if !lease.stops_after_writing {
+            note_ready(tracker)?;
+        }
         // The JVM's clock moves only at moments at which the scheduler is always asked.
         if number != tracker.current || tracker.threads[number].state != State::Ready {
             tracker.clock.set(&mut tracker.jvm.vm, lease.now)?;
@@ -133,6 +136,7 @@ impl Runner<Interruption> for JavaRunner<'_> {
         self.tracker.now = now;
         self.patience.note_signal(now);
         self.point_after(|Self { tracker, tracer, .. }| {
+            note_ready(tracker)?;
             tracer.iter_mut().try_for_each(|tracer| tracer.signal(tracker, signal))?;
             let Jvm { context, process, .. } = &tracker.jvm;
             context.sandbox.signal(process, signal).map_err(Interruption::Failed)?;
@@ -177,6 +181,12 @@ impl Running for JavaRunner<'_> {
             trace: tracer.map(|it| it.finish(&mut tracker, end)).unwrap_or_default(),
         })
     }
+}
+
+/// Only the scheduler can tell that all have come to rest, since it knows of the peers.
+fn note_ready(tracker: &mut Tracker) -> Result {
+    tracker.jvm.context.output.note_rest();
+    if tracker.has_started_up() { Ok(()) } else { tracker.look_at_output() }
 }
 
 /// It is the same in every execution, which the JVM's ids of classes and methods are not.

@@ -4,13 +4,12 @@ use std::ffi::OsString;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use curfew_explore::Settings;
+use curfew_explore::{MappedFiles, Settings};
 use curfew_report::suite::{Error, Result};
 
 use crate::clock::Agent;
 use crate::command::JavaCommand;
 use crate::libraries::Libraries;
-use crate::mappings::MappedFiles;
 use crate::own_code;
 use crate::processors::Processors;
 use crate::scope::{self, Scope};
@@ -49,7 +48,7 @@ impl Java {
         let unseen = if settings.replay.is_some() { Vec::new() } else { packages.clone() };
         let command = JavaCommand::parse(words)?;
         Ok(Self {
-            processors: Processors::new(command.sets_processors()),
+            processors: Processors::new(command.sets_processors(), settings.has_peers()),
             command,
             agent: Agent::new().map_err(Error::new)?,
             packages,

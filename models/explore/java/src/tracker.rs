@@ -147,10 +147,10 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// Sets the program's breakpoints once it has printed the text that the signal waits for.
+    /// Sets the program's breakpoints once what the signal waits for has come.
     pub fn look_at_output(&mut self) -> Result {
         self.jvm.read_output()?;
-        let is_due = self.jvm.context.output.has_awaited_text() && !self.has_started_up;
+        let is_due = self.jvm.context.output.is_ready() && !self.has_started_up;
         if let (Some(scope), vm) = (self.scope.filter(|_| is_due), &mut self.jvm.vm) {
             self.has_started_up = true;
             self.jdk.clear(vm, JdkEvent::Wrote)?;

@@ -1,12 +1,10 @@
 //! The phases of one execution: the services, the program with its clients, its orphans, and the check.
 
-use std::fs;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use curfew_explore::{Account, Flow, Interruption, Supervised, Transcript, Workplace};
-use curfew_process::proc;
 use curfew_process::sandbox::{Instance, Role};
 use curfew_report::suite::Result;
 use curfew_search::sweep::{Action, Horizon, Plan, Purpose, Visit};
@@ -121,6 +119,9 @@ impl<'a> Execution<'a> {
             let is_quiet = matches!(happening, Happening::Quiet);
             if !self.steering.notes.is_ready && self.is_ready(&happening)? {
                 self.steering.begin(&mut self.stage);
+                if self.plan.purpose == Purpose::Survey {
+                    self.look_at_mappings();
+                }
                 self.odometer.reset(&self.stage.tree);
                 // The threads that wait have been woken, to be watched.
                 if is_quiet {
@@ -170,6 +171,7 @@ impl<'a> Execution<'a> {
                 steering.leave(stage, tracee, deed, result)?
             }
             Happening::Handled(tracee) => steering.handled(stage, tracee),
+            Happening::Mapped => self.look_at_mappings(),
             Happening::Quiet => return steering.rest(stage),
             Happening::Changed(_) | Happening::Busy => {}
         }
@@ -222,31 +224,14 @@ impl<'a> Execution<'a> {
         if !has_signals {
             return Ok(Some(if has_more { Stop::Endless } else { Stop::Deadlock }));
         }
-        self.note_shared_mappings();
         let at = planned.unwrap_or(Visit::at_horizon(reached));
         self.steering.signal_now(&mut self.stage, Some(at)).map(|()| None)
     }
 
-    fn note_shared_mappings(&self) {
-        let processes =
-            self.stage.tree.of(Role::Program).filter(|_| self.plan.purpose == Purpose::Survey);
-        for (id, _) in processes {
-            let maps = fs::read_to_string(proc::folder(id).join("maps")).unwrap_or_default();
-            let mut files = maps
-                .lines()
-                .filter(|row| row.contains(" rw-s "))
-                .filter_map(|row| Some(&row[row.find('/')?..]));
-            let is_data = |file: &&str| {
-                !file.ends_with("(deleted)")
-                    && !file.starts_with("/dev")
-                    && !file.contains("/hsperfdata_")
-            };
-            if let Some(file) = files.find(is_data) {
-                self.commands.leave_out(
-                    "mapped files",
-                    format!("writes to {file} through memory have no points"),
-                );
-            }
+    /// Call it when the program gets ready, and after each shared mapping from then on.
+    fn look_at_mappings(&self) {
+        for (id, _) in self.stage.tree.of(Role::Program) {
+            self.commands.mapped_files.look_at(id, &self.workplace.folder);
         }
     }
 

@@ -40,7 +40,7 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
-use curfew_explore::{Settings, Supervised, Supervisor, Workplace};
+use curfew_explore::{MappedFiles, Settings, Supervised, Supervisor, Workplace};
 use curfew_process::sandbox::Instance;
 use curfew_report::suite::Result;
 use curfew_search::sweep::Plan;
@@ -55,12 +55,19 @@ pub struct Commands<'a> {
     program: Command,
     settings: &'a Settings,
     not_covered: Mutex<BTreeMap<&'static str, String>>,
+    mapped_files: MappedFiles,
 }
 
 impl<'a> Commands<'a> {
     /// `name` is what the report calls the program.
     pub fn new(name: String, program: Command, settings: &'a Settings) -> Self {
-        Self { name, program, settings, not_covered: Mutex::default() }
+        Self {
+            name,
+            program,
+            settings,
+            not_covered: Mutex::default(),
+            mapped_files: MappedFiles::default(),
+        }
     }
 
     fn leave_out(&self, what: &'static str, why: String) {
@@ -90,11 +97,7 @@ impl Supervisor for Commands<'_> {
     }
 
     fn not_covered(&self) -> Vec<(&'static str, String)> {
-        self.not_covered
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
-            .into_iter()
-            .collect()
+        let rows = self.not_covered.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        rows.into_iter().chain(self.mapped_files.row()).collect()
     }
 }

@@ -111,7 +111,7 @@ impl TracedPeers<'_> {
                 Happening::Changed(Party { role: Role::Client, .. }) | Happening::Busy => {
                     self.stage.clients.refuse_if_endless(&self.stage.tree)?;
                 }
-                Happening::Changed(_) | Happening::Handled(_) => {}
+                Happening::Changed(_) | Happening::Handled(_) | Happening::Mapped => {}
             }
             if self.work() > end_of_work {
                 return Err(Refused::BusyPeer(MAX_WORK).into());

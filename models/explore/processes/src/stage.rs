@@ -31,6 +31,8 @@ pub(crate) enum Happening {
     Leaving(Tracee, Deed, i64),
     /// A thread of the program's has come back from a handler.
     Handled(Tracee),
+    /// The program has mapped a file so that its writes reach that.
+    Mapped,
     /// A process has begun or ended.
     Changed(Party),
     Quiet,
@@ -201,6 +203,9 @@ impl<'a> Stage<'a> {
         if call.number == libc::SYS_rt_sigreturn && is_of_program {
             return Ok(Some(Happening::Handled(tracee)));
         }
+        if is_of_program && maps_for_writing(call) {
+            return Ok(Some(Happening::Mapped));
+        }
         // A call that was rewound has left its deed behind.
         let deed = self.deeds.remove(&tracee).filter(|deed| deed.call.number == call.number);
         let Some(deed) = deed else { return Ok(None) };
@@ -279,6 +284,13 @@ impl<'a> Stage<'a> {
         }
         Ok(Happening::Changed(party))
     }
+}
+
+fn maps_for_writing(call: &Call) -> bool {
+    let [_, _, protection, flags, ..] = call.arguments.map(|argument| argument as i32);
+    call.number == libc::SYS_mmap
+        && protection & libc::PROT_WRITE != 0
+        && flags & (libc::MAP_SHARED | libc::MAP_ANONYMOUS) == libc::MAP_SHARED
 }
 
 fn asks_about_terminal(call: libc::c_long, request: u64) -> bool {

@@ -1,4 +1,4 @@
-//! Finds the files that a JVM can write through memory. No system call or breakpoint shows such a write.
+//! Finds the files that a program can write through memory. No system call or breakpoint shows such a write.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -13,7 +13,7 @@ const MAX_NAMED: usize = 4;
 
 /// Those of all executions, as the program's current folder sees them.
 #[derive(Debug, Default)]
-pub(crate) struct MappedFiles(Mutex<BTreeSet<PathBuf>>);
+pub struct MappedFiles(Mutex<BTreeSet<PathBuf>>);
 
 impl MappedFiles {
     /// Notes those that `process`, which was started in `folder`, has now.
@@ -43,7 +43,9 @@ impl MappedFiles {
 fn writable_file(line: &str) -> Option<&Path> {
     let mode = line.split(' ').nth(1)?;
     let path = &line[line.find(" /")? + 1..];
-    let is_kept = !path.ends_with(" (deleted)") && !path.contains("/hsperfdata_");
+    let is_kept = !path.ends_with(" (deleted)")
+        && !path.starts_with("/dev/")
+        && !path.contains("/hsperfdata_");
     (mode.contains('w') && mode.ends_with('s') && is_kept).then(|| Path::new(path))
 }
 
@@ -57,6 +59,7 @@ fn only_a_shared_and_writable_mapping_of_a_lasting_file_counts() {
         ("rw-p", "/data/log"),
         ("rw-s", "/memfd:java_heap (deleted)"),
         ("rw-s", "/tmp/hsperfdata_me/7"),
+        ("rw-s", "/dev/shm/sem.lock"),
         ("rw-s", ""),
     ] {
         assert_eq!(writable_file(&line(mode, path)), None, "{mode} {path}");
