@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::thread;
 use std::time::Duration;
 
-use crate::support::{explore, java};
+use crate::support::{Explored, command, explore, java};
 
 /// Each line that begins with `drawn` is the same for one token, and differs for another.
 pub fn the_token_decides_each_line(java: &[String], lines: usize) {
@@ -40,6 +40,14 @@ fn the_token_decides_identity_hashes() {
     // The JVM adds compiler threads as it needs them, and each shifts the hashes of later threads.
     java.splice(1..1, ["-XX:CICompilerCount=6", "-XX:TieredStopAtLevel=4"].map(String::from));
     the_token_decides_each_line(&java, 4);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
+fn reflection_lists_members_in_the_order_of_their_file() {
+    let check = "grep -qx '1 0 2 zero0 run1 about0 run0 name2 end'";
+    let options = ["--signal", "none", "--replay", "x1-0", "--check", check];
+    Explored::by(command(&options, &java("sound.Reflected", "-"))).expect(0, &[]);
 }
 
 #[test]

@@ -136,6 +136,29 @@ impl Jni {
         String::from_utf16(&units).ok()
     }
 
+    /// The references in an array of objects.
+    pub fn elements(self, array: Object) -> Vec<Object> {
+        let length = call!(self, GetArrayLength(array.0));
+        call!(self, EnsureLocalCapacity(length));
+        (0..length).map(|at| Object(call!(self, GetObjectArrayElement(array.0, at)))).collect()
+    }
+
+    pub fn set_elements(self, array: Object, elements: &[Object]) {
+        for (at, element) in (0..).zip(elements) {
+            call!(self, SetObjectArrayElement(array.0, at, element.0));
+        }
+    }
+
+    /// Frees the references that `work` makes, so it must return none.
+    pub fn with_frame<T>(self, work: impl FnOnce() -> T) -> T {
+        let is_pushed = call!(self, PushLocalFrame(16)) == JNI_OK;
+        let result = work();
+        if is_pushed {
+            call!(self, PopLocalFrame(null_mut()));
+        }
+        result
+    }
+
     /// Overwrites a part of a `byte[]`.
     pub fn set_bytes(self, array: Object, start: jsize, bytes: &[u8]) {
         call!(

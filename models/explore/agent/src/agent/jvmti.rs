@@ -2,8 +2,8 @@
 //! numbers with a JDK's `jvmti.h`.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::mem;
 use std::ptr::null_mut;
+use std::{mem, slice};
 
 use jni_sys::{JavaVM, jint};
 
@@ -14,6 +14,7 @@ const VERSION_1_1: jint = 0x3001_0100;
 const ENABLE: jint = 1;
 const EVENT_VM_INIT: jint = 50;
 const EVENT_THREAD_START: jint = 52;
+const EVENT_BREAKPOINT: jint = 62;
 const EVENT_NATIVE_METHOD_BIND: jint = 67;
 const EVENT_VIRTUAL_THREAD_START: jint = 87;
 /// The positions of some bits in `jvmtiCapabilities`.
@@ -21,7 +22,15 @@ const CAN_GENERATE_NATIVE_METHOD_BIND_EVENTS: u32 = 30;
 const CAN_GENERATE_EARLY_VMSTART: u32 = 41;
 const CAN_SUPPORT_VIRTUAL_THREADS: u32 = 44;
 
-/// The numbers of two functions that only other agents call.
+/// The place of the callback for breakpoints among the others.
+pub const BREAKPOINT_CALLBACK: usize = (EVENT_BREAKPOINT - EVENT_VM_INIT) as usize;
+/// The error for a breakpoint that is set already.
+pub const DUPLICATE: jint = 40;
+
+/// The numbers of the functions that are wrapped, since other agents call them.
+pub const SET_BREAKPOINT: usize = 38;
+pub const CLEAR_BREAKPOINT: usize = 39;
+pub const SET_EVENT_CALLBACKS: usize = 122;
 pub const REDEFINE_CLASSES: usize = 87;
 pub const RETRANSFORM_CLASSES: usize = 152;
 
@@ -83,6 +92,7 @@ functions! {
     18 GetCurrentThread(thread: &mut Object);
     47 Deallocate(memory: *mut c_char);
     48 GetClassSignature(class: Object, signature: Text, generic: Text);
+    52 GetClassMethods(class: Object, count: &mut jint, methods: &mut *mut Method);
     64 GetMethodName(method: Method, name: Text, descriptor: Text, generic: Text);
     65 GetMethodDeclaringClass(method: Method, class: &mut Object);
     88 GetVersionNumber(version: &mut jint);
@@ -162,6 +172,11 @@ impl Jvmti {
         }
     }
 
+    /// Each agent's environment has its own.
+    pub fn address(self) -> usize {
+        self.0.addr()
+    }
+
     /// The JDK's feature version, but 1 for JDK 8.
     pub fn java_version(self) -> jint {
         let mut version = 0;
@@ -186,19 +201,53 @@ impl Jvmti {
 
     /// Such as `Ljava/lang/Object;wait(J)V`. It fails at the very start of the JVM.
     pub fn full_name(self, method: Method) -> Result<String, Error> {
-        let (mut class, mut parts, mut full) = (Object::NULL, [null_mut(); 3], String::new());
-        let [signature, name, descriptor] = &mut parts;
-        // SAFETY: once the calls have succeeded, each part is a C string that is ours to free.
+        let mut class = Object::NULL;
+        // SAFETY: it only writes the reference.
+        unsafe { self.GetMethodDeclaringClass(method, &mut class)? };
+        Ok(self.signature(class)? + &self.method_name(method)?)
+    }
+
+    /// Such as `Ljava/lang/Object;` or `I`.
+    pub fn signature(self, class: Object) -> Result<String, Error> {
+        let mut signature = null_mut();
+        // SAFETY: once the call has succeeded, the text is the JVM's.
         unsafe {
-            self.GetMethodDeclaringClass(method, &mut class)?;
-            self.GetClassSignature(class, signature, null_mut())?;
-            self.GetMethodName(method, name, descriptor, null_mut())?;
-            for part in parts {
-                full += &CStr::from_ptr(part).to_string_lossy();
-                self.Deallocate(part)?;
-            }
+            self.GetClassSignature(class, &mut signature, null_mut())?;
+            self.take_text(signature)
         }
-        Ok(full)
+    }
+
+    /// Such as `wait(J)V`, for each method and constructor that a class declares.
+    pub fn method_names(self, class: Object) -> Result<Vec<String>, Error> {
+        let (mut count, mut list) = (0, null_mut());
+        // SAFETY: once the call has succeeded, the list has so many methods, and is ours to free.
+        let methods = unsafe {
+            self.GetClassMethods(class, &mut count, &mut list)?;
+            let methods = (count > 0).then(|| slice::from_raw_parts(list, count as usize).to_vec());
+            self.Deallocate(list.cast())?;
+            methods
+        };
+        methods.into_iter().flatten().map(|method| self.method_name(method)).collect()
+    }
+
+    fn method_name(self, method: Method) -> Result<String, Error> {
+        let (mut name, mut descriptor) = (null_mut(), null_mut());
+        // SAFETY: once the call has succeeded, both texts are the JVM's.
+        unsafe {
+            self.GetMethodName(method, &mut name, &mut descriptor, null_mut())?;
+            Ok(self.take_text(name)? + &self.take_text(descriptor)?)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `text` must be a C string that JVMTI has handed out. It is freed.
+    unsafe fn take_text(self, text: *mut c_char) -> Result<String, Error> {
+        // SAFETY: the caller vouches for it.
+        unsafe {
+            let copy = CStr::from_ptr(text).to_string_lossy().into_owned();
+            self.Deallocate(text).map(|()| copy)
+        }
     }
 }
 
@@ -213,8 +262,13 @@ fn the_numbers_are_those_of_the_jdks_header() {
         body.split(';').collect::<Vec<_>>()
     };
     let table = members("typedef struct jvmtiInterface_1_ {");
-    let replaced =
-        [(REDEFINE_CLASSES, "RedefineClasses"), (RETRANSFORM_CLASSES, "RetransformClasses")];
+    let replaced = [
+        (SET_BREAKPOINT, "SetBreakpoint"),
+        (CLEAR_BREAKPOINT, "ClearBreakpoint"),
+        (SET_EVENT_CALLBACKS, "SetEventCallbacks"),
+        (REDEFINE_CLASSES, "RedefineClasses"),
+        (RETRANSFORM_CLASSES, "RetransformClasses"),
+    ];
     for (number, name) in FUNCTIONS.iter().chain(&replaced) {
         assert!(table[number - 1].contains(&format!("*{name})")), "{name}");
     }
@@ -231,6 +285,8 @@ fn the_numbers_are_those_of_the_jdks_header() {
         format!("JVMTI_ENABLE = {ENABLE},"),
         format!("JVMTI_EVENT_VM_INIT = {EVENT_VM_INIT},"),
         format!("JVMTI_EVENT_THREAD_START = {EVENT_THREAD_START},"),
+        format!("JVMTI_EVENT_BREAKPOINT = {EVENT_BREAKPOINT},"),
+        format!("JVMTI_ERROR_DUPLICATE = {DUPLICATE},"),
         format!("JVMTI_EVENT_NATIVE_METHOD_BIND = {EVENT_NATIVE_METHOD_BIND},"),
     ] {
         assert!(header.contains(&line), "{line}");

@@ -15,9 +15,12 @@ mod jvmti;
 mod natives;
 mod processors;
 mod redefinition;
+mod reflection;
+mod relay;
 mod setup;
 mod status;
 mod symbols;
+mod table;
 mod virtual_threads;
 
 use std::ffi::{CStr, c_char, c_void};
@@ -44,12 +47,14 @@ unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *m
     OPTIONS.get_or_init(|| options);
     JVM.get_or_init(|| Jvm(vm));
     let listening = JVMTI.get_or_init(|| jvmti).listen(on_init, on_start, on_bind);
-    listening.and_then(|()| redefinition::watch(jvmti)).map_or_else(|error| error.0, |()| JNI_OK)
+    let wrapped = listening.and_then(|()| redefinition::watch(jvmti));
+    wrapped.and_then(|()| relay::install(jvmti)).map_or_else(|error| error.0, |()| JNI_OK)
 }
 
 extern "C" fn on_init(_: Jvmti, jni: Jni, _main: Object) {
     entropy::find_field(jni);
     hashes::find_fields(jni);
+    reflection::find_fields(jni);
     status::find_fields(jni);
     virtual_threads::bind(jni);
     class::define(jni);

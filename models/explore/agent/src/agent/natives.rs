@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use super::class::{CLASS, Report};
 use super::entropy::{self, READ, Read};
 use super::jni::{Jni, Object};
+use super::reflection::{self, CONSTRUCTORS, List, METHODS};
 use super::setup::{JVMTI, OPTIONS};
 use super::status::{self, Status};
 use super::{processors, symbols, virtual_threads};
@@ -75,6 +76,10 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
         _ if is(c"JVM_MonitorWait") => keep!(WAIT: Sleep, wait),
         _ if is(c"JVM_Interrupt") => keep!(INTERRUPT: OnThread, interrupt),
         _ if is(c"JVM_StartThread") => keep!(START: OnThread, start),
+        _ if is(c"JVM_GetClassDeclaredMethods") => keep!(METHODS: List, reflection::methods),
+        _ if is(c"JVM_GetClassDeclaredConstructors") => {
+            keep!(CONSTRUCTORS: List, reflection::constructors)
+        }
         _ if is_method(processors::METHOD) => processors::available as *const (),
         _ if is_method(entropy::METHOD) => keep!(READ: Read, entropy::read),
         name if name.ends_with("/misc/Unsafe;park(ZJ)V") => keep!(PARK: Park, park),

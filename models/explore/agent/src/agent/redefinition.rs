@@ -5,21 +5,16 @@
 //! table, so those are wrapped. The event for class files would do too, but it comes before the change,
 //! and slows the loading of every class.
 
-#[path = "relay.rs"]
-mod relay;
-#[path = "table.rs"]
-mod table;
-
 use std::slice;
 use std::sync::OnceLock;
 
 use jni_sys::jint;
 
-use self::table::wrap;
 use super::class::{CLASS, Report};
 use super::jni::Object;
 use super::jvmti::{Error, Jvmti, REDEFINE_CLASSES, RETRANSFORM_CLASSES};
 use super::setup::JVM;
+use super::table::wrap;
 
 /// A `jvmtiClassDefinition`.
 #[derive(Clone, Copy)]
@@ -38,7 +33,6 @@ static RETRANSFORM: OnceLock<Replace<Object>> = OnceLock::new();
 
 /// Call it once, while the JVM has one thread.
 pub fn watch(jvmti: Jvmti) -> Result<(), Error> {
-    relay::install(jvmti)?;
     // SAFETY: the specification gives the functions with these numbers these types.
     unsafe {
         wrap(jvmti.slot(REDEFINE_CLASSES), &REDEFINE, redefine)?;

@@ -14,17 +14,12 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use jni_sys::jint;
 
+use super::jni::Object;
+use super::jvmti::{
+    BREAKPOINT_CALLBACK, CLEAR_BREAKPOINT, DUPLICATE, Error, Jvmti, SET_BREAKPOINT,
+    SET_EVENT_CALLBACKS,
+};
 use super::table::wrap;
-use crate::agent::jni::Object;
-use crate::agent::jvmti::{Error, Jvmti};
-
-pub const SET_BREAKPOINT: usize = 38;
-pub const CLEAR_BREAKPOINT: usize = 39;
-pub const SET_EVENT_CALLBACKS: usize = 122;
-/// The place of the callback for breakpoints among the others.
-const BREAKPOINT_CALLBACK: usize = 12;
-/// The answer to a marked command that has worked.
-const DUPLICATE: jint = 40;
 
 /// The marks, which are the upper half of an offset.
 const RELAY: i64 = 1;
@@ -83,6 +78,7 @@ unsafe extern "C" fn set(jvmti: Jvmti, method: usize, marked: i64) -> jint {
     };
     // SAFETY: the method is the caller's, and the JVM checks the offset.
     let code = unsafe { change(jvmti, method, offset) };
+    // The debugger takes this failure for success.
     if code == 0 { DUPLICATE } else { code }
 }
 
@@ -106,22 +102,17 @@ unsafe extern "C" fn set_callbacks(jvmti: Jvmti, list: *const usize, bytes: jint
         (slice::from_raw_parts(list, count).to_vec(), on_hit)
     };
     if let Some(on_hit) = on_hit {
-        known().callbacks.insert(address(jvmti), on_hit);
+        known().callbacks.insert(jvmti.address(), on_hit);
         list[BREAKPOINT_CALLBACK] = hit as OnHit as usize;
     }
     // SAFETY: the list is the caller's, but for one function of the same type.
     unsafe { REAL_SET_CALLBACKS.wait()(jvmti, list.as_ptr(), size_of_val(&list[..]) as jint) }
 }
 
-fn address(jvmti: Jvmti) -> usize {
-    // SAFETY: it is a pointer.
-    unsafe { std::mem::transmute::<Jvmti, *const c_void>(jvmti) }.addr()
-}
-
 unsafe extern "C" fn hit(jvmti: Jvmti, jni: *mut c_void, thread: Object, method: usize, at: i64) {
     let known = known();
     let relay = known.relay.filter(|_| !known.requested.contains(&(method, at)));
-    let (on_hit, (method, at)) = (known.callbacks[&address(jvmti)], relay.unwrap_or((method, at)));
+    let (on_hit, (method, at)) = (known.callbacks[&jvmti.address()], relay.unwrap_or((method, at)));
     drop(known);
     // SAFETY: the arguments are the JVM's, but for a location which that agent has asked for.
     unsafe { on_hit(jvmti, jni, thread, method, at) }

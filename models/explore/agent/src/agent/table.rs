@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use std::sync::OnceLock;
 
-use crate::agent::jvmti::Error;
+use super::jvmti::Error;
 
 unsafe extern "C" {
     fn mprotect(address: *mut c_void, length: usize, protection: c_int) -> c_int;
