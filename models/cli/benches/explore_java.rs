@@ -9,11 +9,9 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::{Signal, kill};
-use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
-use support::{Bug, OTHERS, SHOP, java};
+use support::{Bug, OTHERS, SHOP, java, timed};
 
 const TRIES: usize = 100;
 const SEEDS: u64 = 5;
@@ -29,16 +27,6 @@ const RACES: [&str; 6] = [
     "RemoveHook",
     "SwallowedInterrupt",
 ];
-
-/// What `work` gives, and the CPU seconds that its child processes take.
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let now = || {
-        let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
-        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
-    };
-    let start = now();
-    (work(), now() - start)
-}
 
 /// Whether the bug shows when TERM comes so long after `Started`.
 fn fails_after(delay: Duration, bug: &Bug, java: &[String]) -> bool {

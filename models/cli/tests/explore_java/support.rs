@@ -5,6 +5,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use serde_json::Value;
 
 /// A program with a bug, which the argument `fixed` removes.
@@ -155,6 +157,17 @@ pub fn command(options: &[&str], java: &[String]) -> Command {
     }
     command.args(options).arg("--").args(java);
     command
+}
+
+/// What `work` gives, and the CPU seconds that its child processes take.
+#[allow(dead_code, reason = "only the benchmarks measure")]
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let now = || {
+        let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+    };
+    let start = now();
+    (work(), now() - start)
 }
 
 /// What `curfew explore` has said.
