@@ -90,7 +90,7 @@ pub(crate) fn report(finding: &Finding, exploration: &Exploration) -> Report {
     let output = details.output.text();
     let last_words = last_lines("The program", &output);
     let cause = match execution.violation() {
-        Some(Violation::Panic) => panic_message(&output),
+        Some(Violation::Panic) => panic_message(&output, &narrator::own_files(trace)),
         Some(Violation::Crash | Violation::Status) => last_words.clone(),
         _ => details.rejection().map(|check| {
             last_lines("The check", &check.output).unwrap_or("The check printed nothing.".into())

@@ -2,6 +2,8 @@
 
 mod selection;
 
+use std::collections::BTreeSet;
+
 use curfew_report::{Hang, Interleaving, Source, SourceLine, Step};
 
 use self::selection::Row;
@@ -67,10 +69,18 @@ pub(crate) fn signal_moment(trace: &Trace) -> Option<String> {
     })
 }
 
-/// The last line of the user's that any thread was at before the first signal.
+/// The last line of the user's before the first signal, in the thread that it arrives with if that has one.
 fn last_own_step(trace: &Trace) -> Option<(&str, &Location)> {
     let signal = trace.events.iter().position(|it| matches!(it.action, Action::Signal(..)))?;
-    trace.events[..signal].iter().rev().find_map(|it| Some((&*it.thread, it.at.as_ref()?)))
+    let mut own =
+        trace.events[..signal].iter().rev().filter_map(|it| Some((&*it.thread, it.at.as_ref()?)));
+    own.clone().find(|(thread, _)| *thread == trace.events[signal].thread).or_else(|| own.next())
+}
+
+/// The names of the files in which some step is the user's.
+pub(crate) fn own_files(trace: &Trace) -> Vec<&str> {
+    let lines = trace.events.iter().filter_map(|event| event.at.as_ref()?.name.rsplit('/').next());
+    Vec::from_iter(BTreeSet::from_iter(lines.filter_map(|line| Some(line.rsplit_once(':')?.0))))
 }
 
 /// The files with the line at which the first signal arrived or control was lost, and with the lines

@@ -29,13 +29,26 @@ pub(crate) fn last_lines(who: &str, output: &str) -> Option<String> {
     quote(heading, &lines[skipped..])
 }
 
-/// What Rust or the JVM has printed for the first panic or uncaught exception.
-pub(crate) fn panic_message(output: &str) -> Option<String> {
+/// What Rust or the JVM has printed for the first panic or uncaught exception. Of Java's frames, the
+/// first in one of `own_files` stands for all.
+pub(crate) fn panic_message(output: &str, own_files: &[&str]) -> Option<String> {
     let begins =
         |line: &&str| line.contains(" panicked at ") || line.contains("Exception in thread \"");
-    let is_part = |line: &&str| !line.is_empty() && !line.starts_with("note: run with");
-    let lines = output.lines().skip_while(|line| !begins(line)).take_while(is_part);
-    quote("It printed:".into(), &Vec::from_iter(lines.take(PANIC_LINES)))
+    let is_part = |line: &&str| {
+        !line.is_empty() && !line.starts_with("note: run with") && *line != "stack backtrace:"
+    };
+    let mut lines =
+        Vec::from_iter(output.lines().skip_while(|line| !begins(line)).take_while(is_part));
+    let is_frame = |line: &&str| line.starts_with("\tat ");
+    let is_own = |line: &&str| {
+        is_frame(line) && own_files.iter().any(|file| line.contains(&format!("({file}:")))
+    };
+    if let Some(own) = lines.iter().copied().find(is_own) {
+        lines.truncate(lines.iter().position(is_frame)?.min(PANIC_LINES - 1));
+        lines.push(own);
+    }
+    lines.truncate(PANIC_LINES);
+    quote("It printed:".into(), &lines)
 }
 
 fn quote(heading: String, lines: &[&str]) -> Option<String> {
@@ -77,5 +90,24 @@ pub(crate) fn label(violation: Violation) -> &'static str {
         Violation::Status => "failing status",
         Violation::Panic => "panic or exception",
         Violation::Check => "the check fails",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_quoted_with_the_users_own_line() {
+        let rust = "log\n\nthread 'a' panicked at src/main.rs:3:5:\nclosed\nnote: run with `RUST_BACKTRACE=1`\n";
+        let quoted = "It printed:\nthread 'a' panicked at src/main.rs:3:5:\nclosed";
+        assert_eq!(panic_message(rust, &[]).unwrap(), quoted);
+
+        let frames = "\tat lib.Pool.get(Pool.java:9)\n".repeat(20);
+        let java =
+            format!("Exception in thread \"a\" Closed\n{frames}\tat App.save(App.java:18)\n");
+        let quoted = "It printed:\nException in thread \"a\" Closed\n    at App.save(App.java:18)";
+        assert_eq!(panic_message(&java, &["App.java"]).unwrap(), quoted);
+        assert_eq!(panic_message(&java, &[]).unwrap().lines().count(), 1 + PANIC_LINES);
     }
 }

@@ -1,5 +1,7 @@
 //! Records the steps of a traced execution.
 
+use std::collections::HashMap;
+
 use curfew_explore::trace::{Action, Event, Moment, Trace};
 use curfew_jdwp::{Member, Op, Place};
 use curfew_search::{End, Signal};
@@ -21,6 +23,8 @@ pub(crate) struct Tracer {
     trace: Trace,
     /// How many of the tracker's uncaught exceptions it has recorded.
     exceptions: usize,
+    /// For each thread that is in a library, the place of its first step there.
+    ways_in: HashMap<usize, Place>,
 }
 
 impl Tracer {
@@ -91,10 +95,11 @@ impl Tracer {
         stack.retain(is_users);
         let own = stack.iter().position(|place| hang::is_own(tracker, place));
         let at = own.map(|own| tracker.places.locate(&stack[own]));
-        let library = &stack[..own.unwrap_or(stack.len())];
-        let action = match (action, library.first().zip(library.last())) {
-            (Action::Signal(signal, _), Some((inner, _))) => {
-                let call = format!("{} ({})", method(inner), tracker.places.locate(inner).name);
+        // At a breakpoint only the top frame is known. Asking for more would change identity hashes.
+        let in_library = stack.first().filter(|_| own != Some(0));
+        let action = match (action, in_library) {
+            (Action::Signal(signal, _), Some(place)) => {
+                let call = format!("{} ({})", method(place), tracker.places.locate(place).name);
                 Action::Signal(signal, Moment::In(Box::new(Action::In(call))))
             }
             (
@@ -104,8 +109,12 @@ impl Tracer {
                 | Action::GoesOn
                 | Action::EntersBlock
                 | Action::EntersMethod,
-                Some((_, outer)),
-            ) => Action::InLibrary(method(outer)),
+                Some(place),
+            ) => Action::InLibrary(self.way_into_library(tracker.current, place)),
+            (action, None) => {
+                self.ways_in.remove(&tracker.current);
+                action
+            }
             (action, _) => action,
         };
         self.trace.events.push(Event {
@@ -114,6 +123,15 @@ impl Tracer {
             at,
         });
         Ok(())
+    }
+
+    /// All of a thread's steps in one library are named after the first, so that they show as one.
+    fn way_into_library(&mut self, thread: usize, place: &Place) -> String {
+        let first = self.ways_in.entry(thread).or_insert_with(|| place.clone());
+        if !library(first).eq(library(place)) {
+            first.clone_from(place);
+        }
+        method(first)
     }
 
     fn record_exceptions(&mut self, tracker: &Tracker) {
@@ -167,6 +185,14 @@ fn note_on_carriers(threads: &Threads) -> Option<String> {
         note += &format!(" None was left while these were pinned: {}.", names.join(", "));
     }
     Some(note)
+}
+
+/// The first parts of its package, such as `com.zaxxer` or `org.apache.catalina`.
+fn library(place: &Place) -> impl Iterator<Item = &str> {
+    let package = place.class.rsplit_once('.').map_or("", |(package, _)| package);
+    let has_many =
+        ["org.apache.", "org.eclipse.", "com.google."].iter().any(|it| package.starts_with(it));
+    package.split('.').take(if has_many { 3 } else { 2 })
 }
 
 fn method(place: &Place) -> String {

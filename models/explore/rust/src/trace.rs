@@ -40,9 +40,7 @@ pub(crate) fn of(log: &Log, symbols: &Symbols, awaits: &Awaits, end: End) -> Tra
         trace.notes.push(CUT_WRITE.into());
     }
     trace.notes.extend(log.processors.map(|count| {
-        format!(
-            "The program asks how many processors it has, and in this execution it has {count}."
-        )
+        format!("The program asks how many processors it has, and in this run it has {count}.")
     }));
     if log.has_gaps {
         trace.notes.push("Steps that a loop repeats many times are left out.".into());

@@ -136,7 +136,7 @@ fn the_seed_decides_how_many_processors_there_are() {
     for (seed, count) in [(0, 2), (1, 8), (2, 1)] {
         odd(&format!("--after ready --check false --replay x1-{seed}"), "counts", 1)
             .says(&format!("{count} processors"))
-            .says(&format!("in this execution it has {count}."));
+            .says(&format!("in this run it has {count}."));
     }
     assert!(!odd("--after ready --check false", "", 1).stdout.contains("processors"));
 }
