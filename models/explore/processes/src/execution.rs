@@ -24,6 +24,8 @@ use crate::story::Story;
 /// How long a program may take to get ready.
 const TIME_TO_START: Duration = Horizon::FAR.time;
 const STEPS_TO_START: u64 = 50_000;
+/// How long a program may wait between a port that the kernel has chosen and a fixed one.
+const TIME_TO_SETTLE: Duration = Duration::from_secs(1);
 /// A program may print that it is ready just before it is.
 const WORK_BEFORE_CLIENTS: Duration = Duration::from_millis(200);
 const TIME_BETWEEN_SIGNALS: Duration = Duration::from_millis(1500);
@@ -38,6 +40,8 @@ pub(crate) struct Execution<'a> {
     stage: Stage<'a>,
     steering: Steering<'a>,
     odometer: Odometer,
+    /// When a program that listens counts as ready at the latest, in time waited.
+    settles_at: Option<Duration>,
     has_orphans: bool,
 }
 
@@ -63,6 +67,7 @@ impl<'a> Execution<'a> {
             stage: Stage::new(sandbox, commands.settings, workplace, setup)?,
             steering: Steering::new(sandbox, plan, Lines::new(&workplace.folder)),
             odometer: Odometer::new(plan.patience),
+            settles_at: None,
             has_orphans: false,
         })
     }
@@ -149,12 +154,25 @@ impl<'a> Execution<'a> {
         Ok(None)
     }
 
-    fn is_ready(&self, happening: &Happening) -> Flow<bool> {
+    /// A port that the kernel has chosen may be for something else, as ActiveMQ's first one is. So a
+    /// program that has no other gets a little time to open one.
+    fn listens_for_clients(&mut self) -> Flow<bool> {
+        if self.sandbox.listeners(Role::Program)? == 0 {
+            return Ok(false);
+        }
+        let tree = &mut self.stage.tree;
+        let end = *self.settles_at.get_or_insert(tree.waited() + TIME_TO_SETTLE);
+        let left = end.saturating_sub(tree.waited());
+        Ok(self.sandbox.has_fixed_address()?
+            || tree.next_timer(&[Role::Program]).is_none_or(|next| next > left))
+    }
+
+    fn is_ready(&mut self, happening: &Happening) -> Flow<bool> {
         let is_quiet = matches!(happening, Happening::Quiet);
         Ok(match self.commands.settings.rules.readiness {
             Readiness::Printed(_) => self.stage.streams.output.has_awaited_text(),
             Readiness::Idle => is_quiet,
-            Readiness::Listening => is_quiet && self.sandbox.listeners(Role::Program)? > 0,
+            Readiness::Listening => is_quiet && self.listens_for_clients()?,
             Readiness::AtOnce => matches!(happening, Happening::Changed(PROGRAM)),
         })
     }

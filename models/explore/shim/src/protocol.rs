@@ -285,7 +285,13 @@ impl TaskState {
 
     /// From the first word of a task's header.
     pub fn of(word: u64) -> Self {
-        Self(word & (Self::RUNNING | Self::COMPLETE | Self::NOTIFIED | Self::JOIN_WAKER | Self::CANCELLED))
+        Self(
+            word & (Self::RUNNING
+                | Self::COMPLETE
+                | Self::NOTIFIED
+                | Self::JOIN_WAKER
+                | Self::CANCELLED),
+        )
     }
 
     /// Whether a thread is polling or dropping its future.

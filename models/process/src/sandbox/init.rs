@@ -111,6 +111,7 @@ impl<'a> Init<'a> {
                     self.guard.note_signal();
                     channel.answer(Ok(()))?;
                 }
+                Request::HasFixedAddress => channel.answer(Ok(self.guard.has_fixed_address()))?,
                 Request::CountListeners(role) => channel.answer(Ok(self.guard.listeners(role)))?,
                 Request::SetTime(time) => {
                     self.guard.set_time(time);

@@ -134,6 +134,11 @@ impl Instance {
         self.tell(&Request::NoteSignal)
     }
 
+    /// Whether the program has begun to listen anywhere but at a port that the kernel chose.
+    pub fn has_fixed_address(&self) -> Result<bool> {
+        Ok(self.channel.ask(&Request::HasFixedAddress, &[])?.message)
+    }
+
     /// How often the processes of a role have begun to listen.
     pub fn listeners(&self, role: Role) -> Result<usize> {
         Ok(self.channel.ask(&Request::CountListeners(role), &[])?.message)

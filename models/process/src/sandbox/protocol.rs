@@ -147,6 +147,7 @@ pub(super) enum Request {
     NoteSignal,
     SetTime(Duration),
     CountListeners(Role),
+    HasFixedAddress,
     HasCalledOut,
     KillAll,
     Finish,

@@ -35,6 +35,16 @@ fn its_fix_passes_with_the_signal_at_every_point() {
 }
 
 #[test]
+fn clients_wait_a_little_for_a_fixed_port_and_then_make_do_with_any() {
+    let explore = |milliseconds| {
+        let line = format!("{EXPLORE} --runs 1 -- shop late {milliseconds}");
+        with_shop(&Folder::new(), &line, 3)
+    };
+    explore(900).says("ended too soon");
+    explore(5000).says("never connected");
+}
+
+#[test]
 fn a_request_in_flight_is_shown() {
     let options = "--with 'shop database' --client 'shop order 1' --check '! shop stored | grep -q . || grep -q ^order'";
     with_shop(&Folder::new(), &format!("curfew explore {options} -- shop fixed"), 1)

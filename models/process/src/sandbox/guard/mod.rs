@@ -79,6 +79,10 @@ impl<'a> Guard<'a> {
         self.network.listeners.get(&role).copied().unwrap_or(0)
     }
 
+    pub fn has_fixed_address(&self) -> bool {
+        self.network.has_fixed_address
+    }
+
     pub fn note_signal(&mut self) {
         self.network.is_signalled = true;
     }

@@ -55,6 +55,10 @@ pub(super) struct Network<'a> {
     pub is_used: bool,
     /// How often each role has begun to listen.
     pub listeners: HashMap<Role, usize>,
+    /// Whether the program has listened anywhere but at a port that the kernel chose.
+    pub has_fixed_address: bool,
+    /// The ports that have been asked for by number.
+    fixed_ports: HashSet<u16>,
     servers: Servers,
     /// The paths of the Unix sockets that the execution has made.
     own_paths: HashSet<PathBuf>,
@@ -72,6 +76,8 @@ impl<'a> Network<'a> {
             has_client_called: false,
             is_used: false,
             listeners: HashMap::new(),
+            has_fixed_address: false,
+            fixed_ports: HashSet::new(),
             servers: Servers::new(is_private(setup)),
             own_paths: HashSet::new(),
             of_services: HashSet::new(),
@@ -96,6 +102,8 @@ impl<'a> Network<'a> {
                 self.is_used = true;
                 let address =
                     caller.descriptor(socket).and_then(|it| TcpListener::from(it).local_addr());
+                self.has_fixed_address |= caller.role == Role::Program
+                    && address.as_ref().map_or(true, |at| self.fixed_ports.contains(&at.port()));
                 self.note_server(caller, socket, address.ok().map(Address::Internet));
                 *self.listeners.entry(caller.role).or_default() += 1;
                 seen.has_listened |= caller.role == Role::Program;
@@ -111,6 +119,11 @@ impl<'a> Network<'a> {
                     }
                     _ => Answer::Continue,
                 };
+                if let Address::Internet(at) = &address
+                    && at.port() != 0
+                {
+                    self.fixed_ports.insert(at.port());
+                }
                 if answer == Answer::Continue {
                     self.note_server(caller, socket, Some(address));
                 }

@@ -2,7 +2,7 @@
 //! so that `rustc` alone builds it.
 //!
 //! The server answers before it has stored an order, and TERM ends it at once. With `fixed` it stores
-//! the order first, and with `once` it then ends.
+//! the order first, and with `once` it then ends. With `late`, it first listens at some other port.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
@@ -21,6 +21,11 @@ fn main() -> io::Result<()> {
         ["stored"] => call(DATABASE, "list").map(|answer| print!("{answer}")),
         ["fixed"] => serve(true, usize::MAX),
         ["once"] => serve(true, 1),
+        ["late", milliseconds] => {
+            let _other = TcpListener::bind("127.0.0.1:0")?;
+            thread::sleep(Duration::from_millis(milliseconds.parse().unwrap()));
+            serve(true, usize::MAX)
+        }
         _ => serve(false, usize::MAX),
     }
 }
