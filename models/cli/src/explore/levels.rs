@@ -12,11 +12,15 @@ use curfew_explore::{
 use curfew_explore_java::Java;
 use curfew_explore_processes::{Commands, start_peers};
 use curfew_explore_rust::RustProgram;
-use curfew_report::suite::{Error, Grade, Result, Status, Suite, shell};
+use curfew_report::suite::{Entry, Error, Grade, Result, Status, Suite, shell};
 
 use super::Args;
 use crate::signals;
 use crate::watchdog::{Watchdog, Work};
+
+const SEE_TASKS: &str = "\
+This level sees Tokio's threads, and not its tasks. The report of the level `threads`, which \
+follows, says what each task waits for.";
 
 pub fn run(args: &'static Args) -> Result<Status> {
     let mut settings = args.settings()?;
@@ -33,8 +37,8 @@ pub fn run(args: &'static Args) -> Result<Status> {
     settings.time = settings.time.map(|time| time.saturating_sub(spent));
     settings.first_report = FirstReport::default();
     // Only `threads` sees Tokio's tasks. To `processes`, every hang is in `block_on` or `epoll_wait`.
-    let hides_tasks = has_tokio && processes.entries[0].reports.iter().any(|it| it.hang.is_some());
-    let suite = match settings.option_of_processes() {
+    let hides_tasks = has_tokio && has_hang(&processes.entries[0]);
+    let mut suite = match settings.option_of_processes() {
         Some(option) => skip_threads(processes, &format!("it does not take `{option}`")),
         None if has_sure_failure(&processes) && !hides_tasks => {
             skip_threads(processes, "the other level has found a failure")
@@ -50,7 +54,14 @@ pub fn run(args: &'static Args) -> Result<Status> {
             threads => join_levels(processes, threads),
         },
     };
+    if hides_tasks && has_hang(&suite.entries[1]) {
+        suite.entries[0].reports.iter_mut().for_each(|it| it.summary.insert(0, SEE_TASKS.into()));
+    }
     args.formats.emit(&suite)
+}
+
+fn has_hang(entry: &Entry) -> bool {
+    entry.reports.iter().any(|report| report.hang.is_some())
 }
 
 /// A command with no folders in it and, for Java, no options.

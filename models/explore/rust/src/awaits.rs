@@ -120,29 +120,24 @@ impl<'a> Finder<'a> {
             let address = call.address_of(variable, function, self.memory)?;
             Some(self.within(&self.value(variable.ty()?, address), 0)).filter(|it| !it.is_empty())
         });
-        located.or_else(|| {
-            let is_pinned =
-                |it: &Entry| it.line().is_some_and(|(file, _)| file.ends_with("pin.rs"));
-            let is_body = |it: &Entry| it.ty().is_some_and(|ty| ty.owner().is_some());
-            let (call, _, lost) = futures.iter().find(|(.., it)| is_pinned(it) && is_body(it))?;
-            self.search_frame(*call, &lost.ty()?, waits.thread)
-        })
+        let is_pinned = |it: &Entry| it.line().is_some_and(|(file, _)| file.ends_with("pin.rs"));
+        let mut pinned = futures.iter().filter(|(.., variable)| is_pinned(variable));
+        located
+            .or_else(|| pinned.find_map(|(call, _, it)| self.search(*call, &it.ty()?, waits.frame)))
     }
 
-    /// The optimiser forgets where it has put a pinned future, but that lies somewhere in its frame. So
-    /// the answer is known if all places that could hold it agree, or one fits the thread's last step.
-    fn search_frame(&self, call: Call, ty: &Entry<'a>, thread: usize) -> Option<Vec<Await>> {
-        let values = call.places_for(ty)?.map(|address| self.value(ty.clone(), address));
-        let mut answers: Vec<_> =
-            values.filter(is_suspended).map(|it| self.within(&it, 0)).collect();
-        answers.dedup();
-        if answers.len() > 1 {
-            let doer = (thread, self.log.tasks.on(thread));
-            let last = self.log.last_line(self.symbols, |act| (act.thread, act.task) == doer);
-            answers.retain(|awaits| awaits.iter().any(|it| it.line == last));
-            answers.dedup();
-        }
-        <[_; 1]>::try_from(answers).ok().map(|[only]| only)
+    /// The optimiser forgets where it has put a pinned future. An `async` body lies somewhere in the
+    /// frame of `call`. A box may be in a register, which some frame down to `innermost` has saved. So the
+    /// answer is known if all places that could hold the future agree.
+    fn search(&self, call: Call, ty: &Entry<'a>, innermost: u64) -> Option<Vec<Await>> {
+        let is_boxed = ty.name().starts_with("Pin<alloc::boxed::Box<");
+        let lowest = if is_boxed { innermost } else { ty.owner().map(|_| call.sp)? };
+        let (size, alignment) = ty.layout()?;
+        let places = lowest.next_multiple_of(alignment)..=call.bp.checked_sub(size)?;
+        let values =
+            places.step_by(alignment as usize).map(|at| pointee(self.value(ty.clone(), at)));
+        let mut answers = values.filter(is_suspended).map(|it| self.within(&it, 0));
+        answers.next().filter(|first| answers.all(|other| other == *first))
     }
 
     /// The user's innermost awaits, in whatever a value owns.
@@ -179,11 +174,8 @@ impl<'a> Finder<'a> {
     }
 
     fn awaited(&self, future: &Value<'a>) -> Awaited {
+        let future = pointee(future.clone());
         let name = plain_name(&future.ty);
-        let pointer = future.fields().next().filter(|_| name == "Pin").map(|(_, it)| it);
-        if let Some(inner) = pointer.or_else(|| future.target()) {
-            return self.awaited(&inner);
-        }
         let Some(function) = future.ty.owner() else {
             let header = future.word().filter(|_| name == "JoinHandle");
             let task = header.and_then(|header| self.log.tasks.at(header));
@@ -195,6 +187,12 @@ impl<'a> Finder<'a> {
             None => function.into(),
         })
     }
+}
+
+/// The future behind any `Pin`, `Box` and `&mut`.
+fn pointee(future: Value) -> Value {
+    let pointer = future.fields().next().filter(|_| plain_name(&future.ty) == "Pin");
+    pointer.map(|(_, it)| it).or_else(|| future.target()).map_or(future, pointee)
 }
 
 /// Without its module, its generic arguments and a `&` before it.

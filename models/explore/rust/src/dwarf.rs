@@ -187,6 +187,12 @@ impl<'a> Entry<'a> {
         value.udata_value().or_else(|| value.sdata_value().map(i64::cast_unsigned))
     }
 
+    /// A type's size and alignment.
+    pub fn layout(&self) -> Option<(u64, u64)> {
+        let alignment = self.number(gimli::DW_AT_alignment).filter(|&it| it > 0);
+        self.number(gimli::DW_AT_byte_size).zip(alignment)
+    }
+
     pub fn children(&self) -> Vec<Self> {
         let read = || {
             let mut tree = self.index.units[self.unit].entries_tree(Some(self.entry.offset()))?;

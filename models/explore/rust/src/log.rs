@@ -7,7 +7,6 @@ use std::ffi::CStr;
 use curfew_shim::{Moment, Operation, TaskChange, Trace, Waits};
 use nix::sys::signal::Signal;
 
-use crate::symbols::{Line, Symbols};
 use crate::tasks::{Milestone, TaskId, Tasks};
 
 /// What a thread does, and where.
@@ -108,12 +107,6 @@ impl Log {
             Event::Signal(signal, act) => Some((*signal, act.as_ref()?)),
             _ => None,
         })
-    }
-
-    /// The last line of the user's among some acts, other than one that only runs the executor.
-    pub fn last_line(&self, symbols: &Symbols, counts: impl Fn(&Act) -> bool) -> Option<Line> {
-        let acts = self.acts().rev().filter(|act| counts(act));
-        acts.map(|act| symbols.fold(&act.frames)).find(|folded| !folded.is_in_executor())?.line
     }
 
     pub fn last_act(&self) -> Option<&Act> {

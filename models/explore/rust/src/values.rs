@@ -54,8 +54,8 @@ impl Memory {
 pub(crate) struct Call {
     /// As the executable's file has it.
     pub return_address: u64,
-    sp: u64,
-    bp: u64,
+    pub sp: u64,
+    pub bp: u64,
 }
 
 impl Call {
@@ -65,14 +65,6 @@ impl Call {
             Location::Address { address } => Some(address),
             _ => None,
         }
-    }
-
-    /// Each address in this frame at which a value of this type could lie.
-    pub fn places_for(self, ty: &Entry) -> Option<impl Iterator<Item = u64> + use<>> {
-        let size = ty.number(gimli::DW_AT_byte_size)?;
-        let alignment = ty.number(gimli::DW_AT_alignment).filter(|&it| it > 0)?;
-        let places = self.sp.next_multiple_of(alignment)..=self.bp.checked_sub(size)?;
-        Some(places.step_by(alignment as usize))
     }
 
     fn register(self, register: gimli::Register) -> Option<u64> {

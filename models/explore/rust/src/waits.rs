@@ -76,7 +76,9 @@ impl Waiters<'_> {
 
     fn at_awaits(&self, lane: Lane, awaits: &[Await]) -> Vec<Wait> {
         if awaits.is_empty() {
-            let last = self.log.last_line(self.symbols, |act| self.lanes.of(act) == lane);
+            let own = self.log.acts().rev().filter(|act| self.lanes.of(act) == lane);
+            let mut folded = own.map(|act| self.lanes.fold(act));
+            let last = folded.find(|it| !it.is_in_executor()).and_then(|it| it.line);
             let obstacle = Obstacle::WakeUp(last.map(|line| self.symbols.locate(&line).name));
             return vec![self.wait(lane, obstacle, None, None)];
         }

@@ -128,15 +128,13 @@ fn an_optimised_build_has_the_same_waits() {
 fn lanes_are_tasks_and_the_executor_has_none() {
     let run = in_programs("curfew explore -j 1 --after-idle --bin waiting_tasks --json", 1).json();
     let steps = &run["entries"][0]["reports"][0]["interleaving"]["steps"];
-    let steps: Vec<_> = texts(steps, "thread").zip(texts(steps, "action")).collect();
+    let mut steps: Vec<_> = texts(steps, "thread").zip(texts(steps, "action")).collect();
+    steps.retain(|(_, action)| *action != "TERM arrives");
     let has = |lane: String, op| steps.iter().any(|step| step.0 == lane && step.1.starts_with(op));
     assert!(has(format!("axum {}", WAITING.task("serve")), "Notify::notified"), "{steps:#?}");
     assert!(has(WAITING.task("aborted"), "is cancelled"), "{steps:#?}");
     for (lane, op) in &steps {
-        assert!(
-            lane.contains("task ") || ["main", "signal", "TERM handler"].contains(lane),
-            "{lane}"
-        );
+        assert!(lane.contains("task ") || ["main", "TERM handler"].contains(lane), "{lane}");
         assert!(!op.contains("inside tokio") && !op.contains("block_on"), "{op}");
     }
 }
@@ -147,5 +145,6 @@ fn tasks_are_shown_though_the_level_processes_has_found_the_hang() {
     let explore = r#""$CURFEW" explore -j 1 --json --after-idle --bin waiting_tasks"#;
     let entries = in_programs(explore, 1).json()["entries"].take();
     assert!(entries[0]["reports"][0]["hang"].is_object(), "{entries}");
+    assert!(entries[0]["reports"][0]["summary"].to_string().contains("and not its tasks"));
     assert_waits(&entries[1]["reports"][0], every_way_of_waiting());
 }

@@ -2,6 +2,7 @@
 //! find a line by the word in the comment at its end. The argument `current` gives it one thread.
 
 use std::future::pending;
+use std::hint::black_box;
 use std::sync::Mutex;
 use std::thread;
 
@@ -39,7 +40,10 @@ async fn on_one_thread() {
 
 #[tokio::main(worker_threads = 2)]
 async fn on_workers() {
+    // Tokio puts so large a future in a box.
+    let buffer = [0_u8; 1 << 15];
     run().await;
+    black_box(&buffer);
 }
 
 fn main() {
