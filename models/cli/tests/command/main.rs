@@ -15,6 +15,9 @@ mod judge;
 mod large;
 mod manual;
 mod outcomes;
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[path = "../common/plain.rs"]
+mod plain;
 mod released;
 mod replay_commands;
 mod signals;

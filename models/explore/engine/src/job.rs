@@ -49,6 +49,8 @@ pub(crate) struct Job<'a> {
     /// Only Landlock needs them.
     folders: Option<Folders<'a>>,
     has_check_passed: bool,
+    /// That of the current execution.
+    deadline: Option<Instant>,
 }
 
 impl<'a> Job<'a> {
@@ -71,7 +73,7 @@ impl<'a> Job<'a> {
         let workplace = Workplace { job: number, folder, temporary };
         let prepared = prepare(&workplace)?;
         let sandbox = Sandbox::open(&policy, &settings.scratch)?;
-        Ok((Self { exploration, sandbox, workplace, folders, has_check_passed: false }, prepared))
+        Ok((Self { exploration, sandbox, workplace, folders, has_check_passed: false, deadline: None }, prepared))
     }
 
     pub fn settings(&self) -> &'a Settings {
@@ -92,6 +94,7 @@ impl<'a> Job<'a> {
     /// `date` is in seconds since 1970.
     pub fn begin(&mut self, date: u64, deadline: Option<Instant>) -> Result<Instance> {
         self.folders.iter().try_for_each(Folders::prepare_for_program)?;
+        self.deadline = deadline;
         self.sandbox.begin(Duration::from_secs(date), deadline)
     }
 
@@ -117,7 +120,10 @@ impl<'a> Job<'a> {
         result: Result<()>,
     ) -> Result<bool> {
         let mut observed = self.sandbox.finish(instance)?;
-        observed.is_out_of_time |= execution.record.stop == Some(Stop::Abandoned);
+        // A tracer may see the deadline before the sandbox does, and then gives the check up.
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        observed.is_out_of_time |=
+            execution.record.stop == Some(Stop::Abandoned) || (is_late && result.is_err());
         if !observed.is_out_of_time && self.sandbox.adapt(&mut observed)? {
             return Ok(false);
         }

@@ -72,5 +72,11 @@ fn a_token_or_a_level_that_does_not_fit() {
     refuses("--replay p1-e2-abc.0s -- sleep infinity", 3, "does not fit");
     refuses("--replay p1-z -- true", 2, "not a token");
     refuses("--replay x1-0 -- true", 2, "takes only a Cargo target");
-    refuses("--level threads --client true -- java Main", 2, "does not take `--client`");
+    refuses("--level threads --pid1 -- java Main", 2, "does not take `--pid1`");
+}
+
+#[test]
+fn a_check_that_the_end_of_the_search_cuts_short_is_no_error() {
+    let line = "curfew explore --time 300ms --check 'while :; do :; done' -- true";
+    Folder::new().run(line, 3).says("The time ran out");
 }

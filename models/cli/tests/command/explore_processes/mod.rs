@@ -2,8 +2,6 @@
 
 mod input;
 mod levels;
-#[path = "../../common/plain.rs"]
-mod plain;
 mod report;
 mod services;
 mod trees;
@@ -11,7 +9,7 @@ mod trees;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use crate::{Folder, Run};
+use crate::{Folder, Run, plain};
 
 /// Explores a shell script that has printed `ready` by the time that it can take the signal.
 #[track_caller]

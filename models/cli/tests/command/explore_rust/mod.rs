@@ -5,6 +5,7 @@ mod catalogue;
 mod control;
 mod pages;
 mod parity;
+mod peers;
 mod projects;
 mod reach;
 mod tasks;

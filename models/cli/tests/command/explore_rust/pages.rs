@@ -4,7 +4,6 @@ use std::fs;
 
 use crate::Folder;
 
-const NEW_PROJECT: &str = "cargo new jobs && cd jobs && cargo add ctrlc --features termination";
 /// It stands for whatever a page leaves out.
 const GAP: char = '…';
 
@@ -68,17 +67,21 @@ fn assert_shown(folder: &Folder, project: &str, transcript: &str) {
 
 #[test]
 #[ignore = "asks the registry for ctrlc: ci/explore runs it"]
-fn the_tutorial_and_the_readme_are_true() {
+fn the_first_tutorial_is_true() {
     let folder = Folder::new();
     blocks(&page("docs/tutorial.md")).iter().for_each(|block| follow(&folder, "jobs", block));
     assert!(folder.read("jobs/explore.xml").contains("failures=\"0\""));
+}
 
-    let (folder, readme) = (Folder::new(), page("README.md"));
-    folder.run(NEW_PROJECT, 0);
-    let mut example = blocks(&readme);
-    example.retain(|block| ["rs", "console"].contains(&block.language));
-    assert_eq!(example.len(), 2);
-    example.iter().for_each(|block| follow(&folder, "jobs", block));
+#[test]
+fn the_readmes_example_prints_exactly_what_it_shows_and_harms_nothing() {
+    let readme = page("README.md");
+    let example = blocks(&readme).into_iter().find(|block| block.language == "console").unwrap();
+    let (line, shown) = example.text.strip_prefix("$ target/release/").unwrap().split_once('\n').unwrap();
+    let folder = Folder::new().with("README.md", &readme);
+    let said = folder.run(line, 1).stdout;
+    assert!(said.starts_with(shown), "{said}");
+    assert_eq!(folder.read("README.md"), readme);
 }
 
 #[test]
