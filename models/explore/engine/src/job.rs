@@ -73,7 +73,17 @@ impl<'a> Job<'a> {
         let workplace = Workplace { job: number, folder, temporary };
         let prepared = prepare(&workplace)?;
         let sandbox = Sandbox::open(&policy, &settings.scratch)?;
-        Ok((Self { exploration, sandbox, workplace, folders, has_check_passed: false, deadline: None }, prepared))
+        Ok((
+            Self {
+                exploration,
+                sandbox,
+                workplace,
+                folders,
+                has_check_passed: false,
+                deadline: None,
+            },
+            prepared,
+        ))
     }
 
     pub fn settings(&self) -> &'a Settings {

@@ -111,6 +111,10 @@ impl<'a> JavaRunner<'a> {
 
 impl Runner<Interruption> for JavaRunner<'_> {
     fn look(&mut self) -> Flow<Point> {
+        let events = self.tracker.jvm.context.take_news()?;
+        if let Some(tracer) = &mut self.tracer {
+            tracer.add(events);
+        }
         self.point_after(|runner| {
             // The launcher's search for the main class is not yet the program, and takes none of its time.
             if !std::mem::replace(&mut runner.has_launched, true) {

@@ -80,6 +80,11 @@ impl Tracer {
         self.record(tracker, action)
     }
 
+    /// Records the steps of clients and services.
+    pub fn add(&mut self, events: Vec<Event>) {
+        self.trace.events.extend(events);
+    }
+
     pub fn signal(&mut self, tracker: &mut Tracker, signal: Signal) -> Result {
         self.record(tracker, Action::Signal(signal, Moment::Here))
     }

@@ -77,7 +77,8 @@ fn the_first_tutorial_is_true() {
 fn the_readmes_example_prints_exactly_what_it_shows_and_harms_nothing() {
     let readme = page("README.md");
     let example = blocks(&readme).into_iter().find(|block| block.language == "console").unwrap();
-    let (line, shown) = example.text.strip_prefix("$ target/release/").unwrap().split_once('\n').unwrap();
+    let (line, shown) =
+        example.text.strip_prefix("$ target/release/").unwrap().split_once('\n').unwrap();
     let folder = Folder::new().with("README.md", &readme);
     let said = folder.run(line, 1).stdout;
     assert!(said.starts_with(shown), "{said}");

@@ -29,7 +29,8 @@ fn run(line: &str, status: i32) -> Run {
 fn a_lost_order_is_found_with_the_clients_steps_in_their_place() {
     let options = format!("--with 'shop database' --client 'shop order 1' {NOTHING_LOST}");
     let found = run(&format!("explore {options}"), 1);
-    let place = |text| found.stdout.rfind(text).unwrap_or_else(|| panic!("{text}: {}", found.stdout));
+    let place =
+        |text| found.stdout.rfind(text).unwrap_or_else(|| panic!("{text}: {}", found.stdout));
     assert!(place("sends \"1\" to port 18401") < place("TERM arrives"));
     let token = run(&format!("explore {options} --json"), 1).json()["entries"][0]["token"].clone();
     for _ in 0..3 {
@@ -40,7 +41,8 @@ fn a_lost_order_is_found_with_the_clients_steps_in_their_place() {
 #[test]
 fn its_fix_passes_with_two_clients_and_repeats_itself() {
     let peers = "--with 'shop database' --client 'shop order 1' --client 'shop order 2'";
-    let passed = run(&format!("explore {peers} {NOTHING_LOST} --runs 90 --json -- fixed"), 0).json();
+    let passed =
+        run(&format!("explore {peers} {NOTHING_LOST} --runs 90 --json -- fixed"), 0).json();
     assert_eq!(passed["entries"][0]["coverage"]["not_repeated"], 0);
 }
 
