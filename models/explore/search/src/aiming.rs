@@ -3,12 +3,15 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 
 use crate::allowance::EFFORT_TO_START;
 use crate::executor::Executor;
+use crate::ids::Site;
 use crate::plan::{FarLimit, Plan, Record};
 use crate::runs::{Halt, Runs, Searched};
 use crate::strategy::Strategy;
+use crate::tally::Tally;
 use crate::targets::Targets;
 use crate::token::{Hold, Token};
 
@@ -21,45 +24,64 @@ const MAX_REAL_TIME: Duration = Duration::from_secs(120);
 const FIRST_TARGETS: u64 = 12;
 const SITES_FOR_A_TARGET: u64 = 10;
 /// So many more come after each schedule.
-pub(crate) const LATER_TARGETS: u64 = 4;
+const LATER_TARGETS: u64 = 4;
 
-/// Surveys the program whose first schedule this is, tries the best targets, and gives the rest.
-pub(crate) fn begin<X: Executor>(
-    runs: &mut Runs<X>,
-    schedule: &Record,
-    random: &mut Rng,
-) -> Searched<Targets, X> {
-    if !runs.executor.reports_facts() || !runs.tally.can_spare_run() {
-        return Ok(Targets::default());
-    }
-    let floor = schedule.points.iter().map(|point| point.site).collect();
-    let mut targets = Targets::of(&survey(runs, schedule)?, &floor, random);
-    targets.queue.retain(|target| runs.tally.budget.shard.owns(target.site().0));
-    go_on(runs, &mut targets, FIRST_TARGETS + floor.len() as u64 / SITES_FOR_A_TARGET)?;
-    Ok(targets)
+/// One job's aiming.
+pub(crate) struct Aiming {
+    random: Rng,
+    /// The sites of the first schedule, and what that has cost.
+    floor: FxHashSet<Site>,
+    effort: u64,
+    /// The survey waits until the budget can spare it.
+    targets: Option<Targets>,
 }
 
-/// Tries up to `count` more.
-pub(crate) fn go_on<X: Executor>(
-    runs: &mut Runs<X>,
-    targets: &mut Targets,
-    count: u64,
-) -> Searched<(), X> {
-    for _ in 0..count {
-        let Some(target) = targets.queue.pop_if(|_| runs.tally.can_spare_run()) else { break };
-        let has_hit = runs.far(target.plan())?.record.fits;
-        let mut coverage = runs.tally.coverage();
-        coverage.points += 1;
-        coverage.points_tried += u64::from(has_hit);
+impl Aiming {
+    pub fn new(first_schedule: &Record, random: Rng) -> Self {
+        let floor = first_schedule.points.iter().map(|point| point.site).collect();
+        Self { random, floor, effort: first_schedule.effort, targets: None }
     }
-    Ok(())
+
+    /// Whether a site of the floor should come before the others.
+    pub fn is_promising(&self, site: Site) -> bool {
+        self.targets.as_ref().is_some_and(|targets| targets.promising.contains(&site))
+    }
+
+    /// Tries the next targets, after the survey if that is still to be made.
+    pub fn go_on<X: Executor>(&mut self, runs: &mut Runs<X>) -> Searched<(), X> {
+        if !can_spare_run(runs.tally) {
+            return Ok(());
+        }
+        let (targets, count) = match &mut self.targets {
+            Some(targets) => (targets, LATER_TARGETS),
+            None => {
+                let record = survey(runs, self.effort)?;
+                let targets =
+                    self.targets.insert(Targets::of(&record, &self.floor, &mut self.random));
+                targets.queue.retain(|target| runs.tally.budget.shard.owns(target.site().0));
+                (targets, FIRST_TARGETS + self.floor.len() as u64 / SITES_FOR_A_TARGET)
+            }
+        };
+        for _ in 0..count {
+            let Some(target) = targets.queue.pop_if(|_| can_spare_run(runs.tally)) else { break };
+            let has_hit = runs.far(target.plan())?.record.fits;
+            let mut coverage = runs.tally.coverage();
+            coverage.points += 1;
+            coverage.points_tried += u64::from(has_hit);
+        }
+        Ok(())
+    }
 }
 
-fn survey<X: Executor>(runs: &mut Runs<X>, schedule: &Record) -> Searched<Record, X> {
+fn can_spare_run(tally: &Tally) -> bool {
+    tally.budget.is_early() || tally.can_spare_run()
+}
+
+fn survey<X: Executor>(runs: &mut Runs<X>, effort_of_schedule: u64) -> Searched<Record, X> {
     let now = Instant::now();
     let left = runs.tally.deadline().map(|end| end.saturating_duration_since(now) / 3);
     let limit = FarLimit {
-        effort: SURVEY_EFFORT * (EFFORT_TO_START + schedule.effort),
+        effort: SURVEY_EFFORT * (EFFORT_TO_START + effort_of_schedule),
         time: SURVEY_TIME,
         until: now + left.unwrap_or(MAX_REAL_TIME).min(MAX_REAL_TIME),
     };

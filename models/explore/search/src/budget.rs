@@ -54,6 +54,11 @@ impl Budget {
         self.runs.is_some_and(|runs| done * 2 > runs) || self.deadline(true).is_some_and(is_late)
     }
 
+    /// Whether it is one of time alone, and most of that is left. The pace is not yet known then.
+    pub(crate) fn is_early(&self) -> bool {
+        self.runs.is_none() && self.time.is_none_or(|time| self.started.elapsed() < time / 3)
+    }
+
     /// The real time that one survey may take to look ahead. A count of runs covers as much on a slow machine as on a fast one.
     pub(crate) fn time_to_look_ahead(&self) -> Option<Duration> {
         let time = self.time.or(self.is_default().then_some(USUAL_TIME))? / 3;

@@ -15,7 +15,7 @@ use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::aim::{Aim, By, CHOICES, Choosers, Ending};
-use crate::aiming::{self, LATER_TARGETS};
+use crate::aiming::Aiming;
 use crate::executor::{Execution, Executor};
 use crate::ids::Site;
 use crate::look_ahead::LookAhead;
@@ -24,7 +24,6 @@ use crate::runs::{Halt, Runs, Searched};
 use crate::strategy::{Onset, Strategy};
 use crate::stray::TRIES;
 use crate::tally::Tally;
-use crate::targets::Targets;
 use crate::token::Token;
 
 const STEPS_TO_LEARN_FROM: u64 = 50_000;
@@ -40,8 +39,8 @@ struct Search<'a, X> {
     before_signal: Choosers,
     aim: Aim<'a>,
     look_ahead: LookAhead,
-    /// Only the first job has any.
-    targets: Targets,
+    /// Only the first job aims, and only if its runner reports facts.
+    aiming: Option<Aiming>,
     /// How often this job has sampled each site.
     samples: FxHashMap<Site, u32>,
 }
@@ -61,7 +60,7 @@ pub fn search<X: Executor>(
         aim: Aim::new(tally.rules, random.fork()),
         look_ahead: LookAhead::new(random.fork()),
         runs: Runs::new(executor, tally),
-        targets: Targets::default(),
+        aiming: None,
         random,
         samples: FxHashMap::default(),
     };
@@ -86,7 +85,7 @@ impl<X: Executor> Search<'_, X> {
         self.runs.refuse_if_broken(&first)
     }
 
-    fn try_schedules(&mut self, aims: bool) -> Searched<Infallible, X> {
+    fn try_schedules(&mut self, is_first_job: bool) -> Searched<Infallible, X> {
         self.learn_points()?;
         let tally = self.runs.tally;
         let (mut number, mut goes_on) = (0, false);
@@ -99,11 +98,14 @@ impl<X: Executor> Search<'_, X> {
                 goes_on = schedule.was_cut_off;
                 tally.coverage().has_looked_all_the_way |= !goes_on;
             }
-            if number == 0 && aims {
-                self.targets = aiming::begin(&mut self.runs, &schedule, &mut self.random)?;
+            if number == 0 && is_first_job && self.runs.executor.reports_facts() {
+                self.aiming
+                    .insert(Aiming::new(&schedule, self.random.fork()))
+                    .go_on(&mut self.runs)?;
             }
             let ending = if number == 0 { Ending::Held } else { Ending::Varied };
             let (rest, have_all_come) = self.try_new_sites(&schedule, ending)?;
+            self.aiming.iter_mut().try_for_each(|aiming| aiming.go_on(&mut self.runs))?;
             let is_swept = number == 0 && !goes_on && rest.len() <= MAX_SWEPT;
             let count = if is_swept { MAX_SWEPT } else { SAMPLES };
             let mut is_whole = have_all_come && rest.len() <= count;
@@ -118,7 +120,6 @@ impl<X: Executor> Search<'_, X> {
                 is_whole &= has_hit;
             }
             tally.coverage().whole_schedules += u64::from(is_whole);
-            aiming::go_on(&mut self.runs, &mut self.targets, LATER_TARGETS)?;
             // A new schedule may show sites that the end of the budget would leave untried.
             while !points.is_empty() && !tally.has_room_for_schedule() {
                 let point = points[self.random.usize(..points.len())];
@@ -144,7 +145,7 @@ impl<X: Executor> Search<'_, X> {
             .iter()
             .partition(|point| tally.budget.shard.owns(point.site.0) && sites.insert(point.site));
         self.random.shuffle(&mut first_visits);
-        first_visits.sort_by_key(|point| !self.targets.promising.contains(&point.site));
+        first_visits.sort_by_key(|point| !self.aiming.iter().any(|it| it.is_promising(point.site)));
         let mut have_all_come = true;
         for point in first_visits {
             if !tally.coverage().floor.claim(point.site) {

@@ -116,6 +116,14 @@ fn a_lock_around_both_orders_rules_the_cycle_out() {
 }
 
 #[test]
+fn a_budget_with_no_room_before_the_floor_aims_after_it() {
+    let fake = || server(&nested('a', 'b'), &nested('b', 'a'));
+    let sites = passes(fake(), 3).floor.sites();
+    let (found, coverage) = fake().search(sites + 5, 1);
+    assert!(found.is_some() && coverage.has_reached_floor(), "{coverage:?}");
+}
+
+#[test]
 fn aiming_never_costs_a_budget_its_floor() {
     let fake = || server(&[Work; 40], &[]);
     let sites = passes(fake(), 3).floor.sites();
