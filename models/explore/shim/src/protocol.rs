@@ -168,6 +168,8 @@ pub struct Turn {
     pub is_alone: bool,
     /// Whether it passes most points of a site that it has often stopped at.
     pub skips_old_sites: bool,
+    /// It asks at every visit to this site.
+    pub stops_at: Option<u64>,
     /// Whether it asks after each write to a descriptor.
     pub stops_after_writing: bool,
 }
@@ -199,6 +201,7 @@ impl Order {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
                 write(&[turn.stops_at_points.into(), turn.stops_after_writing.into()]);
                 write(&[turn.skips_old_sites.into(), turn.is_alone.into()]);
+                write(turn.stops_at.as_slice());
             }
             Self::Look => write(&[2]),
             Self::Explain => write(&[3]),
@@ -219,18 +222,28 @@ impl Order {
                     task_counter,
                 })
             }
-            [1, thread, now, steps, spare_points, at_points, after_writing, skips, alone] => {
-                Self::Run(Turn {
-                    thread: thread as usize,
-                    now,
-                    steps,
-                    stops_at_points: at_points != 0,
-                    spare_points,
-                    is_alone: alone != 0,
-                    skips_old_sites: skips != 0,
-                    stops_after_writing: after_writing != 0,
-                })
-            }
+            [
+                1,
+                thread,
+                now,
+                steps,
+                spare_points,
+                at_points,
+                after_writing,
+                skips,
+                alone,
+                ref site @ ..,
+            ] => Self::Run(Turn {
+                thread: thread as usize,
+                now,
+                steps,
+                stops_at_points: at_points != 0,
+                spare_points,
+                is_alone: alone != 0,
+                skips_old_sites: skips != 0,
+                stops_at: site.first().copied(),
+                stops_after_writing: after_writing != 0,
+            }),
             [2] => Self::Look,
             [3] => Self::Explain,
             [4] => Self::CutWrites,
@@ -480,6 +493,7 @@ mod tests {
             spare_points: 4,
             is_alone: false,
             skips_old_sites: true,
+            stops_at: Some(0),
             stops_after_writing: false,
         };
         for order in

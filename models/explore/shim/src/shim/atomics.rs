@@ -31,7 +31,7 @@ fn step<T>(object: usize, access: Access, peek: impl Fn() -> u128, operate: impl
 
 fn before(object: usize, access: Access) -> u64 {
     let site = stack::site_here();
-    if turns::is_over(|| turns::is_point(site)) {
+    if turns::is_over(site, || turns::is_point(site)) {
         let operation = if access == Access::Read { Operation::Read } else { Operation::Write };
         reschedule(site, operation, Moment::Before, object);
     }

@@ -7,8 +7,9 @@ use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::linux::ALL_SIGNALS;
 use super::models::{clock, processors, pthreads, random};
-use super::threads::ThreadId;
-use super::{control, dispatch, link, sharing, stack, sys, tasks, trace, trap, tsc, turns};
+use super::{
+    control, dispatch, link, sharing, stack, sys, tasks, threads, trace, trap, tsc, turns,
+};
 use crate::{LINK_DESCRIPTOR, Message, ORDERS_DESCRIPTOR, Order, Refusal, VARIABLE};
 
 unsafe extern "C" {
@@ -40,7 +41,9 @@ extern "C" fn start() {
     link::send(Message::Hello { is_instrumented: IS_INSTRUMENTED.load(Ordering::Relaxed) });
     let Order::Start(start) = link::receive() else { unreachable!("this order comes first") };
     sharing::init();
-    stack::note_bounds(ThreadId::MAIN);
+    let main = threads::add(mask);
+    main.thread().tid.set(sys::gettid());
+    stack::note_bounds(main);
     // The unwinder's first use makes system calls, which it may not do while one is being handled.
     stack::unwind(&mut |_| false);
     pthreads::init();
@@ -55,6 +58,6 @@ extern "C" fn start() {
     if dispatch::enable().is_err() {
         link::refuse(Refusal::Kernel, 0);
     }
-    turns::init(mask);
+    turns::init();
     sys::sigprocmask(mask);
 }

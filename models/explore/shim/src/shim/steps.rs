@@ -15,7 +15,7 @@ static HAS_JUST_FORKED: Variable<bool> = variable(false);
 impl Call {
     /// Does `work` as a step that others can notice, with a point before it and one after it.
     pub fn step<T>(self, work: impl FnOnce() -> T) -> T {
-        if turns::is_over(|| turns::is_wanted(self.site)) {
+        if turns::is_over(self.site, || turns::is_wanted(self.site)) {
             self.reschedule(Moment::Before);
         }
         pace::count_call();

@@ -7,7 +7,6 @@ use core::sync::atomic::Ordering;
 use linux_raw_sys::general::SA_RESTART;
 
 use super::global::{Variable, variable};
-use super::linux::SigSet;
 use super::pointers::ExitWord;
 use super::threads::{self, CURRENT, ThreadId, Wait};
 use super::{delivery, link, sharing, stack, sys, tearing, trace, visits};
@@ -21,6 +20,7 @@ static TURN: Variable<Turn> = variable(Turn {
     spare_points: 0,
     is_alone: false,
     skips_old_sites: false,
+    stops_at: None,
     stops_after_writing: false,
 });
 /// The steps that this turn has taken.
@@ -43,9 +43,8 @@ pub enum Woken {
     },
 }
 
-/// Adds the main thread, and returns in its first turn.
-pub fn init(mask: SigSet) {
-    threads::add(mask).thread().tid.set(sys::gettid());
+/// Returns in the main thread's first turn.
+pub fn init() {
     reschedule(0, Intent::GoOn);
     count(1);
 }
@@ -63,10 +62,11 @@ pub fn note_writing() {
     HAS_WRITTEN.set(true);
 }
 
-/// Whether the turn ends before the next step.
-pub fn is_over(is_point: impl FnOnce() -> bool) -> bool {
+/// Whether the turn ends before the next step, which is at `site`.
+pub fn is_over(site: u64, is_point: impl FnOnce() -> bool) -> bool {
     let turn = TURN.get();
     STEPS.get() >= turn.steps
+        || turn.stops_at == Some(site)
         || (turn.stops_after_writing && HAS_WRITTEN.get())
         || (turn.stops_at_points && is_point())
 }
@@ -74,7 +74,7 @@ pub fn is_over(is_point: impl FnOnce() -> bool) -> bool {
 /// Whether the turn ends just after the step at `site`.
 pub fn is_over_after(site: u64) -> bool {
     threads::current().site.set(site);
-    is_over(|| is_of_interest(sharing::after(site)))
+    is_over(sharing::after(site), || is_of_interest(sharing::after(site)))
 }
 
 fn is_of_interest(site: u64) -> bool {

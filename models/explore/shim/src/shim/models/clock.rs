@@ -53,7 +53,7 @@ pub fn deadline_in(timeout: Timespec) -> u64 {
 
 /// Reading a clock takes time, but is no point.
 fn read(call: Call, is_wall_time: bool) -> Timespec {
-    if turns::is_over(|| false) {
+    if turns::is_over(call.site, || false) {
         call.reschedule(Moment::Before);
     }
     pace::count_clock_read();

@@ -1,9 +1,9 @@
 //! Writes to files that are more than one step: large ones, and those through memory.
 
 use super::*;
-use crate::shim::link;
 use crate::shim::tearing::PAGE;
 use crate::shim::threads::LargeWrite;
+use crate::shim::{link, sharing};
 use crate::{Fact, Message, Moment};
 
 /// Gives a write of more than a page a point inside it, at which the end of the process cuts it short.
@@ -17,7 +17,7 @@ pub fn begin_write(mut call: Call, fd: i32) {
     let write = &threads::current().large_write;
     write.set(Some(LargeWrite { call, fd }));
     call.site = call.site.rotate_left(1);
-    if turns::is_over(|| turns::is_wanted(call.site)) {
+    if turns::is_over(sharing::after(call.site), || turns::is_wanted(call.site)) {
         call.reschedule(Moment::After);
     }
     turns::count(1);

@@ -57,6 +57,7 @@ impl Execution {
             spare_points: 0,
             is_alone: false,
             skips_old_sites: false,
+            stops_at: None,
             stops_after_writing: false,
         };
         let mut bytes = Vec::new();
