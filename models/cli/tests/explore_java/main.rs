@@ -3,6 +3,8 @@
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod agents;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod aiming;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod bugs;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod input;

@@ -87,6 +87,10 @@ fn jars(class: &str) -> Vec<PathBuf> {
         "libraries.WithNetty" => {
             "netty-common netty-buffer netty-transport netty-resolver jctools-core"
         }
+        "libraries.WithSpring" => {
+            "tomcat10-embed-core jakarta-annotation-api jcl-over-slf4j slf4j-api slf4j-nop \
+             spring3-aop spring3-beans spring3-context spring3-core spring3-expression"
+        }
         _ => return Vec::new(),
     };
     let folder = PathBuf::from(env::var_os("JARS").expect("JARS names a folder of Debian's jars"));

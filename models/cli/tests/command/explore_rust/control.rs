@@ -62,7 +62,16 @@ fn a_bug_after_work_that_varies_is_found_counted_and_replayed() {
         in_programs(&format!("{explore} --replay {token} -- {source}"), 1)
             .says("varying_work.rs:45");
     }
-    in_programs(&format!("{explore} -- fixed"), 0).says("thread `main`, after");
+    in_programs(&format!("{explore} -- fixed"), 0).says("varying_work.rs:42");
+}
+
+#[test]
+fn each_line_of_the_main_thread_is_a_site_of_its_own() {
+    let sites = |arguments| {
+        odd("--json", arguments, 0).json()["entries"][0]["coverage"]["sites"].as_u64().unwrap()
+    };
+    // The second has a file to read before it does the same.
+    assert!(sites("") + 3 <= sites("reads Cargo.toml"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::shim::errno::{self, Result};
 use crate::shim::linux::{Context, SigInfo};
-use crate::shim::{sharing, threads, trap, turns};
+use crate::shim::{sharing, sys, threads, trap, turns};
 use crate::{
     LEARNT_BYTES, LEARNT_DESCRIPTOR, LINK_DESCRIPTOR, Message, ORDERS_DESCRIPTOR, Order, Turn,
 };
@@ -42,7 +42,8 @@ impl Execution {
         sharing::init();
         threads::clear();
         execution.will_run(0, 0);
-        turns::init(0);
+        threads::add(0).thread().tid.set(sys::gettid());
+        turns::init();
         execution.next_point();
         execution
     }
