@@ -201,7 +201,7 @@ impl Order {
                 write(&[1, turn.thread as u64, turn.now, turn.steps, turn.spare_points]);
                 write(&[turn.stops_at_points.into(), turn.stops_after_writing.into()]);
                 write(&[turn.skips_old_sites.into(), turn.is_alone.into()]);
-                write(turn.stops_at.as_slice());
+                write(&[turn.stops_at.is_some().into(), turn.stops_at.unwrap_or_default()]);
             }
             Self::Look => write(&[2]),
             Self::Explain => write(&[3]),
@@ -232,7 +232,8 @@ impl Order {
                 after_writing,
                 skips,
                 alone,
-                ref site @ ..,
+                awaits,
+                site,
             ] => Self::Run(Turn {
                 thread: thread as usize,
                 now,
@@ -241,7 +242,7 @@ impl Order {
                 spare_points,
                 is_alone: alone != 0,
                 skips_old_sites: skips != 0,
-                stops_at: site.first().copied(),
+                stops_at: (awaits != 0).then_some(site),
                 stops_after_writing: after_writing != 0,
             }),
             [2] => Self::Look,
