@@ -57,7 +57,8 @@ fail() {
 expect() {
     local status=0 report=$work/$name${variant:+-$variant}.txt
     run "$CURFEW" explore --level processes ${JOBS:+--jobs "$JOBS"} "${@:2}" -- >"$report" 2>&1 || status=$?
-    if [[ $1 = pass && $status = 0 ]] || { [ "$status" = 1 ] && grep --quiet --extended-regexp "$1" "$report"; }; then
+    # A failure before any signal would be the fault of our own scripts.
+    if [[ $1 = pass && $status = 0 ]] || [[ $status = 1 && $(<"$report") =~ $'\nAfter '.*($1) ]]; then
         echo "$name: $1, $(grep -oPm1 'sampled, \K[0-9,]+ \w+' "$report")"
     else
         cat "$report" >&2

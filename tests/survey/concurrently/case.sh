@@ -3,7 +3,7 @@ fetch() { from_npm concurrently 9.2.5; from_debian procps; }
 
 run() { "$@" concurrently 'sleep infinity' 'sleep infinity'; }
 
-explore() { expect 'never ends'; }
+explore() { expect 'never ends|still running'; }
 
 # It lists the children of each command, and then signals them. One that starts in between stays, and
 # keeps the command's output open.

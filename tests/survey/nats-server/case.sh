@@ -2,7 +2,7 @@
 fetch() { service_from_debian nats-server; }
 
 explore() {
-    expect 'failing status' --after 'Server is ready' --client './client.sh put' \
+    expect 'fails with .exit 1' --after 'Server is ready' --client './client.sh put' \
         --check 'all-stored.sh restarted.sh ./client.sh list'
 }
 

@@ -3,7 +3,6 @@ fetch() { from_debian shfmt; }
 
 prepare() {
     mkdir data
-    export TMPDIR=$PWD/data
     echo 'echo   one' >data/script
     record_files
 }
@@ -14,7 +13,7 @@ explore() { expect 'is left behind' --copy data --check whole.sh; }
 
 # It handles no signal.
 confirm() {
-    slowed --inject=renameat:delay_enter=3s
+    TMPDIR=$PWD/data slowed --inject=renameat:delay_enter=3s
     await has_called renameat
     stop
     finds 'is left behind' whole.sh
