@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use curfew_process::proc::{BlockedCall, Stat, State};
+use nix::sys::resource::{Resource, getrlimit, rlim_t};
 
 use crate::error::{Error, Result};
 
@@ -41,10 +44,27 @@ fn is_nap(call: BlockedCall) -> bool {
     naps.contains(&(call.number as libc::c_long))
 }
 
+/// A file in `/proc` that is read again and again.
+enum Source {
+    Open(File),
+    /// It is opened for each reading, since a JVM may have more threads than we may have descriptors.
+    Closed(PathBuf),
+}
+
+impl Source {
+    fn new(path: PathBuf) -> io::Result<Self> {
+        let file = File::open(&path)?;
+        let (limit, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        // A new descriptor has the lowest number that is free.
+        let is_scarce = file.as_raw_fd() as rlim_t > limit / 2;
+        Ok(if is_scarce { Self::Closed(path) } else { Self::Open(file) })
+    }
+}
+
 struct Task {
-    stat: File,
+    stat: Source,
     /// Some sandboxes hide it.
-    call: Option<File>,
+    call: Option<Source>,
     /// At how many looks in a row it has been in a nap.
     naps: u32,
 }
@@ -64,9 +84,13 @@ impl Task {
     }
 }
 
-fn read(file: &File) -> Option<String> {
+fn read(source: &Source) -> Option<String> {
     let mut bytes = [0; 192];
-    let length = file.read_at(&mut bytes, 0).ok()?;
+    let length = match source {
+        Source::Open(file) => file.read_at(&mut bytes, 0),
+        Source::Closed(path) => File::open(path).and_then(|file| file.read_at(&mut bytes, 0)),
+    };
+    let length = length.ok()?;
     Some(String::from_utf8_lossy(&bytes[..length]).into_owned())
 }
 
@@ -91,8 +115,11 @@ impl Tasks {
     }
 
     pub(crate) fn set_supervisor(&mut self, pid: u32) -> Result<()> {
-        self.supervisor =
-            Some(Task { stat: File::open(format!("/proc/{pid}/stat"))?, call: None, naps: 0 });
+        self.supervisor = Some(Task {
+            stat: Source::new(format!("/proc/{pid}/stat").into())?,
+            call: None,
+            naps: 0,
+        });
         Ok(())
     }
 
@@ -156,9 +183,9 @@ impl Tasks {
             let Ok(id) = entry.file_name().to_string_lossy().parse() else { continue };
             let task = match known.remove(&id) {
                 Some(task) => task,
-                None => match File::open(entry.path().join("stat")) {
+                None => match Source::new(entry.path().join("stat")) {
                     Ok(stat) => {
-                        Task { stat, call: File::open(entry.path().join("syscall")).ok(), naps: 0 }
+                        Task { stat, call: Source::new(entry.path().join("syscall")).ok(), naps: 0 }
                     }
                     Err(_) if !entry.path().exists() => continue,
                     Err(error) => return Err(error.into()),

@@ -44,10 +44,8 @@ impl std::fmt::Display for Wait {
         let at = self.location.as_ref().map(|at| format!(" at {at}")).unwrap_or_default();
         write!(f, "{} waits{at} for {}", self.thread, self.waits_for)?;
         // "waits for h to end" names its holder already.
-        let unnamed = |holder: &&String| {
-            !self.waits_for.split(['`', ' ']).any(|word| word == *holder)
-                && !self.waits_for.starts_with(&format!("{holder} "))
-        };
+        let spaced = |text: &str| format!(" {} ", text.replace('`', " "));
+        let unnamed = |holder: &&String| !spaced(&self.waits_for).contains(&spaced(holder));
         if let Some(holder) = self.holder.as_ref().filter(unnamed) {
             write!(f, ", held by {holder}")?;
         }

@@ -1,11 +1,14 @@
 //! Virtual threads are controlled, and their carriers behave as the JDK's do.
 
+use std::process::Command;
+
 use tempfile::TempDir;
 
 use crate::bugs::{fix_passes, is_found_and_replayed, setting};
 use crate::repeats::{speed_changes_no_step, the_token_decides_each_line};
 use crate::support::{
-    Bug, JOINED, NO_JOB_LOST, agrees_with_a_plain_run, bug, compile, explore, java, passes, version,
+    Bug, Explored, JOINED, NO_JOB_LOST, agrees_with_a_plain_run, bug, command, compile, explore,
+    java, passes, version,
 };
 
 const HOOK_DEADLOCK: Bug = bug(
@@ -85,7 +88,7 @@ fn a_monitor_starves_the_hook_only_if_it_pins_every_carrier() {
         java.insert(1, format!("-XX:ActiveProcessorCount={count}"));
         java
     };
-    passes(20, &[], &with_processors(3));
+    passes(20, &[], &with_processors(3)).expect(0, &["a model of them"]);
     if monitors_pin() {
         PINNED_IN_MONITOR.find(&[], &with_processors(2));
     } else {
@@ -105,6 +108,48 @@ fn a_race_is_found_unless_the_program_asks_for_one_carrier() {
     explore(&options, &java("virtual.LostUpdate", "-")).expect(1, &["counted 1"]);
     passes(30, &options, &on_one_carrier("-"));
     explore(&options, &on_one_carrier("yields")).expect(1, &["counted 1", "had 1 carrier"]);
+}
+
+#[test]
+#[ignore = "needs JDK 21 or later; ci/explore-java virtual"]
+fn a_thread_that_computes_keeps_its_carrier_unless_it_yields() {
+    let on_one_carrier = |argument| {
+        let mut java = java("virtual.Busy", argument);
+        java.insert(1, "-XX:ActiveProcessorCount=1".into());
+        explore(&["--signal", "none", "--replay", "x1-0", "--check", "grep -q passed"], &java)
+    };
+    on_one_carrier("spins").expect(1, &["starved"]);
+    on_one_carrier("yields").expect(0, &[]);
+}
+
+#[test]
+#[ignore = "needs JDK 21 or later; ci/explore-java virtual"]
+fn an_exit_starves_a_hook_on_one_carrier_if_monitors_pin() {
+    let mut java = java("virtual.Quit", "-");
+    java.insert(1, "-XX:ActiveProcessorCount=1".into());
+    if monitors_pin() {
+        explore(&[], &java).expect(1, &["a carrier", "virtual thread 1 is in exit(0)"]);
+    } else {
+        passes(20, &[], &java);
+    }
+}
+
+#[test]
+#[ignore = "needs JDK 21 or later; ci/explore-java virtual"]
+fn a_crowd_needs_few_descriptors_and_is_counted_in_a_hang() {
+    let explore =
+        command(&["--after", "Started", "--replay", "x1-0"], &java("virtual.Idlers", "160"));
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"ulimit -Sn 320 && exec "$0" "$@""#]);
+    shell.arg(explore.get_program()).args(explore.get_args());
+    Explored::by(shell).expect(1, &["virtual thread 3", "157 more virtual threads wait"]);
+}
+
+#[test]
+#[ignore = "needs JDK 21 or later; ci/explore-java virtual"]
+fn too_large_a_crowd_is_refused() {
+    explore(&["--jobs", "1"], &java("virtual.Idlers", "100000"))
+        .expect(3, &["more than 1000 virtual threads"]);
 }
 
 #[test]

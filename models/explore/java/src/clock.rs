@@ -91,6 +91,7 @@ pub struct Clock {
     breakpoints: Arc<[Method]>,
     skipped: Field,
     timed_out: Field,
+    yielded: Field,
     /// How many the program sees.
     pub processors: i64,
     /// The JDK's feature version, but 1 for JDK 8.
@@ -110,6 +111,7 @@ impl Clock {
             breakpoints,
             skipped: field("skipped")?,
             timed_out: field("timedOut")?,
+            yielded: field("yielded")?,
             processors: number("processors")?,
             java_version: number("version")?,
         })
@@ -171,6 +173,13 @@ impl Clock {
     pub fn undo_reading(&self, vm: &mut Vm, thread: Thread) -> Result<()> {
         // A park has no other use for that message.
         self.time_out(vm, thread)
+    }
+
+    /// Whether any thread has yielded since the last call.
+    pub fn take_yield(&self, vm: &mut Vm) -> Result<bool> {
+        let has_yielded = vm.static_field(&self.yielded)? != Value::Number(0);
+        vm.set_static_field(&self.yielded, Value::Number(0))?;
+        Ok(has_yielded)
     }
 
     /// Whether a thread waits with a limit that this clock does not control.

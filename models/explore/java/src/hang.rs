@@ -156,7 +156,7 @@ fn note_on_stack(tracker: &mut Tracker, thread: &Standing) -> Result<String> {
     let mut monitors = monitors.collect::<Result<Vec<_>>>()?;
     monitors.retain(|monitor| monitor != "Shutdown.class");
     let is_pinned = tracker.threads[thread.number].mount == Some(Mount::Mounted)
-        && thread.obstacle != Obstacle::Nothing;
+        && !matches!(thread.obstacle, Obstacle::Nothing | Obstacle::Computation);
     let mut note = tracker.threads[thread.number].name.clone();
     match (thread.exit(), tracker.threads[thread.number].status) {
         (Some(_), Some(status)) => note += &format!(" is in exit({status}), which never returns"),

@@ -9,6 +9,7 @@ use curfew_report::suite::{Result, Section};
 use crate::runner::JavaRunner;
 use crate::scope::Scope;
 use crate::setup::{Java, STEP_TIME};
+use crate::virtual_threads;
 
 impl Program for Java {
     fn name(&self) -> String {
@@ -32,7 +33,10 @@ impl Program for Java {
     }
 
     fn not_covered(&self) -> Vec<(&'static str, String)> {
-        [self.processors.row(), self.mapped_files.row()].into_iter().flatten().collect()
+        [self.processors.row(), virtual_threads::row(self), self.mapped_files.row()]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn sections(&self) -> Vec<Section> {

@@ -24,6 +24,8 @@ pub(crate) enum Refusal {
         .0.as_ref().map_or(String::new(), |place| format!(" at {place}"))
     )]
     OwnCarriers(Option<Place>),
+    #[error("it has more than {0} virtual threads at once")]
+    ManyVirtualThreads(usize),
 }
 
 impl curfew_explore::Refusal for Refusal {}

@@ -1,6 +1,7 @@
 //! What all executions of one `java` command share.
 
 use std::ffi::OsString;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -32,6 +33,7 @@ pub struct Java {
     pub(crate) processors: Processors,
     pub(crate) libraries: Libraries,
     pub(crate) mapped_files: MappedFiles,
+    pub(crate) has_virtual_threads: AtomicBool,
 }
 
 impl Java {
@@ -58,6 +60,7 @@ impl Java {
             scope: OnceLock::new(),
             libraries: Libraries::default(),
             mapped_files: MappedFiles::default(),
+            has_virtual_threads: AtomicBool::new(false),
         })
     }
 

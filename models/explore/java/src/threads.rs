@@ -165,8 +165,7 @@ impl Threads {
     }
 
     pub fn live_virtual(&self) -> impl Iterator<Item = (usize, &ProgramThread)> {
-        let is_live = |state| !matches!(state, State::Starting | State::Ended);
-        self.iter().filter(move |(_, thread)| thread.mount.is_some() && is_live(thread.state))
+        self.iter().filter(|(_, thread)| thread.mount.is_some() && thread.state != State::Ended)
     }
 
     /// The virtual threads that have a carrier.

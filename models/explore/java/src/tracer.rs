@@ -187,7 +187,7 @@ fn note_on_carriers(threads: &Threads) -> Option<String> {
     };
     if !pool.exhausted_by.is_empty() {
         let names: Vec<_> = pool.exhausted_by.iter().map(|&it| &*threads[it].name).collect();
-        note += &format!(" None was left while these were pinned: {}.", names.join(", "));
+        note += &format!(" None was left while these kept theirs: {}.", names.join(", "));
     }
     Some(note)
 }

@@ -8,7 +8,6 @@ use curfew_jdwp::{
 };
 
 use crate::breakpoints::Breakpoints;
-use crate::carriers::Carriers;
 use crate::clock::{Clock, Wait};
 use crate::jdk::{self, JdkBreakpoints, JdkEvent};
 use crate::jvm::Jvm;
@@ -34,7 +33,7 @@ pub(crate) const TIME_TO_SETTLE: Duration = Duration::from_secs(20);
 const LISTEN_MILLIS: u16 = 10;
 
 pub(crate) struct Tracker<'a> {
-    java: &'a Java,
+    pub java: &'a Java,
     pub jvm: Jvm<'a>,
     pub clock: Clock,
     pub jdk: JdkBreakpoints,
@@ -330,13 +329,7 @@ impl<'a> Tracker<'a> {
                     self.threads.add(other, name, State::Starting);
                 }
             }
-            Wait::StartsVirtual(other, configured) => {
-                let is_fixed = configured.is_some() || self.java.command.sets_processors();
-                let grows = !is_fixed && self.jvm.context.seed.is_multiple_of(2);
-                let count = configured.unwrap_or(self.clock.processors as usize);
-                self.threads.carriers.get_or_insert_with(|| Carriers::new(count, grows));
-                self.threads.add_virtual(other, self.jvm.vm.thread_name(other)?);
-            }
+            Wait::StartsVirtual(other, carriers) => virtual_threads::add(self, other, carriers)?,
             _ => {}
         }
         Ok(())

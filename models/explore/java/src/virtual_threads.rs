@@ -1,12 +1,17 @@
 //! Asks the JVM what the model of the carriers needs to know about a virtual thread.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use curfew_jdwp::{Location, Object, Op, Thread, Vm};
 
-use crate::carriers::{Mount, Pause};
-use crate::refusal::Result;
+use crate::carriers::{Carriers, Mount, Pause};
+use crate::refusal::{Refusal, Result};
+use crate::setup::Java;
 use crate::threads::State;
 use crate::tracker::Tracker;
 
+/// Each takes a thread of the kernel's. A machine that ran out of those would fail a correct program.
+const MAX_LIVE: usize = 1000;
 /// The JDK's threads that unpark a virtual thread when its socket is ready.
 const POLLERS: [&str; 2] = ["Read-Poller", "Write-Poller"];
 /// The class in which a virtual thread parks until then, at most so many calls down.
@@ -14,6 +19,27 @@ const POLLER: &str = "sun.nio.ch.Poller";
 const POLLER_DEPTH: usize = 8;
 /// From this version on, the JVM does not name a virtual thread as the owner of a monitor.
 const HIDES_OWNERS: i64 = 23;
+
+/// Notes that a virtual thread is being started. The program may have `configured` so many carriers.
+pub(crate) fn add(tracker: &mut Tracker, thread: Thread, configured: Option<usize>) -> Result {
+    let Tracker { java, jvm, clock, threads, .. } = tracker;
+    if threads.live_virtual().count() >= MAX_LIVE {
+        return Err(Refusal::ManyVirtualThreads(MAX_LIVE).into());
+    }
+    java.has_virtual_threads.store(true, Relaxed);
+    let is_fixed = configured.is_some() || java.command.sets_processors();
+    let grows = !is_fixed && jvm.context.seed.is_multiple_of(2);
+    let count = configured.unwrap_or(clock.processors as usize);
+    threads.carriers.get_or_insert_with(|| Carriers::new(count, grows));
+    threads.add_virtual(thread, jvm.vm.thread_name(thread)?);
+    Ok(())
+}
+
+/// The row for the report's list of what was not covered, if any execution had a virtual thread.
+pub(crate) fn row(java: &Java) -> Option<(&'static str, String)> {
+    let text = "virtual threads ran on a model of them, which pins as this JDK does";
+    java.has_virtual_threads.load(Relaxed).then(|| ("real carriers", text.into()))
+}
 
 pub(crate) fn is_poller(vm: &mut Vm, thread: Thread, name: &str) -> Result<bool> {
     if !POLLERS.contains(&name) {
@@ -39,7 +65,8 @@ pub(crate) fn monitor_owner(tracker: &mut Tracker, monitor: Object) -> Result<Op
     if owner.is_some() || tracker.clock.java_version < HIDES_OWNERS {
         return Ok(owner);
     }
-    let numbers: Vec<_> = tracker.threads.live_virtual().map(|(number, _)| number).collect();
+    let started = tracker.threads.live_virtual().filter(|(_, it)| it.state != State::Starting);
+    let numbers: Vec<_> = started.map(|(number, _)| number).collect();
     for number in numbers {
         if monitors(tracker, number)?.contains(&monitor) {
             return Ok(Some(tracker.threads[number].id));
@@ -75,7 +102,10 @@ fn mount(tracker: &mut Tracker) -> Result<Mount> {
     let (state, mut stack) = (thread.state, thread.stack.clone());
     match state {
         State::Ended => return Ok(Mount::Unmounted),
-        // A loop that has lost its points may yield unseen.
+        // The JDK takes no carrier from a thread that neither blocks nor yields.
+        State::Computing if !tracker.clock.take_yield(&mut tracker.jvm.vm)? => {
+            return Ok(Mount::Mounted);
+        }
         State::Computing | State::Polling => return Ok(Mount::Compensated),
         State::Ready if stack.first().is_some_and(|&at| calls_yield(tracker, at)) => {
             let id = thread.id;

@@ -7,6 +7,7 @@
 //!     static Object timedOut;  // the thread whose limit the debugger has just declared over
 //!     static long processors;  // how many the program sees
 //!     static long version;     // the JDK's feature version
+//!     static long yielded;     // 1 if a thread has yielded since the debugger last looked
 //!     static void sleeps(long nanos, Object subject) {}  // and so on, for each `Report`
 //! }
 //! ```
@@ -53,12 +54,14 @@ const SKIPPED: (&CStr, &CStr) = (c"skipped", c"J");
 const TIMED_OUT: (&CStr, &CStr) = (c"timedOut", c"Ljava/lang/Object;");
 const PROCESSORS: (&CStr, &CStr) = (c"processors", c"J");
 const VERSION: (&CStr, &CStr) = (c"version", c"J");
+const YIELDED: (&CStr, &CStr) = (c"yielded", c"J");
 
 pub struct Class {
     class: Object,
     methods: [Method; METHODS.len()],
     skipped: Field,
     timed_out: Field,
+    yielded: Field,
 }
 
 // SAFETY: a global reference, and the ids of methods and fields, work in every thread.
@@ -78,6 +81,7 @@ pub fn define(jni: Jni) {
         methods: METHODS.map(|name| jni.static_method(class, (name, DESCRIPTOR))),
         skipped: jni.static_field(class, SKIPPED),
         timed_out: jni.static_field(class, TIMED_OUT),
+        yielded: jni.static_field(class, YIELDED),
     };
     CLASS.get_or_init(|| defined);
 }
@@ -98,6 +102,11 @@ impl Class {
 
     pub fn skipped(&self, jni: Jni) -> i64 {
         jni.get_long(self.skipped)
+    }
+
+    /// A report would do too, but would slow a loop that yields by far.
+    pub fn note_yield(&self, jni: Jni) {
+        jni.set_long(self.yielded, 1);
     }
 
     /// Whether the debugger has declared this thread's limit over. It says so only once.
@@ -125,9 +134,9 @@ fn class_file() -> Vec<u8> {
     let classes = [number(c"curfew/Clock"), number(c"java/lang/Object")];
     let (code, descriptor) = (number(c"Code"), number(DESCRIPTOR));
 
-    let (flags, this, superclass, interfaces, fields) = (0, 1, 2, 0, 4);
+    let (flags, this, superclass, interfaces, fields) = (0, 1, 2, 0, 5);
     let mut members = vec![flags, this, superclass, interfaces, fields];
-    for (name, descriptor) in [SKIPPED, TIMED_OUT, PROCESSORS, VERSION] {
+    for (name, descriptor) in [SKIPPED, TIMED_OUT, PROCESSORS, VERSION, YIELDED] {
         members.extend([STATIC | VOLATILE, number(name), number(descriptor), 0]);
     }
     members.push(METHODS.len() as u16);

@@ -39,6 +39,7 @@ static WAIT: OnceLock<Sleep> = OnceLock::new();
 static PARK: OnceLock<Park> = OnceLock::new();
 static UNPARK: OnceLock<Unpark> = OnceLock::new();
 static INTERRUPT: OnceLock<OnThread> = OnceLock::new();
+static YIELD: OnceLock<OnThread> = OnceLock::new();
 static START: OnceLock<OnThread> = OnceLock::new();
 static EPOLL: OnceLock<Epoll> = OnceLock::new();
 static OLD_EPOLL: OnceLock<OldEpoll> = OnceLock::new();
@@ -75,6 +76,7 @@ pub unsafe fn stand_in(name: &str, real: usize) -> Option<usize> {
         _ if is(c"JVM_Sleep") || is(c"JVM_SleepNanos") => keep!(SLEEP: Sleep, sleep),
         _ if is(c"JVM_MonitorWait") => keep!(WAIT: Sleep, wait),
         _ if is(c"JVM_Interrupt") => keep!(INTERRUPT: OnThread, interrupt),
+        _ if is(c"JVM_Yield") => keep!(YIELD: OnThread, give_way),
         _ if is(c"JVM_StartThread") => keep!(START: OnThread, start),
         _ if is(c"JVM_GetClassDeclaredMethods") => keep!(METHODS: List, reflection::methods),
         _ if is(c"JVM_GetClassDeclaredConstructors") => {
@@ -169,6 +171,13 @@ extern "C" fn interrupt(jni: Jni, thread: Object) {
         clock.report(jni, Report::Interrupts, 0, thread);
     }
     INTERRUPT.wait()(jni, thread);
+}
+
+extern "C" fn give_way(jni: Jni, class: Object) {
+    if let Some(clock) = CLASS.get() {
+        clock.note_yield(jni);
+    }
+    YIELD.wait()(jni, class);
 }
 
 extern "C" fn start(jni: Jni, thread: Object) {
