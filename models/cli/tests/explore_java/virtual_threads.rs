@@ -13,7 +13,7 @@ use crate::support::{
 
 const HOOK_DEADLOCK: Bug = bug(
     "virtual.HookDeadlock",
-    &["HookDeadlock.java:19", "the monitor of Disk", "virtual thread 1", "the monitor of Cache"],
+    &["HookDeadlock.java:18", "the monitor of Disk", "virtual thread 1", "the monitor of Cache"],
     JOINED,
 );
 const LOST_TASK: Bug = Bug {
