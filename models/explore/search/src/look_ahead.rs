@@ -17,8 +17,7 @@ use crate::allowance::{Cost, EFFORT_TO_START};
 use crate::executor::Executor;
 use crate::ids::Site;
 use crate::plan::{FarLimit, Listing, Plan, Record, SignalPoint};
-use crate::runs::{Halt, Runs, Searched};
-use crate::stray;
+use crate::runs::{Runs, Searched};
 use crate::token::Token;
 
 const EFFORT_OF_FIRST_ROUND: u64 = 8 * EFFORT_TO_START;
@@ -207,8 +206,7 @@ impl LookAhead {
         self.spent.add(execution.record.effort.max(point.effort), execution.took);
         let has_hit = aim.has_hit(point, by, &execution.record) && execution.failure.is_none();
         if !has_hit && by == By::Steps && execution.failure.is_none() {
-            stray::locate(runs.executor, runs.tally, [way, &execution.record], execution.took)
-                .map_err(Halt::Error)?;
+            runs.strayed_far_ahead(way, &execution)?;
         }
         runs.tally.coverage().points_tried += u64::from(has_hit);
         Ok(has_hit.then_some(execution.record))

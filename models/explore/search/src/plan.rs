@@ -185,7 +185,7 @@ pub struct Record {
     pub token: Token,
     /// How often that has failed in the same way, if it is inexact and was run again.
     pub repeats: Repeats,
-    /// Whether every decision of the plan's token was taken, or if that is inexact, its anchor came.
+    /// Whether every decision of the plan's token was taken, or if that has an anchor, whether it came.
     pub fits: bool,
     /// Whether what the signal waits for has happened.
     pub is_ready: bool,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use curfew_report::suite::Error;
+use curfew_report::suite::{Error, Result};
 
 use crate::aim::By;
 use crate::allowance::Cost;
@@ -137,8 +137,26 @@ impl<'a, X: Executor> Runs<'a, X> {
     ) -> Searched<(), X> {
         *tries += 1;
         self.tally.coverage().varies |= *tries >= TRIES;
-        stray::count(self.executor, self.tally, [earlier, &execution.record], execution.took)
-            .map_err(Halt::Error)
+        let records = [earlier, &execution.record];
+        let probed = stray::count(self.executor, self.tally, records, execution.took);
+        self.halt_if_failed(probed)
+    }
+
+    /// Names where it has parted from `earlier`, without counting that against the program.
+    pub fn strayed_far_ahead(
+        &mut self,
+        earlier: &Record,
+        execution: &Execution<X::Details>,
+    ) -> Searched<(), X> {
+        let records = [earlier, &execution.record];
+        let probed = stray::locate(self.executor, self.tally, records, execution.took);
+        self.halt_if_failed(probed)
+    }
+
+    fn halt_if_failed(&self, probed: Result<Option<Execution<X::Details>>>) -> Searched<(), X> {
+        let Some(failed) = probed.map_err(Halt::Error)? else { return Ok(()) };
+        self.tally.count(&failed);
+        Err(Halt::Found(Box::new(failed)))
     }
 
     pub fn refuse_if_broken(&self, first: &Execution<X::Details>) -> Searched<(), X> {

@@ -58,7 +58,10 @@ pub fn explain<X: Executor>(
             again.record.fits && again.record.fingerprint == shrunk.record.fingerprint;
         if !has_same_steps || again.failure != found.failure {
             let explained = recur::explain(executor, &found, tally)?;
-            stray::count(executor, tally, [&shrunk.record, &again.record], again.took)?;
+            // A check can fail by chance in a program whose steps are all the same.
+            if !has_same_steps || again.end != shrunk.end {
+                stray::count(executor, tally, [&shrunk.record, &again.record], again.took)?;
+            }
             return Ok(explained);
         } else if confirmations == 0 {
             return Ok(again);

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use curfew_report::suite::Result;
 
-use crate::executor::Executor;
+use crate::executor::{Execution, Executor};
 use crate::path::MAX_MARKS;
 use crate::plan::{Plan, Record};
 use crate::tally::Tally;
@@ -25,13 +25,13 @@ const MIN_PROBES: usize = 4;
 const MAX_PROBES: usize = 32;
 const TIME_TO_PROBE: Duration = Duration::from_secs(1);
 
-/// Counts an execution that has strayed from `earlier`, which `took` so long.
-pub(crate) fn count(
-    executor: &mut impl Executor,
+/// Counts an execution that has strayed from `earlier`, which `took` so long, and [`locate`]s that.
+pub(crate) fn count<X: Executor>(
+    executor: &mut X,
     tally: &Tally,
     [earlier, strayed]: [&Record; 2],
     took: Duration,
-) -> Result<()> {
+) -> Result<Option<Execution<X::Details>>> {
     let mut coverage = tally.coverage();
     coverage.strays += 1;
     coverage.varies |= coverage.strays > FEW_STRAYS + coverage.executions / 100;
@@ -40,27 +40,30 @@ pub(crate) fn count(
 }
 
 /// Finds the thread and the line at which two executions part, unless the search has such a place.
-pub(crate) fn locate(
-    executor: &mut impl Executor,
+/// Gives an execution that had a violation on the way, if any had.
+pub(crate) fn locate<X: Executor>(
+    executor: &mut X,
     tally: &Tally,
     [earlier, strayed]: [&Record; 2],
     took: Duration,
-) -> Result<()> {
+) -> Result<Option<Execution<X::Details>>> {
     if tally.coverage().difference.is_some() {
-        return Ok(());
+        return Ok(None);
     }
     // With the same turns, it is the last step that has ended them differently.
     let turn = earlier.path.parts_from(&strayed.path).unwrap_or(earlier.path.len());
     if turn >= MAX_MARKS {
-        return Ok(());
+        return Ok(None);
     }
     let (deadline, mut probes) = (tally.budget.deadline_to_explain(took), Vec::new());
-    let (started, mut difference) = (Instant::now(), None);
+    let (started, mut difference, mut failed) = (Instant::now(), None, None);
     let limit = || if started.elapsed() < TIME_TO_PROBE { MAX_PROBES } else { MIN_PROBES };
     while difference.is_none() && probes.len() < limit() {
         let plan = Plan::repeating(earlier.token.clone());
         let plan = Plan { probed_turn: Some(turn), is_traced: true, deadline, ..plan };
-        probes.push(executor.execute(plan)?.record.path);
+        let probe = executor.execute(plan)?;
+        probes.push(probe.record.path.clone());
+        failed = failed.or(probe.violation().map(|_| probe));
         if let [first, .., last] = &probes[..] {
             // A probe that the time has cut short has not gone another way.
             let parts = first.parts_from(last).filter(|&mark| mark < first.len().min(last.len()));
@@ -70,5 +73,5 @@ pub(crate) fn locate(
     let difference = difference.or_else(|| earlier.path.difference(&strayed.path, turn, &probes));
     let known = &mut tally.coverage().difference;
     *known = known.take().or(difference);
-    Ok(())
+    Ok(failed)
 }

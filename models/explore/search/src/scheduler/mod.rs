@@ -134,7 +134,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
 
     /// Gives what it did, and the plan back for an execution that has to be run again.
     pub fn finish(mut self) -> (Record, Plan<'plan>) {
-        self.record.fits = if self.plan.token.is_inexact {
+        self.record.fits = if self.plan.token.anchor.is_some() {
             self.script.awaited_site().is_none()
         } else {
             self.record.fits && self.script.is_finished()

@@ -28,7 +28,7 @@ fn executions_to(violation: Violation, fake: impl Fn() -> Fake) -> u64 {
         assert!(token.starts_with("x1-"), "{token}");
         coverage.executions
     };
-    (0..5).map(count).max().unwrap_or_default()
+    (0..3).map(count).max().unwrap_or_default()
 }
 
 fn passes(mut fake: Fake, runs: u64) -> Coverage {

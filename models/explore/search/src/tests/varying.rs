@@ -131,9 +131,21 @@ fn a_missed_site_is_tried_when_it_is_seen_again() {
 }
 
 #[test]
-fn a_token_whose_anchor_never_comes_is_refused() {
-    let failure = Fake::new(&[&[Sleep(10), If(STOP, 3), GoTo(0), Exit(0)]]).replay("x2-0-w5-v7.0");
-    assert_eq!(failure.failure, Some(Failure::NoVerdict(Doubt::TokenDoesNotFit)));
+fn a_token_whose_signal_never_comes_where_it_says_is_refused() {
+    for token in ["x2-0-w5-v7.0", "x2-0-1.4s"] {
+        let failure =
+            Fake::new(&[&[Sleep(10), If(STOP, 3), GoTo(0), Exit(0)]]).replay(token).failure;
+        assert_eq!(failure, Some(Failure::NoVerdict(Doubt::TokenDoesNotFit)), "{token}");
+    }
+}
+
+#[test]
+fn a_violation_that_only_a_probe_has_is_no_pass() {
+    let program = |first: &[Op]| vec![vec![[first, &[Await(STOP), Exit(0)]].concat()]];
+    let mut fake = Fake::new(&[]);
+    fake.programs = vec![program(&[Work]), program(&[Work, Work]), program(&[Panic]), program(&[])];
+    let doubt = Doubt::NotConfirmed(Violation::Panic);
+    assert_eq!(fake.search(50, 1).0.unwrap().failure, Some(Failure::NoVerdict(doubt)));
 }
 
 #[test]
