@@ -5,7 +5,7 @@ prepare() { mkdir mappings; }
 
 explore() { expect 'does not start again' --client ./client.sh --check ./check.sh; }
 
-# It makes a stub's file and then fills it, and its hook does not wait for that.
+# It makes a stub's file and then fills it, and can end in between.
 confirm() {
     launch
     await has_said 'server is started'
