@@ -32,6 +32,8 @@ pub(crate) enum Event {
     /// The act is that of the thread which ran last.
     Signal(Signal, Option<Act>),
     Task(TaskId, Milestone),
+    /// A step of a client or a service.
+    OfPeer(curfew_explore::trace::Event),
 }
 
 #[derive(Default)]

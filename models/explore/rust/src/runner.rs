@@ -20,7 +20,7 @@ use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, Message, Order, Start, Turn};
 use crate::awaits::Awaits;
 use crate::build::Built;
 use crate::link::Link;
-use crate::log::Log;
+use crate::log::{Event, Log};
 use crate::refusal::Refusal;
 use crate::symbols::Symbols;
 use crate::trace;
@@ -115,7 +115,7 @@ impl<'a> RustRunner<'a> {
             self.await_message()?;
             match self.link.receive()? {
                 Message::Hello { is_instrumented } => self.greet(is_instrumented)?,
-                Message::Point { steps, site, intent, has_written, threads } => {
+                Message::Point { steps, site, intent, has_written, has_called, threads } => {
                     let (yields, is_ending) = (intent == Intent::Yield, intent == Intent::Exit);
                     let mut point =
                         Point { steps, site: Site(site), yields, is_ending, ..Point::default() };
@@ -133,6 +133,7 @@ impl<'a> RustRunner<'a> {
                     }
                     return Ok(Point {
                         has_printed_text: self.context.output.has_awaited_text(),
+                        is_private: !has_called && !self.has_forked,
                         ..point
                     });
                 }
@@ -255,6 +256,7 @@ impl<'a> RustRunner<'a> {
 
 impl Runner<Interruption> for RustRunner<'_> {
     fn look(&mut self) -> Flow<Point> {
+        self.log.events.extend(self.context.take_news()?.into_iter().map(Event::OfPeer));
         self.order_and_wait(if self.has_greeted {
             Order::Look
         } else {

@@ -41,6 +41,10 @@ impl Steps<'_> {
                     steps.push(self.arrival(*signal, act.as_ref()));
                     previous = None;
                 }
+                Event::OfPeer(step) => {
+                    steps.push(step.clone());
+                    previous = None;
+                }
                 Event::Did(act) if act.operation == Operation::Begin || is_private(act) => {}
                 Event::Did(act) => {
                     let (lane, folded) = (self.lanes.of(act), self.lanes.fold(act));

@@ -362,6 +362,8 @@ pub enum Message<'a> {
         intent: Intent,
         /// Whether anything was written since the last point.
         has_written: bool,
+        /// Whether it has made any call since then that another process could notice.
+        has_called: bool,
         /// Each thread that can move, with 0, and each that waits with a limit, with that time.
         threads: &'a [[u64; 2]],
     },
@@ -395,8 +397,8 @@ impl<'a> Message<'a> {
     pub fn encode(&self, mut write: impl FnMut(&[u64])) {
         match *self {
             Self::Hello { is_instrumented } => write(&[0, is_instrumented.into()]),
-            Self::Point { steps, site, intent, has_written, threads } => {
-                write(&[2, steps, site, intent as u64, has_written.into()]);
+            Self::Point { steps, site, intent, has_written, has_called, threads } => {
+                write(&[2, steps, site, intent as u64, has_written.into(), has_called.into()]);
                 write(threads.as_flattened());
             }
             Self::Settle => write(&[3]),
@@ -432,11 +434,12 @@ impl<'a> Message<'a> {
                 file: (u128::from(high) << 64 | u128::from(low)).to_le_bytes(),
                 line: line as u32,
             },
-            [2, steps, site, intent, has_written, ref threads @ ..] => Self::Point {
+            [2, steps, site, intent, has_written, has_called, ref threads @ ..] => Self::Point {
                 steps,
                 site,
                 intent: Intent::decode(intent)?,
                 has_written: has_written != 0,
+                has_called: has_called != 0,
                 threads: threads.as_chunks().0,
             },
             [3] => Self::Settle,
@@ -513,7 +516,14 @@ mod tests {
         let (operation, moment) = (Operation::Panic, Moment::During);
         for message in [
             Message::Hello { is_instrumented: true },
-            Message::Point { steps: 1, site: 2, intent: Intent::Exit, has_written: true, threads },
+            Message::Point {
+                steps: 1,
+                site: 2,
+                intent: Intent::Exit,
+                has_written: true,
+                has_called: false,
+                threads,
+            },
             Message::Settle,
             Message::Panic,
             Message::Fact(Fact::MapsFile),

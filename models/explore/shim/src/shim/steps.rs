@@ -22,6 +22,7 @@ impl Call {
         trace::step(self.site, Operation::Call, self.number() as usize);
         let result = work();
         if self.number() != __NR_futex {
+            turns::note_call();
             threads::retry_calls();
             self.await_children();
         }
@@ -48,6 +49,10 @@ impl Call {
     /// Blocks the thread in this call. `deadline` is in the program's own time.
     pub fn block(self, wait: Wait, deadline: Option<u64>) -> Woken {
         trace::send(Operation::Call, Moment::After, self.number() as usize);
+        if self.number() != __NR_futex {
+            // A part of it may be done.
+            turns::note_call();
+        }
         turns::block(wait, deadline, self.site)
     }
 

@@ -27,6 +27,8 @@ static TURN: Variable<Turn> = variable(Turn {
 static STEPS: Variable<u64> = variable(0);
 /// Whether this turn has written to a descriptor.
 static HAS_WRITTEN: Variable<bool> = variable(false);
+/// Whether it has made any call that another process could notice.
+static HAS_CALLED: Variable<bool> = variable(false);
 /// The exit word of a thread that has had its last turn, and may not be gone yet.
 static EXITING: Variable<ExitWord> = variable(ExitWord::NULL);
 /// Room for the threads of a [`Message::Point`].
@@ -56,6 +58,10 @@ pub fn now() -> u64 {
 
 pub fn count(steps: u64) {
     STEPS.set(STEPS.get() + steps);
+}
+
+pub fn note_call() {
+    HAS_CALLED.set(true);
 }
 
 pub fn note_writing() {
@@ -218,6 +224,7 @@ fn send_point(site: u64, intent: Intent) {
     }
     // SAFETY: nothing writes to the queue while it is sent.
     let queue = unsafe { &*RUN_QUEUE.as_ptr() };
-    let (steps, has_written) = (STEPS.take(), HAS_WRITTEN.take());
-    link::send(Message::Point { steps, site, intent, has_written, threads: &queue[..length] });
+    let (steps, has_written, has_called) = (STEPS.take(), HAS_WRITTEN.take(), HAS_CALLED.take());
+    let threads = &queue[..length];
+    link::send(Message::Point { steps, site, intent, has_written, has_called, threads });
 }
