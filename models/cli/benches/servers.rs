@@ -115,8 +115,11 @@ struct Explored {
 
 fn explore(name: &str, variant: &str, options: &str) -> Explored {
     let mut command = script(&servers().join(name), variant, env!("CARGO_BIN_EXE_curfew").as_ref());
-    let mut child =
-        command.args(["--json", "--jobs", "1"]).args(options.split(' ')).spawn().unwrap();
+    let mut child = command
+        .args(["--json", "--jobs", "1", "--level", "processes"])
+        .args(options.split(' '))
+        .spawn()
+        .unwrap();
     let mut json: Value = serde_json::from_reader(child.stdout.take().unwrap()).unwrap();
     let usage = child.wait4().unwrap().rusage;
     Explored {

@@ -32,7 +32,6 @@ public final class Orders {
         orders.http.bind(new InetSocketAddress("127.0.0.1", 18080), 0);
         Runtime.getRuntime().addShutdownHook(new Thread(orders::stop, "stop"));
         orders.http.start();
-        System.out.println("Started");
     }
 
     private void takeOrder(HttpExchange exchange) throws IOException {

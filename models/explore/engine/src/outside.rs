@@ -98,8 +98,9 @@ impl Children<'_> {
             }
             thread::sleep(LOOK_EVERY);
         }
+        // A program that has ended has no file, and nor has a child that is ending.
         let own = proc::executable(self.program);
-        if self.all().any(|child| proc::executable(child) == own) {
+        if own.is_some() && self.all().any(|child| proc::executable(child) == own) {
             Err(Unseen::Forks)
         } else {
             Ok(())

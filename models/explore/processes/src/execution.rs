@@ -24,8 +24,6 @@ use crate::story::Story;
 /// How long a program may take to get ready.
 const TIME_TO_START: Duration = Horizon::FAR.time;
 const STEPS_TO_START: u64 = 50_000;
-/// How long a program may wait between a port that the kernel has chosen and a fixed one.
-const TIME_TO_SETTLE: Duration = Duration::from_secs(1);
 /// A program may print that it is ready just before it is.
 const WORK_BEFORE_CLIENTS: Duration = Duration::from_millis(200);
 const TIME_BETWEEN_SIGNALS: Duration = Duration::from_millis(1500);
@@ -154,14 +152,12 @@ impl<'a> Execution<'a> {
         Ok(None)
     }
 
-    /// A port that the kernel has chosen may be for something else, as ActiveMQ's first one is. So a
-    /// program that has no other gets a little time to open one.
     fn listens_for_clients(&mut self) -> Flow<bool> {
         if self.sandbox.listeners(Role::Program)? == 0 {
             return Ok(false);
         }
         let tree = &mut self.stage.tree;
-        let end = *self.settles_at.get_or_insert(tree.waited() + TIME_TO_SETTLE);
+        let end = *self.settles_at.get_or_insert(tree.waited() + Readiness::TIME_TO_SETTLE);
         let left = end.saturating_sub(tree.waited());
         Ok(self.sandbox.has_fixed_address()?
             || tree.next_timer(&[Role::Program]).is_none_or(|next| next > left))

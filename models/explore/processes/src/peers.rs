@@ -55,7 +55,9 @@ struct TracedPeers<'a> {
     idle: Duration,
     /// The part of that by which the peers' clock is behind.
     owed: Duration,
-    can_connect: bool,
+    /// These two are asked only if the clients wait for them.
+    has_listener: bool,
+    has_fixed_address: bool,
 }
 
 /// Starts the services, and returns once they are ready. The clients start in their first turns.
@@ -72,7 +74,8 @@ pub fn start_peers(venue: Venue<'_>) -> Flow<Box<dyn Peers + '_>> {
         now: Duration::ZERO,
         idle: Duration::ZERO,
         owed: Duration::ZERO,
-        can_connect: false,
+        has_listener: false,
+        has_fixed_address: false,
     };
     peers.stage.start_services()?;
     ROLES.into_iter().for_each(|role| peers.stage.tree.watch(role));
@@ -193,12 +196,17 @@ impl TracedPeers<'_> {
 
     fn point(&mut self) -> Flow<Point> {
         let Stage { settings, sandbox, tree, roots, clients, .. } = &self.stage;
-        self.can_connect = self.can_connect
-            || settings.rules.readiness != Readiness::Listening
-            || sandbox.listeners(Role::Program)? > 0;
+        if settings.rules.readiness == Readiness::Listening
+            && clients.started.is_none()
+            && !self.has_fixed_address
+        {
+            self.has_listener = sandbox.listeners(Role::Program)? > 0;
+            self.has_fixed_address = self.has_listener && sandbox.has_fixed_address()?;
+        }
         let mut point = Point {
             clients: Clients {
-                can_connect: self.can_connect,
+                has_listener: self.has_listener,
+                has_fixed_address: self.has_fixed_address,
                 is_any_asleep: !self.sleeps.is_empty(),
                 is_any_alive: clients.are_alive(tree),
                 ..Clients::default()
@@ -275,7 +283,7 @@ impl Runner<Interruption> for TracedPeers<'_> {
 
 impl Peers for TracedPeers<'_> {
     fn finish(&mut self, end: End) -> Flow<()> {
-        if !self.can_connect {
+        if self.stage.settings.rules.readiness == Readiness::Listening && !self.has_listener {
             let instead = match end {
                 End::Stopped => "went idle or went on and on".into(),
                 _ => format!("ended with `{end}`"),

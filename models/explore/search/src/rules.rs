@@ -18,6 +18,12 @@ pub enum Readiness {
     Listening,
 }
 
+impl Readiness {
+    /// A port that the kernel has chosen may be for something else, as ActiveMQ's first one is. So a
+    /// program that listens at no other gets so long to open one.
+    pub const TIME_TO_SETTLE: Duration = Duration::from_secs(1);
+}
+
 /// The options that decide what an execution is, and whether it has failed.
 #[derive(Clone, Debug)]
 pub struct Rules {

@@ -64,7 +64,9 @@ pub struct Clients {
     /// Those that can take their first step once the program is ready.
     pub unstarted: Vec<usize>,
     /// Whether the program has begun to listen.
-    pub can_connect: bool,
+    pub has_listener: bool,
+    /// Whether it does so at an address of its own choosing.
+    pub has_fixed_address: bool,
     /// Whether one has just started a command or made a request.
     pub have_acted: bool,
     /// Whether one sleeps, and so has more to do.

@@ -9,6 +9,7 @@ use std::process::Command;
 use nix::errno::Errno;
 use nix::libc;
 use nix::sched::{CloneFlags, unshare};
+use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::{ForkResult, Pid, dup2_raw, fork};
 
 use super::protocol::{Launch, Tracing};
@@ -31,11 +32,16 @@ impl Launcher {
         command.args(launch.arguments).envs(launch.variables).current_dir(&*launch.folder);
         command.process_group(0);
         let mut inherited = Vec::new();
+        let (limit, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
         for (number, descriptor) in launch.descriptors.into_iter().zip(descriptors) {
             match number {
                 0 => _ = command.stdin(descriptor),
                 1 => _ = command.stdout(descriptor),
                 2 => _ = command.stderr(descriptor),
+                _ if number as u64 >= limit => {
+                    let why = format!("`ulimit -n` is {limit}, and has to be over {number}");
+                    return Err(io::Error::other(why));
+                }
                 // SAFETY: init has few descriptors, and callers give numbers far above them.
                 _ => inherited.push(unsafe { dup2_raw(descriptor, number) }?),
             }

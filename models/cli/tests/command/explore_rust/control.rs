@@ -37,6 +37,11 @@ fn a_child_that_outlives_the_program_finishes_before_the_check() {
 }
 
 #[test]
+fn too_few_descriptors_are_an_error_that_says_so() {
+    in_programs("ulimit -n 200; curfew explore --bin odd", 2).says("`ulimit -n` is 200");
+}
+
+#[test]
 fn a_child_that_never_ends_gives_no_verdict() {
     odd("--after ready --check false", "leaves 'mkfifo pipe; exec cat 0<>pipe'", 3)
         .says("its child process `cat` outlives it");

@@ -62,6 +62,9 @@ fn waiting_for_a_slow_database_is_no_hang() {
 #[test]
 fn peers_that_do_not_work_give_no_pass() {
     run("explore --client true", 3).says("never connected");
+    run("explore --client 'shop order 1' -- late 5000", 3).says("never connected");
+    run("explore --with 'shop database' --client 'shop order 1' --runs 2 -- late 900", 3)
+        .says("ended too soon");
     run("explore --client 'shop order 1' -- stored", 3).says("had never listened");
     run("explore --with false", 3).says("has ended with `exit 1`");
     run("explore --with 'shop database' --client 'while shop order 1; do sleep 100; done'", 3)

@@ -157,9 +157,7 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         let (here, (mut ready, timer)) = (self.queue.position(), self.movable(points));
         let is_ready_now = match self.rules.readiness {
             Readiness::Idle => ready.is_empty(),
-            Readiness::Listening => {
-                ready.is_empty() && points.iter().any(|point| point.clients.can_connect)
-            }
+            Readiness::Listening => ready.is_empty() && self.listens_for_clients(points, timer),
             Readiness::AtOnce | Readiness::Printed(_) => points[0].has_printed_text,
         };
         if is_ready_now && !self.record.is_ready {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::{Passed, Scheduler, Timer};
 use crate::ids::ProcessId;
 use crate::plan::Horizon;
+use crate::rules::Readiness;
 use crate::runner::Point;
 
 /// A program may print that it is ready just before it is. So clients start at its next rest, or after
@@ -20,6 +21,8 @@ const PATIENCE_BEFORE_SIGNAL: Duration = Duration::from_secs(10);
 pub(super) struct Peers {
     /// How many steps all threads had taken when the program got ready.
     ready_at: Option<u64>,
+    /// When a program that listens counts as ready at the latest.
+    settles_at: Option<Duration>,
     may_start: bool,
     has_client_waiting: bool,
 }
@@ -40,6 +43,15 @@ impl Peers {
 }
 
 impl Scheduler<'_, '_> {
+    /// Call it when no thread can move.
+    pub(super) fn listens_for_clients(&mut self, points: &[Point], timer: Option<Timer>) -> bool {
+        let Some(point) = points.iter().find(|point| point.clients.has_listener) else {
+            return false;
+        };
+        let end = *self.peers.settles_at.get_or_insert(self.clock.now + Readiness::TIME_TO_SETTLE);
+        point.clients.has_fixed_address || timer.is_none_or(|(_, until)| until > end)
+    }
+
     /// Keeps the first signal off while clients are at work. Says whether they may start from now on.
     pub(super) fn follow_clients(
         &mut self,
