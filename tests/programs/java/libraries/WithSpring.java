@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.catalina.LifecycleException;
+import org.apache.catalina.Server;
 import org.apache.catalina.startup.Tomcat;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -117,8 +118,9 @@ public class WithSpring {
         fixed = args[0].equals("fixed");
         AnnotationConfigApplicationContext context =
                 new AnnotationConfigApplicationContext(WithSpring.class);
+        Server server = context.getBean(Tomcat.class).getServer();
         context.registerShutdownHook();
         System.out.println("Started");
-        context.getBean(Tomcat.class).getServer().await();
+        server.await();
     }
 }
