@@ -4,7 +4,7 @@ import java.io.IOException;
 
 /**
  * Its amount of work comes from a child process, which no token decides. After that work it locks
- * the accounts and then the journal, and unless it is "fixed", the hook does so the other way round.
+ * the accounts and then the journal. Unless it is "fixed", the hook does so the other way round.
  */
 public class VaryingWork {
     static final Object ACCOUNTS = new Object();

@@ -81,7 +81,7 @@ public class WithSpring {
         }
     }
 
-    /** It stands for {@code @EnableScheduling}, whose proxies Debian's Spring cannot make on JDK 17. */
+    /** In place of {@code @EnableScheduling}, whose proxies Spring 4 cannot make on JDK 17. */
     @Bean
     static ScheduledAnnotationBeanPostProcessor scheduling() {
         return new ScheduledAnnotationBeanPostProcessor();
