@@ -112,7 +112,7 @@ impl<'a> JavaRunner<'a> {
 impl Runner<Interruption> for JavaRunner<'_> {
     fn look(&mut self) -> Flow<Point> {
         let events = self.tracker.jvm.context.take_news()?;
-        if let Some(tracer) = &mut self.tracer {
+        if let Some(tracer) = self.tracer.as_mut().filter(|_| self.tracker.has_started_up()) {
             tracer.add(events);
         }
         self.point_after(|runner| {
