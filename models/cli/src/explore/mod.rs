@@ -60,7 +60,7 @@ pub struct Args {
     /// `open`, `empty` or `terminal` [default: each, if the program cares]
     #[arg(long, value_name = "KIND", value_parser = Input::from_str)]
     stdin: Option<Input>,
-    /// Run COMMAND after each execution, with its files, its output as input and CURFEW_END set
+    /// Run COMMAND after each run, with its files, its output as input and CURFEW_END set
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
     /// How long the program may take after the signal, in its own time
@@ -72,22 +72,22 @@ pub struct Args {
     /// `panic` (or `exception`), `idle`, `offline`, `orphans`, or an exit status; may be repeated
     #[arg(long, value_name = "WHAT", value_parser = allowed)]
     allow: Vec<Allowed>,
-    /// Start each execution with PATH, though the check could take it for output; may be repeated
+    /// Start each run with PATH, though the check could take it for output; may be repeated
     #[arg(long, value_name = "PATH")]
     copy: Vec<PathBuf>,
-    /// `host` lets every execution really call other processes and machines
+    /// `host` lets every run really call other processes and machines
     #[arg(long, value_name = "WHICH", value_parser = ["host"], ignore_case = true)]
     network: Option<String>,
-    /// Let every execution change your real files and use the real network
+    /// Let every run change your real files and use the real network
     #[arg(long)]
     no_sandbox: bool,
     /// For Java, switch threads only in this package or class; may be repeated
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     switch_in: Vec<String>,
-    /// How long to search, not counting the build [default: 1m, or up to 30m to try every site]
+    /// How long to search, not counting the build [default: 1m, or up to 30m to try every place]
     #[arg(long, value_name = "T", value_parser = duration)]
     time: Option<Duration>,
-    /// The most executions to search at each level
+    /// The most runs to search at each level
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     runs: Option<u64>,
     /// The seed of the schedules
@@ -96,10 +96,10 @@ pub struct Args {
     /// Make only part I of N of the search, so that N machines can share it
     #[arg(long, value_name = "I/N", value_parser = Shard::from_str)]
     shard: Option<Shard>,
-    /// Executions at once [default: one for each core]
+    /// Runs at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
-    /// Run exactly the execution of this token, with the options that found it
+    /// Repeat the run of this token, with the options that found it
     #[arg(long, value_name = "TOKEN", value_parser = Replay::from_str)]
     replay: Option<Replay>,
     /// The command to explore, or the arguments of a Cargo target

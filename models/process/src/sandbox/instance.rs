@@ -167,8 +167,10 @@ impl Instance {
 
     /// Every process in it that has no tracer and has not ended, but init.
     pub fn untraced(&self) -> Vec<Pid> {
+        // A debugger that follows curfew itself traces them all.
+        let is_traced = |process| self.has_tracer.load(Relaxed) && proc::is_traced(process);
         let mut all = self.processes();
-        all.retain(|&process| proc::is_alive(process) && !proc::is_traced(process));
+        all.retain(|&process| proc::is_alive(process) && !is_traced(process));
         all
     }
 

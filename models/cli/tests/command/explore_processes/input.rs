@@ -72,6 +72,7 @@ fn a_token_or_a_level_that_does_not_fit() {
     refuses("--replay p1-e2-abc.0s -- sleep infinity", 3, "does not fit");
     refuses("--replay p1-z -- true", 2, "not a token");
     refuses("--replay x1-0 -- true", 2, "takes only a Cargo target");
+    refuses("--switch-in org..h2 -- java Main", 2, "takes a package or a class");
     refuses("--level threads --pid1 -- java Main", 2, "does not take `--pid1`");
 }
 
