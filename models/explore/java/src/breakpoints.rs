@@ -6,8 +6,8 @@ use std::sync::Arc;
 use curfew_jdwp::{Class, ClassId, Error, Location, Member, Op, Result, Vm};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::libraries::Libraries;
 use crate::outline::{Candidate, Outline, Signature};
+use crate::outline_cache::OutlineCache;
 use crate::scope::{Depth, Scope};
 
 /// A breakpoint is taken away once it has been passed so often, so that a long loop runs at full speed.
@@ -40,7 +40,7 @@ impl Breakpoints {
         &mut self,
         vm: &mut Vm,
         scope: &Scope,
-        libraries: &Libraries,
+        outline_cache: &OutlineCache,
         classes: &[Class],
     ) -> Result<()> {
         let classes = classes.iter().map(|class| (class, scope.depth(&class.name)));
@@ -50,10 +50,10 @@ impl Breakpoints {
                 self.own_classes.push(class.name.clone());
             }
             if !self.names.insert(class.name.clone()) {
-                libraries.distrust(&class.name);
+                outline_cache.distrust(&class.name);
             }
         }
-        let outlines = libraries.outlines(vm, &classes)?;
+        let outlines = outline_cache.outlines(vm, &classes)?;
         self.harmless.extend(outlines.iter().flat_map(|outline| &outline.harmless).cloned());
         let mut new = Vec::new();
         for signature in outlines.iter().flat_map(|outline| &outline.shared) {

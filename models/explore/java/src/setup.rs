@@ -10,7 +10,7 @@ use curfew_report::suite::{Error, Result};
 
 use crate::clock::Agent;
 use crate::command::JavaCommand;
-use crate::libraries::Libraries;
+use crate::outline_cache::OutlineCache;
 use crate::own_code;
 use crate::processors::Processors;
 use crate::scope::{self, Scope};
@@ -31,7 +31,7 @@ pub struct Java {
     /// It is known once a JVM has found the main class.
     pub(crate) scope: OnceLock<Scope>,
     pub(crate) processors: Processors,
-    pub(crate) libraries: Libraries,
+    pub(crate) outline_cache: OutlineCache,
     pub(crate) mapped_files: MappedFiles,
     pub(crate) has_virtual_threads: AtomicBool,
 }
@@ -58,7 +58,7 @@ impl Java {
             grace: settings.rules.grace,
             sends_signals: !settings.rules.signals.is_empty(),
             scope: OnceLock::new(),
-            libraries: Libraries::default(),
+            outline_cache: OutlineCache::default(),
             mapped_files: MappedFiles::default(),
             has_virtual_threads: AtomicBool::new(false),
         })

@@ -156,7 +156,7 @@ impl<'a> Tracker<'a> {
             let patterns = JDK.map(|prefix| format!("{prefix}*"));
             vm.report_loading_except(&patterns.each_ref().map(String::as_str))?;
             let classes = vm.classes()?;
-            self.breakpoints.add(vm, scope, &self.java.libraries, &classes)?;
+            self.breakpoints.add(vm, scope, &self.java.outline_cache, &classes)?;
         }
         Ok(())
     }
@@ -223,7 +223,7 @@ impl<'a> Tracker<'a> {
     fn note_class(&mut self, class: Class) -> Result {
         self.jdk.add(&mut self.jvm.vm, &class)?;
         if let Some(scope) = self.scope.filter(|_| self.has_started_up) {
-            self.breakpoints.add(&mut self.jvm.vm, scope, &self.java.libraries, &[class])?;
+            self.breakpoints.add(&mut self.jvm.vm, scope, &self.java.outline_cache, &[class])?;
         }
         Ok(())
     }
@@ -236,7 +236,7 @@ impl<'a> Tracker<'a> {
         self.breakpoints.forget(id);
         self.places.forget(id);
         let name = self.jvm.vm.class_name(id)?.to_owned();
-        self.java.libraries.distrust(&name);
+        self.java.outline_cache.distrust(&name);
         self.note_class(Class { id, name })
     }
 

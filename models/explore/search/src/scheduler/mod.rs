@@ -7,6 +7,7 @@ mod observer;
 mod peers;
 mod run_queue;
 mod script;
+mod signals;
 mod visits;
 
 use std::hash::BuildHasher;
@@ -17,14 +18,14 @@ use nix::sys::signal::Signal;
 use rustc_hash::FxBuildHasher;
 
 use self::clock::Clock;
-use self::lister::{Lister, Visit};
+use self::lister::Lister;
 use self::peers::Peers;
 use self::run_queue::RunQueue;
 use self::script::Script;
 use self::visits::Visits;
-use crate::ids::{ProcessId, Site, ThreadId};
+use crate::ids::{ProcessId, ThreadId};
 use crate::path::Path;
-use crate::plan::{FarLimit, Horizon, Interruption, Listing, Plan, Record, SignalPoint, Stop};
+use crate::plan::{Plan, Record, Stop};
 use crate::rules::{Readiness, Rules};
 use crate::runner::{Lease, Point};
 use crate::strategy::{Onset, Strategy};
@@ -36,8 +37,6 @@ const MAX_POINTS: u64 = 200_000;
 const MAX_STEPS: u64 = 100_000_000;
 /// A program whose next timer is further off than this gets the signal before it.
 const LONGEST_IDLE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
-/// An anchor is given up only past so many times the nearest horizon.
-const ANCHOR_REACH: u64 = 8;
 /// So many steps cost about as much as one return of a runner.
 const STEPS_PER_RETURN: u64 = 64;
 
@@ -296,14 +295,6 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         self.returns + self.queue.steps / STEPS_PER_RETURN
     }
 
-    /// What a token has to announce if its first signal comes now.
-    fn wait(&self) -> u32 {
-        // A replay counts points and not steps, but every point takes a step.
-        let is_late =
-            self.rests >= Horizon::FAR.rests || self.queue.steps >= Horizon::FAR.points / 2;
-        if is_late { self.queue.steps.max(1).ilog2() + 1 } else { 0 }
-    }
-
     fn fingerprint(&self) -> u64 {
         FxBuildHasher.hash_one((self.record.fingerprint, self.queue.position()))
     }
@@ -332,58 +323,8 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         (ready, timers.into_iter().min_by_key(|&(thread, until)| (until, thread)))
     }
 
-    fn can_signal(&self) -> bool {
-        self.record.is_ready && self.record.signals_sent < self.rules.signals.len()
-    }
-
     fn is_in_probed_turn(&self) -> bool {
         self.plan.probed_turn == Some(self.turns)
-    }
-
-    fn counts_visits(&self) -> bool {
-        self.record.is_ready && self.record.signals_sent == 0
-    }
-
-    /// Counts the visit, and says whether the token has waited for it.
-    fn is_anchor(&mut self, point: &Point, is_blocked: bool) -> bool {
-        if !self.counts_visits() && !self.is_observing() {
-            return false;
-        }
-        let visit = self.visits.count(point.site, is_blocked);
-        self.counts_visits() && self.script.arrive(visit, &self.queue, self.can_signal())
-    }
-
-    /// With no signal, a point is where the thread can be held back in favour of another.
-    fn is_listing(&self) -> bool {
-        let has_room = self.record.points.len() < MAX_POINTS as usize;
-        self.plan.listing != Listing::None && self.counts_visits() && has_room
-    }
-
-    fn list_point(&mut self, ready: &[ThreadId], timer: Option<Timer>) {
-        let movable = ready.len() + usize::from(timer.is_some());
-        if !self.is_listing() || !(self.can_signal() || movable > 1) {
-            return;
-        }
-        self.record.followed_for = self.clock.now;
-        let (site, is_blocked) = (self.visits.latest.site, !ready.contains(&self.queue.last));
-        let visit = self.lister.visit(site, !is_blocked && self.queue.share_left() == 0);
-        // The shrinker needs the site of a token's signal.
-        if visit != Visit::Skipped || self.script.has_decision_at(self.queue.position()) {
-            self.record.points.push(SignalPoint {
-                at: self.queue.position(),
-                site,
-                number: self.visits.latest.number,
-                steps: self.queue.steps,
-                decisions_before: self.record.token.decisions.len(),
-                fingerprint: self.fingerprint(),
-                effort: self.effort(),
-                wait: self.wait(),
-            });
-        }
-        // So the horizon lies beyond a long start-up, and cuts short only what repeats.
-        if visit == Visit::First && self.plan.far_limit.is_none() {
-            self.passed = Passed::default();
-        }
     }
 
     /// The token's decision at this position, if it has one that is possible.
@@ -409,76 +350,6 @@ impl<'a, 'plan> Scheduler<'a, 'plan> {
         let (thread, until) = timer?;
         let is_short = self.clock.stalled_by(until) < self.rules.stall;
         (ready.is_empty() || is_short).then_some(thread)
-    }
-
-    /// Whether the next signal comes now, though the program could go on.
-    fn stops_waiting(&mut self) -> bool {
-        let (sent, Passed { rests, points, steps }) = (self.record.signals_sent, self.passed);
-        let is_past = |horizon: Horizon| {
-            rests >= horizon.rests || points > horizon.points || steps > horizon.steps
-        };
-        if sent < self.script.signals {
-            // The token's signal is still to come, unless the execution has strayed from it.
-            let is_anchored = sent == 0 && self.script.awaited_site().is_some();
-            let horizon =
-                if is_anchored { Horizon::NEAR.times(ANCHOR_REACH) } else { Horizon::FAR };
-            return is_past(horizon) && self.queue.steps > self.script.patience;
-        } else if sent > 0 {
-            return is_past(self.plan.later_signal);
-        }
-        let Some(FarLimit { effort, time, until }) = self.plan.far_limit else {
-            self.record.was_cut_off = is_past(self.peers.widen(self.plan.first_signal));
-            return self.record.was_cut_off;
-        };
-        if steps > FarLimit::STEPS || self.clock.last_jump_from > time {
-            return true;
-        }
-        self.record.was_cut_off = self.effort() > effort || Instant::now() > until;
-        self.record.was_cut_off
-    }
-
-    fn claims_for_later_signal(&mut self, site: Site) -> bool {
-        let sites = self.plan.later_sites.as_mut().filter(|_| self.record.signals_sent > 0);
-        sites.is_some_and(|sites| sites.insert(site))
-    }
-
-    fn signal(&mut self, to: ProcessId) -> Move {
-        let signal = self.rules.signals[self.record.signals_sent];
-        if self.record.signals_sent == 0 {
-            self.record.signal_time = self.clock.now;
-            self.record.signalled_at = Some(Instant::now());
-            self.record.token.wait = self.wait();
-        }
-        self.interrupt();
-        self.visits = Visits::new();
-        self.note(Action::Signal(to));
-        self.record.signals_sent += 1;
-        if !self.can_signal() {
-            self.clock.late_at = Some(self.clock.now.saturating_add(self.rules.grace));
-        }
-        self.passed = Passed::default();
-        self.clock.stalled = Duration::ZERO;
-        self.queue.end_share();
-        Move::Signal { signal, to, now: self.clock.now }
-    }
-
-    fn interrupt(&mut self) {
-        if !self.is_interrupted() {
-            let latest = self.visits.latest;
-            self.record.interruption = Some(Interruption {
-                at: self.plan.expected.filter(|it| it.site == latest.site).unwrap_or(latest),
-                fingerprint: self.fingerprint(),
-                decisions_before: self.record.token.decisions.len(),
-                steps: self.queue.steps_of_each(),
-            });
-        }
-        if let Some(strategy) = self.plan.strategy.as_mut().filter(|strategy| strategy.holds_back) {
-            strategy.bench(self.queue.last);
-        }
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.record.interruption.is_some()
     }
 
     fn reason_to_stop(&self, is_stuck: bool, next_time: Duration) -> Option<Stop> {

@@ -10,7 +10,7 @@ use crate::outline::Outline;
 use crate::scope::Depth;
 
 #[derive(Debug, Default)]
-pub(crate) struct Libraries {
+pub(crate) struct OutlineCache {
     classes: Mutex<HashMap<String, Known>>,
     hasher: RandomState,
 }
@@ -23,7 +23,7 @@ enum Known {
     Ambiguous,
 }
 
-impl Libraries {
+impl OutlineCache {
     /// Reads each from the JVM, unless an earlier execution has.
     pub fn outlines(&self, vm: &mut Vm, classes: &[(&Class, Depth)]) -> Result<Vec<Arc<Outline>>> {
         let ids: Vec<_> = classes.iter().map(|(class, _)| class.id).collect();
