@@ -43,9 +43,12 @@ impl MappedFiles {
 fn writable_file(line: &str) -> Option<&Path> {
     let mode = line.split(' ').nth(1)?;
     let path = &line[line.find(" /")? + 1..];
-    let is_kept = !path.ends_with(" (deleted)")
-        && !path.starts_with("/dev/")
-        && !path.contains("/hsperfdata_");
+    // All of `/dev` is devices but for `/dev/shm`, where glibc also keeps its semaphores.
+    let is_data = match path.strip_prefix("/dev/shm/") {
+        Some(name) => !name.starts_with("sem."),
+        None => !path.starts_with("/dev/") && !path.contains("/hsperfdata_"),
+    };
+    let is_kept = is_data && !path.ends_with(" (deleted)");
     (mode.contains('w') && mode.ends_with('s') && is_kept).then(|| Path::new(path))
 }
 
@@ -53,13 +56,16 @@ fn writable_file(line: &str) -> Option<&Path> {
 #[test]
 fn only_a_shared_and_writable_mapping_of_a_lasting_file_counts() {
     let line = |mode, path| format!("7f00-7f10 {mode} 00000000 08:01 42      {path}");
-    assert_eq!(writable_file(&line("rw-s", "/data/my log")), Some(Path::new("/data/my log")));
+    for path in ["/data/my log", "/dev/shm/queue"] {
+        assert_eq!(writable_file(&line("rw-s", path)), Some(Path::new(path)));
+    }
     for (mode, path) in [
         ("r--s", "/data/log"),
         ("rw-p", "/data/log"),
         ("rw-s", "/memfd:java_heap (deleted)"),
         ("rw-s", "/tmp/hsperfdata_me/7"),
         ("rw-s", "/dev/shm/sem.lock"),
+        ("rw-s", "/dev/dri/card0"),
         ("rw-s", ""),
     ] {
         assert_eq!(writable_file(&line(mode, path)), None, "{mode} {path}");

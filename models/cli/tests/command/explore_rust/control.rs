@@ -170,6 +170,12 @@ fn a_fatal_signal_cuts_a_large_write_short_and_a_handled_one_does_not() {
 fn a_mapped_file_is_named_as_not_covered() {
     odd("--after ready", "maps", 0).says("mapped files");
     assert!(!odd("--after ready", "", 0).stdout.contains("mapped files"));
+    // It maps the file before it is ready.
+    for readiness in ["", "--after ready"] {
+        let options = format!("--level processes --bin odd --runs 60 {readiness}");
+        in_programs(&format!("\"$CURFEW\" explore {options} -- maps"), 0)
+            .says("through memory to mapped were not followed");
+    }
 }
 
 #[test]
