@@ -29,7 +29,7 @@ pub trait Program: Sync {
     /// The launcher of one job. It is made, used and dropped on that job's thread.
     fn launcher(&self, workplace: &Workplace) -> Result<Box<dyn Launcher + '_>>;
 
-    /// Whether its runners can report [`Facts`](curfew_search::Facts).
+    /// Whether its runners can report all [`Facts`](curfew_search::Facts).
     fn reports_facts(&self) -> bool {
         false
     }

@@ -16,13 +16,14 @@ use curfew_process::sandbox::{Process, Role, memory_file};
 use curfew_report::suite::{Error, Result};
 use curfew_search::{End, Lease, Point, Runner, Signal, Site, Whereabouts};
 use curfew_shim::{Fact, Intent, LEARNT_DESCRIPTOR, Message, Order, Start, Turn};
+use rustc_hash::FxHashMap;
 
 use crate::awaits::Awaits;
 use crate::build::Built;
 use crate::link::Link;
 use crate::log::{Event, Log};
 use crate::refusal::Refusal;
-use crate::symbols::Symbols;
+use crate::symbols::{Line, Symbols};
 use crate::trace;
 
 /// How long an idle program gives another process, in real time, before its own clock jumps.
@@ -74,6 +75,8 @@ pub(crate) struct RustRunner<'a> {
     has_panicked: bool,
     log: Log,
     awaits: Awaits,
+    /// The line of the user's at each thread's last stop, while facts are reported.
+    lines: FxHashMap<usize, Option<Line>>,
 }
 
 impl<'a> RustRunner<'a> {
@@ -105,6 +108,7 @@ impl<'a> RustRunner<'a> {
             has_panicked,
             log,
             awaits: Awaits::default(),
+            lines: FxHashMap::default(),
         })
     }
 
@@ -241,6 +245,13 @@ impl<'a> RustRunner<'a> {
         Ok(point)
     }
 
+    /// Only its first stop for a line of the user's counts, since a library may take many steps for that.
+    fn has_come_to_own_line(&mut self, thread: usize) -> bool {
+        let act = self.log.latest.get(&thread);
+        let line = act.and_then(|act| self.shared.symbols().fold(&act.frames).line);
+        self.lines.insert(thread, line.clone()).flatten() != line && line.is_some()
+    }
+
     /// Lets up to `limit` of real time pass, until a thread can move.
     fn await_outside(&mut self, mut point: Point, limit: Duration) -> Flow<Point> {
         let started = Instant::now();
@@ -275,12 +286,12 @@ impl Runner<Interruption> for RustRunner<'_> {
             stops_at,
             stops_after_writing,
             time_for_files,
-            reports_facts: _,
+            reports_facts,
         } = lease;
         self.now = now;
         time_for_files.map_or(Ok(()), |time| self.context.sandbox.set_time(time))?;
         let now = now.as_nanos().try_into().unwrap_or(u64::MAX);
-        self.order_and_wait(Order::Run(Turn {
+        let mut point = self.order_and_wait(Order::Run(Turn {
             thread,
             now,
             steps,
@@ -290,7 +301,9 @@ impl Runner<Interruption> for RustRunner<'_> {
             is_alone,
             skips_old_sites,
             stops_after_writing,
-        }))
+        }))?;
+        point.facts.is_own = reports_facts && self.has_come_to_own_line(thread);
+        Ok(point)
     }
 
     fn signal(&mut self, signal: Signal, now: Duration) -> Flow<Point> {

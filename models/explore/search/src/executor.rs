@@ -18,7 +18,8 @@ pub trait Executor {
     /// A new schedule is about to be drawn. Until then, the program's surroundings must not vary.
     fn begin_schedule(&mut self) {}
 
-    /// Whether its runner can report [`Facts`](crate::Facts).
+    /// Whether its runner can report all [`Facts`](crate::Facts). Any other says only what is the user's
+    /// own, and only in a traced execution.
     fn reports_facts(&self) -> bool {
         false
     }

@@ -30,7 +30,7 @@ pub struct Facts {
     pub held: Vec<Lock>,
     /// Its next step.
     pub intent: Intent,
-    /// Whether it stands in the user's own code.
+    /// Whether it stands in the user's own code, or has just come from there.
     pub is_own: bool,
 }
 

@@ -32,6 +32,8 @@ const SAMPLES: usize = 16;
 /// The first schedule of a small program that comes to rest is swept whole, in up to half of the budget.
 /// One visit of a site may differ from all the others, as in a loop over the signals.
 const MAX_SWEPT: usize = 512;
+/// With more sites than this, most are those of libraries, and the user's own would seldom be sampled.
+const MANY_SITES: u64 = 4 * SAMPLES as u64;
 
 struct Search<'a, X> {
     runs: Runs<'a, X>,
@@ -43,6 +45,8 @@ struct Search<'a, X> {
     aiming: Option<Aiming>,
     /// How often this job has sampled each site.
     samples: FxHashMap<Site, u32>,
+    /// These get up to half of the samples.
+    own_sites: FxHashSet<Site>,
 }
 
 /// Searches as job number `job` until the budget is used up. Gives the failure that has ended the
@@ -63,6 +67,7 @@ pub fn search<X: Executor>(
         aiming: None,
         random,
         samples: FxHashMap::default(),
+        own_sites: FxHashSet::default(),
     };
     let Err(halt) = search.try_schedules(job == 0);
     match halt {
@@ -83,6 +88,19 @@ impl<X: Executor> Search<'_, X> {
         let first_signal = Horizon { steps: STEPS_TO_LEARN_FROM, ..Horizon::NEAR };
         let first = self.runs.once(Plan { first_signal, ..Plan::following(Token::default()) })?;
         self.runs.refuse_if_broken(&first)
+    }
+
+    /// A window in the user's code may do harm only in a few schedules. On Tokio, for one, a signal is
+    /// not seen while the worker that polls for it is held.
+    fn learn_own_sites(&mut self) -> Searched<(), X> {
+        if !self.runs.executor.reports_facts() {
+            let plan =
+                Plan { is_observed: true, is_traced: true, ..Plan::following(Token::default()) };
+            let observations = self.runs.once(plan)?.record.observations;
+            let own = observations.iter().filter(|point| point.facts.is_own);
+            self.own_sites = own.map(|point| point.visit.site).collect();
+        }
+        Ok(())
     }
 
     fn try_schedules(&mut self, is_first_job: bool) -> Searched<Infallible, X> {
@@ -120,6 +138,9 @@ impl<X: Executor> Search<'_, X> {
                 is_whole &= has_hit;
             }
             tally.coverage().whole_schedules += u64::from(is_whole);
+            if number == 0 && tally.coverage().floor.sites() > MANY_SITES {
+                self.learn_own_sites()?;
+            }
             // A new schedule may show sites that the end of the budget would leave untried.
             while !points.is_empty() && !tally.has_room_for_schedule() {
                 let point = points[self.random.usize(..points.len())];
@@ -169,6 +190,9 @@ impl<X: Executor> Search<'_, X> {
         points.sort_by_cached_key(|point| {
             *samples.entry(point.site).and_modify(|count| *count += 1).or_insert(1)
         });
+        let is_own = |point: &mut SignalPoint| self.own_sites.contains(&point.site);
+        let own: Vec<_> = points.extract_if(.., is_own).take(count / 2).collect();
+        points.splice(..0, own);
         points.truncate(count);
         points.iter().for_each(|point| *self.samples.entry(point.site).or_default() += 1);
         points

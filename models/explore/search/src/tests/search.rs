@@ -34,6 +34,19 @@ fn the_first_visit_of_every_site_comes_before_any_other() {
 }
 
 #[test]
+fn the_users_few_sites_get_many_samples_among_a_librarys_many() {
+    let library = [vec![Add; 300], vec![Await('N')]].concat();
+    let mut fake =
+        Fake::new(&[&library, &[Work, Work, Sleep(2000), GoTo(0)], &[Await(STOP), Exit(0)]]);
+    assert!(fake.search(1500, 1).0.is_none());
+    let is_in_own_code = |log: &&Vec<String>| {
+        log.windows(2).any(|it| it[0].starts_with("1.") && it[1].starts_with("SIG"))
+    };
+    let own = fake.logs[1000..].iter().filter(is_in_own_code).count();
+    assert!((100..400).contains(&own), "{own} of about 500");
+}
+
+#[test]
 fn a_race_with_no_signal_is_found() {
     let racer = [If('a', 4), Set('a'), Clear('a'), GoTo(5), Panic, Set('d')];
     let mut fake = Fake::new(&[&racer, &racer, &[Sleep(5000), Exit(0)]]);
