@@ -34,7 +34,7 @@ function explore(check) {
 test("a violation shows where the signal arrived, and the source beside each step", async () => {
   await withPage("explore", explore("[ ! -s debit ] || [ -s credit ]"), 1, async (page) => {
     assert.deepEqual(await texts(page, "article .culprit"), ["TERM arrives"]);
-    assert.match(await page.locator(".listing > :has(mark)").textContent(), /← TERM arrives with /);
+    assert.match(await page.locator(".listing > :has(mark)").textContent(), /← TERM arrives while /);
     await page.locator(".step", { has: page.locator(".source", { hasText: DEBIT }) }).first().click();
     assert.match((await texts(page, ".state b")).at(-1), /ledger\.rs:3$/);
     assert.match((await texts(page, ".outcome.is-fail > summary")).join("|"), /killed SIGTERM/);
@@ -96,7 +96,7 @@ test("any command's failure opens with what the check printed, and a long replay
   await withPage("script", args, 1, async (page) => {
     await page.setViewportSize({ width: PHONE, height: HEIGHT });
     assert.ok(await isInSight(page.locator("#answer pre", { hasText: "1 lost" })));
-    assert.ok(await isInSight(page.locator("#answer .note", { hasText: "TERM arrives with sh" })));
+    assert.ok(await isInSight(page.locator("#answer .note", { hasText: "TERM arrives while sh" })));
     assert.ok(await page.locator(".replay").isHidden());
     await page.getByText("the same command, with --replay p1-").click();
     assert.match(await page.locator(".replay").innerText(), /^curfew explore --after ready .* --replay p1-\S+ -- sh ledger\.sh/);

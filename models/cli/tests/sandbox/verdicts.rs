@@ -36,7 +36,7 @@ fn a_lost_write_in_the_home_folder_is_found(machine: Machine) {
     scene
         .run("explore chores --check 'test -s ~/notes' -- rewrites-notes", 1)
         .says("fs::write(in_home(\"notes\"), \"new\");")
-        .says("TERM arrives with chores");
+        .says("TERM arrives while chores");
     assert_eq!(scene.read("home/notes"), "precious");
     scene.run("explore chores --check 'test -s ~/state' -- saves-late", 1).says("the check fails");
 }

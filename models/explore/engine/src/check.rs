@@ -7,12 +7,12 @@ use std::os::unix::fs::FileExt;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_process::sandbox::memory_file;
+use curfew_process::sandbox::{Instance, Role, memory_file};
 use curfew_report::suite::{Error, Result};
 use curfew_search::End;
 
 use crate::output::Output;
-use crate::program::Workplace;
+use crate::program::{Flow, Interruption, Workplace};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const BYTES_KEPT: usize = 4096;
@@ -72,15 +72,27 @@ pub(crate) fn refuse_if_empty(check: &str) -> Result<()> {
     Ok(())
 }
 
-/// Runs a command with these streams, and gives its status unless it takes longer than this.
-pub(crate) trait RunCheck:
-    FnOnce(&Command, &[(RawFd, BorrowedFd)], Duration) -> Result<Option<ExitStatus>>
-{
+/// Whoever can start a command in the sandbox of an execution.
+pub trait CheckRunner {
+    /// Runs it with these streams. It has no status if it takes longer than `limit`.
+    fn run_check(
+        &mut self,
+        command: &Command,
+        streams: &[(RawFd, BorrowedFd)],
+        limit: Duration,
+    ) -> Flow<Option<ExitStatus>>;
 }
 
-impl<F: FnOnce(&Command, &[(RawFd, BorrowedFd)], Duration) -> Result<Option<ExitStatus>>> RunCheck
-    for F
-{
+/// With no services, nothing has to be traced.
+impl CheckRunner for &Instance {
+    fn run_check(
+        &mut self,
+        command: &Command,
+        streams: &[(RawFd, BorrowedFd)],
+        limit: Duration,
+    ) -> Flow<Option<ExitStatus>> {
+        Ok(self.spawn(Role::Check, command, streams)?.wait_for(limit)?)
+    }
 }
 
 pub(crate) fn run(
@@ -88,14 +100,15 @@ pub(crate) fn run(
     at: &Workplace,
     end: End,
     printed: &Output,
-    run: impl RunCheck,
+    runner: &mut dyn CheckRunner,
 ) -> Result<Checked> {
     let (mut input, output, errors) = (memory_file()?, memory_file()?, memory_file()?);
     input.write_all(printed.bytes()).and_then(|()| input.rewind()).map_err(Error::new)?;
     let mut command = at.place(Command::new("sh"));
     command.args(["-c", check]).env("CURFEW_END", end.to_string());
     let streams = [(0, input.as_fd()), (1, output.as_fd()), (2, errors.as_fd())];
-    let Some(status) = run(&command, &streams, TIME_LIMIT)? else {
+    let ended = runner.run_check(&command, &streams, TIME_LIMIT);
+    let Some(status) = ended.map_err(Interruption::during_check)? else {
         return Err(Error::new(format!("the check `{check}` did not end within {TIME_LIMIT:?}")));
     };
     let complaint = start_of(&errors)?;

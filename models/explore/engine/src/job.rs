@@ -9,7 +9,7 @@ use curfew_process::sandbox::{Confinement, Denial, Instance, Observed, Sandbox};
 use curfew_report::suite::{Error, Result};
 use curfew_search::{Doubt, End, Execution, Failure, Stop, Violation};
 
-use crate::check::{self, Checked, RunCheck};
+use crate::check::{self, CheckRunner, Checked};
 use crate::exploration::Exploration;
 use crate::folder::Folders;
 use crate::output::Output;
@@ -110,14 +110,18 @@ impl<'a> Job<'a> {
 
     /// Runs the check, unless the program has failed without it. A failing status is no such failure: what
     /// the check finds says more.
-    pub fn check(&self, execution: &mut Execution<Details>, run: impl RunCheck) -> Result<()> {
+    pub fn check(
+        &self,
+        execution: &mut Execution<Details>,
+        runner: &mut dyn CheckRunner,
+    ) -> Result<()> {
         let Execution { end, failure, details, .. } = execution;
         let command = self.settings().check.as_deref();
         let is_due = matches!(failure, None | Some(Failure::Violation(Violation::Status)));
         if let Some(command) = command.filter(|_| is_due && end.status().is_some()) {
             self.folders.iter().try_for_each(Folders::prepare_for_check)?;
             details.checked =
-                Some(check::run(command, &self.workplace, *end, &details.output, run)?);
+                Some(check::run(command, &self.workplace, *end, &details.output, runner)?);
         }
         Ok(())
     }

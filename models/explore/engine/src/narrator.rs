@@ -49,7 +49,7 @@ fn arrival(trace: &Trace) -> Option<(Option<Location>, String)> {
         };
         Some((
             event.at.clone(),
-            format!("{} arrives with {} {when}", signal_name(*signal), event.thread),
+            format!("{} arrives while {} is {when}", signal_name(*signal), event.thread),
         ))
     })
 }
@@ -69,7 +69,7 @@ pub(crate) fn signal_moment(trace: &Trace) -> Option<String> {
     })
 }
 
-/// The last line of the user's before the first signal, in the thread that it arrives with if that has one.
+/// The last line of the user's before the first signal, in the thread that it interrupts if that has one.
 fn last_own_step(trace: &Trace) -> Option<(&str, &Location)> {
     let signal = trace.events.iter().position(|it| matches!(it.action, Action::Signal(..)))?;
     let mut own =

@@ -1,13 +1,12 @@
 //! What the level `threads` needs of whoever runs a program's clients and services.
 
 use std::cell::RefCell;
-use std::os::fd::{BorrowedFd, RawFd};
-use std::process::{Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use curfew_process::sandbox::Instance;
 use curfew_search::{End, Runner};
 
+use crate::check::CheckRunner;
 use crate::output::Output;
 use crate::program::{Flow, Interruption, Workplace};
 use crate::settings::Settings;
@@ -38,13 +37,8 @@ pub trait Peers: Runner<Interruption> {
     /// The program is gone, so the clients may finish. The services stay.
     fn finish(&mut self, end: End) -> Flow<()>;
 
-    /// Runs the check beside the services. It has no status if it takes longer than `limit`.
-    fn check(
-        &mut self,
-        command: &Command,
-        streams: &[(RawFd, BorrowedFd)],
-        limit: Duration,
-    ) -> Flow<Option<ExitStatus>>;
+    /// What runs the check beside the services.
+    fn check_runner(&mut self) -> &mut dyn CheckRunner;
 }
 
 /// What peers have done since the program last moved.

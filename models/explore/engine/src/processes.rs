@@ -11,7 +11,6 @@ use curfew_search::{End, Execution, Failure, Stop, Violation};
 use crate::exploration::{Exploration, Remarks, join};
 use crate::finding::Finding;
 use crate::job::{self, Details, Job};
-use crate::program::Interruption;
 use crate::report;
 use crate::settings::{Level, Replay, Settings};
 use crate::supervisor::{Account, Supervisor};
@@ -100,11 +99,7 @@ impl ProcessesJob<'_> {
         let is_traced = plan.purpose == Purpose::Trace;
         let details = Details { output, transcript, refusal, is_traced, ..Details::default() };
         let mut execution = Execution { end, record, failure, took: started.elapsed(), details };
-        let result = ended.and_then(|_| {
-            self.job.check(&mut execution, |command, streams, limit| {
-                tree.check(command, streams, limit).map_err(Interruption::during_check)
-            })
-        });
+        let result = ended.and_then(|_| self.job.check(&mut execution, tree.check_runner()));
         Ok((Run { execution: Execution { took: started.elapsed(), ..execution }, notes }, result))
     }
 

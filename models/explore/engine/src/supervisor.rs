@@ -1,15 +1,13 @@
 //! What the level `processes` needs of whoever runs a command.
 
 use std::ffi::OsString;
-use std::os::fd::{BorrowedFd, RawFd};
-use std::process::{Command, ExitStatus};
-use std::time::Duration;
 
 use curfew_process::sandbox::Instance;
 use curfew_report::suite::Result;
 use curfew_search::End;
 use curfew_search::sweep::{Notes, Plan};
 
+use crate::check::CheckRunner;
 use crate::output::Output;
 use crate::program::{Flow, Transcript, Workplace};
 
@@ -41,13 +39,8 @@ pub trait Supervised {
     /// What `run` has done and seen.
     fn account(&mut self) -> Account;
 
-    /// Runs the check beside the services. It has no status if it takes longer than `limit`.
-    fn check(
-        &mut self,
-        command: &Command,
-        streams: &[(RawFd, BorrowedFd)],
-        limit: Duration,
-    ) -> Flow<Option<ExitStatus>>;
+    /// What runs the check beside the services.
+    fn check_runner(&mut self) -> &mut dyn CheckRunner;
 }
 
 /// What there is to tell of an execution.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use curfew_process::sandbox::{Instance, Role};
+use curfew_process::sandbox::Instance;
 use curfew_report::suite::{Result, Suite};
 use curfew_search::{End, Execution, Executor, Failure, Plan, Rules, Runner, Scheduler, drive};
 
@@ -12,7 +12,7 @@ use crate::finding::Finding;
 use crate::job::{self, Details, Job};
 use crate::output::Output;
 use crate::peers::{Peers, StartPeers, Venue};
-use crate::program::{Context, Flow, Interruption, Launcher, Program};
+use crate::program::{Context, Flow, Launcher, Program};
 use crate::report;
 use crate::settings::{Level, Replay, Settings};
 
@@ -122,13 +122,9 @@ impl<'a> ThreadsJob<'a> {
         let failure =
             Failure::of(end, details.transcript.panic.is_some(), &record, rules, was_ready);
         let mut execution = Execution { end, record, failure, took: started.elapsed(), details };
-        let result = ended.and_then(|_| {
-            self.job.check(&mut execution, |command, streams, limit| match &mut peers {
-                Some(peers) => {
-                    peers.check(command, streams, limit).map_err(Interruption::during_check)
-                }
-                None => instance.spawn(Role::Check, command, streams)?.wait_for(limit),
-            })
+        let result = ended.and_then(|_| match &mut peers {
+            Some(peers) => self.job.check(&mut execution, peers.check_runner()),
+            None => self.job.check(&mut execution, &mut &*instance),
         });
         (Execution { took: started.elapsed(), ..execution }, result, plan)
     }

@@ -1,16 +1,15 @@
 //! The phases of one execution: the services, the program with its clients, its orphans, and the check.
 
-use std::os::fd::{BorrowedFd, RawFd};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::Duration;
 
-use curfew_explore::{Account, Flow, Interruption, Supervised, Transcript, Workplace};
+use curfew_explore::{Account, CheckRunner, Flow, Interruption, Supervised, Transcript, Workplace};
 use curfew_process::sandbox::{Instance, Role};
 use curfew_report::suite::Result;
 use curfew_search::sweep::{Action, Horizon, Plan, Purpose, Visit};
-use curfew_search::{End, Readiness, Stop};
+use curfew_search::{End, Readiness, Settling, Stop};
 use curfew_stacks::Runtime;
-use nix::unistd::getsid;
+use nix::unistd::{Pid, getsid};
 
 use crate::Commands;
 use crate::horizon::Odometer;
@@ -38,8 +37,7 @@ pub(crate) struct Execution<'a> {
     stage: Stage<'a>,
     steering: Steering<'a>,
     odometer: Odometer,
-    /// When a program that listens counts as ready at the latest, in time waited.
-    settles_at: Option<Duration>,
+    settling: Settling,
     has_orphans: bool,
 }
 
@@ -65,7 +63,7 @@ impl<'a> Execution<'a> {
             stage: Stage::new(sandbox, commands.settings, workplace, setup)?,
             steering: Steering::new(sandbox, plan, Lines::new(&workplace.folder)),
             odometer: Odometer::new(plan.patience),
-            settles_at: None,
+            settling: Settling::default(),
             has_orphans: false,
         })
     }
@@ -123,7 +121,8 @@ impl<'a> Execution<'a> {
             if !self.steering.notes.is_ready && self.is_ready(&happening)? {
                 self.steering.begin(&mut self.stage);
                 if self.plan.purpose == Purpose::Survey {
-                    self.look_at_mappings();
+                    // Mappings are seen as they are made only from now on.
+                    self.stage.tree.of(Role::Program).for_each(|(id, _)| self.look_at_mappings(id));
                 }
                 self.odometer.reset(&self.stage.tree);
                 // The threads that wait have been woken, to be watched.
@@ -156,11 +155,9 @@ impl<'a> Execution<'a> {
         if self.sandbox.listeners(Role::Program)? == 0 {
             return Ok(false);
         }
-        let tree = &mut self.stage.tree;
-        let end = *self.settles_at.get_or_insert(tree.waited() + Readiness::TIME_TO_SETTLE);
-        let left = end.saturating_sub(tree.waited());
-        Ok(self.sandbox.has_fixed_address()?
-            || tree.next_timer(&[Role::Program]).is_none_or(|next| next > left))
+        let (tree, has_fixed_address) = (&mut self.stage.tree, self.sandbox.has_fixed_address()?);
+        let next_timer = tree.next_timer(&[Role::Program]).map(|time| tree.waited() + time);
+        Ok(self.settling.is_over(has_fixed_address, tree.waited(), next_timer))
     }
 
     fn is_ready(&mut self, happening: &Happening) -> Flow<bool> {
@@ -185,7 +182,7 @@ impl<'a> Execution<'a> {
                 steering.leave(stage, tracee, deed, result)?
             }
             Happening::Handled(tracee) => steering.handled(stage, tracee),
-            Happening::Mapped => self.look_at_mappings(),
+            Happening::Mapped(id) => self.look_at_mappings(id),
             Happening::Quiet => return steering.rest(stage),
             Happening::Changed(_) | Happening::Busy => {}
         }
@@ -242,11 +239,8 @@ impl<'a> Execution<'a> {
         self.steering.signal_now(&mut self.stage, Some(at)).map(|()| None)
     }
 
-    /// Call it when the program gets ready, and after each shared mapping from then on.
-    fn look_at_mappings(&self) {
-        for (id, _) in self.stage.tree.of(Role::Program) {
-            self.commands.mapped_files.look_at(id, &self.workplace.folder);
-        }
+    fn look_at_mappings(&self, process: Pid) {
+        self.commands.mapped_files.look_at(process, &self.workplace.folder);
     }
 
     /// Sends the further signals, and waits out the grace period after the last.
@@ -332,12 +326,7 @@ impl Supervised for Execution<'_> {
         Account { output, transcript, notes, has_orphans: self.has_orphans }
     }
 
-    fn check(
-        &mut self,
-        command: &Command,
-        streams: &[(RawFd, BorrowedFd)],
-        limit: Duration,
-    ) -> Flow<Option<ExitStatus>> {
-        self.stage.check(command, streams, limit)
+    fn check_runner(&mut self) -> &mut dyn CheckRunner {
+        &mut self.stage
     }
 }

@@ -4,7 +4,7 @@ use std::os::fd::{BorrowedFd, RawFd};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_explore::Flow;
+use curfew_explore::{CheckRunner, Flow};
 use curfew_process::sandbox::Role;
 
 use crate::refusal::Refused;
@@ -108,9 +108,10 @@ impl Stage<'_> {
         }
         self.drain().map(drop)
     }
+}
 
-    /// It has no status if it takes longer than `limit`.
-    pub fn check(
+impl CheckRunner for Stage<'_> {
+    fn run_check(
         &mut self,
         command: &Command,
         streams: &[(RawFd, BorrowedFd)],

@@ -2,16 +2,15 @@
 //!
 //! In its turn, a peer runs until it is quiet. Out of its turn it may do what nobody can notice, such as
 //! tick, and is held as soon as it uses a connection. It is then ready. So the program never sees an
-//! answer early, and a timer that runs out in real time changes no schedule. Stopping the processes with
-//! a signal was rejected, since nothing would then tell that one has something to do.
+//! answer early. A timer that runs out in real time changes a schedule only if the peer then acts on it,
+//! as a client does that gives up. Stopping the processes with a signal was rejected, since nothing would
+//! then tell that one has something to do.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::os::fd::{BorrowedFd, RawFd};
-use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use curfew_explore::{Flow, Interruption, News, Peers, Venue};
+use curfew_explore::{CheckRunner, Flow, Interruption, News, Peers, Venue};
 use curfew_process::sandbox::Role;
 use curfew_search::{Clients, End, Lease, Point, Readiness, Runner, Signal, Site};
 use nix::libc;
@@ -22,7 +21,7 @@ use crate::objects::Kind;
 use crate::refusal::Refused;
 use crate::stage::{Happening, Setup, Stage};
 use crate::story::Story;
-use crate::tree::{Party, SLACK, Tracee};
+use crate::tree::{Party, Tracee, with_slack};
 
 const ROLES: [Role; 2] = [Role::Client, Role::Service];
 /// How long the peers may compute before they are quiet again.
@@ -37,6 +36,12 @@ enum Turn {
     Of(Party),
     /// The program has ended.
     Everybodys,
+}
+
+impl Turn {
+    fn includes(self, party: Party) -> bool {
+        self == Self::Everybodys || self == Self::Of(party)
+    }
 }
 
 struct TracedPeers<'a> {
@@ -114,7 +119,7 @@ impl TracedPeers<'_> {
                 Happening::Changed(Party { role: Role::Client, .. }) | Happening::Busy => {
                     self.stage.clients.refuse_if_endless(&self.stage.tree)?;
                 }
-                Happening::Changed(_) | Happening::Handled(_) | Happening::Mapped => {}
+                Happening::Changed(_) | Happening::Handled(_) | Happening::Mapped(_) => {}
             }
             if self.work() > end_of_work {
                 return Err(Refused::BusyPeer(MAX_WORK).into());
@@ -161,7 +166,7 @@ impl TracedPeers<'_> {
     }
 
     fn await_turn(&mut self, tracee: Tracee) {
-        if ![Turn::Everybodys, Turn::Of(self.party_of(tracee))].contains(&self.turn) {
+        if !self.turn.includes(self.party_of(tracee)) {
             self.stage.tree.hold(tracee);
             self.held.push(tracee);
         }
@@ -170,9 +175,7 @@ impl TracedPeers<'_> {
     /// Lets the threads go on whose turn it is, if they were held or their sleep is over.
     fn release(&mut self) -> Flow<()> {
         let (tree, turn, now) = (&mut self.stage.tree, self.turn, self.now);
-        let has_turn = |tracee: &Tracee| {
-            [Turn::Everybodys, Turn::Of(tree.process_of(*tracee).party)].contains(&turn)
-        };
+        let has_turn = |tracee: &Tracee| turn.includes(tree.process_of(*tracee).party);
         let is_over = |tracee: &Tracee, until: &mut Duration| *until <= now && has_turn(tracee);
         let woken: Vec<_> = self.sleeps.extract_if(.., is_over).map(|(tracee, _)| tracee).collect();
         let freed: Vec<_> = self.held.extract_if(.., |tracee| has_turn(tracee)).collect();
@@ -262,8 +265,7 @@ impl Runner<Interruption> for TracedPeers<'_> {
     fn wait(&mut self, limit: Duration) -> Flow<Option<Duration>> {
         let mut waited = Duration::ZERO;
         loop {
-            // A database that ticks would otherwise make a long wait as slow as it is long.
-            let next = self.stage.tree.next_timer(&ROLES).map(|time| time.max(self.idle / SLACK));
+            let next = self.stage.tree.next_timer(&ROLES).map(|time| with_slack(time, self.idle));
             let time = next.map(|time| time.saturating_sub(self.owed));
             let step = time.unwrap_or(Duration::MAX).min(limit - waited);
             (waited, self.idle, self.owed) = (waited + step, self.idle + step, self.owed + step);
@@ -304,13 +306,8 @@ impl Peers for TracedPeers<'_> {
         Ok(())
     }
 
-    fn check(
-        &mut self,
-        command: &Command,
-        streams: &[(RawFd, BorrowedFd)],
-        limit: Duration,
-    ) -> Flow<Option<ExitStatus>> {
-        self.stage.check(command, streams, limit)
+    fn check_runner(&mut self) -> &mut dyn CheckRunner {
+        &mut self.stage
     }
 }
 

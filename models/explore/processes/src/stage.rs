@@ -31,8 +31,8 @@ pub(crate) enum Happening {
     Leaving(Tracee, Deed, i64),
     /// A thread of the program's has come back from a handler.
     Handled(Tracee),
-    /// The program has mapped a file so that its writes reach that.
-    Mapped,
+    /// This process of the program's has mapped a file so that its writes reach that.
+    Mapped(Pid),
     /// A process has begun or ended.
     Changed(Party),
     Quiet,
@@ -204,7 +204,7 @@ impl<'a> Stage<'a> {
             return Ok(Some(Happening::Handled(tracee)));
         }
         if is_of_program && maps_for_writing(call) {
-            return Ok(Some(Happening::Mapped));
+            return Ok(Some(Happening::Mapped(id)));
         }
         // A call that was rewound has left its deed behind.
         let deed = self.deeds.remove(&tracee).filter(|deed| deed.call.number == call.number);

@@ -52,7 +52,7 @@ pub use ids::{ProcessId, Site, ThreadId};
 pub use nix::sys::signal::Signal;
 pub use path::{Difference, Whereabouts};
 pub use plan::{Plan, Record, Stop};
-pub use rules::{Readiness, Rules};
+pub use rules::{Readiness, Rules, Settling};
 pub use runner::{Clients, Lease, Point, Runner};
 pub use scheduler::Scheduler;
 pub use search::search;

@@ -18,10 +18,26 @@ pub enum Readiness {
     Listening,
 }
 
-impl Readiness {
-    /// A port that the kernel has chosen may be for something else, as ActiveMQ's first one is. So a
-    /// program that listens at no other gets so long to open one.
-    pub const TIME_TO_SETTLE: Duration = Duration::from_secs(1);
+/// The wait of a program that listens, before it counts as ready. A port that the kernel has chosen may
+/// be for something else, as ActiveMQ's first one is. So the program gets a while to open another.
+#[derive(Debug, Default)]
+pub struct Settling {
+    ends_at: Option<Duration>,
+}
+
+impl Settling {
+    const TIME: Duration = Duration::from_secs(1);
+
+    /// Ask each time that the program listens and is at rest. Both times are moments of its own clock.
+    pub fn is_over(
+        &mut self,
+        has_fixed_address: bool,
+        now: Duration,
+        next_timer: Option<Duration>,
+    ) -> bool {
+        let end = *self.ends_at.get_or_insert(now + Self::TIME);
+        has_fixed_address || next_timer.is_none_or(|timer| timer > end)
+    }
 }
 
 /// The options that decide what an execution is, and whether it has failed.

@@ -16,7 +16,7 @@ fn a_failure_opens_with_what_the_check_printed_and_where_the_signal_came() {
     let folder = Folder::new().with("start.sh", LOSES);
     let line = format!("curfew explore --after ready {CHECK} --junit report.xml -- sh start.sh");
     let found = folder.run(&line, 1);
-    let facts = ["the check fails", "1 lost", "TERM arrives with sh"];
+    let facts = ["the check fails", "1 lost", "TERM arrives while sh"];
     let xml = folder.read("report.xml");
     let message = xml.split_once("<failure message=\"").unwrap().1.split_once('"').unwrap().0;
     for fact in facts {

@@ -11,7 +11,7 @@ fn an_order_that_is_acknowledged_and_not_stored_is_found_told_and_repeated() {
     let folder = Folder::new();
     let forms = "--junit report.xml --html report.html";
     let found = with_shop(&folder, &format!("{EXPLORE} --runs 200 {forms} -- shop"), 1);
-    found.says("the check fails").says("TERM arrives with shop").says("shop.rs:");
+    found.says("the check fails").says("TERM arrives while shop").says("shop.rs:");
     found
         .says("Run again, it failed in this way 20 times of 20")
         .says("│ client")

@@ -88,7 +88,7 @@ fn every_program_thoroughly() {
 #[test]
 fn a_deadlock_names_the_lines_and_who_waits_for_whom() {
     in_programs("curfew explore --bin lock_in_handler --after ready", 1)
-        .says("TERM arrives with main")
+        .says("TERM arrives while main")
         .says("TERM handler waits at plain/src/bin/lock_in_handler.rs:17 for the lock of")
         .says("cycle: main → TERM handler → main");
 }

@@ -70,3 +70,11 @@ fn peers_that_do_not_work_give_no_pass() {
     run("explore --with 'shop database' --client 'while shop order 1; do sleep 100; done'", 3)
         .says("A client never ends");
 }
+
+#[test]
+#[ignore = "it computes for 20 s; ci/explore --all runs it"]
+fn a_service_that_computes_without_end_gives_no_pass() {
+    let service = "--with 'shop database & sleep 60; while :; do :; done'";
+    run(&format!("explore {service} --client 'sleep 100; shop order 1' --runs 1"), 3)
+        .says("without a rest");
+}

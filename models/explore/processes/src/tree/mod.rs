@@ -46,8 +46,8 @@ use self::probe::Probe;
 use self::stops::substitute;
 pub(crate) use self::stops::{MAX_PROCESSES, MAX_THREADS};
 use self::ticker::Ticker;
-pub(crate) use self::time::SLACK;
 use self::time::Time;
+pub(crate) use self::time::with_slack;
 pub(crate) use self::tracee::{Call, Tracee};
 use crate::refusal::Refused;
 

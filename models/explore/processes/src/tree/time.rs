@@ -18,8 +18,6 @@ use crate::refusal::Refused;
 const COUNT_WORK_EVERY: Duration = Duration::from_millis(20);
 /// A wait this short can be over before the tracer has seen that all is quiet.
 const SHORT_WAIT: Duration = Duration::from_millis(10);
-/// The timers of other roles may be late by this part of the time for which the program has been idle.
-pub(crate) const SLACK: u32 = 32;
 /// The times of files are brought up to date once they are this far behind, or before one is used.
 const MAX_LAG_OF_FILES: Duration = Duration::from_secs(1);
 const REAL_STEP: Duration = Duration::from_millis(1);
@@ -62,6 +60,12 @@ impl Time {
             self.last_call = self.waited;
         }
     }
+}
+
+/// A peer's timer may be late by a part of the time for which the program has been idle. A database that
+/// ticks would otherwise make a long wait as slow as it is long.
+pub(crate) fn with_slack(timer: Duration, idle: Duration) -> Duration {
+    timer.max(idle / 32)
 }
 
 impl Tree<'_> {
@@ -185,9 +189,8 @@ impl Tree<'_> {
         let own = self.next_timer(&[Role::Program]).filter(is_in_reach);
         let others =
             self.next_timer(&[Role::Client, Role::Service, Role::Check]).filter(is_in_reach);
-        // A database that ticks would otherwise make a long hang as slow as its grace period is long.
         let idle = self.of(Role::Program).next().map(|_| self.time.waited - self.time.last_call);
-        let others = others.map(|time| time.max(idle.unwrap_or_default() / SLACK).min(limit));
+        let others = others.map(|time| with_slack(time, idle.unwrap_or_default()).min(limit));
         let Some(time) = own.into_iter().chain(others).min() else { return Ok(false) };
         self.jump(time)?;
         Ok(true)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Passed, Scheduler, Timer};
 use crate::ids::ProcessId;
 use crate::plan::Horizon;
-use crate::rules::Readiness;
+use crate::rules::Settling;
 use crate::runner::Point;
 
 /// A program may print that it is ready just before it is. So clients start at its next rest, or after
@@ -21,8 +21,7 @@ const PATIENCE_BEFORE_SIGNAL: Duration = Duration::from_secs(10);
 pub(super) struct Peers {
     /// How many steps all threads had taken when the program got ready.
     ready_at: Option<u64>,
-    /// When a program that listens counts as ready at the latest.
-    settles_at: Option<Duration>,
+    settling: Settling,
     may_start: bool,
     has_client_waiting: bool,
 }
@@ -48,8 +47,8 @@ impl Scheduler<'_, '_> {
         let Some(point) = points.iter().find(|point| point.clients.has_listener) else {
             return false;
         };
-        let end = *self.peers.settles_at.get_or_insert(self.clock.now + Readiness::TIME_TO_SETTLE);
-        point.clients.has_fixed_address || timer.is_none_or(|(_, until)| until > end)
+        let next_timer = timer.map(|(_, until)| until);
+        self.peers.settling.is_over(point.clients.has_fixed_address, self.clock.now, next_timer)
     }
 
     /// Keeps the first signal off while clients are at work. Says whether they may start from now on.
