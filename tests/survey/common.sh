@@ -52,18 +52,21 @@ fail() {
     exit 1
 }
 
-# expect VERDICT OPTION...: VERDICT is `pass`, or a pattern that the report of a violation has. Set `variant`
-# for a program's second search.
+# expect VERDICT OPTION...: VERDICT is `pass`, or a pattern that the report of a violation has. With `pass or `
+# before it, the violation may be missed. Set `variant` for a program's second search.
 expect() {
-    local status=0 report=$work/$name${variant:+-$variant}.txt
+    local status=0 verdict report=$work/$name${variant:+-$variant}.txt
     run "$CURFEW" explore --level processes ${JOBS:+--jobs "$JOBS"} "${@:2}" -- >"$report" 2>&1 || status=$?
     # A failure before any signal would be the fault of our own scripts.
-    if [[ $1 = pass && $status = 0 ]] || [[ $status = 1 && $(<"$report") =~ $'\nAfter '.*($1) ]]; then
-        echo "$name: $1, $(grep -oPm1 'sampled, \K[0-9,]+ \w+' "$report")"
+    if [[ $1 = pass* && $status = 0 ]]; then
+        verdict=pass
+    elif [[ $1 != pass && $status = 1 && $(<"$report") =~ $'\nAfter '.*(${1#pass or }) ]]; then
+        verdict=${BASH_REMATCH[1]}
     else
         cat "$report" >&2
         fail "expected \"$1\", and got status $status"
     fi
+    echo "$name: $verdict, $(grep -oPm1 'sampled, \K[0-9,]+ \w+' "$report")"
 }
 
 # make_pages FOLDER: for two-pages.sh.
