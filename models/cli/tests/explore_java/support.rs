@@ -75,7 +75,11 @@ pub const OTHERS: [Bug; 12] = [
 pub const LIBRARIES: [Bug; 3] = [
     bug("libraries.WithH2", &["`record` does not catch", "org.h2."], None),
     Bug { options: SAYS_GOODBYE, ..bug("libraries.WithLog4j", &["the check fails"], None) },
-    bug("libraries.WithNetty", &["is in exit(0)", "syncUninterruptibly"], JOINED),
+    // It listens, and its bug needs no request.
+    Bug {
+        options: &["--allow", "idle"],
+        ..bug("libraries.WithNetty", &["is in exit(0)", "syncUninterruptibly"], JOINED)
+    },
 ];
 
 /// The jars of each program that uses a library. Log4j has no hook if it finds the servlet API.
