@@ -63,5 +63,6 @@ fn the_classes_behind_a_start_class_are_the_users() {
     fs::write(at("manifest"), "Main-Class: launchers.Nested\nStart-Class: bugs.Transfer\n")
         .unwrap();
     run_tool("jar", &["cfm", "app.jar", "manifest", "launchers", "BOOT-INF"], folder.path());
-    finds_the_wrong_sum(&["-jar", at("app.jar").to_str().unwrap()], "BOOT-INF/classes/ of");
+    let jar = at("app.jar");
+    finds_the_wrong_sum(&["-jar", "-Dprofile=test", jar.to_str().unwrap()], "BOOT-INF/classes/ of");
 }

@@ -72,13 +72,13 @@ impl JavaCommand {
         let mut words = words.iter().map(text);
         let launcher = words.next().transpose()?.unwrap_or_default();
         let mut rest = Words::new(words.collect::<Result<_>>()?);
-        let mut options = Vec::new();
+        let (mut options, mut is_jar) = (Vec::new(), false);
         let (name, main) = loop {
             let word = rest.next()?.ok_or_else(no_main_class)?;
             let mut value = || rest.next()?.ok_or_else(no_main_class);
             if word == "-jar" {
-                let jar = value()?;
-                break (jar.clone(), vec![word, absolute(&jar)?]);
+                // It takes no value, and more options may come before the jar.
+                is_jar = true;
             } else if word == "-m" || word == "--module" {
                 let module = value()?;
                 break (module.clone(), vec![word, module]);
@@ -90,6 +90,8 @@ impl JavaCommand {
                 options.extend([word, value()?]);
             } else if word.starts_with('-') {
                 options.push(with_absolute_paths(word)?);
+            } else if is_jar {
+                break (word.clone(), vec!["-jar".into(), absolute(&word)?]);
             } else if is_source_file(&word, &options) {
                 break (word.clone(), vec![absolute(&word)?]);
             } else {
@@ -263,6 +265,14 @@ mod tests {
     }
 
     #[test]
+    fn options_may_come_between_the_flag_and_the_jar() {
+        let command = parse("java -jar -Dx=1 --add-opens a/b=c app.jar -Dy=2").unwrap();
+        assert_eq!(command.options, ["-Dx=1", "--add-opens", "a/b=c"]);
+        assert_eq!(command.class_path(), here("app.jar"));
+        assert_eq!((command.name, command.arguments), ("app.jar".into(), vec!["-Dy=2".into()]));
+    }
+
+    #[test]
     fn a_file_of_arguments_is_read_as_it_was_saved() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "\u{feff}# options\r\n-cp\t\"my lib\"\r\n\r\nMain\r\n").unwrap();
@@ -298,7 +308,7 @@ mod tests {
 
     #[test]
     fn a_command_with_no_main_class_is_refused() {
-        for line in ["java", "java -version", "java -cp", "java -jar"] {
+        for line in ["java", "java -version", "java -cp", "java -jar", "java -jar -ea"] {
             assert!(parse(line).unwrap_err().to_string().contains("no main class"), "{line}");
         }
     }
