@@ -71,3 +71,28 @@ pub(super) fn flush_in_exit() {
     _ = started.recv();
     await_flushes();
 }
+
+#[cfg(test)]
+#[test]
+fn the_end_waits_for_a_flush_under_way_and_not_for_one_that_is_over() {
+    let has_to_wait = || {
+        let end = thread::spawn(await_flushes);
+        while !end.is_finished() {
+            if FLUSHED.notify_all() > 0 {
+                return Some(end);
+            }
+            thread::yield_now();
+        }
+        None
+    };
+    want_flushes();
+    flush_after(|| {});
+    assert!(has_to_wait().is_none());
+
+    want_flushes();
+    FLUSHES.lock().writing += 1;
+    let end = has_to_wait().expect("a slow reader would lose the line");
+    FLUSHES.lock().writing -= 1;
+    FLUSHED.notify_all();
+    end.join().unwrap();
+}
