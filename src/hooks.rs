@@ -86,7 +86,7 @@ impl<P: Platform> Runtime<P> {
             Some(Starts::AllEnded)
         } else if !s.hooks.any_unstarted() {
             Some(Starts::AllStarted)
-        } else if !s.hooks.spare_worker && P::runner_stands_in_for_workers() {
+        } else if !s.hooks.spare_worker {
             Some(Starts::ShortOfWorkers)
         } else {
             None
@@ -144,7 +144,7 @@ impl<P: Platform> Runtime<P> {
     fn work(&self, is_worker: bool, cause: Cause) {
         let mut next = self.lock(|s| self.start_next(s, is_worker, cause));
         while let Some(hook) = next {
-            next = if is_worker && P::hooks_outlast_thread_locals() {
+            next = if is_worker {
                 self.run_with_thread_locals(hook, cause)
             } else {
                 self.run_to_death(&hook, cause)
@@ -152,7 +152,7 @@ impl<P: Platform> Runtime<P> {
         }
     }
 
-    /// Gives the next hook, which it has started.
+    /// For the runner, whose thread goes on. Gives the next hook, which it has started.
     fn run_to_death(&self, hook: &Identity, cause: Cause) -> Option<Identity> {
         let others_wait = P::act_as(hook, || {
             let has_failed = P::summarised(|| self.run_hook(hook, cause));
@@ -194,13 +194,9 @@ impl<P: Platform> Runtime<P> {
                 entry.hook = true;
                 s.hooks.running += 1;
             }
-            if !s.hooks.any_unstarted() {
+            // If no worker can be created, the runner stands in for it.
+            if !s.hooks.any_unstarted() || (is_new && !self.ensure_spare_worker(s, cause)) {
                 s.notify_all();
-            } else if is_new {
-                let has_worker = self.ensure_spare_worker(s, cause);
-                if !has_worker && P::runner_stands_in_for_workers() {
-                    s.notify_all();
-                }
             }
             if is_new {
                 return Some(hook);

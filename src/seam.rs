@@ -75,7 +75,7 @@ pub trait Platform: Sized + Send + Sync + 'static {
     fn act_as<R>(thread: &Identity, body: impl FnOnce() -> R) -> R;
 
     /// Runs `last` once the thread-locals of the calling thread have been destroyed. Only a thread
-    /// that [`spawn`](Self::spawn) made calls this, as the last thing in its [`act_as`](Self::act_as).
+    /// that [`spawn`](Self::spawn) made calls this, as the last thing in its last [`act_as`](Self::act_as).
     fn after_thread_locals(last: impl FnOnce() + 'static) {
         last();
     }
@@ -106,19 +106,6 @@ pub trait Platform: Sized + Send + Sync + 'static {
     /// can tell but by its memory and by destructors, and it rests on reference counts, which a model
     /// cannot see.
     fn sweeps_dropped_handles() -> bool {
-        false
-    }
-
-    /// Whether the thread that runs the sequence takes a hook itself when a worker has failed to
-    /// create the next worker. Otherwise that hook waits until a worker is free. It adds steps, so
-    /// it is off in models whose replay tokens were made without it.
-    fn runner_stands_in_for_workers() -> bool {
-        false
-    }
-
-    /// Whether the last hook that a worker runs stays alive until that worker's thread-locals have been
-    /// destroyed. The worker then looks for its next hook before the last one dies, and not after.
-    fn hooks_outlast_thread_locals() -> bool {
         false
     }
 

@@ -41,6 +41,8 @@ private structure Process where
   /-- For each body, the results of its operations so far. -/
   results : List (List String)
   flags : List Nat := []
+  /-- The hooks on workers whose code has returned. -/
+  returned : List Nat := []
   deriving DecidableEq, Hashable
 
 private def Process.done (p : Process) (body : Nat) : Nat := p.results[body]!.length
@@ -74,11 +76,18 @@ def wrongSteps : List (String × Spoiler) := [
 private def next (case : Case) (spoil : Spoiler) (p : Process) : List Process :=
   let become (states : List State) :=
     ((states.map (spoil p.pool)).filter (· ≠ p.pool)).map ({ p with pool := · })
-  let run (body : Nat) (atEnd : List State) :=
-    match case.bodies[body]![p.done body]? with
-    | some op => perform case p body op
-    | none => become atEnd
-  run 0 (steps case.faults p.pool) ++ p.pool.alive.flatMap fun hook => run hook [p.pool.die hook]
+  let run (body : Nat) (atEnd : List Process) :=
+    (case.bodies[body]![p.done body]?).elim atEnd (perform case p body)
+  let endOnWorker (hook : Nat) :=
+    if hook ∉ p.returned then
+      [{ p with pool := spoil p.pool (p.pool.free hook), returned := hook :: p.returned }]
+    else if hook ∈ p.pool.freeWorkers then []
+    else (become [p.pool.die hook]).map ({ · with returned := p.returned.erase hook })
+  run 0 (become (steps case.faults p.pool)) ++ p.pool.alive.flatMap fun hook =>
+    match p.pool.carriers.lookup hook with
+    | some (.workerOf last) => if last ∈ p.pool.alive then [] else run hook (endOnWorker hook)
+    | some .newWorker => run hook (endOnWorker hook)
+    | _ => run hook (become [p.pool.die hook])
 
 private def showCarrier : Carrier → String
   | .own | .newWorker => "a new thread"

@@ -153,14 +153,6 @@ impl Platform for Native {
         true
     }
 
-    fn runner_stands_in_for_workers() -> bool {
-        true
-    }
-
-    fn hooks_outlast_thread_locals() -> bool {
-        true
-    }
-
     #[inline]
     fn observe(event: Event<'_>) {
         match event {

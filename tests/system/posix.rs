@@ -210,10 +210,6 @@ impl Platform for Posix {
         }
     }
 
-    fn runner_stands_in_for_workers() -> bool {
-        true
-    }
-
     fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
         let process = process();
         let count = process.spawns.fetch_add(1, Ordering::Relaxed) + 1;

@@ -125,9 +125,11 @@ impl Platform for Sim {
         }
         let me = Self::current();
         let kept = with_task(|world, task| {
+            // A hook can also fail by returning an error, which shows only in its history.
+            let history = world.is_hook_worker(task).then(|| world.tasks[task].history());
             // `act_as` is about to leave the thread, which has to stay for its destructors.
             world.enter(task, &me);
-            (world.ids.fingerprint(&me), world.tasks[task].has_panicked)
+            (world.ids.fingerprint(&me), world.tasks[task].has_panicked, history)
         });
         FAREWELL.set(tasks::farewell(kept, last));
     }
@@ -137,17 +139,6 @@ impl Platform for Sim {
     }
 
     fn warn(_message: impl FnOnce() -> String) {}
-
-    fn runner_stands_in_for_workers() -> bool {
-        // It matters only if threads can fail.
-        with_session("the runtime", |session, _| {
-            let stands_in = session.spending.search.thread_faults && !session.runs_our_code();
-            if stands_in {
-                session.outdate(Format::One);
-            }
-            stands_in
-        })
-    }
 
     fn stops_at_empty_slots() -> bool {
         with_session("the runtime", |session, _| session.spending.search.late_slots)
@@ -182,6 +173,9 @@ impl Platform for Sim {
                 monitor.deaths = monitor.deaths.wrapping_add(fingerprint(thread));
             }),
             Event::Began(cause) => with_task(|world, _| world.cause = Some(fingerprint(&cause))),
+            Event::HookStarted(_) => {
+                with_session("the runtime", |session, _| session.outdate(Format::Two));
+            }
             Event::Unlocked(_) => with_task(|world, _| world.has_unlocked = true),
             Event::DeadlineArmed => with_task(|world, task| world.tasks[task].is_deadline = true),
             Event::LateSlot if !Self::stops_at_empty_slots() => {

@@ -233,6 +233,12 @@ theorem Reachable.sound (distinct : (hooksOf all).Nodup) (reached : Reachable fa
     · show s.runner.Fits faults all _
       generalize s.runner = r at fits
       cases r <;> first | exact fits | exact ⟨fits.1, fits.2.1, .tail _ fits.2.2⟩
+  | @free s hook _ ih =>
+    obtain ⟨⟨each, running, workers⟩, fits, spare, limits⟩ := ih
+    refine ⟨⟨each, running, workers⟩, ?_, spare, limits⟩
+    show s.runner.Fits faults all _
+    generalize s.runner = r at fits
+    cases r <;> exact fits
   | @die s hook _ alive ih =>
     obtain ⟨⟨each, running, workers⟩, fits, spare, limits⟩ := ih
     refine ⟨⟨fun h => ?_, ?_, workers⟩, ?_, spare, limits⟩

@@ -46,7 +46,7 @@ structure State where
   spareWorker : Bool := false
   /-- How many workers were created and have not yet called `start_next`. -/
   newWorkers : Nat := 0
-  /-- For each other worker that is about to call it, the hook that it has just run. -/
+  /-- For each other worker that is about to call it, the hook whose code has just returned. -/
   freeWorkers : List Nat := []
   /-- One entry for each start so far. -/
   started : List Nat := []
@@ -123,20 +123,18 @@ def runnerSteps (s : State) : List State :=
 /-- The pool's own steps. None of them needs a hook to do anything. -/
 def steps (s : State) : List State := runnerSteps faults s ++ workerSteps faults s
 
-def Carrier.isWorker : Carrier → Bool
-  | .newWorker | .workerOf _ => true
-  | .own | .runner => false
+/-- The code of a hook has returned. Its worker looks for the next hook before this one dies. -/
+def State.free (s : State) (hook : Nat) : State := { s with freeWorkers := hook :: s.freeWorkers }
 
-/-- The last step of a hook. Whoever carried it goes on working only if others wait to start. -/
+/-- The last step of a hook. If the runner carried it, that goes on working only if others wait to
+start. -/
 def State.die (s : State) (hook : Nat) : State :=
   let running := if hook ∈ s.awaited then s.running - 1 else s.running
-  let onWorker := (s.carriers.lookup hook).any Carrier.isWorker
   { s with
     alive := s.alive.erase hook
     awaited := s.awaited.erase hook
     running
     asleep := s.asleep ∧ ¬ (hook ∈ s.awaited ∧ running = 0 ∧ s.unstarted = [])
-    freeWorkers := if onWorker ∧ s.unstarted ≠ [] then hook :: s.freeWorkers else s.freeWorkers
     runner := if s.runner ≠ .runs hook then s.runner
       else if s.unstarted = [] then .awaitsStarts else .works }
 
@@ -146,6 +144,7 @@ inductive Reachable (stages : List Stage) : State → Prop
   | step {s s'} : Reachable stages s → s' ∈ steps faults s → Reachable stages s'
   | startByHand {s} hook : Reachable stages s → hook ∉ s.started →
     Reachable stages (s.admit hook .own)
+  | free {s} hook : Reachable stages s → Reachable stages (s.free hook)
   | die {s} hook : Reachable stages s → hook ∈ s.alive → Reachable stages (s.die hook)
   /-- Anything else that notifies the monitor, such as an interrupt. -/
   | notify {s} : Reachable stages s → Reachable stages { s with asleep := false }

@@ -88,7 +88,10 @@ fn an_execution_of_the_core_is_replayed_before_any_dialect() {
 #[test]
 fn a_deadlock_of_the_core_shows_its_cycle() {
     let folder = Folder::new().with("a", DEADLOCK);
-    let run = folder.run("curfew replay a s1-", 0);
+    let listed = folder.run("curfew outcomes a --engine exhaustive --json", 0).json();
+    let mut outcomes = listed["outcomes"].as_array().unwrap().iter();
+    let token = &outcomes.find(|outcome| outcome["end"] == "hang").unwrap()["token"];
+    let run = folder.run(&format!("curfew replay a {token}"), 0);
     run.says("h waits at a:10 for monitor m, held by main").says("cycle: main → h → main");
 }
 

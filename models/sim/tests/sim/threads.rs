@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::hint::black_box;
+use std::sync::Arc;
 
 use curfew_sim::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use curfew_sim::{Model, Runtime, record, thread};
@@ -136,6 +137,52 @@ fn the_end_of_the_process_can_cut_a_thread_locals_destructor_short() {
         thread::spawn(|| BUFFER.with(|_| {}));
     });
     assert_endings(&verdict, &[": 0", "a: 0", "a b: 0"]);
+}
+
+#[test]
+fn a_stage_waits_for_the_thread_locals_of_its_hooks() {
+    ends(&["flushed: 0"], |rt| {
+        curfew_sim::thread_local!(static BUFFER: Buffer = Buffer(vec!["flushed"]));
+        rt.add_hook("hook", |_| BUFFER.with(|_| {})).unwrap();
+    });
+    for model in [Model::exhaustive(), Model::pct(100, 0)] {
+        let verdict = model.explore(|rt| {
+            thread_local!(static BUFFER: Buffer = Buffer(vec!["flushed"]));
+            for name in ["one", "other"] {
+                rt.add_hook(name, |_| BUFFER.with(|_| {})).unwrap();
+            }
+        });
+        assert_endings(&verdict, &["flushed: 0", "flushed flushed: 0"]);
+    }
+}
+
+#[test]
+fn a_hooks_thread_local_whose_destructor_blocks_is_a_hang() {
+    struct Stuck;
+    impl Drop for Stuck {
+        fn drop(&mut self) {
+            let (_kept, never) = curfew_sim::sync::mpsc::channel::<()>();
+            _ = never.recv();
+        }
+    }
+    for model in engines() {
+        let verdict = model.allow_hangs().explore(|rt| {
+            curfew_sim::thread_local!(static STUCK: Stuck = Stuck);
+            rt.add_hook("hook", |_| STUCK.with(|_| {})).unwrap();
+        });
+        assert_endings(&verdict, &[": hang"]);
+    }
+}
+
+#[test]
+fn a_hooks_failure_is_remembered_while_its_thread_locals_are_destroyed() {
+    ends(&[": 0", ": 1"], |rt| {
+        let is_full = Arc::new(AtomicBool::new(false));
+        let seen = Arc::clone(&is_full);
+        let save = move |_| if seen.swap(true, SeqCst) { Err("full") } else { Ok(()) };
+        rt.add_fallible_hook("save", save).unwrap();
+        rt.add_hook("fill", move |_| is_full.store(true, SeqCst)).unwrap();
+    });
 }
 
 #[test]

@@ -58,14 +58,8 @@ fn a_stored_token_with_no_checksum_is_refused_where_its_writer_took_other_steps(
     assert_eq!(formats_that_replay(Model::exhaustive(), panics), [false, true]);
     let exits = |_: &Runtime| LOGGED.with(|_| ());
     assert_eq!(formats_that_replay(Model::exhaustive().kept_main(), exits), [false, true]);
-    let lacks_workers = |rt: &Runtime| {
-        curfew_sim::engine::starve();
-        for name in ["a", "b"] {
-            rt.add_hook(name, |_| ()).unwrap();
-        }
-    };
-    let faults = Model::exhaustive().kept_main().thread_faults();
-    assert_eq!(formats_that_replay(faults, lacks_workers), [false, true]);
+    let has_hook = |rt: &Runtime| drop(rt.add_hook("hook", |_| ()));
+    assert_eq!(formats_that_replay(Model::exhaustive(), has_hook), [false, false]);
     let opens = |_: &Runtime| drop(Mutex::new(0).into_inner());
     assert_eq!(formats_that_replay(Model::exhaustive(), opens), [false, false]);
 }

@@ -135,6 +135,10 @@ impl World {
         id
     }
 
+    pub fn is_hook_worker(&self, task: usize) -> bool {
+        self.tasks[task].name == HOOK_WORKER
+    }
+
     pub fn spawn(&mut self, parent: usize, name: &str, is_ours: bool) -> usize {
         let is_clean_worker = self.forgets_workers && name == HOOK_WORKER;
         // A worker hands the cause to each hook.
