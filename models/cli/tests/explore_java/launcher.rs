@@ -53,6 +53,21 @@ fn the_package_of_a_source_file_is_the_users() {
 
 #[test]
 #[ignore = "needs a JDK"]
+fn a_package_under_com_sun_can_be_the_users() {
+    let folder = TempDir::new().unwrap();
+    let text = fs::read_to_string(source("bugs.Transfer")).unwrap();
+    fs::write(
+        folder.path().join("Transfer.java"),
+        text.replace("package bugs", "package com.sun.bank"),
+    )
+    .unwrap();
+    run_tool("javac", &["-d", ".", "Transfer.java"], folder.path());
+    let classes = folder.path().to_str().unwrap();
+    finds_the_wrong_sum(&["-cp", classes, "com.sun.bank.Transfer"], classes);
+}
+
+#[test]
+#[ignore = "needs a JDK"]
 fn the_classes_behind_a_start_class_are_the_users() {
     let folder = TempDir::new().unwrap();
     let at = |name| folder.path().join(name);

@@ -8,6 +8,7 @@ use std::{env, fmt, fs};
 
 use crate::class_path::{Container, open_class_path, open_module_path};
 use crate::command::JavaCommand;
+use crate::scope::is_jdk;
 use crate::source_file;
 
 /// Where Spring Boot keeps the application in a jar and in a war.
@@ -77,6 +78,7 @@ pub(crate) fn find(command: &JavaCommand, main_class: &str) -> Vec<Part> {
     let main = match (command.source_file(), home) {
         (Some(file), _) => of_source(file),
         (None, Some(home)) => vec![of_home(containers.remove(home), main_class)],
+        (None, None) if is_jdk(main_class) => Vec::new(),
         (None, None) => vec![Part::Package(package_of(main_class).into())],
     };
     // A build tool gives each module of the project as a folder, and each library as a jar.
@@ -207,6 +209,12 @@ mod tests {
         let classes = "org.apache.a.db.Store org.apache.b.Pool";
         let own = project.own("java -jar ~/all.jar", "org.apache.a.cli.Main", classes);
         assert_eq!(own, ["org.apache.a.db.Store"]);
+    }
+
+    #[test]
+    fn a_tool_of_the_jdk_has_no_code_of_the_users() {
+        let main = "sun.net.httpserver.simpleserver.Main";
+        assert!(Project::new().own("java -cp ~/none -m jdk.httpserver", main, main).is_empty());
     }
 
     #[test]

@@ -1,11 +1,9 @@
 //! Which classes threads are switched in.
 
 use curfew_report::suite::{Error, Result, Section};
+use curfew_stacks::JDK_PREFIXES;
 
 use crate::own_code::Part;
-
-/// The JDK's own code is trusted, and runs without a switch unless it blocks.
-pub(crate) const JDK: [&str; 6] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "curfew.Clock"];
 
 /// How closely the threads are followed in a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +23,13 @@ pub(crate) struct Scope {
     is_narrowed: bool,
 }
 
+/// The JDK's own code is trusted, and runs without a switch unless it blocks. So does the agent's class.
+pub(crate) fn jdk_prefixes() -> impl Iterator<Item = &'static str> {
+    JDK_PREFIXES.iter().copied().chain(["curfew.Clock"])
+}
+
 pub(crate) fn is_jdk(class: &str) -> bool {
-    JDK.iter().any(|prefix| class.starts_with(prefix))
+    jdk_prefixes().any(|prefix| class.starts_with(prefix))
 }
 
 /// The name of a package or a class, from what the user typed.
@@ -92,6 +95,22 @@ mod tests {
         assert_eq!(scope.depth("com.shopping.Cart"), Depth::Synchronising);
         assert_eq!(scope.depth("java.util.Timer"), Depth::Blocking);
         assert_eq!(scope.depth("Store"), Depth::Full);
+    }
+
+    #[test]
+    fn the_jdk_shares_javax_and_com_sun_with_others() {
+        let scope = Scope::whole(vec![Part::Package(package("com.sun.enterprise").unwrap())]);
+        assert_eq!(scope.depth("com.sun.enterprise.v3.server.AppServerStartup"), Depth::Full);
+        for library in
+            ["javax.servlet.http.HttpServlet", "com.sun.jna.Native", "com.sun.xml.ws.Closeable"]
+        {
+            assert_eq!(scope.depth(library), Depth::Synchronising, "{library}");
+        }
+        for class in
+            ["javax.sql.DataSource", "com.sun.proxy.$Proxy0", "com.sun.net.httpserver.Filter"]
+        {
+            assert_eq!(scope.depth(class), Depth::Blocking, "{class}");
+        }
     }
 
     #[test]

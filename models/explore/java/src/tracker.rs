@@ -13,7 +13,7 @@ use crate::jdk::{self, JdkBreakpoints, JdkEvent};
 use crate::jvm::Jvm;
 use crate::places::{Places, is_users};
 use crate::refusal::{Refusal, Result};
-use crate::scope::{JDK, Scope};
+use crate::scope::{Scope, jdk_prefixes};
 use crate::services::Services;
 use crate::setup::{Java, STEP_TIME};
 use crate::threads::{State, Threads};
@@ -153,8 +153,8 @@ impl<'a> Tracker<'a> {
         if let (Some(scope), vm) = (self.scope.filter(|_| is_due), &mut self.jvm.vm) {
             self.has_started_up = true;
             self.jdk.clear(vm, JdkEvent::Wrote)?;
-            let patterns = JDK.map(|prefix| format!("{prefix}*"));
-            vm.report_loading_except(&patterns.each_ref().map(String::as_str))?;
+            let patterns: Vec<_> = jdk_prefixes().map(|prefix| format!("{prefix}*")).collect();
+            vm.report_loading_except(&Vec::from_iter(patterns.iter().map(String::as_str)))?;
             let classes = vm.classes()?;
             self.breakpoints.add(vm, scope, &self.java.outline_cache, &classes)?;
         }

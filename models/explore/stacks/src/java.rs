@@ -5,21 +5,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::own::Here;
-use crate::{Frame, MonitorWait};
+use crate::{Frame, JDK_PREFIXES, MonitorWait};
 
 const MAX_ENTRIES: usize = 100_000;
 
-const JDK: &str = "java. javax. jdk. sun. com.sun.";
-
 /// These are the user's all the same if their source is in the current folder.
 const LIBRARIES: &str = "akka. ch.qos. clojure. com.amazonaws. com.fasterxml. com.google. com.mongodb. \
-    com.mysql. com.rabbitmq. com.zaxxer. groovy. io.grpc. io.helidon. io.javalin. io.ktor. io.lettuce. \
-    io.micrometer. io.micronaut. io.netty. io.opentelemetry. io.quarkus. io.reactivex. io.smallrye. \
-    io.undertow. io.vertx. jakarta. kotlin. kotlinx. liquibase. okhttp3. okio. oracle. org.apache. \
-    org.aspectj. org.codehaus. org.eclipse. org.flywaydb. org.glassfish. org.h2. org.hibernate. \
-    org.hsqldb. org.jboss. org.jooq. org.junit. org.mariadb. org.mybatis. org.postgresql. org.quartz. \
-    org.slf4j. org.springframework. org.sqlite. org.xnio. org.yaml. reactor. redis.clients. scala. \
-    software.amazon.";
+    com.mysql. com.rabbitmq. com.sun. com.zaxxer. groovy. io.grpc. io.helidon. io.javalin. io.ktor. \
+    io.lettuce. io.micrometer. io.micronaut. io.netty. io.opentelemetry. io.quarkus. io.reactivex. \
+    io.smallrye. io.undertow. io.vertx. jakarta. javax. kotlin. kotlinx. liquibase. okhttp3. okio. \
+    oracle. org.apache. org.aspectj. org.codehaus. org.eclipse. org.flywaydb. org.glassfish. org.h2. \
+    org.hibernate. org.hsqldb. org.jboss. org.jooq. org.junit. org.mariadb. org.mybatis. org.postgresql. \
+    org.quartz. org.slf4j. org.springframework. org.sqlite. org.xnio. org.yaml. reactor. redis.clients. \
+    scala. software.amazon.";
 
 pub(crate) fn own_frame(dump: &str, thread: i32, here: &Here) -> Option<Frame> {
     let lines: Vec<_> = dump.lines().collect();
@@ -27,12 +25,12 @@ pub(crate) fn own_frame(dump: &str, thread: i32, here: &Here) -> Option<Frame> {
     // A virtual thread's frames follow those of its carrier.
     let lines =
         lines.rsplit(|line| line.trim_start().starts_with("Mounted virtual thread")).next()?;
-    let frames: Vec<_> =
-        lines.iter().copied().filter_map(frame).filter(|f| !is_in(f, JDK)).collect();
+    let frames = lines.iter().copied().filter_map(frame);
+    let frames: Vec<_> = frames.filter(|f| !is_in(f, JDK_PREFIXES.iter().copied())).collect();
     let sources = files_named_in(&frames, &here.0);
     here.prefer(frames.into_iter().filter_map(|frame| match source(&frame, &sources) {
         Some(file) => Some(Frame { file: Some(file.clone()), ..frame }),
-        None => (!is_in(&frame, LIBRARIES)).then_some(frame),
+        None => (!is_in(&frame, LIBRARIES.split(' '))).then_some(frame),
     }))
 }
 
@@ -101,8 +99,8 @@ fn frame(line: &str) -> Option<Frame> {
     (!is_generated).then(|| Frame { function: function.into(), file, line })
 }
 
-fn is_in(frame: &Frame, packages: &str) -> bool {
-    packages.split(' ').any(|package| frame.function.starts_with(package))
+fn is_in<'a>(frame: &Frame, mut packages: impl Iterator<Item = &'a str>) -> bool {
+    packages.any(|package| frame.function.starts_with(package))
 }
 
 /// The file that declares the frame's package. Its folder need not be named after that.
