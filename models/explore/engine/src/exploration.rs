@@ -51,9 +51,10 @@ impl<'a> Exploration<'a> {
     }
 
     pub fn do_clients_miss(&self) -> bool {
+        let around = self.surroundings();
         !self.settings.clients.is_empty()
             && !self.settings.allows_idle
-            && self.surroundings().is_idle_server()
+            && (around.is_idle_server() || around.missed_address().is_some())
     }
 
     /// Runs each job on a thread of its own, and gives what one of them has found.

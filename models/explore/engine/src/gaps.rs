@@ -28,7 +28,14 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
         {
             add(verdict, vec![advice]);
         }
-        if around.is_idle_server() && !settings.allows_idle {
+        if let Some(address) = around.missed_address().filter(|_| !settings.allows_idle) {
+            let advice = "Give `--after` a line that the program prints once it listens there, or have \
+                          the client try again.";
+            add(
+                format!("The client called {address} before the program listened there"),
+                vec![advice.into()],
+            );
+        } else if around.is_idle_server() && !settings.allows_idle {
             let (verdict, advice) = if settings.clients.is_empty() {
                 (
                     "The program listened and had no client, so no request was at stake",
@@ -38,7 +45,8 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
             } else {
                 (
                     "The client never connected to the program, so no request was at stake",
-                    "See that it calls the program's address and port, with no proxy.",
+                    "See that it calls the program's address and port, with no proxy. If that port opens \
+                     late, give `--after`.",
                 )
             };
             add(
@@ -161,7 +169,9 @@ pub(crate) fn not_covered(
             format!("this is shard {}, and the others have the other places", settings.shard),
         ));
     }
-    if around.is_idle_server() {
+    if let Some(address) = around.missed_address() {
+        rows.push(("requests", format!("those to {address} came before it was open")));
+    } else if around.is_idle_server() {
         rows.push(("requests", "the program listened, and no client came".into()));
     }
     if !around.refused_calls.is_empty() {

@@ -94,7 +94,7 @@ impl<'a> Job<'a> {
         self.exploration.tally.budget.deadline_to_explain(took)
     }
 
-    /// Clients that have had their turn and called nobody will do no better in another execution.
+    /// Clients that have had their turn and missed the program will do no better in another execution.
     pub fn end_if_clients_miss(&self) {
         if self.exploration.do_clients_miss() {
             self.exploration.tally.end();

@@ -16,6 +16,8 @@ const MAX_CALLS: usize = 8;
 pub(crate) struct Surroundings {
     pub has_listened: bool,
     pub has_client: bool,
+    called_early: BTreeSet<String>,
+    called_in_time: BTreeSet<String>,
     /// The addresses that the sandbox has kept the program from.
     pub refused_calls: BTreeSet<String>,
     /// The machine's paths that the program has changed.
@@ -35,6 +37,8 @@ impl Surroundings {
         let checked = details.checked.as_ref();
         self.has_listened |= observed.has_listened;
         self.has_client |= observed.has_client;
+        self.called_early.extend(observed.called_early.iter().cloned());
+        self.called_in_time.extend(observed.called_in_time.iter().cloned());
         if self.is_idle_server() && self.last_output.is_none() {
             self.last_output = last_lines("One run", &details.output.text());
         }
@@ -55,5 +59,10 @@ impl Surroundings {
 
     pub fn is_idle_server(&self) -> bool {
         self.has_listened && !self.has_client
+    }
+
+    /// An address that clients have only ever called before the program listened there.
+    pub fn missed_address(&self) -> Option<&String> {
+        self.called_early.difference(&self.called_in_time).next()
     }
 }

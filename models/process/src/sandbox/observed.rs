@@ -24,6 +24,10 @@ pub struct Observed {
     pub has_listened: bool,
     /// Whether anything connected to it before the first signal, or it took work from a client's file.
     pub has_client: bool,
+    /// The program's addresses that a client called before the program listened there, such as `port 80`.
+    pub called_early: BTreeSet<String>,
+    /// Those that a client called after that, and before the first signal.
+    pub called_in_time: BTreeSet<String>,
     /// Whether the processes were killed because the deadline had come.
     pub is_out_of_time: bool,
     /// The paths that have to be writable for the execution to count.

@@ -45,6 +45,16 @@ fn clients_wait_a_little_for_a_fixed_port_and_then_make_do_with_any() {
 }
 
 #[test]
+fn a_client_that_reaches_only_the_port_that_opens_first_gives_no_pass() {
+    let explore = |client, status| {
+        let options = EXPLORE.replace("shop order 1 && shop order 2", client);
+        with_shop(&Folder::new(), &format!("{options} --runs 200 -- shop admin"), status)
+    };
+    explore("shop ping; shop order 1", 3).says("called port 18401 before");
+    explore("shop ping; until shop order 1; do sleep 2; done", 1).says("the check fails");
+}
+
+#[test]
 fn a_request_in_flight_is_shown() {
     let options = "--with 'shop database' --client 'shop order 1' --check '! shop stored | grep -q . || grep -q ^order'";
     with_shop(&Folder::new(), &format!("curfew explore {options} -- shop fixed"), 1)

@@ -11,6 +11,7 @@ mod calls;
 mod files;
 mod listener;
 mod network;
+mod openings;
 mod rename;
 mod servers;
 mod times;

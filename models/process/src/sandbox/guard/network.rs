@@ -16,6 +16,7 @@ use super::caller::Caller;
 use super::calls::NetworkCall;
 use super::files::{Effect, Files};
 use super::listener::Answer;
+use super::openings::Openings;
 use super::servers::Servers;
 use crate::sandbox::layout::Layer;
 use crate::sandbox::observed::{Denial, Observed};
@@ -60,6 +61,7 @@ pub(super) struct Network<'a> {
     /// The ports that have been asked for by number.
     fixed_ports: HashSet<u16>,
     servers: Servers,
+    openings: Openings,
     /// The paths of the Unix sockets that the execution has made.
     own_paths: HashSet<PathBuf>,
     /// Whoever calls one of these is no client of the program's.
@@ -79,6 +81,7 @@ impl<'a> Network<'a> {
             has_fixed_address: false,
             fixed_ports: HashSet::new(),
             servers: Servers::new(is_private(setup)),
+            openings: Openings::default(),
             own_paths: HashSet::new(),
             of_services: HashSet::new(),
         }
@@ -104,7 +107,9 @@ impl<'a> Network<'a> {
                     caller.descriptor(socket).and_then(|it| TcpListener::from(it).local_addr());
                 self.has_fixed_address |= caller.role == Role::Program
                     && address.as_ref().map_or(true, |at| self.fixed_ports.contains(&at.port()));
-                self.note_server(caller, socket, address.ok().map(Address::Internet));
+                let address = address.ok().map(Address::Internet);
+                address.iter().for_each(|address| self.note_open(caller, address, seen));
+                self.note_server(caller, socket, address);
                 *self.listeners.entry(caller.role).or_default() += 1;
                 seen.has_listened |= caller.role == Role::Program;
                 return Ok(Answer::Continue);
@@ -125,6 +130,10 @@ impl<'a> Network<'a> {
                     self.fixed_ports.insert(at.port());
                 }
                 if answer == Answer::Continue {
+                    // `listen` learns only an Internet address.
+                    if !matches!(address, Address::Internet(_)) {
+                        self.note_open(caller, &address, seen);
+                    }
                     self.note_server(caller, socket, Some(address));
                 }
                 return Ok(answer);
@@ -155,6 +164,12 @@ impl<'a> Network<'a> {
         let is_of_internet = matches!(address, Address::Internet(_));
         self.is_used |= is_of_internet;
         self.has_client_called |= is_of_internet && caller.role == Role::Client;
+        if caller.role == Role::Client
+            && !self.is_signalled
+            && let Some(name) = address.local_name()
+        {
+            self.openings.note_call(name, seen);
+        }
         if !is_own {
             return Ok(self.reach_out(address, seen));
         }
@@ -170,6 +185,12 @@ impl<'a> Network<'a> {
             !is_local(at) && !at.ip().is_multicast()
         } else {
             at.port() != 0 && self.servers.is_a_strangers(at.port())
+        }
+    }
+
+    fn note_open(&mut self, caller: Caller, address: &Address, seen: &mut Observed) {
+        if let Some(name) = address.local_name().filter(|_| caller.role == Role::Program) {
+            self.openings.note_open(name, seen);
         }
     }
 
@@ -224,6 +245,16 @@ impl<'a> Network<'a> {
 }
 
 impl Address {
+    /// What a report calls it, if it is on this machine.
+    fn local_name(&self) -> Option<String> {
+        match self {
+            Self::Internet(at) => is_local(at).then(|| format!("port {}", at.port())),
+            Self::Path(path) => Some(path.display().to_string()),
+            Self::Abstract(name) => Some(format!("@{}", String::from_utf8_lossy(name))),
+            Self::Kernel | Self::OtherFamily(_) => None,
+        }
+    }
+
     /// A server at the wildcard is called at a loopback address.
     fn without_host(self) -> Self {
         match self {

@@ -3,6 +3,7 @@
 //!
 //! The server answers before it has stored an order, and TERM ends it at once. With `fixed` it stores
 //! the order first, and with `once` it then ends. With `late`, it first listens at some other port.
+//! With `admin` that port is fixed, and `ping` calls it.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
@@ -11,6 +12,7 @@ use std::{env, thread};
 
 const SERVER: &str = "127.0.0.1:18401";
 const DATABASE: &str = "127.0.0.1:18402";
+const ADMIN: &str = "127.0.0.1:18403";
 
 fn main() -> io::Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
@@ -25,6 +27,12 @@ fn main() -> io::Result<()> {
             let _other = TcpListener::bind("127.0.0.1:0")?;
             thread::sleep(Duration::from_millis(milliseconds.parse().unwrap()));
             serve(true, usize::MAX)
+        }
+        ["ping"] => TcpStream::connect(ADMIN).map(drop),
+        ["admin"] => {
+            let _admin = TcpListener::bind(ADMIN)?;
+            thread::sleep(Duration::from_secs(5));
+            serve(false, usize::MAX)
         }
         _ => serve(false, usize::MAX),
     }
