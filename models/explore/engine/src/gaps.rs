@@ -53,6 +53,13 @@ pub(crate) fn reasons_for_no_pass(exploration: &Exploration, coverage: &Coverage
                 verdict.into(),
                 around.last_output.iter().cloned().chain([advice.into()]).collect(),
             );
+        } else if let Some(port) = around.vacant_port().filter(|_| !settings.allows_idle) {
+            let advice = "Correct the port, or give `--after` if it opens late. If the client does without \
+                          it, give `--allow idle`.";
+            add(
+                format!("The client called {port}, and nobody listened there"),
+                vec![advice.into()],
+            );
         }
     }
     if let Some(complaint) = around.complaint.as_ref().filter(|_| !around.has_passed_quietly) {
@@ -173,6 +180,8 @@ pub(crate) fn not_covered(
         rows.push(("requests", format!("those to {address} came before it was open")));
     } else if around.is_idle_server() {
         rows.push(("requests", "the program listened, and no client came".into()));
+    } else if let Some(port) = around.vacant_port() {
+        rows.push(("requests", format!("nobody listened for those to {port}")));
     }
     if !around.refused_calls.is_empty() {
         let addresses = Vec::from_iter(around.refused_calls.iter().cloned()).join(", ");

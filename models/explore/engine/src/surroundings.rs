@@ -17,6 +17,7 @@ pub(crate) struct Surroundings {
     pub has_listened: bool,
     pub has_client: bool,
     called_early: BTreeSet<String>,
+    called_vacant: BTreeSet<String>,
     called_in_time: BTreeSet<String>,
     /// The addresses that the sandbox has kept the program from.
     pub refused_calls: BTreeSet<String>,
@@ -38,6 +39,7 @@ impl Surroundings {
         self.has_listened |= observed.has_listened;
         self.has_client |= observed.has_client;
         self.called_early.extend(observed.called_early.iter().cloned());
+        self.called_vacant.extend(observed.called_vacant.iter().cloned());
         self.called_in_time.extend(observed.called_in_time.iter().cloned());
         if self.is_idle_server() && self.last_output.is_none() {
             self.last_output = last_lines("One run", &details.output.text());
@@ -64,5 +66,10 @@ impl Surroundings {
     /// An address that clients have only ever called before the program listened there.
     pub fn missed_address(&self) -> Option<&String> {
         self.called_early.difference(&self.called_in_time).next()
+    }
+
+    /// A port that clients have only ever found closed. A later execution may yet see it open.
+    pub fn vacant_port(&self) -> Option<&String> {
+        self.called_vacant.difference(&self.called_in_time).next()
     }
 }

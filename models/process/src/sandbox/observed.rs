@@ -26,7 +26,9 @@ pub struct Observed {
     pub has_client: bool,
     /// The program's addresses that a client called before the program listened there, such as `port 80`.
     pub called_early: BTreeSet<String>,
-    /// Those that a client called after that, and before the first signal.
+    /// The ports that a client tried to connect to while nobody listened there.
+    pub called_vacant: BTreeSet<String>,
+    /// The addresses that a client called once they were open. All three end at the first signal.
     pub called_in_time: BTreeSet<String>,
     /// Whether the processes were killed because the deadline had come.
     pub is_out_of_time: bool,

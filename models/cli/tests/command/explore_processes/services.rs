@@ -55,6 +55,17 @@ fn a_client_that_reaches_only_the_port_that_opens_first_gives_no_pass() {
 }
 
 #[test]
+fn a_client_that_calls_a_port_which_never_opens_gives_no_pass() {
+    let explore = |options: &str, status| {
+        with_shop(&Folder::new(), &format!("curfew explore {options} --runs 60 -- shop"), status)
+    };
+    let vacant = "--client 'shop ping; shop order 1' --with 'shop database'";
+    explore(vacant, 3).says("called port 18403, and nobody listened");
+    explore(&format!("{vacant} --allow idle"), 0).says("nobody listened for those to port 18403");
+    explore("--client 'shop metric; shop order 1' --with 'shop database'", 0);
+}
+
+#[test]
 fn a_request_in_flight_is_shown() {
     let options = "--with 'shop database' --client 'shop order 1' --check '! shop stored | grep -q . || grep -q ^order'";
     with_shop(&Folder::new(), &format!("curfew explore {options} -- shop fixed"), 1)

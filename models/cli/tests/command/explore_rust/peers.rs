@@ -64,6 +64,8 @@ fn peers_that_do_not_work_give_no_pass() {
     run("explore --client true", 3).says("never connected");
     run("explore --client 'shop order 1' -- late 5000", 3).says("called port 18401 before");
     run("explore --client 'shop ping; shop order 1' -- admin", 3).says("called port 18401 before");
+    run("explore --with 'shop database' --client 'shop ping; shop order 1' --runs 60 -- fixed", 3)
+        .says("called port 18403, and nobody listened");
     run("explore --with 'shop database' --client 'shop order 1' --runs 2 -- late 900", 3)
         .says("ended too soon");
     run("explore --client 'shop order 1' -- stored", 3).says("had never listened");

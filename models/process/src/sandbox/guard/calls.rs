@@ -79,11 +79,13 @@ pub(super) enum NetworkCall {
     },
     /// A connection, or a datagram with an address.
     Reach {
+        socket: i32,
         address: u64,
         length: u64,
     },
     /// The same, with the address and its length at the start of this header.
     ReachWith {
+        socket: i32,
         header: u64,
     },
 }
@@ -158,8 +160,8 @@ fn link(from: Target, to: Target) -> Call {
     Call::File(FileCall::Link { from, to })
 }
 
-fn reach(address: u64, length: u64) -> Call {
-    Call::Network(NetworkCall::Reach { address, length })
+fn reach(socket: u64, address: u64, length: u64) -> Call {
+    Call::Network(NetworkCall::Reach { socket: socket as i32, address, length })
 }
 
 const SHARES: Call = Call::Unconfined("uses the machine's shared memory, semaphores or queues");
@@ -218,10 +220,10 @@ pub(super) const TABLE: &[Row] = {
         (SYS_FILE_SETATTR, Always, |a| change(flagged(a[0], a[1], a[4]))),
         (libc::SYS_bind, Always, |a| Call::Network(NetworkCall::Bind { socket: a[0] as i32, address: a[1], length: a[2] })),
         (libc::SYS_listen, Always, |a| Call::Network(NetworkCall::Listen { socket: a[0] as i32 })),
-        (libc::SYS_connect, Always, |a| reach(a[1], a[2])),
-        (libc::SYS_sendto, Given(5), |a| reach(a[4], a[5])),
-        (libc::SYS_sendmsg, Confined, |a| Call::Network(NetworkCall::ReachWith { header: a[1] })),
-        (libc::SYS_sendmmsg, Confined, |a| Call::Network(NetworkCall::ReachWith { header: a[1] })),
+        (libc::SYS_connect, Always, |a| reach(a[0], a[1], a[2])),
+        (libc::SYS_sendto, Given(5), |a| reach(a[0], a[4], a[5])),
+        (libc::SYS_sendmsg, Confined, |a| Call::Network(NetworkCall::ReachWith { socket: a[0] as i32, header: a[1] })),
+        (libc::SYS_sendmmsg, Confined, |a| Call::Network(NetworkCall::ReachWith { socket: a[0] as i32, header: a[1] })),
         (libc::SYS_io_uring_setup, Confined, |_| Call::Unavailable),
         (libc::SYS_kill, Landlocked, |a| Call::Kill { process: a[0] as i32, signal: a[1] as i32 }),
         (libc::SYS_shmget, Confined, |_| SHARES),

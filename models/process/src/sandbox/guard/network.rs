@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 use nix::libc::{self, AT_FDCWD};
+use nix::sys::socket::{SockType, getsockopt, sockopt};
 use nix::sys::stat::fstat;
 
 use super::caller::Caller;
@@ -100,7 +101,7 @@ impl<'a> Network<'a> {
         files: &mut Files,
         seen: &mut Observed,
     ) -> nix::Result<Answer> {
-        let (address, length) = match call {
+        let (socket, address, length) = match call {
             NetworkCall::Listen { socket } => {
                 self.is_used = true;
                 let address =
@@ -138,9 +139,9 @@ impl<'a> Network<'a> {
                 }
                 return Ok(answer);
             }
-            NetworkCall::Reach { address, length } => (address, length),
-            NetworkCall::ReachWith { header } => {
-                (caller.read_word(header)?, caller.read_word(header + 8)?)
+            NetworkCall::Reach { socket, address, length } => (socket, address, length),
+            NetworkCall::ReachWith { socket, header } => {
+                (socket, caller.read_word(header)?, caller.read_word(header + 8)?)
             }
         };
         let address = read_address(caller, address, length, true)?;
@@ -168,6 +169,14 @@ impl<'a> Network<'a> {
             && !self.is_signalled
             && let Some(name) = address.local_name()
         {
+            // A datagram, such as a metric, is often sent to nobody on purpose.
+            if let Address::Internet(to) = &address
+                && !is_own
+                && self.servers.is_vacant(to.port())
+                && is_stream(caller, socket)
+            {
+                seen.called_vacant.insert(name.clone());
+            }
             self.openings.note_call(name, seen);
         }
         if !is_own {
@@ -189,8 +198,8 @@ impl<'a> Network<'a> {
     }
 
     fn note_open(&mut self, caller: Caller, address: &Address, seen: &mut Observed) {
-        if let Some(name) = address.local_name().filter(|_| caller.role == Role::Program) {
-            self.openings.note_open(name, seen);
+        if let Some(name) = address.local_name() {
+            self.openings.note_open(name, caller.role, seen);
         }
     }
 
@@ -266,6 +275,12 @@ impl Address {
 
 fn is_private(setup: &Setup) -> bool {
     setup.confinement == Confinement::Namespaces && !setup.has_host_network
+}
+
+fn is_stream(caller: Caller, socket: i32) -> bool {
+    caller
+        .descriptor(socket)
+        .is_ok_and(|it| getsockopt(&it, sockopt::SockType) == Ok(SockType::Stream))
 }
 
 fn is_local(address: &SocketAddr) -> bool {

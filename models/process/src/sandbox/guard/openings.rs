@@ -1,8 +1,9 @@
-//! Notes whether a client calls each of the program's addresses before or after that is open.
+//! Notes whether a client calls each address before or after that is open.
 
 use std::collections::HashSet;
 
 use crate::sandbox::observed::Observed;
+use crate::sandbox::protocol::Role;
 
 /// An address is known by its name in a report.
 #[derive(Default)]
@@ -13,8 +14,10 @@ pub(super) struct Openings {
 }
 
 impl Openings {
-    pub fn note_open(&mut self, address: String, seen: &mut Observed) {
-        seen.called_early.extend(self.called_in_vain.take(&address));
+    pub fn note_open(&mut self, address: String, role: Role, seen: &mut Observed) {
+        if role == Role::Program {
+            seen.called_early.extend(self.called_in_vain.take(&address));
+        }
         self.open.insert(address);
     }
 

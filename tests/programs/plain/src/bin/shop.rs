@@ -3,10 +3,10 @@
 //!
 //! The server answers before it has stored an order, and TERM ends it at once. With `fixed` it stores
 //! the order first, and with `once` it then ends. With `late`, it first listens at some other port.
-//! With `admin` that port is fixed, and `ping` calls it.
+//! With `admin` that port is fixed, and `ping` calls it. `metric` sends it a datagram.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -29,6 +29,7 @@ fn main() -> io::Result<()> {
             serve(true, usize::MAX)
         }
         ["ping"] => TcpStream::connect(ADMIN).map(drop),
+        ["metric"] => UdpSocket::bind("127.0.0.1:0")?.send_to(b"1", ADMIN).map(drop),
         ["admin"] => {
             let _admin = TcpListener::bind(ADMIN)?;
             thread::sleep(Duration::from_secs(5));
