@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use curfew_report::suite::Result;
 
 use super::agenda::{Agenda, Task};
-use super::course::{Course, Input, Surroundings, Visit};
+use super::course::{Action, Course, Input, Surroundings, Visit};
 use super::plan::{Executor, Horizon, Plan, Purpose, Run};
 use crate::failure::{Doubt, End, Failure, Violation};
 use crate::plan::Stop;
@@ -193,7 +193,7 @@ impl<'a> Sweep<'a> {
         self.tally.progress.say("running a failure again");
         let deadline = self.tally.budget.deadline_to_explain(run.execution.took);
         let run = sooner(executor, run, deadline)?;
-        let mut best = repeat(executor, run, deadline)?;
+        let mut best = repeat_surest(executor, run, deadline)?;
         let enough = Instant::now() + TIME_TO_IMPROVE.max(best.run.execution.took * REPEATS);
         let enough = deadline.unwrap_or(enough).min(enough);
         self.state().agenda.keep_near();
@@ -213,7 +213,7 @@ impl<'a> Sweep<'a> {
             self.state().agenda.finish(task, &run.notes, true, run.execution.took);
             self.tally.count(&run.execution);
             if run.execution.violation() == Some(violation) {
-                let other = repeat(executor, run, deadline)?;
+                let other = repeat_surest(executor, run, deadline)?;
                 best = if other.repeats.is_better_than(best.repeats) { other } else { best };
             }
         }
@@ -298,6 +298,32 @@ fn sooner<X: Executor>(
         }
     }
     Ok(run)
+}
+
+/// A signal that comes at once races with the other threads, and may win twenty times and then lose
+/// in the replay. So the same point is preferred with those threads at rest, if it fails too.
+fn repeat_surest<X: Executor>(
+    executor: &mut X,
+    run: Run<X::Details>,
+    deadline: Option<Instant>,
+) -> Result<Found<X::Details>> {
+    let mut course = run.notes.course.clone();
+    match course.moves.first_mut() {
+        Some(first) if first.action == Action::Signal && !run.notes.was_quiet => {
+            first.action = Action::SignalWhenQuiet;
+        }
+        _ => return repeat(executor, run, deadline),
+    }
+    let quiet = executor.execute(&Plan::following(&course, Purpose::Try, deadline))?;
+    if quiet.execution.failure != run.execution.failure {
+        return repeat(executor, run, deadline);
+    }
+    let quiet = repeat(executor, quiet, deadline)?;
+    if quiet.repeats.is_perfect() {
+        return Ok(quiet);
+    }
+    let at_once = repeat(executor, run, deadline)?;
+    Ok(if at_once.repeats.is_better_than(quiet.repeats) { at_once } else { quiet })
 }
 
 fn repeat<X: Executor>(

@@ -138,6 +138,19 @@ fn a_point_that_always_fails_is_preferred_to_one_that_does_by_chance() {
 }
 
 #[test]
+fn of_two_timings_that_fail_the_one_with_no_race_is_reported_unless_it_fails_less_often() {
+    let reported = |quiet_fails: fn(usize) -> bool| {
+        let fails = |made: Move, number| {
+            made.at.site == Site(1) && (made.action == Action::Signal || quiet_fails(number))
+        };
+        let found = search(&mut fake(fails), 80, Shard::WHOLE).0.unwrap();
+        (found.run.notes.course.moves[0].action, found.repeats.failed)
+    };
+    assert_eq!(reported(|_| true), (Action::SignalWhenQuiet, 20));
+    assert_eq!(reported(|number| number < 10), (Action::Signal, 20));
+}
+
+#[test]
 fn each_site_belongs_to_one_shard() {
     let sites = |index| {
         let mut fake = fake(|_, _| false);
