@@ -169,14 +169,18 @@ impl Deed {
         self.buffer(tracee).map(|[address, size]| tracee.read(address, length.min(size as usize)))
     }
 
-    /// The same in quotes: its first line, if that says enough.
+    /// The same in quotes.
     pub fn quote(&self, tracee: Tracee, length: usize) -> Option<String> {
-        let data = self.data(tracee, length.min(BYTES_QUOTED))?;
-        let text =
-            String::from_utf8_lossy(&data).replace(|c: char| c.is_control() && c != '\n', " ");
-        let first = text.lines().next().filter(|line| line.len() > 8).unwrap_or(&text);
-        let words = first.split_whitespace().collect::<Vec<_>>().join(" ");
-        let is_text = !words.is_empty() && !words.contains(char::REPLACEMENT_CHARACTER);
-        is_text.then(|| format!("\"{words}\""))
+        quote(&self.data(tracee, length.min(BYTES_QUOTED))?)
     }
+}
+
+/// The start of a text in quotes: its first line, if that says enough.
+pub(crate) fn quote(data: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(&data[..data.len().min(BYTES_QUOTED)])
+        .replace(|c: char| c.is_control() && c != '\n', " ");
+    let first = text.lines().next().filter(|line| line.len() > 8).unwrap_or(&text);
+    let words = first.split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_text = !words.is_empty() && !words.contains(char::REPLACEMENT_CHARACTER);
+    is_text.then(|| format!("\"{words}\""))
 }

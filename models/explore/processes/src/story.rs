@@ -4,18 +4,21 @@ use std::collections::{BTreeMap, VecDeque};
 
 use curfew_explore::trace::{Action, Event, Location, Moment, Trace};
 use curfew_process::sandbox::Role;
+use curfew_report::suite::style::count;
 use curfew_search::{End, Signal};
 use nix::libc;
 use nix::unistd::Pid;
 use rustc_hash::FxHashMap;
 
-use crate::deeds::{Class, Deed};
+use crate::deeds::{Class, Deed, quote};
 use crate::objects::Kind;
 use crate::points::Side;
 use crate::tree::{Party, Process, Tracee};
 
 /// Before the signal, only so many of the latest steps are kept.
 const MAX_STEPS: usize = 2000;
+/// The pieces of a line are joined up to this length.
+const MAX_LINE: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Story {
@@ -29,6 +32,8 @@ pub(crate) struct Story {
     /// What a client has sent on a descriptor and has had no answer to, with its lane.
     requests: BTreeMap<(Pid, u64), (String, String)>,
     last_answered: Option<(String, String)>,
+    /// The start of a line that the latest step has printed, with its lane.
+    open_line: Option<(String, Vec<u8>)>,
 }
 
 pub(crate) fn system_call(deed: &Deed) -> Action {
@@ -65,7 +70,25 @@ impl Story {
         if self.events.len() >= MAX_STEPS {
             self.events.remove(if self.has_signal { MAX_STEPS * 3 / 4 } else { 0 });
         }
+        self.open_line = None;
         self.events.push_back(Event { thread, action, at: None });
+    }
+
+    /// Unbuffered output comes in many pieces, which make one step if nothing comes between them.
+    fn print(&mut self, id: Pid, process: &Process, piece: Vec<u8>, length: usize) {
+        let (lane, mut line) = (self.lane(id, process), Vec::new());
+        if let Some((_, start)) = self.open_line.take().filter(|(own, _)| *own == lane) {
+            self.events.pop_back();
+            self.last_of_lane.remove(&lane);
+            line = start;
+        }
+        let length = line.len() + length;
+        line.extend(piece);
+        let data = quote(&line).unwrap_or_else(|| count(length, "byte"));
+        self.add(id, process, Action::Does(format!("prints {data}")));
+        let is_latest = !self.is_closed && self.events.back().is_some_and(|it| it.thread == lane);
+        let is_open = line.len() == length && length < MAX_LINE && !line.contains(&b'\n');
+        self.open_line = (is_open && is_latest).then_some((lane, line));
     }
 
     /// A call that has succeeded.
@@ -83,6 +106,10 @@ impl Story {
         if !is_told {
             return;
         }
+        if (deed.class, deed.object.kind) == (Class::Send, Kind::Output) {
+            let piece = deed.data(tracee, MAX_LINE.min(result as usize)).unwrap_or_default();
+            return self.print(id, process, piece, result as usize);
+        }
         let quote = deed.quote(tracee, result as usize).filter(|_| moves_data);
         // Runtimes wake their own threads so.
         if deed.object.kind == Kind::Pipe
@@ -91,7 +118,7 @@ impl Story {
         {
             return;
         }
-        let data = quote.unwrap_or_else(|| format!("{result} bytes"));
+        let data = quote.unwrap_or_else(|| count(result as usize, "byte"));
         if process.party.role == Role::Client && deed.object.kind == Kind::Connection {
             let (key, lane) = ((id, deed.call.arguments[0]), self.lane(id, process));
             if deed.class == Class::Send {
@@ -107,7 +134,6 @@ impl Story {
             (Class::Receive, _) if result == 0 => {
                 Action::Does(format!("reads the end of {object}"))
             }
-            (Class::Send, Kind::Output) => Action::Does(format!("prints {data}")),
             (Class::Send, Kind::Accepted) => Action::Does(format!("answers {data}")),
             (Class::Send, Kind::Connection) => {
                 Action::Does(format!("sends {data} to {}", deed.object.name))
@@ -157,12 +183,13 @@ impl Story {
                 self.requests.values().map(in_flight).chain(last).take(4).collect();
         }
         self.last_of_lane.clear();
+        self.open_line = None;
         self.events.push_back(Event { thread: lane, action: Action::Signal(signal, moment), at });
     }
 
     /// Whatever follows comes of curfew's own questions and its tidying up.
     pub fn close(&mut self) {
-        self.is_closed = true;
+        (self.is_closed, self.open_line) = (true, None);
     }
 
     pub fn finish(mut self) -> Trace {

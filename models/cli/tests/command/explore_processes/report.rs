@@ -70,3 +70,11 @@ fn a_timer_is_blamed_only_if_the_failure_needs_it() {
         (echo ready; echo a >debit; echo b >credit) & wait";
     script(CHECK, waits, 1).says(note);
 }
+
+#[test]
+fn a_line_that_is_printed_in_pieces_is_one_step() {
+    let text = "echo ready; printf to; printf ge; echo ther; printf a; printf part; read -r _";
+    script("--check false --stdin open --replay p1-e2", text, 1)
+        .says("prints \"together\"")
+        .says("prints \"apart\"");
+}
