@@ -19,6 +19,8 @@ const TRIES: u32 = 3;
 /// How long to look for a point at which a failure comes every time.
 const TIME_TO_IMPROVE: Duration = Duration::from_secs(20);
 const MAX_RUNS_TO_IMPROVE: u32 = 300;
+/// The same, if the failure has come every time so far, but only by winning a race.
+const MAX_RUNS_TO_AVOID_RACE: u32 = 40;
 
 /// The search that all jobs share.
 pub struct Sweep<'a> {
@@ -197,8 +199,9 @@ impl<'a> Sweep<'a> {
         let enough = Instant::now() + TIME_TO_IMPROVE.max(best.run.execution.took * REPEATS);
         let enough = deadline.unwrap_or(enough).min(enough);
         self.state().agenda.keep_near();
-        for _ in 0..MAX_RUNS_TO_IMPROVE {
-            if best.repeats.is_perfect()
+        for runs in 0..MAX_RUNS_TO_IMPROVE {
+            let is_perfect = best.repeats.is_perfect();
+            if (is_perfect && (!has_race(&best.run) || runs >= MAX_RUNS_TO_AVOID_RACE))
                 || Instant::now() + best.run.execution.took * 2 * TRIES > enough
             {
                 break;
@@ -211,10 +214,16 @@ impl<'a> Sweep<'a> {
                 break;
             }
             self.state().agenda.finish(task, &run.notes, true, run.execution.took);
-            self.tally.count(&run.execution);
-            if run.execution.violation() == Some(violation) {
-                let other = repeat_surest(executor, run, deadline)?;
-                best = if other.repeats.is_better_than(best.repeats) { other } else { best };
+            // The count says how soon a failure that repeats was found.
+            if !is_perfect {
+                self.tally.count(&run.execution);
+            }
+            if run.execution.violation() == Some(violation) && !(is_perfect && has_race(&run)) {
+                let other = repeat(executor, run, deadline)?;
+                let is_as_good = other.repeats.is_perfect() && other.repeats.runs >= TRIES;
+                if is_as_good || other.repeats.is_better_than(best.repeats) {
+                    best = other;
+                }
             }
         }
         if best.repeats.failed == 0 && best.repeats.runs > 0 {
@@ -300,20 +309,24 @@ fn sooner<X: Executor>(
     Ok(run)
 }
 
-/// A signal that comes at once races with the other threads, and may win twenty times and then lose
-/// in the replay. So the same point is preferred with those threads at rest, if it fails too.
+/// A signal that comes at once races with the other threads. It may win twenty times, and then lose
+/// in a replay on a busier machine.
+fn has_race<D>(run: &Run<D>) -> bool {
+    let first = run.notes.course.moves.first();
+    first.is_some_and(|first| first.action == Action::Signal) && !run.notes.was_quiet
+}
+
+/// Prefers the same point with the other threads at rest, if that fails too.
 fn repeat_surest<X: Executor>(
     executor: &mut X,
     run: Run<X::Details>,
     deadline: Option<Instant>,
 ) -> Result<Found<X::Details>> {
-    let mut course = run.notes.course.clone();
-    match course.moves.first_mut() {
-        Some(first) if first.action == Action::Signal && !run.notes.was_quiet => {
-            first.action = Action::SignalWhenQuiet;
-        }
-        _ => return repeat(executor, run, deadline),
+    if !has_race(&run) {
+        return repeat(executor, run, deadline);
     }
+    let mut course = run.notes.course.clone();
+    course.moves[0].action = Action::SignalWhenQuiet;
     let quiet = executor.execute(&Plan::following(&course, Purpose::Try, deadline))?;
     if quiet.execution.failure != run.execution.failure {
         return repeat(executor, run, deadline);

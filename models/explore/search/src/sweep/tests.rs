@@ -151,6 +151,17 @@ fn of_two_timings_that_fail_the_one_with_no_race_is_reported_unless_it_fails_les
 }
 
 #[test]
+fn a_point_with_no_race_is_preferred_to_a_race_that_is_always_won() {
+    let at = |site, action| Move { at: Visit { site: Site(site), number: 0 }, action };
+    for (racy, sure) in [(1, 6), (6, 1), (3, 4), (4, 3)] {
+        let sure = at(sure, Action::SignalWhenQuiet);
+        let fails = |made, _| made == at(racy, Action::Signal) || made == sure;
+        let found = search(&mut fake(fails), 80, Shard::WHOLE).0.unwrap();
+        assert_eq!(found.run.notes.course.moves, [sure]);
+    }
+}
+
+#[test]
 fn each_site_belongs_to_one_shard() {
     let sites = |index| {
         let mut fake = fake(|_, _| false);
